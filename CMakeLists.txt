@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(fixrunner VERSION 0.1.0 LANGUAGES C CXX)
+
+include(CTest)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(common)
+add_subdirectory(executor)
+add_subdirectory(orchestrator)
+add_subdirectory(web-gateway)
+add_subdirectory(cli)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "common/settings.h"
+
+namespace fixrunner {
+
+struct DaemonInfo {
+  absl::string_view name;
+  absl::string_view description;
+  Reader reader;
+};
+
+// The main function of a service: loads the settings, sets up logging to stderr, ignores SIGPIPE,
+// blocks SIGINT and SIGTERM, and calls `serve`. Gives the exit code: 2 for bad settings and for an
+// INVALID_ARGUMENT or FAILED_PRECONDITION from `serve`, such as a port in use, and 3 for other
+// errors. Whoever spawns a child must reset those three signals in it.
+int RunDaemon(const DaemonInfo& info, int argc, char** argv,
+              const std::function<absl::Status(const Settings&)>& serve);
+
+// Prints `listening on <address>`, the only line that a service writes to stdout, and returns when
+// SIGINT or SIGTERM comes.
+void AnnounceAndAwaitStop(absl::string_view address);
+
+}  // namespace fixrunner

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace grpc {
+class Channel;
+class ClientContext;
+class Server;
+class ServerContext;
+class Service;
+class Status;
+}  // namespace grpc
+
+namespace fixrunner {
+
+// An address is `HOST:PORT` or `unix:PATH`. The path may be longer than a socket address allows.
+
+struct GrpcServer {
+  // Cancels the calls in flight and waits for their handlers.
+  void Stop();
+
+  std::shared_ptr<grpc::Server> server;
+  // With the port that was picked in place of port 0.
+  std::string address;
+};
+
+// Serves `service` with reflection and health. A Unix socket gets mode 0600. The service must
+// outlive the server. FAILED_PRECONDITION: the address is in use or cannot be bound.
+absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, grpc::Service& service);
+
+// Connects lazily, past any HTTP proxy, and reconnects within a second. The folder of a Unix socket
+// must exist.
+std::shared_ptr<grpc::Channel> OpenChannel(absl::string_view address);
+
+// An empty token adds nothing.
+void AddToken(grpc::ClientContext& context, absl::string_view token);
+// UNAUTHENTICATED unless the call carries the token, or the token is empty.
+absl::Status CheckToken(const grpc::ServerContext& context, absl::string_view token);
+
+// The message is cut to what a trailer can carry.
+grpc::Status ToGrpc(const absl::Status& status);
+absl::Status FromGrpc(const grpc::Status& status);
+
+}  // namespace fixrunner

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace fixrunner {
+
+// With U+FFFD in place of the bytes that are not UTF-8.
+std::string ToValidUtf8(absl::string_view bytes);
+
+// The length of the longest prefix that does not end in the middle of a character.
+size_t WholeCharacters(absl::string_view bytes);
+
+// Users' text for a message: in double quotes, valid UTF-8, control characters escaped, and cut
+// short if it is long.
+std::string Quoted(absl::string_view bytes);
+
+// "1 test", "2 tests".
+std::string Counted(int64_t count, absl::string_view noun);
+
+}  // namespace fixrunner

@@ -1,0 +1,3 @@
+foreach(part trees patches sources detection)
+  add_subdirectory(${part})
+endforeach()

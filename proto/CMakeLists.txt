@@ -1,0 +1,25 @@
+# Messages and gRPC stubs are separate targets: the stubs' headers are slow to compile.
+function(fixrunner_proto name)
+  set(proto ${CMAKE_CURRENT_SOURCE_DIR}/fixrunner/v1/${name}.proto)
+  set(out ${PROJECT_BINARY_DIR}/generated)
+  set(stem ${out}/fixrunner/v1/${name})
+  file(MAKE_DIRECTORY ${out})
+  add_custom_command(
+    OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
+    COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out} --grpc_out=${out}
+            --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> ${proto}
+    DEPENDS ${proto})
+  add_library(${name}_proto STATIC ${stem}.pb.cc)
+  target_include_directories(${name}_proto SYSTEM PUBLIC ${out})
+  target_link_libraries(${name}_proto PUBLIC protobuf::libprotobuf ${ARGN})
+  add_library(${name}_grpc STATIC EXCLUDE_FROM_ALL ${stem}.grpc.pb.cc)
+  target_link_libraries(${name}_grpc PUBLIC ${name}_proto gRPC::grpc++)
+endfunction()
+
+fixrunner_proto(workspace)
+fixrunner_proto(executor workspace_proto)
+fixrunner_proto(run workspace_proto)
+fixrunner_proto(orchestrator run_proto)
+
+fixrunner_library(proto_rules rules run_proto common)
+add_subdirectory(json)
