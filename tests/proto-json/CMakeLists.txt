@@ -1,0 +1,1 @@
+fixrunner_test(proto_json_test . proto_json nlohmann_json::nlohmann_json)
