@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace fixrunner {
+
+// The sorted relative paths of the regular files and symlinks that make up a folder's source: what
+// git tracks and what .gitignore does not exclude, in submodules and nested repositories too, less
+// Python virtual environments and what IsLeftOutOfSources names. The folder need not be a git
+// repository, and no setting of one can make this run a program.
+// NOT_FOUND: it is no folder. FAILED_PRECONDITION: git is not installed, or cannot read it.
+absl::StatusOr<std::vector<std::string>> ListSourceFiles(const std::filesystem::path& folder);
+
+}  // namespace fixrunner

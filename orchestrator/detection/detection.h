@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "fixrunner/v1/run.pb.h"
+#include "orchestrator/trees/tree.h"
+
+namespace fixrunner {
+
+// The commands of the project at the tree's root. A step that it does not have is unset. Where the
+// tree holds several kinds of project, the kind that `test` belongs to wins, if the user gave one.
+v1::Commands DetectCommands(const Tree& tree, const v1::Argv& test = {});
+
+struct InstallPlan {
+  // What the install must see, and so what its snapshot's key covers: only manifests, lockfiles and
+  // settings where that is safe, and else the whole tree. It may hold empty stand-ins for source
+  // files, so ChangeBetween(inputs, tree) is what a fork of the snapshot lacks.
+  Tree inputs;
+  // A lockfile fixes what is installed. Otherwise the snapshot must expire.
+  bool pinned = false;
+  // For the install, and for the commands after it.
+  std::map<std::string, std::string> environment;
+  // Warms the compiler's cache, offline and on the whole source. It may fail. No words: none.
+  v1::Argv precompile;
+  // The install makes something out of the sources, which a patch would leave stale.
+  bool builds_from_sources = false;
+};
+
+// `install` is any command, detected or not. One that is not known gets the cautious plan.
+InstallPlan PlanInstall(const Tree& tree, const v1::Argv& install);
+
+// Whether an install that was made for `tree` is unfit for testing `patched`.
+bool MustRepeatInstall(const Tree& tree, const Tree& patched, const v1::Argv& install);
+
+}  // namespace fixrunner

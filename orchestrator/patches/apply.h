@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "fixrunner/v1/run.pb.h"
+#include "orchestrator/trees/tree.h"
+
+namespace fixrunner {
+
+struct AppliedPatch {
+  // Only the paths that really differ.
+  Change change;
+  // The entries that carried nothing to apply, such as `Binary files ... differ`.
+  std::vector<std::string> warnings;
+};
+
+// Both apply all or nothing, and fail in two ways.
+// INVALID_ARGUMENT: a path lies outside the tree, in .git or behind a symlink, or a symlink would
+// point out of the tree.
+// FAILED_PRECONDITION: it is not a diff, or does not apply. The message names the file and hunk.
+
+// Takes unified diffs as git, models, mailers and editors write them. A blank one changes nothing.
+absl::StatusOr<AppliedPatch> ApplyDiff(const Tree& tree, absl::string_view diff);
+
+// A replaced file keeps its execute bit.
+absl::StatusOr<Change> ApplyEdits(const Tree& tree,
+                                  const google::protobuf::RepeatedPtrField<v1::Edit>& edits);
+
+}  // namespace fixrunner

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "common/addresses.h"
+#include "fixrunner/v1/run.pb.h"
+#include "orchestrator/trees/source_limits.h"
+#include "orchestrator/trees/tree.h"
+
+namespace fixrunner {
+
+struct GitOptions {
+  // Set for a network client, who gets https alone, to addresses that the rule allows, with no
+  // redirect and none of this machine's git settings or credentials. Unset for the owner.
+  std::optional<AddressRule> address_rule;
+  SourceLimits limits;
+  // The folder for temporary files.
+  std::filesystem::path scratch;
+  absl::Duration timeout = absl::Minutes(10);
+  // Optional, and asked about ten times a second. An error stops the fetch and is returned.
+  std::function<absl::Status()> keep_going;
+};
+
+struct FetchedCommit {
+  Tree tree;
+  // Names the submodules, which are not fetched.
+  std::vector<std::string> warnings;
+};
+
+// The files of one commit, as they are stored. No message holds the URL's credentials.
+// INVALID_ARGUMENT: a malformed URL or ref. PERMISSION_DENIED: a network client may not use the
+// URL. NOT_FOUND: the repository or ref could not be fetched, with git's reason. OUT_OF_RANGE: a
+// limit is passed. DEADLINE_EXCEEDED: out of time. FAILED_PRECONDITION: git is missing or too old.
+absl::StatusOr<FetchedCommit> FetchGit(const v1::GitSource& source, const GitOptions& options);
+
+// The URL as it may be stored and shown.
+std::string WithoutCredentials(absl::string_view url);
+
+}  // namespace fixrunner

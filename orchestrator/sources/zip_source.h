@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "orchestrator/trees/source_limits.h"
+#include "orchestrator/trees/tree.h"
+
+namespace fixrunner {
+
+// The files of a zip, less any folder that wraps them all. `scratch` is as for TreeBuilder.
+// INVALID_ARGUMENT: it is corrupt or encrypted, or an entry's name leads out of it.
+// OUT_OF_RANGE: a limit is passed.
+absl::StatusOr<Tree> ReadZip(const std::filesystem::path& archive, const SourceLimits& limits,
+                             const std::filesystem::path& scratch);
+
+}  // namespace fixrunner
