@@ -1,0 +1,89 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "common/settings.h"
+#include "executor/machine/mount.h"
+#include "executor/proxy/install_proxy.h"
+
+namespace fixrunner {
+
+namespace v1 {
+class Finding;
+}
+
+enum class CommandNetwork {
+  // A loopback of its own.
+  kNone,
+  // The machine's: LOCAL_TEST_NETWORK, or plain spawn.
+  kMachine,
+  // An install. In a sandbox it has a loopback of its own, on which the launcher runs the Relay to
+  // an InstallProxy. By plain spawn it has the machine's network, and no proxy of ours.
+  kInstall,
+};
+
+// A command, and where it is to run. Paths are as the command sees them.
+struct CommandSite {
+  std::vector<std::string> argv;
+  std::filesystem::path repo;
+  std::filesystem::path home;
+  // Read only for a sandboxed install: an empty, writable folder, best on disk, that is in no
+  // snapshot and goes when the command ends. Download caches lie under it.
+  std::filesystem::path throwaway;
+  CommandNetwork network = CommandNetwork::kNone;
+  bool sandboxed = true;
+  // Whether bubblewrap can make a kThrowawayOverlay, which it may also where forks are copies.
+  // Without them, npm, Yarn and pip start with empty caches. By plain spawn, which can write
+  // anywhere, they use the machine's own.
+  bool overlays = true;
+};
+
+struct CommandPlan {
+  // What to run. It may wrap the site's argv.
+  std::vector<std::string> argv;
+  // The whole environment but TMPDIR. The request's variables go on top.
+  KeyValues environment;
+  // All that the sandbox shows of the machine, /usr, /bin and /etc included. Make them in order,
+  // after /tmp and the throwaway folder, since some may lie under those. Empty for plain spawn.
+  std::vector<Mount> mounts;
+};
+
+// What commands get from this machine: its toolchains, registries and package caches, less its
+// secrets. Safe to use from any thread.
+class Machine {
+ public:
+  // `environment` is the operator's. Reads a few small files and runs no program. What is missing
+  // or unreadable is left out, and shows in Diagnose.
+  Machine(const Settings& settings, const KeyValues& environment);
+  ~Machine();
+
+  CommandPlan Plan(const CommandSite& site) const;
+
+  // The package managers' settings, less credentials: contents by path relative to HOME. Write
+  // them, and their parent folders, into the HOME of each workspace that is not a fork.
+  const KeyValues& HomeFiles() const;
+
+  // For InstallProxy::Start.
+  const ProxyOptions& proxy_options() const;
+
+  // Whether a command would find the program among the machine's. True for a relative path with a
+  // slash, which only a workspace can answer.
+  bool Finds(absl::string_view program, bool sandboxed) const;
+
+  // Changes when a toolchain or a registry setting does, also while the executor runs. For snapshot
+  // keys. Costs a few dozen stat calls.
+  std::string Fingerprint() const;
+
+  // For the doctor. Slow: it asks each toolchain for its version.
+  std::vector<v1::Finding> Diagnose() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<const Parts> parts_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "common/addresses.h"
+
+namespace fixrunner {
+
+// Where a sandboxed install finds the proxy, on its own loopback.
+inline constexpr absl::string_view kProxyAddress = "127.0.0.1:23128";
+
+// The operator's own proxies, as URLs that may hold credentials. Empty: connect directly.
+struct UpstreamProxies {
+  std::string http;
+  std::string https;
+  // NO_PROXY, split at its commas.
+  std::vector<std::string> bypass;
+};
+
+struct ProxyOptions {
+  AddressRule rule;
+  UpstreamProxies upstream;
+};
+
+// The only way out of one sandboxed install: an HTTP proxy that applies the address rule.
+class InstallProxy {
+ public:
+  // Listens on Unix sockets in `folder`, which must exist and be empty; its path may be of any
+  // length. Show the folder in the sandbox, read-only, and give it to Relay::Listen there.
+  static absl::StatusOr<std::unique_ptr<InstallProxy>> Start(const ProxyOptions& options,
+                                                             const std::filesystem::path& folder);
+  // Ends every connection, and waits for no peer or resolver. The folder is the caller's to remove.
+  ~InstallProxy();
+
+  // For Exit.refused_hosts: `host:port`, once each, at most 20. A host is listed before the command
+  // hears of its refusal. Safe to call from any thread.
+  std::vector<std::string> RefusedHosts() const;
+
+ private:
+  class Server;
+  explicit InstallProxy(std::shared_ptr<Server> server);
+  std::shared_ptr<Server> server_;
+};
+
+}  // namespace fixrunner
