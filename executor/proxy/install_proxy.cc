@@ -1,0 +1,236 @@
+#include "executor/proxy/install_proxy.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <system_error>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "common/files.h"
+#include "common/status.h"
+#include "executor/proxy/connection.h"
+#include "executor/proxy/http.h"
+#include "executor/proxy/route.h"
+
+namespace fixrunner {
+namespace {
+
+// Further clients wait in the sockets' queues.
+constexpr int kMaxClients = 128;
+constexpr size_t kMaxRefusedHosts = 20;
+
+struct Door {
+  UniqueFd socket;
+  // Where it leads without being asked. Unset: it is the proxy.
+  std::optional<HostPort> mirror;
+};
+
+// By the name of the socket. Go and others never ask a proxy for a loopback host, so a mirror on
+// the machine's loopback gets the same port on the sandbox's.
+std::map<std::string, std::optional<HostPort>> DoorNames(const AddressRule& rule) {
+  std::map<std::string, std::optional<HostPort>> names = {{std::string(kProxyAddress), {}}};
+  for (const HostPort& registry : rule.registries) {
+    if (registry.host == "localhost") {
+      names.emplace(HostPort{"127.0.0.1", registry.port}.ToString(), registry);
+      names.emplace(HostPort{"::1", registry.port}.ToString(), registry);
+    } else if (IsLoopbackHost(registry.host)) {
+      names.emplace(registry.ToString(), registry);
+    }
+  }
+  return names;
+}
+
+absl::StatusOr<UniqueFd> ListenIn(int folder, const std::string& name) {
+  // The folder's own path may not fit in a socket's address.
+  sockaddr_un address{.sun_family = AF_UNIX};
+  absl::StrCat("/proc/self/fd/", folder, "/", name)
+      .copy(address.sun_path, sizeof address.sun_path - 1);
+  UniqueFd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!fd.valid() || bind(fd.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
+      listen(fd.get(), SOMAXCONN) != 0) {
+    return ErrnoError("cannot start the install proxy");
+  }
+  return fd;
+}
+
+// One request and its body go on, and nothing after them: that could be for another host.
+absl::StatusOr<std::string> SendRequest(const ProxyRequest& request, Connection& client,
+                                        Route& route) {
+  Connection& server = route.connection;
+  RETURN_IF_ERROR(server.Write(request.ForwardedHead(route.through_proxy, route.authorization)));
+  for (size_t left = request.body_bytes; left > 0;) {
+    ASSIGN_OR_RETURN(const std::string piece, client.Read(left));
+    RETURN_IF_ERROR(server.Write(piece));
+    left -= piece.size();
+  }
+  while (true) {
+    ASSIGN_OR_RETURN(const std::string head, server.ReadHead());
+    if (ResponseCode(head) / 100 != 1) return WithConnectionClose(head);
+  }
+}
+
+absl::Status CopyRest(Connection& from, Connection& to) {
+  while (true) {
+    ASSIGN_OR_RETURN(const std::string piece, from.Read(std::string::npos));
+    RETURN_IF_ERROR(to.Write(piece));
+  }
+}
+
+}  // namespace
+
+// Each client has a thread that shares this, since one may be held up in the resolver.
+class InstallProxy::Server : public std::enable_shared_from_this<Server> {
+ public:
+  Server(ProxyOptions options, std::vector<Door> doors, UniqueFd stop)
+      : options_(std::move(options)), stop_(std::move(stop)), doors_(std::move(doors)) {}
+
+  void Start() {
+    acceptor_ = std::thread([this] { AcceptClients(); });
+  }
+
+  void Stop() {
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    has_room_.notify_all();
+    eventfd_write(stop_.get(), 1);
+    acceptor_.join();
+    doors_.clear();
+  }
+
+  std::vector<std::string> RefusedHosts() const {
+    const std::lock_guard lock(mutex_);
+    return refused_hosts_;
+  }
+
+ private:
+  void AcceptClients() {
+    std::vector<pollfd> waits;
+    for (const Door& door : doors_) waits.push_back({.fd = door.socket.get(), .events = POLLIN});
+    waits.push_back({.fd = stop_.get(), .events = POLLIN});
+    while (WaitForRoom()) {
+      if (poll(waits.data(), waits.size(), -1) < 0) continue;
+      for (size_t i = 0; i < doors_.size(); ++i) {
+        if (waits[i].revents != 0 && WaitForRoom()) Accept(doors_[i]);
+      }
+    }
+  }
+
+  // False once it is stopping.
+  bool WaitForRoom() {
+    std::unique_lock lock(mutex_);
+    has_room_.wait(lock, [this] { return stopping_ || clients_ < kMaxClients; });
+    return !stopping_;
+  }
+
+  void CountClients(int change) {
+    const std::lock_guard lock(mutex_);
+    clients_ += change;
+    has_room_.notify_all();
+  }
+
+  void Accept(const Door& door) {
+    UniqueFd socket(accept4(door.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!socket.valid()) {
+      // Out of descriptors, the door stays ready: do not spin on it.
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      return;
+    }
+    CountClients(+1);
+    try {
+      std::thread([self = shared_from_this(), mirror = door.mirror,
+                   client = Connection(std::move(socket), stop_.get())]() mutable {
+        self->Serve(std::move(client), mirror);
+        self->CountClients(-1);
+      }).detach();
+    } catch (const std::system_error&) {
+      // With no thread to spare, the client sees its connection close and tries again.
+      CountClients(-1);
+    }
+  }
+
+  void Serve(Connection client, const std::optional<HostPort>& mirror) {
+    const absl::Status status = mirror ? Tunnel(client, *mirror, "") : Answer(client);
+    if (!status.ok()) client.Finish(ErrorResponse(status));
+  }
+
+  // These three fail only while the client has been sent nothing.
+  absl::Status Answer(Connection& client) {
+    ASSIGN_OR_RETURN(const std::string head, client.ReadHead());
+    ASSIGN_OR_RETURN(const ProxyRequest request, ProxyRequest::Parse(head));
+    if (request.url) return Forward(client, request);
+    return Tunnel(client, request.server, "HTTP/1.1 200 Connection established\r\n\r\n");
+  }
+
+  absl::Status Tunnel(Connection& client, const HostPort& host, absl::string_view greeting) {
+    absl::StatusOr<Connection> server = OpenTunnel(options_, host, stop_.get());
+    RETURN_IF_ERROR(NoteRefusal(server.status(), host));
+    if (client.Write(greeting).ok()) client.Join(*server).IgnoreError();
+    return absl::OkStatus();
+  }
+
+  absl::Status Forward(Connection& client, const ProxyRequest& request) {
+    absl::StatusOr<Route> route =
+        OpenRoute(options_, request.server, /*secure=*/false, stop_.get());
+    RETURN_IF_ERROR(NoteRefusal(route.status(), request.server));
+    ASSIGN_OR_RETURN(const std::string head, SendRequest(request, client, *route));
+    if (client.Write(head).ok()) CopyRest(route->connection, client).IgnoreError();
+    client.Finish("");
+    return absl::OkStatus();
+  }
+
+  absl::Status NoteRefusal(const absl::Status& status, const HostPort& host) {
+    if (!absl::IsPermissionDenied(status)) return status;
+    const std::lock_guard lock(mutex_);
+    if (refused_hosts_.size() < kMaxRefusedHosts &&
+        std::ranges::count(refused_hosts_, host.ToString()) == 0) {
+      refused_hosts_.push_back(host.ToString());
+    }
+    return status;
+  }
+
+  const ProxyOptions options_;
+  const UniqueFd stop_;
+  std::vector<Door> doors_;  // The acceptor's alone while it runs.
+  std::thread acceptor_;
+
+  mutable std::mutex mutex_;  // Guards what follows.
+  std::condition_variable has_room_;
+  bool stopping_ = false;
+  int clients_ = 0;
+  std::vector<std::string> refused_hosts_;
+};
+
+absl::StatusOr<std::unique_ptr<InstallProxy>> InstallProxy::Start(
+    const ProxyOptions& options, const std::filesystem::path& folder) {
+  ASSIGN_OR_RETURN(const UniqueFd parent, OpenFile(folder, O_PATH | O_DIRECTORY));
+  std::vector<Door> doors;
+  for (const auto& [name, mirror] : DoorNames(options.rule)) {
+    ASSIGN_OR_RETURN(UniqueFd socket, ListenIn(parent.get(), name));
+    doors.push_back({std::move(socket), mirror});
+  }
+  UniqueFd stop(eventfd(0, EFD_CLOEXEC));
+  if (!stop.valid()) return ErrnoError("cannot start the install proxy");
+  return std::unique_ptr<InstallProxy>(
+      new InstallProxy(std::make_shared<Server>(options, std::move(doors), std::move(stop))));
+}
+
+InstallProxy::InstallProxy(std::shared_ptr<Server> server) : server_(std::move(server)) {
+  server_->Start();
+}
+
+InstallProxy::~InstallProxy() { server_->Stop(); }
+
+std::vector<std::string> InstallProxy::RefusedHosts() const { return server_->RefusedHosts(); }
+
+}  // namespace fixrunner
