@@ -6,6 +6,10 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
+# Programs find their data in ../share, in a build folder as in an installation.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/fixrunner)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/fixtures ${PROJECT_BINARY_DIR}/share/fixrunner/fixtures SYMBOLIC)
+
 add_subdirectory(proto)
 add_subdirectory(common)
 add_subdirectory(executor)

@@ -6,11 +6,11 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
-#define RETURN_IF_ERROR(expression)                                  \
-  do {                                                               \
-    if (absl::Status _status = (expression); !_status.ok()) {        \
-      return _status;                                                \
-    }                                                                \
+#define RETURN_IF_ERROR(expression)                           \
+  do {                                                        \
+    if (absl::Status _status = (expression); !_status.ok()) { \
+      return _status;                                         \
+    }                                                         \
   } while (false)
 
 #define FIXRUNNER_JOIN_INNER(a, b) a##b

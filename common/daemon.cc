@@ -1,0 +1,85 @@
+#include "common/daemon.h"
+
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "absl/strings/str_cat.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr int kBadUsage = 2;
+constexpr int kFault = 3;
+
+sigset_t StopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  return signals;
+}
+
+void AddSettingFlags(CLI::App& app, Reader reader, KeyValues& flags) {
+  for (const SettingInfo& info : AllSettings()) {
+    if ((info.readers & reader) == 0) continue;
+    std::string& value = flags[std::string(info.key)];
+    const std::string help(info.help);
+    CLI::Option* option = info.type == SettingType::kFlag
+                              ? app.add_flag(info.FlagName() + "{true}", value, help)
+                              : app.add_option(info.FlagName(), value, help);
+    option->default_str(std::string(info.fallback))->group(std::string(info.group));
+  }
+}
+
+void SetUpLogging(absl::string_view name, const std::string& level) {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt(std::string(name)));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %n %l: %v", spdlog::pattern_time_type::utc);
+  spdlog::set_level(spdlog::level::from_str(level));
+}
+
+}  // namespace
+
+int RunDaemon(const DaemonInfo& info, int argc, char** argv,
+              const std::function<absl::Status(const Settings&)>& serve) {
+  // Before any thread starts, so that all inherit the mask.
+  const sigset_t stop = StopSignals();
+  pthread_sigmask(SIG_BLOCK, &stop, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+
+  SettingSources sources{.environment = CurrentEnvironment()};
+  std::string env_file;
+  CLI::App app{std::string(info.description), std::string(info.name)};
+  app.add_option("--env-file", env_file, "Read settings from this file instead of ./.env.");
+  AddSettingFlags(app, info.reader, sources.flags);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadUsage;
+  }
+  sources.env_file = env_file;
+
+  const absl::StatusOr<Settings> settings = Settings::Load(sources);
+  absl::Status status = settings.status();
+  if (status.ok()) {
+    SetUpLogging(info.name, settings->Text(Setting::kLogLevel));
+    status = serve(*settings);
+  }
+  if (status.ok()) return 0;
+  std::cerr << absl::StrCat(info.name, ": ", status.message(), "\n");
+  return absl::IsInvalidArgument(status) || absl::IsFailedPrecondition(status) ? kBadUsage : kFault;
+}
+
+void AnnounceAndAwaitStop(absl::string_view address) {
+  std::cout << "listening on " << address << std::endl;
+  const sigset_t stop = StopSignals();
+  int signal = 0;
+  sigwait(&stop, &signal);
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,232 @@
+#include "common/settings.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "common/addresses.h"
+#include "common/env_file.h"
+#include "common/files.h"
+#include "common/status.h"
+#include "common/text.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+// One place that values come from.
+struct Layer {
+  KeyValues values;
+  std::string name;
+  fs::path base;  // Of relative paths.
+};
+
+std::string ValueIn(const KeyValues& values, absl::string_view key) {
+  const auto found = values.find(std::string(key));
+  return found == values.end() ? "" : std::string(absl::StripAsciiWhitespace(found->second));
+}
+
+fs::path UserHome(const KeyValues& environment) {
+  if (std::string home = ValueIn(environment, "HOME"); !home.empty()) return home;
+  const passwd* user = getpwuid(getuid());
+  return user == nullptr ? "/" : user->pw_dir;
+}
+
+fs::path DefaultDataFolder(const KeyValues& environment) {
+  const fs::path xdg = ValueIn(environment, "XDG_DATA_HOME");
+  return (xdg.is_absolute() ? xdg : UserHome(environment) / ".local/share") / "fixrunner";
+}
+
+std::string AbsolutePath(absl::string_view text, const fs::path& base, const fs::path& home) {
+  const fs::path& root = absl::ConsumePrefix(&text, "~/") ? home : base;
+  const fs::path path = (root / std::string(text)).lexically_normal();
+  return path.has_filename() ? path : path.parent_path();
+}
+
+absl::Status Needs(absl::string_view rule) { return absl::InvalidArgumentError(rule); }
+
+absl::StatusOr<std::string> CanonicalFlag(const std::string& text) {
+  const std::string word = absl::AsciiStrToLower(text);
+  if (word == "true" || word == "1") return "true";
+  if (word == "false" || word == "0" || word == "no" || word == "off") return "false";
+  return Needs("true or false");
+}
+
+absl::StatusOr<std::string> CanonicalAddress(const SettingInfo& info, absl::string_view text,
+                                             const fs::path& base, const fs::path& home) {
+  if (absl::ConsumePrefix(&text, "unix:")) return "unix:" + AbsolutePath(text, base, home);
+  if (ParseHostPort(text) || (info.id == Setting::kGrpcListen && text == "off")) {
+    return std::string(text);
+  }
+  return Needs("one address, as HOST:PORT or unix:PATH");
+}
+
+// INVALID_ARGUMENT says what the value must be.
+absl::StatusOr<std::string> Canonical(const SettingInfo& info, const std::string& text,
+                                      const fs::path& base, const fs::path& home) {
+  switch (info.type) {
+    case SettingType::kText:
+      return text;
+    case SettingType::kSecret:
+      if (std::ranges::all_of(text, absl::ascii_isprint)) return text;
+      return Needs("printable ASCII, to fit in a header");
+    case SettingType::kFlag:
+      return CanonicalFlag(text);
+    case SettingType::kNumber:
+      if (int64_t n = 0; absl::SimpleAtoi(text, &n) && n >= info.minimum && n <= info.maximum) {
+        return absl::StrCat(n);
+      }
+      return Needs(absl::StrCat("a whole number from ", info.minimum, " to ", info.maximum));
+    case SettingType::kChoice:
+      for (const absl::string_view choice : absl::StrSplit(info.choices, '|')) {
+        if (absl::EqualsIgnoreCase(choice, text)) return std::string(choice);
+      }
+      return Needs(absl::StrReplaceAll(info.choices, {{"|", " or "}}));
+    case SettingType::kList: {
+      std::vector<absl::string_view> items = absl::StrSplit(text, ',', absl::SkipWhitespace());
+      for (absl::string_view& item : items) item = absl::StripAsciiWhitespace(item);
+      return absl::StrJoin(items, ",");
+    }
+    case SettingType::kPath:
+      if (absl::StrContains(text, "://")) return Needs("a path, not a URL");
+      return AbsolutePath(text, base, home);
+    case SettingType::kAddress:
+      return CanonicalAddress(info, text, base, home);
+  }
+  return text;
+}
+
+// The value from the first layer that has one. Empty if none has.
+absl::StatusOr<std::string> Given(const SettingInfo& info, const std::vector<Layer>& layers,
+                                  const fs::path& home) {
+  for (const Layer& layer : layers) {
+    const std::string text = ValueIn(layer.values, info.key);
+    if (text.empty()) continue;
+    absl::StatusOr<std::string> value = Canonical(info, text, layer.base, home);
+    if (value.ok()) return value;
+    const bool may_be_secret = info.type == SettingType::kSecret || absl::StrContains(text, "://");
+    return absl::InvalidArgumentError(absl::StrCat(info.key, " (from ", layer.name, ") must be ",
+                                                   value.status().message(),
+                                                   may_be_secret ? "" : ", not " + Quoted(text)));
+  }
+  return "";
+}
+
+absl::StatusOr<Layer> ReadEnvFile(const fs::path& path, bool must_exist) {
+  const absl::StatusOr<std::string> text = ReadFile(path);
+  // A folder named .env is someone's Python environment.
+  std::error_code error;
+  if (!must_exist && (absl::IsNotFound(text.status()) || fs::is_directory(path, error))) {
+    return Layer{};
+  }
+  if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
+  absl::StatusOr<KeyValues> values = ParseEnvFile(*text);
+  if (!values.ok()) return WithContext(values.status(), path.string());
+  return Layer{*std::move(values), path, path.parent_path()};
+}
+
+absl::StatusOr<std::vector<Layer>> LayersOf(const SettingSources& sources) {
+  std::error_code error;
+  const fs::path here = fs::current_path(error);
+  std::vector<Layer> layers = {{sources.flags, "a flag", here},
+                               {sources.environment, "the environment", here}};
+  fs::path file = here / (sources.env_file.empty() ? ".env" : sources.env_file);
+  if (sources.env_file.empty() &&
+      sources.default_file == SettingSources::DefaultFile::kInDataFolder) {
+    ASSIGN_OR_RETURN(const fs::path data,
+                     Given(InfoOf(Setting::kHome), layers, UserHome(sources.environment)));
+    file = (data.empty() ? DefaultDataFolder(sources.environment) : data) / ".env";
+  }
+  ASSIGN_OR_RETURN(Layer from_file, ReadEnvFile(file, !sources.env_file.empty()));
+  layers.push_back(std::move(from_file));
+  return layers;
+}
+
+// `earlier` has the settings that come before this one in the table.
+std::string Fallback(const SettingInfo& info, const Settings& earlier,
+                     const KeyValues& environment) {
+  switch (info.id) {
+    case Setting::kHome:
+      return DefaultDataFolder(environment);
+    case Setting::kOrchestratorAddress:
+      return earlier.Text(Setting::kGrpcListen);
+    case Setting::kExecutors:
+      return earlier.Text(Setting::kExecutorListen);
+    default:
+      return absl::StrReplaceAll(info.fallback,
+                                 {{"<data>", earlier.Text(Setting::kHome)},
+                                  {"<installation>", ProgramFolder().parent_path().string()}});
+  }
+}
+
+}  // namespace
+
+KeyValues CurrentEnvironment() {
+  KeyValues values;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    values.insert(
+        std::pair<std::string, std::string>(absl::StrSplit(*entry, absl::MaxSplits('=', 1))));
+  }
+  return values;
+}
+
+absl::StatusOr<Settings> Settings::Load(const SettingSources& sources) {
+  ASSIGN_OR_RETURN(const std::vector<Layer> layers, LayersOf(sources));
+  const fs::path home = UserHome(sources.environment);
+  Settings settings;
+  for (const SettingInfo& info : AllSettings()) {
+    ASSIGN_OR_RETURN(std::string text, Given(info, layers, home));
+    const bool is_explicit = !text.empty();
+    if (!is_explicit) text = Fallback(info, settings, sources.environment);
+    settings.values_.push_back({std::move(text), is_explicit});
+  }
+  return settings;
+}
+
+const std::string& Settings::Text(Setting setting) const {
+  return values_[static_cast<size_t>(setting)].text;
+}
+
+int64_t Settings::Number(Setting setting) const { return std::stoll(Text(setting)); }
+
+bool Settings::Flag(Setting setting) const { return Text(setting) == "true"; }
+
+std::vector<std::string> Settings::List(Setting setting) const {
+  return absl::StrSplit(Text(setting), ',', absl::SkipEmpty());
+}
+
+bool Settings::IsExplicit(Setting setting) const {
+  return values_[static_cast<size_t>(setting)].is_explicit;
+}
+
+KeyValues Settings::ForChild(unsigned readers) const {
+  KeyValues values;
+  for (const SettingInfo& info : AllSettings()) {
+    if ((info.readers & readers) != 0) values.emplace(info.key, Text(info.id));
+  }
+  return values;
+}
+
+KeyValues Settings::ShapingRuns(unsigned readers) const {
+  KeyValues values;
+  for (const SettingInfo& info : AllSettings()) {
+    if (info.shapes_runs && (info.readers & readers) != 0) values.emplace(info.key, Text(info.id));
+  }
+  return values;
+}
+
+std::string Settings::OwnerSocket() const {
+  return absl::StrCat("unix:", Text(Setting::kHome), "/sockets/owner.sock");
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_test(common_test .)
