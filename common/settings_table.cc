@@ -103,6 +103,8 @@ constexpr SettingInfo kTable[] = {
                 kList, "",
                 "The only hosts that installs may reach: `host`, `host:port` or `*.domain`. Unset: "
                 "public addresses and the configured registries."}),
+    ShapesRuns({kInstallMachineCaches, "INSTALL_MACHINE_CACHES", kSandbox, kExecutor, kFlag, "true",
+                "Let installs read the machine's package caches, private packages included."}),
     ShapesRuns({kLimitMemoryMb, "LIMIT_MEMORY_MB", kSandbox, kExecutor, kNumber, "4096",
                 "Memory of one command and its children.", 16, kAny}),
     ShapesRuns({kLimitProcesses, "LIMIT_PROCESSES", kSandbox, kExecutor, kNumber, "2048",

@@ -44,6 +44,7 @@ enum class Setting {
   kLocalTestNetwork,
   kLocalReadOnlyPaths,
   kInstallAllowedHosts,
+  kInstallMachineCaches,
   kLimitMemoryMb,
   kLimitProcesses,
   kLimitDiskMb,
