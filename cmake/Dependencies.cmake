@@ -1,5 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(Protobuf REQUIRED)
+# pkg-config caches this below, and gRPC would then not define re2::re2 on a second configure.
+unset(re2_FOUND CACHE)
 find_package(gRPC CONFIG REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
