@@ -1,0 +1,1 @@
+"""Real bugs with their real fixes, rebuilt from published packages, to check verdicts on."""

@@ -1,0 +1,102 @@
+"""Builds real bugs from published packages, and checks fixrunner's verdicts on them.
+
+Exits with 1 if a check misses, and with 2 for bad usage or a task that cannot be built.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tools.corpus.build import build
+from tools.corpus.check import Fixrunner, Result, check
+from tools.corpus.ecosystems import ALL_TASKS
+from tools.corpus.task import CorpusError, Task
+
+BUILD_FOLDER = Path(__file__).resolve().parents[2] / "build"
+ROW = "{:<28} {:<15} {:<10} {:<12} {:<15} {:<8} {:>7}"
+
+
+def parse_arguments() -> argparse.Namespace:
+    shared = argparse.ArgumentParser(add_help=False)
+    shared.add_argument("ids", nargs="*", metavar="ID", help="the tasks to take (default: all)")
+    shared.add_argument("--quick", action="store_true", help="take only the tasks that CI runs")
+    shared.add_argument("--jobs", type=int, default=2, help="tasks at once (default: 2)")
+    shared.add_argument(
+        "--out",
+        type=Path,
+        default=BUILD_FOLDER / "corpus",
+        metavar="DIR",
+        help="where tasks are built and reused (default: build/corpus)",
+    )
+    parser = argparse.ArgumentParser(prog="./dev corpus", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("build", parents=[shared], help="make each task's repo/ and fix.diff")
+    commands.add_parser("check", parents=[shared], help="build, then judge real and idle patches")
+    arguments = parser.parse_args()
+    if arguments.jobs < 1:
+        parser.error("--jobs must be 1 or more")
+    if arguments.ids and arguments.quick:
+        parser.error("give ids or --quick, not both")
+    return arguments
+
+
+def choose_tasks(ids: Sequence[str], *, quick: bool) -> list[Task]:
+    known = [task.id for task in ALL_TASKS]
+    if unknown := [name for name in ids if name not in known]:
+        raise CorpusError(f"no task is called {unknown[0]}. There are: {', '.join(known)}")
+    if ids:
+        return [task for task in ALL_TASKS if task.id in ids]
+    return [task for task in ALL_TASKS if task.quick or not quick]
+
+
+def print_row(result: Result) -> None:
+    real, idle = result.real_fix, result.idle_patch
+    diff = "MISS" if result.diff_problem else "same"
+    cells = (real.verdict, real.evidence, real.control, idle.verdict, diff, f"{result.seconds:.1f}")
+    print(ROW.format(result.task_id, *cells), flush=True)
+
+
+def check_all(tasks: Sequence[Task], out: Path, pool: ThreadPoolExecutor) -> bool:
+    program = Path(os.environ.get("FIXRUNNER_BIN", BUILD_FOLDER / "bin"), "fixrunner").resolve()
+    if not program.is_file():
+        raise CorpusError(f"{program} is missing: build it, or set FIXRUNNER_BIN")
+    folders = list(pool.map(lambda task: build(task, out), tasks))
+
+    print(ROW.format("task", "real fix", "evidence", "control", "idle patch", "diff", "seconds"))
+    results = []
+    with tempfile.TemporaryDirectory() as home:
+        fixrunner = Fixrunner(program, Path(home))
+        for result in pool.map(lambda task, folder: check(task, folder, fixrunner), tasks, folders):
+            print_row(result)
+            results.append(result)
+
+    for result in results:
+        for miss in result.misses():
+            print(f"\n{result.task_id}: {miss}")
+    passed = sum(not result.misses() for result in results)
+    print(f"\n{passed} of {len(results)} as expected")
+    return passed == len(results)
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    out = arguments.out.resolve()
+    try:
+        tasks = choose_tasks(arguments.ids, quick=arguments.quick)
+        with ThreadPoolExecutor(arguments.jobs) as pool:
+            if arguments.command == "check":
+                return 0 if check_all(tasks, out, pool) else 1
+            for folder in pool.map(lambda task: build(task, out), tasks):
+                print(folder, flush=True)
+    except (CorpusError, OSError) as error:
+        print(f"corpus: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

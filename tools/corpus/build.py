@@ -1,0 +1,47 @@
+"""Makes a task's folder: the broken repository in repo/, and its real fix in fix.diff."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from tools.corpus.scratch import scratch_copy
+from tools.corpus.task import Task
+
+
+def _take(paths: Sequence[str], source: Path, target: Path) -> None:
+    """Make each path in `target` what it is in `source`."""
+    for path in paths:
+        if (source / path).is_dir():
+            shutil.rmtree(target / path, ignore_errors=True)
+            shutil.copytree(source / path, target / path)
+        else:
+            (target / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / path, target / path)
+
+
+def _assemble(task: Task, folder: Path) -> None:
+    repo = folder / "repo"
+    repo.mkdir(parents=True)
+    task.download(task.broken, repo)
+    with tempfile.TemporaryDirectory() as release:
+        fixed = Path(release)
+        task.download(task.fixed, fixed)
+        _take(task.tests, fixed, repo)
+        task.make_runnable(repo)
+        with scratch_copy(repo) as scratch:
+            before = scratch.tree_id()
+            _take(task.fix, fixed, scratch.root)
+            (folder / "fix.diff").write_bytes(scratch.diff_since(before))
+
+
+def build(task: Task, out: Path) -> Path:
+    """Give the task's folder in `out`, building it unless it is there from the same recipe."""
+    folder = out / task.id
+    recipe = folder / "recipe.txt"
+    if not recipe.is_file() or recipe.read_text() != repr(task):
+        shutil.rmtree(folder, ignore_errors=True)
+        _assemble(task, folder)
+        # Written last, so that a build that was cut short is never reused.
+        recipe.write_text(repr(task))
+    return folder

@@ -1,0 +1,6 @@
+"""One module for each package registry, with its kind of Task and its list of TASKS."""
+
+from tools.corpus.ecosystems import npm
+from tools.corpus.task import Task
+
+ALL_TASKS: tuple[Task, ...] = (*npm.TASKS,)
