@@ -1,0 +1,1 @@
+fixrunner_test(gateway_test . gateway)

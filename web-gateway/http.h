@@ -1,0 +1,43 @@
+#pragma once
+
+#include <Poco/Net/HTTPRequest.h>
+
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace fixrunner {
+
+// The non-empty parts of a URI's path, in lower case and not decoded.
+std::vector<std::string> PathSegments(absl::string_view uri);
+
+struct Request {
+  const Poco::Net::HTTPRequest& head;
+  std::istream& body;
+  // Whether the client has closed its connection.
+  std::function<bool()> client_left;
+
+  // Without the query.
+  std::string Path() const;
+  // Empty if it is absent.
+  std::string Header(const std::string& name) const;
+  // The first value, decoded, or empty. INVALID_ARGUMENT: the query is malformed.
+  absl::StatusOr<std::string> Query(const std::string& name) const;
+};
+
+struct Reply {
+  int status = 200;
+  std::string content_type;
+  std::string body;
+  std::vector<std::pair<std::string, std::string>> headers;
+  // Writes a body of unknown length, in place of `body`. The stream fails once the client is gone.
+  std::function<void(std::ostream&)> write_body;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,46 @@
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/addresses.h"
+#include "common/daemon.h"
+#include "common/status.h"
+#include "web-gateway/http_server.h"
+#include "web-gateway/routes/routes.h"
+
+namespace fixrunner {
+namespace {
+
+absl::Status Serve(const Settings& settings) {
+  const HostPort address{settings.Text(Setting::kHost),
+                         static_cast<int>(settings.Number(Setting::kPort))};
+  const std::string& token = settings.Text(Setting::kAccessToken);
+  if (token.empty() && !IsLoopbackHost(address.host)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("HOST is ", address.host, ": listening beyond loopback needs ACCESS_TOKEN"));
+  }
+
+  const AccessRule access(token);
+  OrchestratorClient orchestrator(settings.Text(Setting::kOrchestratorAddress), token);
+  const Router router = AllRoutes({.orchestrator = orchestrator,
+                                   .access = access,
+                                   .max_json_bytes = settings.Number(Setting::kMaxJsonBytes),
+                                   .max_upload_bytes = settings.Number(Setting::kMaxUploadBytes)});
+  const auto answer = [&](const Request& request) {
+    std::optional<Reply> refusal = access.Refusal(request, absl::Now());
+    return refusal ? *std::move(refusal) : router.Route(request);
+  };
+
+  ASSIGN_OR_RETURN(const auto server, HttpServer::Start(address, answer));
+  AnnounceAndAwaitStop("http://" + address.ToString());
+  // The server waits for its handlers, and they for their calls.
+  orchestrator.CancelAll();
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace fixrunner
+
+int main(int argc, char** argv) {
+  return fixrunner::RunDaemon(
+      {"fixrunner-gateway", "Serves fixrunner's REST API.", fixrunner::kGateway}, argc, argv,
+      fixrunner::Serve);
+}

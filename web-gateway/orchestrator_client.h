@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "fixrunner/v1/orchestrator.pb.h"
+
+namespace fixrunner {
+
+// A WatchRun call. Destroying it ends the call.
+class EventStream {
+ public:
+  virtual ~EventStream() = default;
+  // Nothing if the time ran out, or the stream has ended.
+  virtual std::optional<v1::RunEvent> Next(absl::Duration timeout) = 0;
+  // How it ended, once it has. OK: the run's last event was given.
+  virtual const std::optional<absl::Status>& end() const = 0;
+};
+
+// An UploadSource call. Destroying it before Finish cancels the call, so that nothing is stored.
+class UploadStream {
+ public:
+  virtual ~UploadStream() = default;
+  // An error is the call's own, and ends the use of the stream.
+  virtual absl::Status Write(const v1::UploadSourceRequest& piece) = 0;
+  virtual absl::StatusOr<v1::UploadSourceResponse> Finish() = 0;
+};
+
+// The orchestrator's calls, with the errors that orchestrator.proto lists. Safe to call from any
+// thread. It must outlive its streams.
+class OrchestratorClient {
+ public:
+  OrchestratorClient(const std::string& address, std::string token);
+  ~OrchestratorClient();
+
+  absl::StatusOr<v1::Config> GetConfig();
+  absl::StatusOr<v1::ListFixturesResponse> ListFixtures();
+  std::unique_ptr<UploadStream> UploadSource();
+  absl::StatusOr<v1::StartRunResponse> StartRun(const v1::StartRunRequest& request);
+  absl::StatusOr<v1::Run> GetRun(const std::string& run_id, bool brief);
+  absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request);
+  std::unique_ptr<EventStream> WatchRun(const std::string& run_id, int64_t after);
+  absl::StatusOr<std::string> ReadDiff(const std::string& run_id);
+  absl::StatusOr<v1::ListTestsResponse> ListTests(const std::string& run_id, int attempt_number);
+  absl::StatusOr<v1::RunSummary> CancelRun(const std::string& run_id);
+  absl::Status DeleteRun(const std::string& run_id);
+
+  // Cancels the calls in flight, and all later ones.
+  void CancelAll();
+
+  struct Connection;
+
+ private:
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_library(gateway_routes . gateway)

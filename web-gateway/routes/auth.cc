@@ -1,0 +1,43 @@
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/ascii.h"
+#include "absl/time/clock.h"
+#include "web-gateway/json_body.h"
+#include "web-gateway/replies.h"
+#include "web-gateway/routes/handlers.h"
+
+namespace fixrunner::routes {
+namespace {
+
+// Anyone may send this body, so it gets less room than others.
+constexpr int64_t kMaxLogInBytes = 16384;
+
+// Empty if the body is malformed.
+std::string OfferedToken(const Request& request) {
+  const absl::StatusOr<nlohmann::json> body = ReadJsonBody(request, kMaxLogInBytes);
+  if (!body.ok()) return "";
+  const auto token = body->find("token");
+  if (token == body->end() || !token->is_string()) return "";
+  return std::string(absl::StripAsciiWhitespace(token->get_ref<const std::string&>()));
+}
+
+}  // namespace
+
+absl::StatusOr<Reply> AuthState(const Gateway& gateway, const Request& request,
+                                const PathParameters&) {
+  return JsonReply(200, {{"ok", true},
+                         {"authRequired", gateway.access.NeedsToken()},
+                         {"authed", gateway.access.IsAuthenticated(request, absl::Now())}});
+}
+
+absl::StatusOr<Reply> LogIn(const Gateway& gateway, const Request& request, const PathParameters&) {
+  Reply reply = JsonReply(200, {{"ok", true}});
+  if (!gateway.access.NeedsToken()) return reply;
+  if (!gateway.access.IsToken(OfferedToken(request))) {
+    return JsonReply(401, {{"ok", false}, {"error", "the token is missing or wrong"}});
+  }
+  reply.headers.emplace_back("Set-Cookie", gateway.access.NewCookie(request, absl::Now()));
+  return reply;
+}
+
+}  // namespace fixrunner::routes

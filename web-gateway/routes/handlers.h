@@ -1,0 +1,23 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "web-gateway/routes/routes.h"
+
+namespace fixrunner::routes {
+
+using Handler = absl::StatusOr<Reply>(const Gateway&, const Request&, const PathParameters&);
+
+// service.cc
+Handler Home, Health, Ready, GetConfig, ListFixtures;
+// auth.cc
+Handler AuthState, LogIn;
+// uploads.cc
+Handler Upload;
+// start_run.cc
+Handler StartRun, StartRunFromUpload;
+// runs.cc
+Handler ListRuns, GetRun, GetDiff, ListTests, CancelRun, DeleteRun;
+// events.cc
+Handler WatchRun;
+
+}  // namespace fixrunner::routes

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "web-gateway/access_rule.h"
+#include "web-gateway/orchestrator_client.h"
+#include "web-gateway/router.h"
+
+namespace fixrunner {
+
+// What the routes work with. Its references must outlive the router.
+struct Gateway {
+  OrchestratorClient& orchestrator;
+  const AccessRule& access;
+  int64_t max_json_bytes;
+  int64_t max_upload_bytes;
+};
+
+// docs/api.md describes each route.
+Router AllRoutes(const Gateway& gateway);
+
+}  // namespace fixrunner

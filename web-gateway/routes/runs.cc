@@ -1,0 +1,87 @@
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "common/status.h"
+#include "proto/json/enum_names.h"
+#include "proto/json/public_json.h"
+#include "web-gateway/replies.h"
+#include "web-gateway/routes/handlers.h"
+
+namespace fixrunner::routes {
+namespace {
+
+absl::StatusOr<v1::ListRunsRequest> ReadListQuery(const Request& request) {
+  v1::ListRunsRequest list;
+  ASSIGN_OR_RETURN(*list.mutable_cursor(), request.Query("cursor"));
+
+  ASSIGN_OR_RETURN(const std::string limit, request.Query("limit"));
+  if (!limit.empty()) {
+    int number = 0;
+    if (!absl::SimpleAtoi(limit, &number) || number < 1) {
+      return absl::InvalidArgumentError("limit must be an integer from 1 to 500");
+    }
+    list.set_limit(number);
+  }
+
+  ASSIGN_OR_RETURN(const std::string status, request.Query("status"));
+  if (!status.empty()) {
+    const std::optional<v1::RunStatus> wanted = ParseEnum<v1::RunStatus>(status);
+    if (!wanted) {
+      return absl::InvalidArgumentError("status must be one of " +
+                                        absl::StrJoin(EnumNames<v1::RunStatus>(), ", "));
+    }
+    list.set_status(*wanted);
+  }
+  return list;
+}
+
+// For calls where FAILED_PRECONDITION is about the run's state, not about the request.
+Reply Conflict(const absl::Status& status) { return ErrorReply(409, status.message()); }
+
+}  // namespace
+
+absl::StatusOr<Reply> ListRuns(const Gateway& gateway, const Request& request,
+                               const PathParameters&) {
+  ASSIGN_OR_RETURN(const v1::ListRunsRequest list, ReadListQuery(request));
+  ASSIGN_OR_RETURN(const v1::ListRunsResponse page, gateway.orchestrator.ListRuns(list));
+  return JsonTextReply(200, ToJson(page));
+}
+
+absl::StatusOr<Reply> GetRun(const Gateway& gateway, const Request&, const PathParameters& path) {
+  ASSIGN_OR_RETURN(const v1::Run run, gateway.orchestrator.GetRun(path.at("id"), /*brief=*/false));
+  return JsonTextReply(200, ToJson(run));
+}
+
+absl::StatusOr<Reply> GetDiff(const Gateway& gateway, const Request&, const PathParameters& path) {
+  absl::StatusOr<std::string> diff = gateway.orchestrator.ReadDiff(path.at("id"));
+  if (absl::IsFailedPrecondition(diff.status())) return Conflict(diff.status());
+  RETURN_IF_ERROR(diff.status());
+  return Reply{200, "text/x-diff", *std::move(diff)};
+}
+
+absl::StatusOr<Reply> ListTests(const Gateway& gateway, const Request&,
+                                const PathParameters& path) {
+  ASSIGN_OR_RETURN(const v1::Run run, gateway.orchestrator.GetRun(path.at("id"), /*brief=*/true));
+  for (const v1::Attempt& attempt : run.attempts()) {
+    if (std::to_string(attempt.number()) != path.at("number")) continue;
+    ASSIGN_OR_RETURN(const v1::ListTestsResponse tests,
+                     gateway.orchestrator.ListTests(run.id(), attempt.number()));
+    return JsonTextReply(200, ToJson(tests));
+  }
+  return absl::NotFoundError("no such attempt");
+}
+
+absl::StatusOr<Reply> CancelRun(const Gateway& gateway, const Request&,
+                                const PathParameters& path) {
+  ASSIGN_OR_RETURN(const v1::RunSummary summary, gateway.orchestrator.CancelRun(path.at("id")));
+  return JsonTextReply(200, ToJson(summary));
+}
+
+absl::StatusOr<Reply> DeleteRun(const Gateway& gateway, const Request&,
+                                const PathParameters& path) {
+  const absl::Status status = gateway.orchestrator.DeleteRun(path.at("id"));
+  if (absl::IsFailedPrecondition(status)) return Conflict(status);
+  RETURN_IF_ERROR(status);
+  return Reply{204};
+}
+
+}  // namespace fixrunner::routes

@@ -1,0 +1,55 @@
+#include <nlohmann/json.hpp>
+
+#include "common/status.h"
+#include "common/text.h"
+#include "web-gateway/json_body.h"
+#include "web-gateway/replies.h"
+#include "web-gateway/routes/handlers.h"
+#include "web-gateway/run_form.h"
+
+namespace fixrunner::routes {
+namespace {
+
+Reply InvalidFormReply(const RunForm& form, const Request& request) {
+  nlohmann::json body = {
+      {"error", "invalid request"},
+      {"details", {{"formErrors", form.form_errors}, {"fieldErrors", form.field_errors}}}};
+  if (!HasJsonContentType(request)) {
+    body["message"] = "the body was ignored, since Content-Type is not application/json";
+  }
+  return JsonReply(400, body);
+}
+
+absl::StatusOr<Reply> Start(const Gateway& gateway, const Request& request,
+                            RunForm::SourceKey source_key) {
+  const absl::StatusOr<nlohmann::json> body = ReadJsonBody(request, gateway.max_json_bytes);
+  if (!body.ok()) return BadBodyReply(body.status());
+  RunForm form = RunForm::Read(*body, source_key);
+  if (!form.valid()) return InvalidFormReply(form, request);
+  const std::string key = request.Header("Idempotency-Key");
+  if (ToValidUtf8(key) != key) return absl::InvalidArgumentError("Idempotency-Key must be UTF-8");
+
+  v1::StartRunRequest start;
+  *start.mutable_run() = std::move(form.request);
+  start.set_idempotency_key(key);
+  start.set_record_missing_source(source_key == RunForm::SourceKey::kSource);
+  ASSIGN_OR_RETURN(const v1::StartRunResponse started, gateway.orchestrator.StartRun(start));
+
+  Reply reply = JsonReply(202, {{"runId", started.run_id()}});
+  reply.headers.emplace_back("Location", "/api/runs/" + started.run_id());
+  return reply;
+}
+
+}  // namespace
+
+absl::StatusOr<Reply> StartRun(const Gateway& gateway, const Request& request,
+                               const PathParameters&) {
+  return Start(gateway, request, RunForm::SourceKey::kSource);
+}
+
+absl::StatusOr<Reply> StartRunFromUpload(const Gateway& gateway, const Request& request,
+                                         const PathParameters&) {
+  return Start(gateway, request, RunForm::SourceKey::kUploadId);
+}
+
+}  // namespace fixrunner::routes

@@ -1,0 +1,69 @@
+#include <istream>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "web-gateway/file_form.h"
+#include "web-gateway/replies.h"
+#include "web-gateway/routes/handlers.h"
+
+namespace fixrunner::routes {
+namespace {
+
+constexpr size_t kPieceBytes = 256 << 10;
+// For the form's boundaries, headers and other fields.
+constexpr int64_t kFormOverheadBytes = 1 << 20;
+
+absl::Status CheckIsZip(const FormFile& file) {
+  if (absl::EndsWithIgnoreCase(file.name, ".zip") || file.media_type == "application/zip") {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("a .zip archive is needed, and ", Quoted(file.name), " is not one"));
+}
+
+absl::Status Forward(const FormFile& file, UploadStream& upload) {
+  v1::UploadSourceRequest piece;
+  piece.set_filename(file.name);
+  while (file.content.good()) {
+    std::string& bytes = *piece.mutable_zip();
+    bytes.resize(kPieceBytes);
+    file.content.read(bytes.data(), std::ssize(bytes));
+    bytes.resize(file.content.gcount());
+    RETURN_IF_ERROR(upload.Write(piece));
+    piece.clear_filename();
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::UploadSourceResponse> Receive(const Gateway& gateway, const Request& request) {
+  // The orchestrator holds the archive to the exact limit. This spares a transfer that cannot fit.
+  if (request.head.getContentLength64() > gateway.max_upload_bytes + kFormOverheadBytes) {
+    return absl::OutOfRangeError(absl::StrCat("the archive must be smaller than ",
+                                              gateway.max_upload_bytes,
+                                              " bytes (MAX_UPLOAD_BYTES)"));
+  }
+  std::unique_ptr<UploadStream> upload;
+  RETURN_IF_ERROR(ReadFileForm(request, "file", [&](const FormFile& file) {
+    RETURN_IF_ERROR(CheckIsZip(file));
+    upload = gateway.orchestrator.UploadSource();
+    return Forward(file, *upload);
+  }));
+  return upload->Finish();
+}
+
+}  // namespace
+
+absl::StatusOr<Reply> Upload(const Gateway& gateway, const Request& request,
+                             const PathParameters&) {
+  const absl::StatusOr<v1::UploadSourceResponse> stored = Receive(gateway, request);
+  if (absl::IsNotFound(stored.status())) return ErrorReply(400, stored.status().message());
+  if (!stored.ok()) return BadBodyReply(stored.status());
+  return JsonReply(201, {{"uploadId", stored->upload_id()},
+                         {"filename", stored->filename()},
+                         {"size", stored->size()}});
+}
+
+}  // namespace fixrunner::routes
