@@ -14,15 +14,20 @@ struct FormFile {
   std::string name;
   // In lower case, without parameters.
   std::string media_type;
-  std::istream& content;
 };
 
-// Reads a multipart/form-data body that has one file, in the field `field`, and hands that file to
-// `receive` as it arrives. Fields that are not files are passed over. Only an OK result shows that
-// the file was whole.
-// NOT_FOUND: it is no such form, or has no file. INVALID_ARGUMENT: it is malformed or cut short, or
-// has another file. An error from `receive` is returned as it is.
+// An error from either ends the reading, and is returned as it is.
+struct FileReceiver {
+  std::function<absl::Status(const FormFile&)> begin;
+  std::function<absl::Status(absl::string_view)> append;
+};
+
+// Reads a multipart/form-data body that has one file, in the field `field`, and hands that file on
+// as it arrives. Fields that are not files are passed over. Only an OK result shows that the file
+// was whole.
+// NOT_FOUND: it is no such form, or has no file.
+// INVALID_ARGUMENT: it is malformed or cut short, or has another file.
 absl::Status ReadFileForm(const Request& request, absl::string_view field,
-                          const std::function<absl::Status(const FormFile&)>& receive);
+                          const FileReceiver& receiver);
 
 }  // namespace fixrunner

@@ -60,7 +60,7 @@ absl::Status Explain(const grpc::Status& result) {
   }
   if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
       absl::IsCancelled(status)) {
-    return WithContext(status, "the orchestrator is unavailable");
+    return WithContext(status, "the orchestrator could not answer");
   }
   return status;
 }

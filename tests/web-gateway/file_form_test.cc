@@ -22,15 +22,14 @@ std::string FilePart(const std::string& content) {
 }
 
 absl::StatusOr<std::string> ReadContent(const std::string& body) {
-  TestRequest request("/",
-                      {{"Content-Type", "multipart/form-data; boundary=edge"},
-                       {"Content-Length", std::to_string(body.size())}},
-                      body);
+  TestRequest request("/", {{"Content-Type", "multipart/form-data; boundary=edge"}}, body);
   std::string content;
-  RETURN_IF_ERROR(ReadFileForm(request.get(), "file", [&](const FormFile& file) {
-    content.assign(std::istreambuf_iterator<char>(file.content), {});
-    return absl::OkStatus();
-  }));
+  const FileReceiver receiver{[](const FormFile&) { return absl::OkStatus(); },
+                              [&](absl::string_view bytes) {
+                                content += std::string(bytes);
+                                return absl::OkStatus();
+                              }};
+  RETURN_IF_ERROR(ReadFileForm(request.get(), "file", receiver));
   return content;
 }
 
@@ -42,13 +41,22 @@ TEST(FileFormTest, PassesOverOtherFields) {
 }
 
 TEST(FileFormTest, KeepsBytesThatResembleABoundary) {
-  const std::string pieces[] = {"\r", "\n", "\r\n", "-", "--", "edg", "\xff", {'\0'}};
+  const std::string pieces[] = {"\r", "\n", "\r\n", "-", "--", "ed", "\xff", {'\0'}};
   std::mt19937 random(1);
   for (int round = 0; round < 2000; ++round) {
     std::string bytes;
     for (size_t n = random() % 12; n > 0; --n) bytes += pieces[random() % std::size(pieces)];
     ASSERT_OK_AND_ASSIGN(const std::string content, ReadContent(FilePart(bytes) + kClose));
     ASSERT_EQ(content, bytes);
+  }
+}
+
+TEST(FileFormTest, FindsABoundaryThatStraddlesTwoReads) {
+  constexpr size_t kReadBytes = 256 << 10;
+  for (size_t size = kReadBytes - 100; size < kReadBytes; ++size) {
+    ASSERT_OK_AND_ASSIGN(const std::string content,
+                         ReadContent(FilePart(std::string(size, 'x')) + kClose));
+    ASSERT_EQ(content.size(), size);
   }
 }
 

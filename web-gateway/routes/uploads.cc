@@ -1,4 +1,3 @@
-#include <istream>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/match.h"
@@ -12,7 +11,6 @@
 namespace fixrunner::routes {
 namespace {
 
-constexpr size_t kPieceBytes = 256 << 10;
 // For the form's boundaries, headers and other fields.
 constexpr int64_t kFormOverheadBytes = 1 << 20;
 
@@ -24,20 +22,6 @@ absl::Status CheckIsZip(const FormFile& file) {
       absl::StrCat("a .zip archive is needed, and ", Quoted(file.name), " is not one"));
 }
 
-absl::Status Forward(const FormFile& file, UploadStream& upload) {
-  v1::UploadSourceRequest piece;
-  piece.set_filename(file.name);
-  while (file.content.good()) {
-    std::string& bytes = *piece.mutable_zip();
-    bytes.resize(kPieceBytes);
-    file.content.read(bytes.data(), std::ssize(bytes));
-    bytes.resize(file.content.gcount());
-    RETURN_IF_ERROR(upload.Write(piece));
-    piece.clear_filename();
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<v1::UploadSourceResponse> Receive(const Gateway& gateway, const Request& request) {
   // The orchestrator holds the archive to the exact limit. This spares a transfer that cannot fit.
   if (request.head.getContentLength64() > gateway.max_upload_bytes + kFormOverheadBytes) {
@@ -46,11 +30,19 @@ absl::StatusOr<v1::UploadSourceResponse> Receive(const Gateway& gateway, const R
                                               " bytes (MAX_UPLOAD_BYTES)"));
   }
   std::unique_ptr<UploadStream> upload;
-  RETURN_IF_ERROR(ReadFileForm(request, "file", [&](const FormFile& file) {
+  const auto begin = [&](const FormFile& file) {
     RETURN_IF_ERROR(CheckIsZip(file));
     upload = gateway.orchestrator.UploadSource();
-    return Forward(file, *upload);
-  }));
+    v1::UploadSourceRequest first;
+    first.set_filename(file.name);
+    return upload->Write(first);
+  };
+  const auto append = [&](absl::string_view bytes) {
+    v1::UploadSourceRequest piece;
+    piece.set_zip(std::string(bytes));
+    return upload->Write(piece);
+  };
+  RETURN_IF_ERROR(ReadFileForm(request, "file", {begin, append}));
   return upload->Finish();
 }
 
