@@ -1,1 +1,2 @@
 add_subdirectory(proxy)
+add_subdirectory(machine)

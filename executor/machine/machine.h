@@ -74,8 +74,8 @@ class Machine {
   // slash, which only a workspace can answer.
   bool Finds(absl::string_view program, bool sandboxed) const;
 
-  // Changes when a toolchain or a registry setting does, also while the executor runs. For snapshot
-  // keys. Costs a few dozen stat calls.
+  // For snapshot keys: the registry settings as they were read, and the toolchains as they are now.
+  // Costs a few dozen stat calls.
   std::string Fingerprint() const;
 
   // For the doctor. Slow: it asks each toolchain for its version.

@@ -8,7 +8,7 @@ namespace fixrunner {
 // One piece of a sandbox's file system. Each kind names the bubblewrap options that make it.
 struct Mount {
   enum class Kind {
-    // The machine's file or folder `source`: --ro-bind-try.
+    // The machine's file or folder `source`: --ro-bind-try. /dev/null hides a file.
     kReadOnly,
     // A link whose text is `source`: --symlink.
     kSymlink,

@@ -1,0 +1,122 @@
+#include "executor/machine/diagnosis.h"
+
+#include <algorithm>
+#include <future>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/files.h"
+#include "common/subprocess.h"
+#include "common/text.h"
+#include "executor/machine/host_files.h"
+#include "executor/proxy/route.h"
+#include "fixrunner/v1/workspace.pb.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+using v1::Finding;
+
+struct Probe {
+  std::string topic;
+  std::vector<std::string> argv;
+  std::string needed_by;
+};
+
+Finding Found(const std::string& topic, absl::string_view detail, absl::string_view remedy = "") {
+  Finding finding;
+  finding.set_topic(topic);
+  finding.set_level(remedy.empty() ? Finding::LEVEL_OK : Finding::LEVEL_WARNING);
+  finding.set_detail(ToValidUtf8(detail));
+  finding.set_remedy(ToValidUtf8(remedy));
+  return finding;
+}
+
+std::string FirstLine(absl::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  return std::string(text.substr(0, text.find('\n')));
+}
+
+// Runs it as a command would be run, less the sandbox: with an empty HOME and no network.
+Finding Ask(const Probe& probe, const Machine& machine, const Toolchains& toolchains) {
+  const std::string& name = probe.argv[0];
+  const auto folder = std::ranges::find_if(
+      toolchains.search_path(), [&](const fs::path& entry) { return IsProgram(entry / name); });
+  const std::string install =
+      absl::StrCat("Install ", probe.topic, " to run ", probe.needed_by, ".");
+  if (folder == toolchains.search_path().end()) {
+    return Found(probe.topic, absl::StrCat(name, " is not on PATH"), install);
+  }
+  const fs::path program = *folder / name;
+  if (!machine.Finds(name, /*sandboxed=*/true)) {
+    return Found(probe.topic, absl::StrCat(program.native(), " is not in the sandbox"),
+                 "Add its installation to LOCAL_READ_ONLY_PATHS.");
+  }
+  const absl::StatusOr<TempFolder> home = TempFolder::Create("/tmp");
+  if (!home.ok()) return Found(probe.topic, home.status().message(), "Make room in /tmp.");
+  ToolCall call{.argv = probe.argv, .directory = home->path(), .timeout = absl::Seconds(20)};
+  call.argv[0] = program;
+  call.environment =
+      machine.Plan({.repo = home->path(), .home = home->path(), .sandboxed = false}).environment;
+  const absl::StatusOr<ToolResult> result = RunTool(call);
+  if (result.ok() && result->exit_code == 0) return Found(probe.topic, FirstLine(result->out));
+  if (RealPath(program).native().find("/corepack/") != std::string::npos) {
+    return Found(probe.topic, "through Corepack, which fetches it during an install");
+  }
+  return Found(probe.topic,
+               absl::StrCat(absl::StrJoin(call.argv, " "), " failed: ",
+                            result.ok() ? FirstLine(result->err) : result.status().message()),
+               install);
+}
+
+}  // namespace
+
+std::vector<Finding> DiagnoseToolchains(const Machine& machine, const Toolchains& toolchains) {
+  const Probe probes[] = {
+      {"Node.js", {"node", "--version"}, "JavaScript projects and the fixtures"},
+      {"npm", {"npm", "--version"}, "npm projects and the fixtures"},
+      {"pnpm", {"pnpm", "--version"}, "pnpm projects"},
+      {"Yarn", {"yarn", "--version"}, "Yarn projects"},
+      {"Python", {"python3", "--version"}, "Python projects"},
+      {"pip", {"python3", "-m", "pip", "--version"}, "Python projects"},
+      {"Go", {"go", "version"}, "Go projects"},
+      {"Cargo", {"cargo", "--version"}, "Rust projects"}};
+  std::vector<std::future<Finding>> answers;
+  for (const Probe& probe : probes) {
+    answers.push_back(std::async([&] { return Ask(probe, machine, toolchains); }));
+  }
+  std::vector<Finding> findings;
+  for (std::future<Finding>& answer : answers) findings.push_back(answer.get());
+  return findings;
+}
+
+std::vector<Finding> DiagnoseRegistries(const Registries& registries) {
+  std::set<std::string> hosts;
+  for (const HostPort& host : registries.hosts) hosts.insert(host.ToString());
+  std::vector<Finding> findings = {Found(
+      "registries", hosts.empty() ? "the package managers' defaults" : absl::StrJoin(hosts, ", "))};
+  if (!registries.withheld.empty()) {
+    findings.push_back(
+        Found("registries",
+              absl::StrCat("installs do not get the credentials in the settings of ",
+                           absl::StrJoin(registries.withheld, ", ")),
+              "For packages that need them, use a mirror that this machine may read without any."));
+  }
+  for (const fs::path& path : registries.paths) {
+    if (Exists(path) || path.native().find(':') != std::string::npos) continue;
+    findings.push_back(Found(
+        "registries",
+        absl::StrCat("a package manager's settings name ", path.native(), ", which is missing"),
+        "Correct or remove that setting."));
+  }
+  const auto is_usable = [](const std::string& url) { return url.empty() || ParseUpstream(url); };
+  if (!is_usable(registries.upstream.http) || !is_usable(registries.upstream.https)) {
+    findings.push_back(Found("proxy", "installs can pass only through an http:// proxy",
+                             "Set HTTP_PROXY and HTTPS_PROXY to http://host:port."));
+  }
+  return findings;
+}
+
+}  // namespace fixrunner

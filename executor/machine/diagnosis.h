@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "executor/machine/machine.h"
+#include "executor/machine/registries.h"
+#include "executor/machine/toolchains.h"
+
+namespace fixrunner {
+
+std::vector<v1::Finding> DiagnoseToolchains(const Machine& machine, const Toolchains& toolchains);
+std::vector<v1::Finding> DiagnoseRegistries(const Registries& registries);
+
+}  // namespace fixrunner

@@ -1,0 +1,51 @@
+#include "absl/strings/str_cat.h"
+#include "executor/machine/host_files.h"
+#include "executor/machine/registries.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Keeps the separators, since each has its own meaning.
+std::string AdmitEach(absl::string_view list, Registries& registries) {
+  std::string result;
+  while (true) {
+    const size_t end = list.find_first_of(",| ");
+    absl::StrAppend(&result, registries.Admit("Go", list.substr(0, end)));
+    if (end == absl::string_view::npos) return result;
+    result += list[end];
+    list.remove_prefix(end + 1);
+  }
+}
+
+}  // namespace
+
+void ReadGoSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
+  KeyValues values = AssignmentsOf(account.Folder("GOENV", account.config() / "go/env"));
+  for (const auto& [name, value] : account.environment()) {
+    if (name.starts_with("GO") && !value.empty()) values[name] = value;
+  }
+  if (const fs::path root = toolchains.PrefixOf("go"); !root.empty()) {
+    values.merge(AssignmentsOf(root / "go.env"));
+  }
+  for (const char* name : {"GOPROXY", "GOSUMDB"})
+    values[name] = AdmitEach(values[name], registries);
+
+  // Modules are otherwise kept in read-only folders, which are slow to copy and to remove.
+  std::string file = "GOFLAGS=-modcacherw\n";
+  for (const char* name :
+       {"GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOINSECURE", "GOTOOLCHAIN"}) {
+    if (!values[name].empty()) absl::StrAppend(&file, name, "=", values[name], "\n");
+  }
+  registries.home_files[".config/go/env"] = file;
+  registries.go_proxy = values["GOPROXY"];
+
+  fs::path workspace = values["GOPATH"].substr(0, values["GOPATH"].find(':'));
+  if (workspace.empty()) workspace = account.home() / "go";
+  fs::path modules = values["GOMODCACHE"];
+  if (modules.empty()) modules = workspace / "pkg/mod";
+  registries.go_cache = modules / "cache/download";
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,220 @@
+#include "executor/machine/machine.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/ids.h"
+#include "executor/machine/account.h"
+#include "executor/machine/caches.h"
+#include "executor/machine/diagnosis.h"
+#include "executor/machine/host_files.h"
+#include "executor/machine/registries.h"
+#include "executor/machine/toolchains.h"
+#include "executor/machine/view.h"
+#include "fixrunner/v1/workspace.pb.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Quiet, plain and quick, and with no question asked.
+KeyValues CleanEnvironment() {
+  return {{"CI", "1"},
+          {"LANG", "C.UTF-8"},
+          {"TERM", "dumb"},
+          {"NO_COLOR", "1"},
+          {"GIT_TERMINAL_PROMPT", "0"},
+          {"npm_config_update_notifier", "false"},
+          {"npm_config_audit", "false"},
+          {"npm_config_fund", "false"},
+          {"COREPACK_ENABLE_DOWNLOAD_PROMPT", "0"},
+          {"COREPACK_ENABLE_AUTO_PIN", "0"},
+          {"PIP_BREAK_SYSTEM_PACKAGES", "1"},
+          {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
+          {"PIP_ROOT_USER_ACTION", "ignore"},
+          {"PIP_NO_INPUT", "1"}};
+}
+
+// A package manager that finds no network would try again for a minute or more.
+KeyValues OfflineEnvironment() {
+  return {{"npm_config_fetch_retries", "0"},
+          {"COREPACK_ENABLE_NETWORK", "0"},
+          {"PIP_RETRIES", "0"},
+          {"GOPROXY", "off"},
+          {"CARGO_NET_OFFLINE", "true"}};
+}
+
+KeyValues ProxyEnvironment(const UpstreamProxies& proxies) {
+  const std::string bypass = absl::StrJoin(proxies.bypass, ",");
+  KeyValues variables = {{"http_proxy", proxies.http},
+                         {"HTTP_PROXY", proxies.http},
+                         {"YARN_HTTP_PROXY", proxies.http},
+                         {"https_proxy", proxies.https},
+                         {"HTTPS_PROXY", proxies.https},
+                         {"YARN_HTTPS_PROXY", proxies.https},
+                         {"no_proxy", bypass},
+                         {"NO_PROXY", bypass}};
+  std::erase_if(variables, [](const auto& variable) { return variable.second.empty(); });
+  return variables;
+}
+
+// The machine's own lists of users and hosts are no business of a command's.
+std::vector<Mount> IdentityFiles(const CommandSite& site) {
+  std::vector<Mount> files = {
+      {Mount::Kind::kText, "/etc/passwd",
+       absl::StrCat("fixrunner:x:", getuid(), ":", getgid(), "::", site.home.native(),
+                    ":/bin/sh\nnobody:x:65534:65534::/nonexistent:/bin/false\n")},
+      {Mount::Kind::kText, "/etc/group",
+       absl::StrCat("fixrunner:x:", getgid(), ":\nnogroup:x:65534:\n")}};
+  if (site.network == CommandNetwork::kMachine) {
+    for (const char* file : {"/etc/hosts", "/etc/resolv.conf"}) {
+      files.push_back({Mount::Kind::kReadOnly, file, file});
+    }
+  } else {
+    files.push_back(
+        {Mount::Kind::kText, "/etc/hosts", "127.0.0.1 localhost fixrunner\n::1 localhost\n"});
+  }
+  return files;
+}
+
+View MakeView(const Settings& settings, const Account& account, const Toolchains& toolchains,
+              const Registries& registries) {
+  View view;
+  toolchains.ShowIn(view);
+  const fs::path home = RealPath(account.home());
+  for (const fs::path& path : registries.paths) {
+    if (!IsWithin(home, RealPath(path))) view.Show(path);
+  }
+  for (const std::string& path : settings.List(Setting::kLocalReadOnlyPaths)) view.Show(path);
+  for (const Setting own : {Setting::kHome, Setting::kWorkspaceRoot, Setting::kUploadRoot}) {
+    view.Hide(settings.Path(own));
+  }
+  return view;
+}
+
+void Add(const KeyValues& variables, KeyValues& environment) {
+  for (const auto& [name, value] : variables) environment[name] = value;
+}
+
+}  // namespace
+
+struct Machine::Parts {
+  Parts(const Settings& settings, const Account& account)
+      : toolchains(account),
+        registries(ReadRegistries(account, toolchains)),
+        view(MakeView(settings, account, toolchains, registries)),
+        mounts(view.Mounts()),
+        lend_caches(settings.Flag(Setting::kInstallMachineCaches)),
+        proxy_options{.rule = {.allowed_hosts = settings.List(Setting::kInstallAllowedHosts),
+                               .registries = registries.hosts},
+                      .upstream = registries.upstream} {}
+
+  std::string SearchPath(const CommandSite& site) const {
+    std::vector<std::string> folders = {site.home / ".local/bin", site.repo / "node_modules/.bin"};
+    for (const fs::path& folder : toolchains.search_path()) folders.push_back(folder);
+    folders.push_back(site.home / "go/bin");
+    folders.push_back(site.home / ".cargo/bin");
+    return absl::StrJoin(folders, ":");
+  }
+
+  KeyValues NetworkEnvironment(const CommandSite& site) const {
+    if (site.network == CommandNetwork::kNone) return OfflineEnvironment();
+    KeyValues variables = registries.online_environment;
+    if (site.network == CommandNetwork::kInstall) {
+      const std::string own = absl::StrCat("http://", kProxyAddress);
+      Add(ProxyEnvironment(site.sandboxed ? UpstreamProxies{own, own} : registries.upstream),
+          variables);
+    }
+    return variables;
+  }
+
+  Toolchains toolchains;
+  Registries registries;
+  View view;
+  std::vector<Mount> mounts;
+  bool lend_caches;
+  ProxyOptions proxy_options;
+};
+
+Machine::Machine(const Settings& settings, const KeyValues& environment)
+    : parts_(std::make_unique<Parts>(settings, Account(environment))) {}
+
+Machine::~Machine() = default;
+
+CommandPlan Machine::Plan(const CommandSite& site) const {
+  CommandPlan plan{.argv = site.argv, .environment = CleanEnvironment()};
+  plan.environment["HOME"] = site.home;
+  plan.environment["PATH"] = parts_->SearchPath(site);
+  Add(parts_->toolchains.environment(), plan.environment);
+  Add(parts_->registries.environment, plan.environment);
+  Add(parts_->NetworkEnvironment(site), plan.environment);
+  if (site.sandboxed) {
+    plan.mounts = parts_->mounts;
+    for (Mount& file : IdentityFiles(site)) {
+      if (!parts_->view.Reaches(file.path)) plan.mounts.push_back(std::move(file));
+    }
+  } else {
+    // In a sandbox, pip chooses HOME by itself, since it cannot write to the machine's Python.
+    plan.environment["PIP_USER"] = "1";
+  }
+  // A wrapper would turn a missing program into an exit code.
+  if (site.network == CommandNetwork::kInstall && !site.argv.empty()) {
+    PlanCaches(parts_->registries, site, parts_->lend_caches, plan);
+    if (!Finds(site.argv[0], site.sandboxed)) plan.argv = site.argv;
+  }
+  return plan;
+}
+
+const KeyValues& Machine::HomeFiles() const { return parts_->registries.home_files; }
+
+const ProxyOptions& Machine::proxy_options() const { return parts_->proxy_options; }
+
+bool Machine::Finds(absl::string_view program, bool sandboxed) const {
+  const fs::path name = std::string(program);
+  const auto runs = [&](const fs::path& path) {
+    return IsProgram(path) && (!sandboxed || parts_->view.Reaches(path));
+  };
+  if (absl::StrContains(program, '/')) return name.is_relative() || runs(name);
+  return std::ranges::any_of(parts_->toolchains.search_path(),
+                             [&](const fs::path& folder) { return runs(folder / name); });
+}
+
+std::string Machine::Fingerprint() const {
+  Digest digest;
+  const Registries& registries = parts_->registries;
+  for (const KeyValues* values :
+       {&registries.home_files, &registries.environment, &registries.online_environment,
+        &parts_->toolchains.environment()}) {
+    digest.Add(absl::StrJoin(*values, "\n", absl::PairFormatter("=")));
+  }
+  digest.Add(absl::StrJoin(parts_->proxy_options.rule.allowed_hosts, ","));
+  for (const Mount& mount : parts_->mounts) {
+    if (mount.kind == Mount::Kind::kReadOnly) digest.Add(mount.source);
+  }
+  std::vector<fs::path> landmarks = parts_->toolchains.Landmarks();
+  landmarks.insert(landmarks.end(), registries.paths.begin(), registries.paths.end());
+  for (const fs::path& landmark : landmarks) {
+    // Package managers set the time of modification at will, but not the time of change.
+    struct stat status{};
+    stat(landmark.c_str(), &status);
+    digest.Add(landmark.native())
+        .Add(absl::StrCat(status.st_size, " ", status.st_ctim.tv_sec, " ", status.st_ctim.tv_nsec));
+  }
+  return digest.Hex();
+}
+
+std::vector<v1::Finding> Machine::Diagnose() const {
+  std::vector<v1::Finding> findings = DiagnoseToolchains(*this, parts_->toolchains);
+  for (v1::Finding& finding : DiagnoseRegistries(parts_->registries)) {
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "executor/machine/host_files.h"
+#include "executor/machine/registries.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr absl::string_view kHarmlessKeys[] = {
+    "ca",         "ca[]",          "strict-ssl",    "replace-registry-host",
+    "maxsockets", "fetch-retries", "fetch-timeout", "omit-lockfile-registry-resolved"};
+
+std::string WithVariables(absl::string_view text, const Account& account) {
+  std::string result;
+  while (true) {
+    const size_t start = text.find("${");
+    const size_t end = text.find('}', start);
+    if (end == absl::string_view::npos) return absl::StrCat(result, text);
+    const absl::string_view name = absl::StripSuffix(text.substr(start + 2, end - start - 2), "?");
+    absl::StrAppend(&result, text.substr(0, start), account.Variable({name}));
+    text.remove_prefix(end + 1);
+  }
+}
+
+KeyValues ReadNpmrc(const fs::path& file, const Account& account) {
+  KeyValues values = AssignmentsOf(file);
+  for (auto& [key, value] : values) value = WithVariables(value, account);
+  return values;
+}
+
+KeyValues FromEnvironment(const Account& account) {
+  constexpr absl::string_view kPrefix = "npm_config_";
+  KeyValues values;
+  for (const auto& [name, value] : account.environment()) {
+    if (!absl::StartsWithIgnoreCase(name, kPrefix) || value.empty()) continue;
+    const std::string key = absl::AsciiStrToLower(name.substr(kPrefix.size()));
+    values[key.starts_with('@') ? key : absl::StrReplaceAll(key, {{"_", "-"}})] = value;
+  }
+  return values;
+}
+
+fs::path PathOr(const KeyValues& values, const std::string& key, const fs::path& fallback,
+                const Account& account) {
+  return values.contains(key) ? account.Expand(values.at(key)) : fallback;
+}
+
+// From the strongest source to the weakest: `merge` keeps what is already there.
+KeyValues ReadAllLayers(const Account& account, const Toolchains& toolchains) {
+  KeyValues values = FromEnvironment(account);
+  values.merge(
+      ReadNpmrc(PathOr(values, "userconfig", account.home() / ".npmrc", account), account));
+  const fs::path npm = toolchains.PrefixOf("npm");
+  const KeyValues built_in = npm.empty() ? KeyValues() : ReadNpmrc(npm / "npmrc", account);
+  KeyValues places = values;
+  places.insert(built_in.begin(), built_in.end());
+  const fs::path prefix = PathOr(places, "prefix", toolchains.PrefixOf("node"), account);
+  const fs::path global = PathOr(places, "globalconfig", prefix / "etc/npmrc", account);
+  if (global.is_absolute()) values.merge(ReadNpmrc(global, account));
+  values.merge(ReadNpmrc(account.config() / "pnpm/rc", account));
+  return values;
+}
+
+}  // namespace
+
+void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
+  KeyValues values = ReadAllLayers(account, toolchains);
+  std::string& npmrc = registries.home_files[".npmrc"];
+  for (const auto& [key, value] : values) {
+    if (key == "registry" || (key.starts_with('@') && key.ends_with(":registry"))) {
+      absl::StrAppend(&npmrc, key, "=\"", registries.Admit("npm", value), "\"\n");
+    } else if (key == "cafile") {
+      absl::StrAppend(&npmrc, key, "=\"", registries.Admit("npm", account.Expand(value).native()),
+                      "\"\n");
+    } else if (key == "nodedir") {
+      // With it node-gyp needs no download. In a file, it would make every npm command warn.
+      registries.online_environment["npm_package_config_node_gyp_nodedir"] =
+          registries.Admit("npm", value);
+    } else if (std::ranges::count(kHarmlessKeys, key) > 0) {
+      for (const absl::string_view item : absl::StrSplit(value, '\n')) {
+        const bool quoted = absl::StrContains(item, "\\n");
+        absl::StrAppend(&npmrc, key, quoted ? "=\"" : "=", item, quoted ? "\"\n" : "\n");
+      }
+    } else if (absl::StrContains(key, "auth") || absl::StrContains(key, "password")) {
+      if (key.starts_with("//") || key.starts_with('_') || key.starts_with('-')) {
+        registries.withheld.insert("npm");
+      }
+    }
+  }
+  // Left to itself, pnpm puts its store in the repository when HOME is another mount.
+  registries.home_files[".config/pnpm/rc"] = "store-dir=~/.local/share/pnpm/store\n";
+  registries.environment["pnpm_config_store_dir"] = "~/.local/share/pnpm/store";
+
+  registries.npm_cache = PathOr(values, "cache", account.home() / ".npm", account);
+  for (const char* key : {"proxy", "https-proxy"}) {
+    if (values[key] == "false" || values[key] == "null") values[key].clear();
+  }
+  OfferUpstream(values["proxy"], values["https-proxy"], registries);
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,93 @@
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "executor/machine/host_files.h"
+#include "executor/machine/registries.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string OptionName(absl::string_view text) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(absl::StripAsciiWhitespace(text)), {{"_", "-"}});
+}
+
+// Adds to `sections`. An indented line goes on with the value before it.
+void ReadIni(const fs::path& file, std::map<std::string, KeyValues>& sections) {
+  std::string section;
+  std::string* value = nullptr;
+  size_t value_indent = 0;
+  for (absl::string_view line : LinesOf(file)) {
+    const size_t indent = line.find_first_not_of(" \t");
+    line = absl::StripLeadingAsciiWhitespace(line);
+    if (value != nullptr && indent > value_indent) {
+      absl::StrAppend(value, " ", line);
+    } else if (line.front() == '[') {
+      section = std::string(line.substr(0, line.find(']')).substr(1));
+      value = nullptr;
+    } else if (const size_t sign = line.find_first_of("=:"); sign != absl::string_view::npos) {
+      value = &sections[section][OptionName(line.substr(0, sign))];
+      *value = std::string(absl::StripAsciiWhitespace(line.substr(sign + 1)));
+      value_indent = indent;
+    }
+  }
+}
+
+// From the weakest to the strongest.
+std::vector<fs::path> SettingsFiles(const Account& account, const Toolchains& toolchains) {
+  const fs::path named = account.Variable({"PIP_CONFIG_FILE"});
+  if (named == "/dev/null") return {};
+  std::vector<fs::path> files = {"/etc/xdg/pip/pip.conf", "/etc/pip.conf"};
+  if (!Exists(named)) {
+    files.push_back(account.home() / ".pip/pip.conf");
+    files.push_back(account.config() / "pip/pip.conf");
+  }
+  const fs::path python = toolchains.PrefixOf("python3");
+  if (!python.empty()) files.push_back(python / "pip.conf");
+  files.push_back(named);
+  return files;
+}
+
+KeyValues ReadAllLayers(const Account& account, const Toolchains& toolchains) {
+  KeyValues values;
+  for (const auto& [name, value] : account.environment()) {
+    if (name.starts_with("PIP_") && !value.empty()) values[OptionName(name.substr(4))] = value;
+  }
+  std::map<std::string, KeyValues> sections;
+  for (const fs::path& file : SettingsFiles(account, toolchains)) ReadIni(file, sections);
+  values.merge(sections["install"]);
+  values.merge(sections["global"]);
+  return values;
+}
+
+}  // namespace
+
+void ReadPipSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
+  KeyValues values = ReadAllLayers(account, toolchains);
+  std::string options;
+  for (const auto& [key, value] : values) {
+    std::vector<std::string> items;
+    if (key == "index-url" || key == "extra-index-url" || key == "find-links") {
+      items = absl::StrSplit(value, absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
+      for (std::string& item : items) item = registries.Admit("pip", account.Expand(item).native());
+    } else if (key == "cert") {
+      items = {registries.Admit("pip", account.Expand(value).native())};
+    } else if (key == "trusted-host" || key == "no-index" || key == "timeout" ||
+               key == "default-timeout" || key == "retries") {
+      items = absl::StrSplit(value, absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
+    } else if (key == "client-cert") {
+      registries.withheld.insert("pip");
+    }
+    if (!items.empty()) absl::StrAppend(&options, key, " = ", absl::StrJoin(items, " "), "\n");
+  }
+  if (!options.empty()) registries.home_files[".config/pip/pip.conf"] = "[global]\n" + options;
+
+  const std::string& cache = values["cache-dir"];
+  registries.pip_cache = cache.empty() ? account.cache() / "pip" : account.Expand(cache);
+  OfferUpstream(values["proxy"], "", registries);
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,81 @@
+#include "executor/machine/registries.h"
+
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "executor/proxy/url.h"
+
+namespace fixrunner {
+namespace {
+
+// Each names CA files or folders, but for the last few, which name registries.
+constexpr const char* kLocationVariables[] = {
+    "SSL_CERT_FILE",         "SSL_CERT_DIR",     "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",        "GIT_SSL_CAINFO",   "CARGO_HTTP_CAINFO",   "NIX_SSL_CERT_FILE",
+    "COREPACK_NPM_REGISTRY", "UV_DEFAULT_INDEX", "UV_INDEX_URL"};
+
+void ReadSharedVariables(const Account& account, Registries& registries) {
+  for (const char* name : kLocationVariables) {
+    const std::string value = account.Variable({name});
+    if (!value.empty()) registries.online_environment[name] = registries.Admit(name, value);
+  }
+  for (const absl::string_view folder :
+       absl::StrSplit(account.Variable({"SSL_CERT_DIR"}), ':', absl::SkipEmpty())) {
+    registries.Admit("SSL_CERT_DIR", folder);
+  }
+  // Public keys. Set but empty, it turns off a check that most mirrors cannot pass.
+  if (const auto keys = account.environment().find("COREPACK_INTEGRITY_KEYS");
+      keys != account.environment().end()) {
+    registries.online_environment.insert(*keys);
+  }
+  registries.upstream = {
+      .http = account.Variable({"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"}),
+      .https = account.Variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}),
+      .bypass = absl::StrSplit(account.Variable({"no_proxy", "NO_PROXY"}), absl::ByAnyChar(", "),
+                               absl::SkipEmpty())};
+}
+
+}  // namespace
+
+std::string Registries::Admit(absl::string_view manager, absl::string_view location) {
+  const size_t scheme_end = location.find("://");
+  if (scheme_end == absl::string_view::npos || absl::StartsWith(location, "file://")) {
+    const absl::string_view path = absl::StripPrefix(location, "file://");
+    if (absl::StartsWith(path, "/")) paths.emplace(std::string(path));
+    return std::string(location);
+  }
+  const absl::string_view scheme = location.substr(0, scheme_end + 3);
+  absl::string_view rest = location.substr(scheme.size());
+  const auto parse = [&] {
+    return Url::Parse(absl::StrCat(absl::StripPrefix(scheme, "sparse+"), rest));
+  };
+  // A path may have an @ too. So may a password, and also a slash that leaves the URL malformed.
+  const size_t at = rest.rfind('@', parse() ? rest.find('/') : absl::string_view::npos);
+  if (at != absl::string_view::npos) rest.remove_prefix(at + 1);
+  rest = rest.substr(0, rest.find('?'));
+  if (const std::optional<Url> url = parse()) hosts.push_back(url->server);
+  if (scheme.size() + rest.size() < location.size()) withheld.emplace(manager);
+  return absl::StrCat(scheme, rest);
+}
+
+void OfferUpstream(const std::string& http, const std::string& https, Registries& registries) {
+  if (registries.upstream.http.empty()) registries.upstream.http = http;
+  if (registries.upstream.https.empty()) registries.upstream.https = https.empty() ? http : https;
+}
+
+Registries ReadRegistries(const Account& account, const Toolchains& toolchains) {
+  Registries registries;
+  ReadSharedVariables(account, registries);
+  ReadNpmSettings(account, toolchains, registries);
+  ReadYarnSettings(account, registries);
+  ReadPipSettings(account, toolchains, registries);
+  ReadGoSettings(account, toolchains, registries);
+  ReadCargoSettings(account, registries);
+  std::erase_if(registries.home_files, [](const auto& file) { return file.second.empty(); });
+  return registries;
+}
+
+}  // namespace fixrunner

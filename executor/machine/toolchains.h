@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "common/settings.h"
+#include "executor/machine/account.h"
+#include "executor/machine/view.h"
+
+namespace fixrunner {
+
+// The compilers, interpreters and package managers on the operator's PATH.
+class Toolchains {
+ public:
+  explicit Toolchains(const Account& account);
+
+  // The operator's PATH, with shims resolved, less relative entries and virtual environments.
+  const std::vector<std::filesystem::path>& search_path() const { return search_path_; }
+  // What they need to find their own files under another HOME.
+  const KeyValues& environment() const { return environment_; }
+  // The folder above the one that holds a program's real file. Empty if it is not found.
+  std::filesystem::path PrefixOf(const std::string& program) const;
+
+  // Adds the system's folders and each toolchain's own.
+  void ShowIn(View& view) const;
+  // Files and folders that are rewritten when a toolchain is.
+  std::vector<std::filesystem::path> Landmarks() const;
+
+ private:
+  void ShowProgram(const std::filesystem::path& program, View& view) const;
+
+  std::filesystem::path home_;
+  std::vector<std::filesystem::path> search_path_;
+  // Where each known program is first found.
+  std::map<std::string, std::filesystem::path> programs_;
+  KeyValues environment_;
+};
+
+}  // namespace fixrunner
