@@ -1,0 +1,10 @@
+add_subdirectory(client)
+add_subdirectory(commands)
+add_subdirectory(folder)
+add_subdirectory(services)
+add_subdirectory(view)
+
+fixrunner_library(cli . cli_commands)
+target_link_libraries(cli PRIVATE CLI11::CLI11)
+target_compile_definitions(cli PRIVATE FIXRUNNER_VERSION="${PROJECT_VERSION}")
+fixrunner_program(fixrunner cli)

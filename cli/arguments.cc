@@ -1,0 +1,271 @@
+#include "cli/arguments.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "common/text.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr size_t kHelpWidth = 100;
+constexpr size_t kHelpIndent = 32;
+
+// Fills lines whose first `indent` columns are taken.
+std::string Wrap(absl::string_view text, size_t indent) {
+  std::string result;
+  size_t column = indent;
+  for (const absl::string_view word : absl::StrSplit(text, ' ', absl::SkipEmpty())) {
+    if (column > indent && column + 1 + word.size() > kHelpWidth) {
+      absl::StrAppend(&result, "\n");
+      column = indent;
+    }
+    absl::StrAppend(&result, column > indent ? " " : "", word);
+    column += word.size() + 1;
+  }
+  return result;
+}
+
+// Shows a flag as `--name VALUE`, without CLI11's notes on its type and checks.
+class HelpFormat : public CLI::Formatter {
+ public:
+  HelpFormat() { column_width(kHelpIndent); }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_option_text().empty() ? "" : " " + option->get_option_text();
+  }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    return Wrap(option->get_description(), kHelpIndent);
+  }
+};
+
+// Adds flags to one group of a command.
+struct Flags {
+  CLI::Option* Switch(const std::string& name, bool& target, const std::string& help) const {
+    return command.add_flag(name, target, help)->group(group);
+  }
+
+  // An empty value stays apart from none.
+  CLI::Option* Text(const std::string& name, const std::string& value_name,
+                    std::optional<std::string>& target, const std::string& help) const {
+    const auto store = [&target](const std::string& value) { target = value; };
+    return command.add_option_function<std::string>(name, store, help)
+        ->option_text(value_name)
+        ->group(group);
+  }
+
+  template <typename Target>
+  void Number(const std::string& name, const std::string& value_name, Target& target,
+              const std::string& help) const {
+    const auto store = [name, &target](const std::string& value) {
+      int number = 0;
+      if (!absl::SimpleAtoi(value, &number)) {
+        throw CLI::ValidationError(name + " takes a whole number, not " + Quoted(value));
+      }
+      target = number;
+    };
+    command.add_option_function<std::string>(name, store, help)
+        ->option_text(value_name)
+        ->group(group);
+  }
+
+  // One value for each use, so that it never swallows the source.
+  void Repeated(const std::string& name, const std::string& value_name,
+                std::vector<std::string>& target, const std::string& help) const {
+    command.add_option(name, target, help + " May be repeated.")
+        ->allow_extra_args(false)
+        ->option_text(value_name)
+        ->group(group);
+  }
+
+  CLI::App& command;
+  std::string group = "Options";
+};
+
+void Describe(CLI::App& command, FixOptions& options) {
+  Flags{command}.Text("SOURCE", "", options.source,
+                      "A folder, a zip or a git URL. Default: the working directory.");
+  const Flags source{command, "Source"};
+  source.Text("--ref", "REF", options.ref, "The branch, tag or commit of a git source.");
+  source.Text("--fixture", "ID", options.fixture, "A built-in broken repository instead.");
+
+  const Flags fix{command, "The fix"};
+  fix.Text("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
+  fix.Text("--engine", "NAME", options.engine,
+           "Where the fix comes from: patch, reference (a fixture's own) or none.");
+  fix.Number("--max-attempts", "N", options.max_attempts,
+             "Test executions, the first included. Default 3.");
+
+  const Flags steps{command, "Commands (detected if left out; no shell; \"\" skips the step)"};
+  steps.Text("--install", "CMD", options.install, "Installs the dependencies.");
+  steps.Text("--test", "CMD", options.test, "Runs the tests.");
+  steps.Text("--build", "CMD", options.build, "Must succeed once the tests pass.");
+  steps.Number("--timeout", "SECONDS", options.timeout_seconds, "The limit for each of them.");
+  steps.Switch("--no-cache", options.no_cache, "Install afresh, and keep no snapshot.");
+  steps.Text("--runner", "NAME", options.runner, "Where they run. Default: RUNNER_DEFAULT.");
+
+  const Flags verdict{command, "The verdict"};
+  verdict.Number("--confirm", "N", options.confirm,
+                 "Rounds that rerun the tests to expose flakiness and tampering. Default 1.");
+  verdict.Repeated("--target", "ID", options.targets,
+                   "A test that must come to pass. Default: all that fail at first.");
+  verdict.Repeated("--protect", "GLOB", options.protect, "Paths that a patch may not change.");
+  verdict.Repeated("--allow", "GLOB", options.allow, "Protected paths that it may change.");
+  verdict.Text("--junit", "PATH", options.junit, "The JUnit XML report that the tests write.");
+
+  const Flags result{command, "The result"};
+  result.Text("-o,--output", "FILE", options.output, "Write the diff here, if it is verified.");
+  result.Switch("--apply", options.apply, "Write the change into the folder, if it is verified.");
+  result.Switch("--json", options.json, "Print the run as JSON, and nothing else, on stdout.");
+  result.Switch("-v,--verbose", options.verbose, "Show the commands' output as it comes.");
+}
+
+void Describe(CLI::App& command, RunsOptions& options) {
+  const Flags flags{command};
+  flags.Number("-n,--limit", "N", options.limit, "How many, up to 500. Default 20.");
+  flags.Text("--status", "STATUS", options.status,
+             "Only queued, running, passed, failed or error.");
+  flags.Switch("--json", options.json, "Print them as JSON.");
+}
+
+void AddRunId(CLI::App& command, std::string& run_id) {
+  command.add_option("ID", run_id, "The run's id, or a unique start of it.")->required();
+}
+
+void Describe(CLI::App& command, ShowOptions& options) {
+  AddRunId(command, options.run_id);
+  const Flags flags{command};
+  CLI::Option* logs = flags.Switch("--logs", options.logs, "Print every command's output instead.");
+  CLI::Option* diff = flags.Switch("--diff", options.diff, "Print the last change judged instead.");
+  flags.Switch("--json", options.json, "Print the run as JSON instead.")->excludes(logs, diff);
+  logs->excludes(diff);
+}
+
+void Describe(CLI::App& command, CancelOptions& options) { AddRunId(command, options.run_id); }
+
+void Describe(CLI::App& command, GcOptions& options) {
+  command
+      .add_option("--older-than", options.older_than,
+                  "Spare what is younger, such as 12h or 7d. 0 spares nothing. Default 30d.")
+      ->option_text("AGE");
+}
+
+void Describe(CLI::App& command, SettingsOptions& options) {
+  const Flags flags{command};
+  flags.Switch("--example", options.example, "Print a .env file with every setting instead.")
+      ->excludes(flags.Switch("--markdown", options.markdown, "Print them as tables instead."));
+}
+
+void Describe(CLI::App& /*command*/, ServeOptions& /*options*/) {}
+void Describe(CLI::App& /*command*/, DoctorOptions& /*options*/) {}
+
+// `listed`: whether --help gives each its own entry.
+void AddSettingFlags(CLI::App& command, KeyValues& values, bool listed) {
+  for (const SettingInfo& info : AllSettings()) {
+    const auto store = [&values, &info](const std::string& value) {
+      values[std::string(info.key)] = value;
+    };
+    const std::string help = info.fallback.empty()
+                                 ? std::string(info.help)
+                                 : absl::StrCat(info.help, " Default: ", info.fallback);
+    const auto store_flag = [store](int64_t count) { store(count > 0 ? "true" : "false"); };
+    CLI::Option* option =
+        info.type == SettingType::kFlag
+            ? command.add_flag_function(info.FlagName(), store_flag, help)
+            : command.add_option_function<std::string>(info.FlagName(), store, help)
+                  ->option_text(info.choices.empty() ? "VALUE" : std::string(info.choices));
+    option->group(listed ? absl::StrCat("Settings: ", info.group) : "");
+  }
+}
+
+class Parser {
+ public:
+  Parser()
+      : app_("Runs a repository's tests in isolation, and proves or disproves a fix.",
+             "fixrunner") {
+    app_.formatter(std::make_shared<HelpFormat>());
+    app_.set_help_flag("-h,--help", "Print this help.");
+    app_.set_version_flag("--version", "fixrunner " FIXRUNNER_VERSION, "Print the version.");
+    app_.require_subcommand(0, 1);
+    AddGlobalFlags(app_, "", /*list_settings=*/false);
+    Add<FixOptions>("fix", "Judge a fix to a repository whose tests fail.");
+    Add<RunsOptions>("runs", "List runs, newest first.");
+    Add<ShowOptions>("show", "Show one run.");
+    Add<CancelOptions>("cancel", "End a run that is queued or running.");
+    Add<ServeOptions>("serve", "Serve the REST and gRPC APIs until interrupted.", true);
+    Add<DoctorOptions>("doctor", "Check what works on this machine.");
+    Add<GcOptions>("gc", "Remove old runs, uploads, snapshots and kept workspaces.");
+    Add<SettingsOptions>("settings", "Print the settings in force.", true);
+    app_.footer("`fixrunner COMMAND --help` has more.");
+  }
+
+  absl::StatusOr<std::variant<Invocation, std::string>> Parse(std::vector<std::string> words) {
+    std::ranges::reverse(words);  // As CLI11 takes them.
+    try {
+      app_.parse(words);
+    } catch (const CLI::CallForHelp&) {
+      return app_.help();
+    } catch (const CLI::CallForVersion& version) {
+      return absl::StrCat(version.what(), "\n");
+    } catch (const CLI::ParseError& error) {
+      const std::vector<CLI::App*> chosen = app_.get_subcommands();
+      return absl::InvalidArgumentError(
+          absl::StrCat(error.what(), "\nSee `fixrunner ",
+                       chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`."));
+    }
+    if (app_.get_subcommands().empty()) {
+      return absl::InvalidArgumentError("a command is needed\n\n" + app_.help());
+    }
+    return invocation_;
+  }
+
+ private:
+  template <typename Options>
+  void Add(const std::string& name, const std::string& summary, bool list_settings = false) {
+    CLI::App& command = *app_.add_subcommand(name, summary)->group("Commands");
+    const auto options = std::make_shared<Options>();
+    command.callback([this, options] { invocation_.command = *options; });
+    Describe(command, *options);
+    AddGlobalFlags(command, "Services and settings", list_settings);
+    if (!list_settings) {
+      command.footer(
+          "Every setting is a flag too, such as --keep-workspaces or --limit-memory-mb 8192.\n"
+          "`fixrunner settings --help` lists them.");
+    }
+  }
+
+  void AddGlobalFlags(CLI::App& command, const std::string& group, bool list_settings) {
+    GlobalOptions& global = invocation_.global;
+    Flags{command, list_settings ? "" : group}.Text(
+        "--server", "ADDRESS", global.server,
+        "Use this orchestrator's gRPC address, with ACCESS_TOKEN, instead of local services.");
+    Flags{command, list_settings ? "Options" : group}.Text("--env-file", "FILE", global.env_file,
+                                                           "Read settings from this .env file.");
+    AddSettingFlags(command, global.setting_flags, list_settings);
+  }
+
+  CLI::App app_;
+  Invocation invocation_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::variant<Invocation, std::string>> ParseArguments(
+    const std::vector<std::string>& words) {
+  std::vector<std::string> split;
+  for (const std::string& word : words) {
+    // After `--build=`, CLI11 would take the next word as the value.
+    const bool has_empty_value = absl::StartsWith(word, "--") && word.find('=') == word.size() - 1;
+    split.push_back(has_empty_value ? word.substr(0, word.size() - 1) : word);
+    if (has_empty_value) split.emplace_back();
+  }
+  return Parser().Parse(std::move(split));
+}
+
+}  // namespace fixrunner

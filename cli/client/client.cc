@@ -1,0 +1,204 @@
+#include "cli/client/client.h"
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "common/grpc_support.h"
+#include "common/status.h"
+#include "fixrunner/v1/orchestrator.grpc.pb.h"
+
+namespace fixrunner {
+namespace {
+
+using Stub = v1::Orchestrator::Stub;
+using std::chrono::seconds;
+using std::chrono::steady_clock;
+using std::chrono::system_clock;
+
+constexpr seconds kReconnectLimit(10);
+constexpr std::chrono::milliseconds kRetryPause(200);
+constexpr seconds kQuickCallLimit(60);
+// For calls that fetch a repository, probe toolchains or remove many files.
+constexpr seconds kSlowCallLimit(3600);
+
+bool IsFinal(const v1::RunEvent& event) {
+  return event.has_status() && event.status().verdict() != v1::VERDICT_UNSPECIFIED;
+}
+
+}  // namespace
+
+class Client::Connection {
+ public:
+  explicit Connection(Endpoint endpoint)
+      : endpoint_(std::move(endpoint)), channel_(OpenChannel(endpoint_.address)), stub_(channel_) {}
+
+  Stub& stub() { return stub_; }
+
+  void Prepare(grpc::ClientContext& context) {
+    AddToken(context, endpoint_.token);
+    if (endpoint_.is_supervised && !reached_.exchange(true)) AwaitContact();
+  }
+
+  bool AwaitContact() { return channel_->WaitForConnected(system_clock::now() + kReconnectLimit); }
+
+  absl::Status Translate(const grpc::Status& status) const {
+    switch (status.error_code()) {
+      // A server that stops cancels its calls.
+      case grpc::StatusCode::CANCELLED:
+      case grpc::StatusCode::DEADLINE_EXCEEDED:
+      case grpc::StatusCode::UNAVAILABLE:
+        return NoContact(status.error_message());
+      case grpc::StatusCode::UNAUTHENTICATED:
+        return absl::UnauthenticatedError(absl::StrCat(
+            endpoint_.address, endpoint_.token.empty() ? " needs an" : " does not accept this",
+            " ACCESS_TOKEN"));
+      default:
+        return FromGrpc(status);
+    }
+  }
+
+  absl::Status NoContact(absl::string_view cause) const {
+    return absl::UnavailableError(
+        absl::StrCat("no answer from the orchestrator at ", endpoint_.address, ": ", cause));
+  }
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request, seconds limit = kQuickCallLimit) {
+    grpc::ClientContext context;
+    Prepare(context);
+    context.set_deadline(system_clock::now() + limit);
+    Response response;
+    RETURN_IF_ERROR(Translate((stub_.*method)(&context, request, &response)));
+    return response;
+  }
+
+ private:
+  const Endpoint endpoint_;
+  std::shared_ptr<grpc::Channel> channel_;
+  Stub stub_;
+  std::atomic<bool> reached_ = false;
+};
+
+Client::Client(Endpoint endpoint)
+    : connection_(std::make_unique<Connection>(std::move(endpoint))) {}
+
+Client::~Client() = default;
+
+absl::StatusOr<v1::Config> Client::GetConfig() {
+  return connection_->Call(&Stub::GetConfig, v1::GetConfigRequest());
+}
+
+absl::StatusOr<std::string> Client::Upload(
+    const std::function<absl::Status(const UploadWriter&)>& produce) {
+  grpc::ClientContext context;
+  connection_->Prepare(context);
+  v1::UploadSourceResponse response;
+  const auto stream = connection_->stub().UploadSource(&context, &response);
+  const absl::Status produced =
+      produce([&](const v1::UploadSourceRequest& message) { return stream->Write(message); });
+  if (produced.ok()) {
+    stream->WritesDone();
+  } else {
+    context.TryCancel();
+  }
+  const grpc::Status finished = stream->Finish();
+  RETURN_IF_ERROR(produced);
+  RETURN_IF_ERROR(connection_->Translate(finished));
+  return response.upload_id();
+}
+
+absl::StatusOr<std::string> Client::StartRun(const v1::RunRequest& run) {
+  v1::StartRunRequest request;
+  *request.mutable_run() = run;
+  ASSIGN_OR_RETURN(const v1::StartRunResponse response,
+                   connection_->Call(&Stub::StartRun, request, kSlowCallLimit));
+  return response.run_id();
+}
+
+absl::Status Client::FollowRun(const std::string& run_id,
+                               const std::function<void(const v1::RunEvent&)>& on_event) {
+  v1::WatchRunRequest request;
+  request.set_run_id(run_id);
+  request.set_cancel_on_disconnect(true);
+  constexpr auto kNever = steady_clock::time_point::max();
+  steady_clock::time_point give_up_at = kNever;
+  while (true) {
+    grpc::ClientContext context;
+    connection_->Prepare(context);
+    const auto stream = connection_->stub().WatchRun(&context, request);
+    bool ended = false;
+    for (v1::RunEvent event; stream->Read(&event);) {
+      give_up_at = kNever;
+      request.set_after(event.number());
+      ended = IsFinal(event);
+      on_event(event);
+    }
+    absl::Status status = connection_->Translate(stream->Finish());
+    if (ended) return absl::OkStatus();
+    if (status.ok()) status = connection_->NoContact("the stream ended before the run");
+    if (!absl::IsUnavailable(status)) return status;
+
+    give_up_at = std::min(give_up_at, steady_clock::now() + kReconnectLimit);
+    // The pause is for a server that connects and then refuses the call.
+    std::this_thread::sleep_for(kRetryPause);
+    if (steady_clock::now() >= give_up_at || !connection_->AwaitContact()) return status;
+  }
+}
+
+absl::StatusOr<v1::Run> Client::GetRun(const std::string& run_id, bool brief) {
+  v1::GetRunRequest request;
+  request.set_run_id(run_id);
+  request.set_brief(brief);
+  return connection_->Call(&Stub::GetRun, request);
+}
+
+absl::StatusOr<v1::ListRunsResponse> Client::ListRuns(const v1::ListRunsRequest& request) {
+  return connection_->Call(&Stub::ListRuns, request);
+}
+
+absl::StatusOr<v1::ReadChangeResponse> Client::ReadChange(const std::string& run_id) {
+  v1::ReadChangeRequest request;
+  request.set_run_id(run_id);
+  grpc::ClientContext context;
+  connection_->Prepare(context);
+  const auto stream = connection_->stub().ReadChange(&context, request);
+  v1::ReadChangeResponse whole;
+  for (v1::ReadChangeResponse part; stream->Read(&part);) {
+    whole.mutable_diff()->append(part.diff());
+    for (v1::FileChunk& chunk : *part.mutable_files()) {
+      if (chunk.path().empty() && !whole.files().empty()) {
+        whole.mutable_files()->rbegin()->mutable_data()->append(chunk.data());
+      } else {
+        *whole.add_files() = std::move(chunk);
+      }
+    }
+  }
+  RETURN_IF_ERROR(connection_->Translate(stream->Finish()));
+  return whole;
+}
+
+absl::StatusOr<v1::RunSummary> Client::CancelRun(const std::string& run_id) {
+  v1::CancelRunRequest request;
+  request.set_run_id(run_id);
+  return connection_->Call(&Stub::CancelRun, request);
+}
+
+absl::StatusOr<v1::DiagnoseResponse> Client::Diagnose() {
+  return connection_->Call(&Stub::Diagnose, v1::DiagnoseRequest(), kSlowCallLimit);
+}
+
+absl::StatusOr<v1::CollectGarbageResponse> Client::CollectGarbage(int64_t older_than_seconds) {
+  v1::CollectGarbageRequest request;
+  request.set_older_than_seconds(older_than_seconds);
+  return connection_->Call(&Stub::CollectGarbage, request, kSlowCallLimit);
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,158 @@
+#include <unistd.h>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/fix_plan.h"
+#include "cli/commands/interrupts.h"
+#include "cli/commands/session.h"
+#include "cli/folder/apply.h"
+#include "cli/folder/upload.h"
+#include "cli/view/phrases.h"
+#include "cli/view/printable.h"
+#include "cli/view/progress.h"
+#include "cli/view/result.h"
+#include "cli/view/status_line.h"
+#include "cli/view/steps.h"
+#include "common/folder_listing.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "proto/json/public_json.h"
+
+namespace fixrunner {
+namespace {
+
+ExitCode ExitCodeOf(const v1::Run& run) {
+  if (run.verdict() == v1::VERDICT_CANCELLED) return ExitCode::kInterrupted;
+  if (run.status() == v1::RUN_STATUS_PASSED) return ExitCode::kSuccess;
+  return run.status() == v1::RUN_STATUS_FAILED ? ExitCode::kFailure : ExitCode::kFault;
+}
+
+// One `fixrunner fix`, from the upload to the delivery of a verified change.
+class Fix {
+ public:
+  Fix(const FixOptions& options, FixPlan plan, Session& session, Interrupts& interrupts)
+      : options_(options), plan_(std::move(plan)), session_(session), interrupts_(interrupts) {}
+
+  absl::StatusOr<ExitCode> Perform() {
+    RETURN_IF_ERROR(ConnectAndUpload());
+    ASSIGN_OR_RETURN(const v1::Run run, RunToItsEnd());
+    const absl::StatusOr<ExitCode> printed =
+        Print(options_.json ? PrintableJson(ToJson(run, JsonLayout::kIndented)) + "\n"
+                            : ResultText(run, Style::Of(STDOUT_FILENO)));
+    if (interrupts_.happened()) return ExitCode::kInterrupted;
+    if (options_.output || options_.apply) RETURN_IF_ERROR(Deliver(run));
+    RETURN_IF_ERROR(printed.status());
+    return ExitCodeOf(run);
+  }
+
+ private:
+  absl::Status ConnectAndUpload() {
+    if (!plan_.folder.empty()) {
+      // The services are starting meanwhile.
+      ASSIGN_OR_RETURN(paths_, ListSourceFiles(plan_.folder));
+      if (paths_.empty()) {
+        return absl::InvalidArgumentError(plan_.folder.string() +
+                                          " has no files, or only ones that git ignores");
+      }
+    }
+    ASSIGN_OR_RETURN(client_, session_.Connect(Session::Match::kAll));
+    if (plan_.folder.empty() && plan_.zip.empty()) return absl::OkStatus();
+
+    StatusLine status(style_);
+    status.Show("sending the source");
+    const auto send = [&](const Client::UploadWriter& write) {
+      if (plan_.folder.empty()) return SendZip(plan_.zip, write);
+      return SendFiles(plan_.folder, paths_, write, options_.apply ? &uploaded_ : nullptr);
+    };
+    ASSIGN_OR_RETURN(const std::string upload_id, client_->Upload(send));
+    plan_.request.mutable_source()->set_upload_id(upload_id);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<v1::Run> RunToItsEnd() {
+    StatusLine status(style_);
+    // An interrupt waits for the id, so that no run is left going. A fetch takes too long for that.
+    const bool fetches = plan_.request.source().has_git();
+    if (!fetches) interrupts_.OnFirst(nullptr);
+    status.Show(fetches ? "fetching the repository" : "starting");
+    ASSIGN_OR_RETURN(const std::string id, client_->StartRun(plan_.request));
+    session_.OwnRun(id);
+    interrupts_.OnFirst([&] {
+      status.Print("Cancelling the run. Interrupt again to leave without waiting.\n");
+      // If this fails, the end of the stream below cancels the run.
+      client_->CancelRun(id).IgnoreError();
+    });
+    const absl::Cleanup forget_action = [&] { interrupts_.OnFirst(nullptr); };
+
+    ASSIGN_OR_RETURN(const v1::Run accepted, client_->GetRun(id, /*brief=*/true));
+    status.Print(Introduction(accepted));
+    Progress progress(style_, options_.verbose);
+    const absl::Status followed = client_->FollowRun(id, [&](const v1::RunEvent& event) {
+      status.Print(progress.Take(event));
+      status.Show(progress.activity(), progress.last_output());
+    });
+    if (!followed.ok()) return WithContext(followed, "lost contact with run " + ShortId(id));
+    session_.OwnRun("");
+    status.Print("\n");
+    return client_->GetRun(id, /*brief=*/false);
+  }
+
+  std::string Introduction(const v1::Run& run) const {
+    std::string source = SourceText(run.source());
+    if (!plan_.zip.empty()) source = PrintableLine(plan_.zip.string());
+    if (!plan_.folder.empty()) {
+      source = absl::StrCat(PrintableLine(plan_.folder.string()), " (",
+                            Counted(std::ssize(paths_), "file"), ")");
+    }
+    // A fixture brings its own commands.
+    const v1::Commands& given = options_.fixture ? run.commands() : plan_.request.commands();
+    return absl::StrCat(style_.Paint(Tone::kStrong, "Run " + ShortId(run.id())), " of ", source,
+                        "\n", CommandLines(run.commands(), given, style_), "\n");
+  }
+
+  absl::Status Deliver(const v1::Run& run) {
+    if (run.verdict() != v1::VERDICT_FIXED) {
+      Tell("\nThere is no verified change, so nothing was written.\n");
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change, client_->ReadChange(run.id()));
+    interrupts_.Postpone();
+    Tell("\n");
+    if (options_.output) {
+      RETURN_IF_ERROR(WriteFile(*options_.output, change.diff()));
+      Tell(absl::StrCat("Wrote the diff to ", PrintableLine(*options_.output), ".\n"));
+    }
+    if (!options_.apply) return absl::OkStatus();
+    const absl::Status applied = ApplyChange(plan_.folder, change.files(), uploaded_);
+    if (!applied.ok()) {
+      return {applied.code(),
+              absl::StrCat("the change was not applied: ", applied.message(),
+                           ". To get it as a diff: fixrunner show ", ShortId(run.id()), " --diff")};
+    }
+    Tell(absl::StrCat("Applied the change to ", Counted(change.files_size(), "file"), " in ",
+                      PrintableLine(plan_.folder.string()), ".\n"));
+    return absl::OkStatus();
+  }
+
+  const FixOptions& options_;
+  FixPlan plan_;
+  Session& session_;
+  Interrupts& interrupts_;
+  const Style style_ = Style::Of(STDERR_FILENO);
+  Client* client_ = nullptr;
+  std::vector<std::string> paths_;
+  // Kept for --apply only.
+  Fingerprints uploaded_;
+};
+
+}  // namespace
+
+absl::StatusOr<ExitCode> Execute(const FixOptions& options, const GlobalOptions& global) {
+  Interrupts interrupts;
+  ASSIGN_OR_RETURN(FixPlan plan, PlanFix(options));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  return Fix(options, std::move(plan), *session, interrupts).Perform();
+}
+
+}  // namespace fixrunner

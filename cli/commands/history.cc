@@ -1,0 +1,70 @@
+// `runs`, `show` and `cancel`.
+
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/session.h"
+#include "cli/commands/values.h"
+#include "cli/view/listings.h"
+#include "cli/view/phrases.h"
+#include "cli/view/printable.h"
+#include "cli/view/result.h"
+#include "common/status.h"
+#include "proto/json/public_json.h"
+
+namespace fixrunner {
+namespace {
+
+template <typename Message>
+std::string JsonText(const Message& message) {
+  return PrintableJson(ToJson(message, JsonLayout::kIndented)) + "\n";
+}
+
+}  // namespace
+
+absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions& global) {
+  v1::ListRunsRequest request;
+  request.set_limit(options.limit);
+  if (options.status) {
+    ASSIGN_OR_RETURN(const auto status, ParseChoice<v1::RunStatus>("--status", *options.status));
+    request.set_status(status);
+  }
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(const v1::ListRunsResponse page, client->ListRuns(request));
+  if (options.json) return Print(JsonText(page));
+  if (page.runs().empty()) {
+    Tell(options.status ? "No run has that status.\n" : "No runs yet.\n");
+    return ExitCode::kSuccess;
+  }
+  RETURN_IF_ERROR(Print(RunsTable(page, Style::Of(STDOUT_FILENO))).status());
+  if (!page.next_cursor().empty()) Tell("There are older runs; --limit shows more.\n");
+  return ExitCode::kSuccess;
+}
+
+absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions& global) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  const Style style = Style::Of(STDOUT_FILENO);
+  if (options.diff) {
+    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change, client->ReadChange(options.run_id));
+    // A file or a pipe gets the exact bytes, which `git apply` needs.
+    return Print(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style) : change.diff());
+  }
+  ASSIGN_OR_RETURN(const v1::Run run, client->GetRun(options.run_id, /*brief=*/false));
+  if (options.json) return Print(JsonText(run));
+  return Print(options.logs ? LogsText(run, style) : RunText(run, style));
+}
+
+absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(const v1::RunSummary run, client->CancelRun(options.run_id));
+  const std::string id = ShortId(run.id());
+  if (run.verdict() == v1::VERDICT_CANCELLED) return Print("Run " + id + " is cancelled.\n");
+  return Print(absl::StrCat("Run ", id,
+                            " had already ended: ", StateName(run.status(), run.verdict()), ".\n"));
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,95 @@
+#include "cli/commands/session.h"
+
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/addresses.h"
+#include "common/status.h"
+#include "common/text.h"
+
+namespace fixrunner {
+namespace {
+
+absl::Status CheckRemoteUse(const GlobalOptions& global) {
+  const std::string& address = *global.server;
+  if (!absl::StartsWith(address, "unix:") &&
+      (absl::StrContains(address, '/') || !ParseHostPort(address))) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--server takes the orchestrator's gRPC address, as HOST:PORT or unix:PATH, not ",
+        Quoted(address)));
+  }
+  for (const SettingInfo& info : AllSettings()) {
+    const bool is_clients = info.id == Setting::kAccessToken || info.id == Setting::kHome;
+    if (is_clients || !global.setting_flags.contains(std::string(info.key))) continue;
+    return absl::InvalidArgumentError(absl::StrCat(info.FlagName(),
+                                                   " cannot be used with --server: ", info.key,
+                                                   " is set where that server is started"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Settings> LoadSettings(const GlobalOptions& global,
+                                      SettingSources::DefaultFile default_file) {
+  return Settings::Load({.flags = global.setting_flags,
+                         .environment = CurrentEnvironment(),
+                         .env_file = global.env_file.value_or(""),
+                         .default_file = default_file});
+}
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(const GlobalOptions& global) {
+  // Never the working directory's .env: that one is the repository's own.
+  ASSIGN_OR_RETURN(Settings settings,
+                   LoadSettings(global, SettingSources::DefaultFile::kInDataFolder));
+  std::unique_ptr<Session> session(new Session(std::move(settings), global.server));
+  RETURN_IF_ERROR(global.server ? CheckRemoteUse(global) : session->lease_.Request());
+  return session;
+}
+
+absl::StatusOr<Client*> Session::Connect(Match match) {
+  if (server_) {
+    return &client_.emplace(
+        Endpoint{.address = *server_, .token = settings_.Text(Setting::kAccessToken)});
+  }
+  ASSIGN_OR_RETURN(const StartedBy started_by, lease_.AwaitReady());
+  client_.emplace(Endpoint{.address = settings_.OwnerSocket(), .is_supervised = true});
+  if (started_by != StartedBy::kThisCommand) RETURN_IF_ERROR(CheckSettings(started_by, match));
+  return &*client_;
+}
+
+absl::Status Session::CheckSettings(StartedBy started_by, Match match) {
+  const bool on_demand = started_by == StartedBy::kAnotherCommand;
+  KeyValues wanted = settings_.ShapingRuns(kOrchestrator | kExecutor);
+  if (!on_demand || match == Match::kGiven) {
+    for (const SettingInfo& info : AllSettings()) {
+      if (!settings_.IsExplicit(info.id)) wanted.erase(std::string(info.key));
+    }
+  }
+  if (wanted.empty()) return absl::OkStatus();
+
+  ASSIGN_OR_RETURN(const v1::Config config, client_->GetConfig());
+  std::vector<std::string> differences;
+  for (const auto& [key, value] : wanted) {
+    const auto theirs = config.settings().find(key);
+    if (theirs == config.settings().end()) {
+      return absl::UnavailableError(absl::StrCat(
+          "cannot tell which ", key, " the running services have",
+          config.executor_ready() ? "; they may be of another version" : ": the executor is down"));
+    }
+    if (theirs->second == value) continue;
+    differences.push_back(
+        absl::StrCat(key, " is ", Quoted(value), " here but ", Quoted(theirs->second), " there"));
+  }
+  if (differences.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat(on_demand ? "another command started this data folder's services"
+                             : "this data folder is being served",
+                   " with other settings: ", absl::StrJoin(differences, "; "), ". Use the same, ",
+                   on_demand ? "wait for that command" : "restart the server",
+                   ", or set another FIXRUNNER_HOME."));
+}
+
+}  // namespace fixrunner

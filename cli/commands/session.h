@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "cli/client/client.h"
+#include "cli/commands/options.h"
+#include "cli/services/service_lease.h"
+#include "common/settings.h"
+
+namespace fixrunner {
+
+absl::StatusOr<Settings> LoadSettings(const GlobalOptions& global,
+                                      SettingSources::DefaultFile default_file);
+
+// A command's way to its orchestrator: the one that --server names, or that of the data folder.
+class Session {
+ public:
+  // Which settings must equal those of services that another command started on demand. Against
+  // `serve`, it is always those that the user gave.
+  enum class Match { kGiven, kAll };
+
+  // Services that have to be started come up while the caller does other work.
+  static absl::StatusOr<std::unique_ptr<Session>> Open(const GlobalOptions& global);
+
+  // The client lives as long as the session.
+  // FAILED_PRECONDITION: the services run with another value of a setting, which it names.
+  absl::StatusOr<Client*> Connect(Match match);
+
+  // Local services cancel this run when the command ends or is killed. An empty id takes that back.
+  void OwnRun(absl::string_view run_id) { lease_.OwnRun(run_id); }
+
+ private:
+  Session(Settings settings, std::optional<std::string> server)
+      : settings_(std::move(settings)), server_(std::move(server)), lease_(settings_) {}
+
+  absl::Status CheckSettings(StartedBy started_by, Match match);
+
+  Settings settings_;
+  std::optional<std::string> server_;
+  ServiceLease lease_;
+  std::optional<Client> client_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,45 @@
+// `doctor`, `gc` and `settings`.
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/session.h"
+#include "cli/commands/values.h"
+#include "cli/view/listings.h"
+#include "common/status.h"
+
+namespace fixrunner {
+
+absl::StatusOr<ExitCode> Execute(const DoctorOptions& /*options*/, const GlobalOptions& global) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kAll));
+  ASSIGN_OR_RETURN(const v1::DiagnoseResponse diagnosis, client->Diagnose());
+  RETURN_IF_ERROR(Print(FindingsText(diagnosis, Style::Of(STDOUT_FILENO))).status());
+  const bool healthy = std::ranges::none_of(diagnosis.findings(), [](const v1::Finding& finding) {
+    return finding.level() == v1::Finding::LEVEL_PROBLEM;
+  });
+  return healthy ? ExitCode::kSuccess : ExitCode::kFailure;
+}
+
+absl::StatusOr<ExitCode> Execute(const GcOptions& options, const GlobalOptions& global) {
+  ASSIGN_OR_RETURN(const int64_t seconds, ParseAgeSeconds("--older-than", options.older_than));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(const v1::CollectGarbageResponse removed, client->CollectGarbage(seconds));
+  return Print(GarbageText(removed));
+}
+
+absl::StatusOr<ExitCode> Execute(const SettingsOptions& options, const GlobalOptions& global) {
+  if (global.server) {
+    return absl::InvalidArgumentError("`settings` shows this machine's, so it takes no --server");
+  }
+  if (options.example) return Print(SettingsAsEnvExample());
+  if (options.markdown) return Print(SettingsAsMarkdown());
+  ASSIGN_OR_RETURN(const Settings settings,
+                   LoadSettings(global, SettingSources::DefaultFile::kInDataFolder));
+  return Print(SettingsText(settings, Style::Of(STDOUT_FILENO)));
+}
+
+}  // namespace fixrunner

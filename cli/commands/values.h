@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "common/text.h"
+#include "proto/json/enum_names.h"
+
+// Readers of flags' values. Their errors are INVALID_ARGUMENT and name the flag.
+
+namespace fixrunner {
+
+// Splits a command into words by a shell's rules for quotes and backslashes. Nothing is expanded,
+// and what only a shell could do, such as `&&`, `$VAR` or a leading `VAR=x`, is refused.
+absl::StatusOr<std::vector<std::string>> SplitCommand(absl::string_view flag,
+                                                      absl::string_view command);
+
+// `0`, or a whole number and one of the units s, m, h, d and w.
+absl::StatusOr<int64_t> ParseAgeSeconds(absl::string_view flag, absl::string_view text);
+
+template <typename Enum>
+absl::StatusOr<Enum> ParseChoice(absl::string_view flag, absl::string_view text) {
+  if (const std::optional<Enum> value = ParseEnum<Enum>(text)) return *value;
+  return absl::InvalidArgumentError(absl::StrCat(
+      flag, " must be one of ", absl::StrJoin(EnumNames<Enum>(), ", "), ", not ", Quoted(text)));
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "absl/status/status.h"
+#include "cli/folder/fingerprint.h"
+#include "proto/rules/file_chunks.h"
+
+namespace fixrunner {
+
+// Writes whole files, one a chunk, into the folder: all of them or, on any error, none. It follows
+// no symlink, keeps a replaced file's permissions, and removes folders that deletions leave empty.
+// FAILED_PRECONDITION: a path is not as `uploaded` has it, where one that it lacks must not exist.
+absl::Status ApplyChange(const std::filesystem::path& folder, const FileChunks& files,
+                         const Fingerprints& uploaded);
+
+}  // namespace fixrunner

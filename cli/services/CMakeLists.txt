@@ -1,0 +1,1 @@
+fixrunner_library(cli_services . cli_client)

@@ -1,0 +1,93 @@
+#include "cli/services/service_lease.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "cli/services/control_socket.h"
+#include "cli/services/on_demand.h"
+#include "cli/services/supervisor.h"
+#include "common/status.h"
+
+namespace fixrunner {
+namespace {
+
+absl::StatusOr<ControlSocket> OpenControlSocket(const Settings& settings) {
+  const std::filesystem::path home = settings.Path(Setting::kHome);
+  absl::Status status = MakePrivateFolder(home);
+  if (status.ok()) {
+    absl::StatusOr<ControlSocket> socket = ConnectOrListen(home);
+    if (socket.ok()) return socket;
+    status = socket.status();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot use FIXRUNNER_HOME, ", home.string(), ": ", status.message()));
+}
+
+}  // namespace
+
+ServiceLease::~ServiceLease() {
+  if (!connection_.valid()) return;
+  shutdown(connection_.get(), SHUT_WR);
+  bool stopping = start_failed_;
+  while (const std::optional<std::string> message = ReceiveMessage(connection_.get())) {
+    stopping = stopping || *message == kStopping;
+  }
+  if (stopping && supervisor_ != 0) waitpid(supervisor_, nullptr, 0);
+}
+
+absl::Status ServiceLease::Request() {
+  ASSIGN_OR_RETURN(ControlSocket socket, OpenControlSocket(settings_));
+  connection_ = std::move(socket.connection);
+  if (connection_.valid() || IsListening(settings_.OwnerSocket())) return absl::OkStatus();
+  ASSIGN_OR_RETURN(DetachedSupervisor started,
+                   StartOnDemand(settings_, std::move(socket.listener)));
+  supervisor_ = started.pid;
+  connection_ = std::move(started.connection);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<StartedBy> ServiceLease::AwaitReady() {
+  while (connection_.valid()) {
+    const std::optional<std::string> message = ReceiveMessage(connection_.get());
+    if (message == kGreetingServe) break;
+    if (message == kGreetingOnDemand) {
+      return supervisor_ != 0 ? StartedBy::kThisCommand : StartedBy::kAnotherCommand;
+    }
+    if (supervisor_ != 0) {
+      start_failed_ = true;
+      if (!message) return absl::InternalError("the services' supervisor died as it started");
+      absl::string_view cause = *message;
+      if (absl::ConsumePrefix(&cause, kStartRefused)) return absl::FailedPreconditionError(cause);
+      return absl::InternalError(absl::StripPrefix(cause, kStartFailed));
+    }
+    RETURN_IF_ERROR(Request());
+  }
+  return StartedBy::kOperator;
+}
+
+void ServiceLease::OwnRun(absl::string_view run_id) {
+  if (connection_.valid()) SendMessage(connection_.get(), absl::StrCat(kOwnsRun, run_id));
+}
+
+absl::StatusOr<UniqueFd> ClaimDataFolder(const Settings& settings) {
+  const absl::Status taken = absl::FailedPreconditionError(
+      absl::StrCat(settings.Text(Setting::kHome),
+                   " is being served already; stop that server, or set another FIXRUNNER_HOME"));
+  while (true) {
+    ASSIGN_OR_RETURN(ControlSocket socket, OpenControlSocket(settings));
+    if (socket.listener.valid()) {
+      if (IsListening(settings.OwnerSocket())) return taken;
+      return std::move(socket.listener);
+    }
+    const int connection = socket.connection.get();
+    SendMessage(connection, kOnlyWaiting);
+    while (const std::optional<std::string> message = ReceiveMessage(connection)) {
+      if (*message == kGreetingServe) return taken;
+      LogSupervisorEvent("waiting for the commands that are using this data folder to finish");
+    }
+  }
+}
+
+}  // namespace fixrunner

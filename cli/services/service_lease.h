@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "common/files.h"
+#include "common/settings.h"
+
+namespace fixrunner {
+
+// Who started the services of a data folder.
+enum class StartedBy {
+  kThisCommand,
+  kAnotherCommand,
+  // `fixrunner serve`, or someone who runs the daemons by hand.
+  kOperator,
+};
+
+// A command's use of the services of its data folder, which it starts if there are none. If it is
+// the last to use on-demand services, its destructor waits until they have stopped.
+class ServiceLease {
+ public:
+  // The settings must outlive it.
+  explicit ServiceLease(const Settings& settings) : settings_(settings) {}
+  ServiceLease(const ServiceLease&) = delete;
+  ~ServiceLease();
+
+  // Returns at once, so that other work overlaps the start. Call it before gRPC is first used.
+  absl::Status Request();
+  // FAILED_PRECONDITION: a daemon refused its settings.
+  absl::StatusOr<StartedBy> AwaitReady();
+
+  // The run is cancelled if this command ends or is killed. An empty id takes that back.
+  void OwnRun(absl::string_view run_id);
+
+ private:
+  const Settings& settings_;
+  // Not valid with daemons that have no supervisor.
+  UniqueFd connection_;
+  // Of the supervisor, if it is a child of this process.
+  pid_t supervisor_ = 0;
+  bool start_failed_ = false;
+};
+
+// For `serve`: makes this process the data folder's supervisor and gives the control socket's
+// listener. Waits for on-demand services to stop. FAILED_PRECONDITION: the folder is served
+// already.
+absl::StatusOr<UniqueFd> ClaimDataFolder(const Settings& settings);
+
+}  // namespace fixrunner

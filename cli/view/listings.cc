@@ -1,0 +1,104 @@
+#include "cli/view/listings.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/time.h"
+#include "cli/view/phrases.h"
+#include "cli/view/printable.h"
+#include "cli/view/result.h"
+#include "cli/view/steps.h"
+#include "common/text.h"
+#include "proto/json/enum_names.h"
+
+namespace fixrunner {
+namespace {
+
+absl::Time TimeOf(const google::protobuf::Timestamp& time) {
+  return absl::FromUnixSeconds(time.seconds()) + absl::Nanoseconds(time.nanos());
+}
+
+std::string LocalTime(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S", TimeOf(time), absl::LocalTimeZone());
+}
+
+std::string TimeTaken(const v1::RunSummary& run) {
+  if (run.verdict() == v1::VERDICT_UNSPECIFIED) return "-";
+  return DurationText(
+      absl::ToInt64Milliseconds(TimeOf(run.updated_at()) - TimeOf(run.created_at())));
+}
+
+std::string Mark(v1::Finding::Level level, Style style) {
+  if (level == v1::Finding::LEVEL_OK) return style.Paint(Tone::kGood, "ok     ");
+  return style.Paint(level == v1::Finding::LEVEL_WARNING ? Tone::kCaution : Tone::kBad,
+                     EnumName(level));
+}
+
+}  // namespace
+
+std::string RunsTable(const v1::ListRunsResponse& page, Style style) {
+  std::string text =
+      style.Paint(Tone::kQuiet, absl::StrFormat("%-8s  %-15s  %-19s  %7s  %s", "ID", "RESULT",
+                                                "STARTED", "TOOK", "SOURCE")) +
+      "\n";
+  for (const v1::RunSummary& run : page.runs()) {
+    const std::string state = absl::StrFormat("%-15s", StateName(run.status(), run.verdict()));
+    absl::StrAppendFormat(&text, "%-8s  %s  %s  %7s  %s\n", ShortId(run.id()),
+                          style.Paint(StateTone(run.status()), state), LocalTime(run.created_at()),
+                          TimeTaken(run), SourceText(run.source()));
+  }
+  return text;
+}
+
+std::string RunText(const v1::Run& run, Style style) {
+  const std::string steps = StepLines(run, style);
+  return absl::StrCat(style.Paint(Tone::kStrong, "Run " + PrintableLine(run.id())), "\n",
+                      SourceText(run.source()), ", engine ", EnumName(run.engine()), ", started ",
+                      LocalTime(run.created_at()), "\n\n", steps, steps.empty() ? "" : "\n",
+                      ResultText(run, style));
+}
+
+std::string FindingsText(const v1::DiagnoseResponse& diagnosis, Style style) {
+  int width = 0;
+  for (const v1::Finding& finding : diagnosis.findings()) {
+    width = std::max(width, static_cast<int>(finding.topic().size()));
+  }
+  std::string text;
+  for (const v1::Finding& finding : diagnosis.findings()) {
+    absl::StrAppendFormat(&text, "%s  %-*s  %s\n", Mark(finding.level(), style), width,
+                          PrintableLine(finding.topic()), PrintableText(finding.detail()));
+    if (finding.remedy().empty()) continue;
+    absl::StrAppendFormat(&text, "%*s%s\n", width + 11, "",
+                          style.Paint(Tone::kAccent, "→ " + PrintableText(finding.remedy())));
+  }
+  return text;
+}
+
+std::string GarbageText(const v1::CollectGarbageResponse& removed) {
+  return absl::StrCat("Removed ", Counted(removed.runs(), "run"), ", ",
+                      Counted(removed.uploads(), "upload"), ", ",
+                      Counted(removed.snapshots(), "snapshot"), " and ",
+                      Counted(removed.kept_workspaces(), "kept workspace"), ", which freed ",
+                      SizeText(removed.bytes()), ".\n");
+}
+
+std::string SettingsText(const Settings& settings, Style style) {
+  std::string text;
+  absl::string_view group;
+  for (const SettingInfo& info : AllSettings()) {
+    if (std::exchange(group, info.group) != info.group) {
+      absl::StrAppend(&text, text.empty() ? "" : "\n",
+                      style.Paint(Tone::kStrong, absl::StrCat("# ", group)), "\n");
+    }
+    const std::string& value = settings.Text(info.id);
+    const bool hidden = info.type == SettingType::kSecret && !value.empty();
+    absl::StrAppend(&text, info.key, "=", hidden ? "(hidden)" : PrintableLine(value),
+                    settings.IsExplicit(info.id) ? style.Paint(Tone::kAccent, "  # set") : "",
+                    "\n");
+  }
+  return text;
+}
+
+}  // namespace fixrunner

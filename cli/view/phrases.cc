@@ -1,0 +1,73 @@
+#include "cli/view/phrases.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "cli/view/printable.h"
+#include "proto/json/enum_names.h"
+
+namespace fixrunner {
+
+std::string ShortId(absl::string_view run_id) { return PrintableLine(run_id.substr(0, 8)); }
+
+std::string ShellWord(absl::string_view word) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("_-+=.,:/@%", c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  return absl::StrCat("'", absl::StrReplaceAll(PrintableLine(word), {{"'", "'\\''"}}), "'");
+}
+
+std::string CommandLine(const Strings& words) {
+  return absl::StrJoin(words, " ",
+                       [](std::string* out, const std::string& word) { *out += ShellWord(word); });
+}
+
+std::string DurationText(int64_t milliseconds) {
+  if (milliseconds < 1000) return absl::StrCat(milliseconds, "ms");
+  const int64_t seconds = milliseconds / 1000;
+  if (seconds < 60) return absl::StrCat(seconds, ".", milliseconds % 1000 / 100, "s");
+  return absl::StrFormat("%dm%02ds", seconds / 60, seconds % 60);
+}
+
+std::string SizeText(int64_t bytes) {
+  if (bytes < 1000) return absl::StrCat(bytes, " B");
+  double size = static_cast<double>(bytes) / 1000;
+  for (const char* unit : {"kB", "MB"}) {
+    if (size < 1000) return absl::StrFormat("%.1f %s", size, unit);
+    size /= 1000;
+  }
+  return absl::StrFormat("%.1f GB", size);
+}
+
+std::string SourceText(const v1::Source& source) {
+  if (source.has_fixture_id()) return "fixture " + PrintableLine(source.fixture_id());
+  if (source.has_upload_id()) return "upload " + ShortId(source.upload_id());
+  if (source.has_local_path()) return PrintableLine(source.local_path());
+  const v1::GitSource& git = source.git();
+  return PrintableLine(git.ref().empty() ? git.url() : absl::StrCat(git.url(), " at ", git.ref()));
+}
+
+std::string StateName(v1::RunStatus status, v1::Verdict verdict) {
+  return verdict == v1::VERDICT_UNSPECIFIED ? EnumName(status) : EnumName(verdict);
+}
+
+Tone StateTone(v1::RunStatus status) {
+  switch (status) {
+    case v1::RUN_STATUS_PASSED:
+      return Tone::kGood;
+    case v1::RUN_STATUS_FAILED:
+      return Tone::kBad;
+    case v1::RUN_STATUS_ERROR:
+      return Tone::kCaution;
+    default:
+      return Tone::kAccent;
+  }
+}
+
+}  // namespace fixrunner

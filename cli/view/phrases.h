@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "cli/view/terminal.h"
+#include "fixrunner/v1/run.pb.h"
+
+// Short pieces of printable text that several views share.
+
+namespace fixrunner {
+
+using Strings = google::protobuf::RepeatedPtrField<std::string>;
+
+// Enough of a run's id to name it in another command.
+std::string ShortId(absl::string_view run_id);
+
+// Quoted where a shell would need that.
+std::string ShellWord(absl::string_view word);
+std::string CommandLine(const Strings& words);
+
+// "340ms", "2.5s", "3m05s".
+std::string DurationText(int64_t milliseconds);
+// "512 B", "1.5 MB".
+std::string SizeText(int64_t bytes);
+
+std::string SourceText(const v1::Source& source);
+
+// The verdict or, until there is one, the status.
+std::string StateName(v1::RunStatus status, v1::Verdict verdict);
+Tone StateTone(v1::RunStatus status);
+
+}  // namespace fixrunner

@@ -1,0 +1,86 @@
+#include "cli/view/progress.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "cli/view/printable.h"
+#include "cli/view/steps.h"
+
+namespace fixrunner {
+
+std::string Progress::Take(const v1::RunEvent& event) {
+  if (event.has_status()) return TakeStatus(event.status());
+  if (event.has_attempt()) return TakeAttempt(event.attempt());
+  return TakeOutput(event.output());
+}
+
+std::string Progress::TakeStatus(const v1::RunEvent::StatusChange& change) {
+  if (change.status() != v1::RUN_STATUS_QUEUED) {
+    activity_ = change.status() == v1::RUN_STATUS_RUNNING ? "preparing" : "";
+    return "";
+  }
+  activity_ = "waiting for its turn";
+  last_output_.clear();
+  if (std::exchange(steps_, {}).empty()) return "";
+  return style_.Paint(Tone::kCaution, "  A service was lost, so the run begins again.") + "\n";
+}
+
+std::string Progress::TakeAttempt(const v1::Attempt& attempt) {
+  Step& step = steps_[attempt.number()];
+  step.phase = attempt.phase();
+  std::string lines;
+  const bool has_outcome = attempt.has_command() || attempt.status() != v1::RUN_STATUS_RUNNING;
+  if (has_outcome && !std::exchange(step.outcome_told, true)) {
+    for (const auto& [stream, rest] : step.open_lines) lines += OutputLines(step, rest);
+    last_output_.clear();
+    lines += AttemptLine(attempt, style_);
+  }
+  for (; step.checks_told < attempt.checks_size(); ++step.checks_told) {
+    lines += CheckLine(attempt.checks(step.checks_told), style_);
+  }
+  if (attempt.has_patch() && !std::exchange(step.patch_told, true)) {
+    lines += PatchLine(attempt.patch(), style_);
+  }
+
+  const auto running =
+      std::ranges::find_if(steps_, [](const auto& each) { return !each.second.outcome_told; });
+  activity_ = running == steps_.end() ? "checking" : StepName(running->second.phase);
+  return lines;
+}
+
+std::string Progress::TakeOutput(const v1::RunEvent::Output& output) {
+  if (!verbose_ && !style_.interactive) return "";
+  Step& step = steps_[output.attempt_number()];
+  // Only whole lines are shown: an escape sequence may be split between events.
+  std::string& open = step.open_lines[output.stream()];
+  const size_t end = output.text().rfind('\n') + 1;  // 0 if there is none.
+  if (end == 0) {
+    open += output.text();
+    return "";
+  }
+  return OutputLines(step,
+                     std::exchange(open, output.text().substr(end)) + output.text().substr(0, end));
+}
+
+std::string Progress::OutputLines(const Step& step, absl::string_view output) {
+  if (output.empty()) return "";
+  const std::string log = PrintableLog(output);
+  const std::string gutter =
+      style_.Paint(Tone::kQuiet, absl::StrCat("    ", StepName(step.phase), " │ "));
+  std::string lines;
+  for (const absl::string_view line : absl::StrSplit(absl::StripSuffix(log, "\n"), '\n')) {
+    const absl::string_view trimmed = absl::StripAsciiWhitespace(line);
+    if (verbose_) {
+      absl::StrAppend(&lines, gutter, line, "\n");
+    } else if (!trimmed.empty()) {
+      last_output_ = std::string(trimmed);
+    }
+  }
+  return lines;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "cli/view/terminal.h"
+#include "fixrunner/v1/run.pb.h"
+
+namespace fixrunner {
+
+// Turns a run's events into lines to print, and into what a spinner says meanwhile.
+class Progress {
+ public:
+  // `verbose` includes the commands' output.
+  Progress(Style style, bool verbose) : style_(style), verbose_(verbose) {}
+
+  // The whole lines that this event adds. No step is told twice.
+  std::string Take(const v1::RunEvent& event);
+
+  const std::string& activity() const { return activity_; }
+  const std::string& last_output() const { return last_output_; }
+
+ private:
+  // What has been told of an attempt.
+  struct Step {
+    v1::Phase phase = v1::PHASE_UNSPECIFIED;
+    bool outcome_told = false;
+    bool patch_told = false;
+    int checks_told = 0;
+    // By stream: output that no line end has followed yet.
+    std::map<int, std::string> open_lines;
+  };
+
+  std::string TakeStatus(const v1::RunEvent::StatusChange& change);
+  std::string TakeAttempt(const v1::Attempt& attempt);
+  std::string TakeOutput(const v1::RunEvent::Output& output);
+  std::string OutputLines(const Step& step, absl::string_view output);
+
+  Style style_;
+  bool verbose_;
+  std::map<int, Step> steps_;
+  std::string activity_;
+  std::string last_output_;
+};
+
+}  // namespace fixrunner

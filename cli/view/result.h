@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "cli/view/terminal.h"
+#include "fixrunner/v1/run.pb.h"
+
+namespace fixrunner {
+
+// The verdict with what it rests on, the end of the log that explains a failure, and the change.
+// Whatever is long is shortened, with the command that shows all of it.
+std::string ResultText(const v1::Run& run, Style style);
+
+// All stored output of every command.
+std::string LogsText(const v1::Run& run, Style style);
+
+// For reading, not for `git apply`.
+std::string DiffText(absl::string_view diff, Style style);
+
+}  // namespace fixrunner

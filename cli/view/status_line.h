@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "absl/strings/string_view.h"
+#include "cli/view/terminal.h"
+
+namespace fixrunner {
+
+// Lines on stderr with, on a terminal only, a spinner below them. Safe to call from any thread.
+class StatusLine {
+ public:
+  explicit StatusLine(Style style);
+  // Erases the spinner.
+  ~StatusLine();
+
+  // Whole lines, which stay.
+  void Print(absl::string_view lines);
+  // What the spinner says, in printable text. Its clock restarts when the activity changes.
+  void Show(absl::string_view activity, absl::string_view detail = "");
+
+ private:
+  void Spin();
+
+  const Style style_;
+  std::mutex mutex_;
+  std::condition_variable stopped_;
+  // Guarded by mutex_.
+  bool stopping_ = false;
+  bool drawn_ = false;
+  std::string activity_;
+  std::string detail_;
+  std::chrono::steady_clock::time_point since_;
+
+  std::thread spinner_;
+};
+
+}  // namespace fixrunner
