@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -76,20 +77,33 @@ absl::StatusOr<pid_t> Spawn(const ToolCall& call, const Streams& streams) {
   return pid;
 }
 
+absl::Status CheckOutputSize(const ToolCall& call, const Streams& streams) {
+  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat info {};
+    if (fstat(streams[fd].get(), &info) != 0) return ErrnoError("fstat");
+    if (static_cast<size_t>(info.st_size) > call.max_output_bytes) {
+      return absl::OutOfRangeError(
+          absl::StrCat(call.argv[0], " printed more than ", call.max_output_bytes, " bytes"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // Leaves the process unreaped, so that its group's id stays its own.
-absl::Status AwaitExit(const ToolCall& call, pid_t pid) {
+absl::Status AwaitExit(const ToolCall& call, const Streams& streams, pid_t pid) {
   const UniqueFd process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
   if (!process.valid()) return ErrnoError("pidfd_open");
   const absl::Time deadline = absl::Now() + call.timeout;
   pollfd exited{process.get(), POLLIN};
   while (poll(&exited, 1, /*timeout=*/100) <= 0) {
+    RETURN_IF_ERROR(CheckOutputSize(call, streams));
     if (call.keep_going) RETURN_IF_ERROR(call.keep_going());
     if (absl::Now() > deadline) {
       return absl::DeadlineExceededError(
           absl::StrCat(call.argv[0], " took more than ", absl::FormatDuration(call.timeout)));
     }
   }
-  return absl::OkStatus();
+  return CheckOutputSize(call, streams);
 }
 
 }  // namespace
@@ -97,7 +111,7 @@ absl::Status AwaitExit(const ToolCall& call, pid_t pid) {
 absl::StatusOr<ToolResult> RunTool(const ToolCall& call) {
   ASSIGN_OR_RETURN(const Streams streams, MakeStreams(call.input));
   ASSIGN_OR_RETURN(const pid_t pid, Spawn(call, streams));
-  const absl::Status ended = AwaitExit(call, pid);
+  const absl::Status ended = AwaitExit(call, streams, pid);
   kill(-pid, SIGKILL);
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));

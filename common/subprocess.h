@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -23,6 +24,8 @@ struct ToolCall {
   absl::Duration timeout = absl::Minutes(1);
   // Asked about ten times a second. An error stops the tool and is returned.
   std::function<absl::Status()> keep_going;
+  // Of stdout and of stderr, each. Checked as often as `keep_going`.
+  size_t max_output_bytes = SIZE_MAX;
 };
 
 struct ToolResult {
@@ -34,6 +37,7 @@ struct ToolResult {
 
 // Runs it in a session of its own, so with no terminal to prompt on, and ends that whole group.
 // NOT_FOUND: no such program. DEADLINE_EXCEEDED: it ran out of time.
+// OUT_OF_RANGE: it printed too much.
 absl::StatusOr<ToolResult> RunTool(const ToolCall& call);
 
 }  // namespace fixrunner
