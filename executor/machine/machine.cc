@@ -161,7 +161,7 @@ CommandPlan Machine::Plan(const CommandSite& site) const {
     }
   } else {
     // In a sandbox, pip chooses HOME by itself, since it cannot write to the machine's Python.
-    plan.environment["PIP_USER"] = "1";
+    plan.environment.emplace("PIP_USER", "1");
   }
   // A wrapper would turn a missing program into an exit code.
   if (site.network == CommandNetwork::kInstall && !site.argv.empty()) {

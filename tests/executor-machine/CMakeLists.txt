@@ -1,0 +1,1 @@
+fixrunner_test(executor_machine_test . executor_machine)

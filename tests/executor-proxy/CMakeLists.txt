@@ -1,0 +1,1 @@
+fixrunner_test(executor_proxy_test . executor_proxy)
