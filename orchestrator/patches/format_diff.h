@@ -7,7 +7,7 @@
 namespace fixrunner {
 
 // The change as a diff that `git apply` and ApplyDiff take. Empty if nothing differs. It is bytes,
-// not always UTF-8. Throws std::bad_alloc if libgit2 runs out of memory.
+// not always UTF-8.
 std::string FormatDiff(const Tree& before, const Change& change);
 
 }  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_library(trees . common workspace_proto)

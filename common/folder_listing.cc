@@ -1,0 +1,172 @@
+#include "common/folder_listing.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "common/files.h"
+#include "common/relative_path.h"
+#include "common/status.h"
+#include "common/subprocess.h"
+#include "common/text.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<std::string>;
+
+fs::file_type TypeOf(const fs::path& path) {
+  std::error_code error;
+  return fs::symlink_status(path, error).type();
+}
+
+bool Exists(const fs::path& path) {
+  const fs::file_type type = TypeOf(path);
+  return type != fs::file_type::not_found && type != fs::file_type::none;
+}
+
+struct Repository {
+  fs::path git_dir;
+  fs::path work_tree;
+};
+
+// A repository's settings can make a listing start two kinds of program: a file system monitor, and
+// a transport that fetches a missing object. Both are turned off.
+absl::StatusOr<ToolResult> RunGit(const Repository& repository, const fs::path& folder,
+                                  const std::vector<std::string>& arguments) {
+  ToolCall call{.argv = {"git", "-c", "core.fsmonitor=false"},
+                .environment = {{"GIT_DIR", repository.git_dir},
+                                {"GIT_WORK_TREE", repository.work_tree},
+                                {"GIT_ALLOW_PROTOCOL", "none"}},
+                .directory = folder};
+  call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
+  // These lead to the user's global ignore file.
+  for (const char* name : {"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"}) {
+    if (const char* value = std::getenv(name)) call.environment[name] = value;
+  }
+  absl::StatusOr<ToolResult> result = RunTool(call);
+  if (absl::IsNotFound(result.status())) {
+    return absl::FailedPreconditionError("reading a folder needs git, which is not installed");
+  }
+  return result;
+}
+
+// A submodule or nested repository is one entry.
+absl::StatusOr<Paths> ListWith(const Repository& repository, const fs::path& folder) {
+  ASSIGN_OR_RETURN(const ToolResult result, RunGit(repository, folder,
+                                                   {"ls-files", "-z", "-co", "--exclude-standard",
+                                                    "--exclude=node_modules"}));
+  if (result.exit_code != 0) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("git cannot list ", Quoted(folder.native()), ": ",
+                     ToValidUtf8(absl::StripAsciiWhitespace(result.err))));
+  }
+  return Paths(absl::StrSplit(result.out, '\0', absl::SkipEmpty()));
+}
+
+// Lends the folder an empty repository, so that its .gitignore files still count.
+absl::StatusOr<Paths> ListWithoutRepository(const fs::path& folder) {
+  std::error_code error;
+  const fs::path temporary = fs::temp_directory_path(error);
+  ASSIGN_OR_RETURN(const TempFolder git_dir, TempFolder::Create(error ? "/tmp" : temporary));
+  RETURN_IF_ERROR(MakePrivateFolder(git_dir.path() / "objects"));
+  RETURN_IF_ERROR(MakePrivateFolder(git_dir.path() / "refs"));
+  RETURN_IF_ERROR(WriteFile(git_dir.path() / "HEAD", "ref: refs/heads/main\n"));
+  return ListWith({fs::absolute(git_dir.path(), error), folder}, folder);
+}
+
+// The repository whose work tree holds the folder, unless it ignores the folder.
+std::optional<Repository> RepositoryOf(const fs::path& folder) {
+  fs::path top = folder;
+  for (; !Exists(top / ".git"); top = top.parent_path()) {
+    if (!top.has_relative_path()) return std::nullopt;
+  }
+  const Repository repository{top / ".git", top};
+  if (top == folder) return repository;
+  const absl::StatusOr<ToolResult> ignored =
+      RunGit(repository, top, {"check-ignore", "-q", "--no-index", folder});
+  if (ignored.ok() && ignored->exit_code == 0) return std::nullopt;
+  return repository;
+}
+
+absl::StatusOr<Paths> ListEntries(const fs::path& folder) {
+  if (const std::optional<Repository> repository = RepositoryOf(folder)) {
+    // Git fails where .git is a leftover, as in a copy of a submodule. It gives "./" for a
+    // submodule that has lost its .git.
+    absl::StatusOr<Paths> entries = ListWith(*repository, folder);
+    if (entries.ok() && !entries->empty() && entries->front() != "./") return entries;
+  }
+  return ListWithoutRepository(folder);
+}
+
+// Says which folders under a root hold source, and looks at each only once.
+class FolderFilter {
+ public:
+  explicit FolderFilter(fs::path root) : root_(std::move(root)) {}
+
+  // Git may still track files under a name that has since become a symlink to somewhere else.
+  bool Admits(const fs::path& relative) {
+    if (relative.empty()) return true;
+    if (const auto known = known_.find(relative.native()); known != known_.end()) {
+      return known->second;
+    }
+    const fs::path folder = root_ / relative;
+    const bool admitted = Admits(relative.parent_path()) &&
+                          TypeOf(folder) == fs::file_type::directory &&
+                          !IsVirtualEnvironment(folder);
+    known_.emplace(relative.native(), admitted);
+    return admitted;
+  }
+
+ private:
+  static bool IsVirtualEnvironment(const fs::path& folder) {
+    return Exists(folder / "pyvenv.cfg") && (Exists(folder / "bin") || Exists(folder / "Scripts"));
+  }
+
+  fs::path root_;
+  absl::flat_hash_map<std::string, bool> known_;
+};
+
+absl::Status Collect(const fs::path& folder, const std::string& prefix, Paths& files) {
+  ASSIGN_OR_RETURN(const Paths entries, ListEntries(folder));
+  FolderFilter filter(folder);
+  for (const std::string& entry : entries) {
+    const fs::path path = std::string(absl::StripSuffix(entry, "/"));
+    if (!CheckRelativePath(path.native()).ok() || IsLeftOutOfSources(path.native()) ||
+        !filter.Admits(path.parent_path())) {
+      continue;
+    }
+    const fs::file_type type = TypeOf(folder / path);
+    if (type == fs::file_type::regular || type == fs::file_type::symlink) {
+      files.push_back(prefix + path.native());
+    } else if (filter.Admits(path)) {
+      RETURN_IF_ERROR(Collect(folder / path, absl::StrCat(prefix, path.native(), "/"), files));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Paths> ListSourceFiles(const fs::path& folder) {
+  std::error_code error;
+  const fs::path root = fs::canonical(folder, error);
+  if (error || TypeOf(root) != fs::file_type::directory) {
+    return absl::NotFoundError(absl::StrCat(Quoted(folder.native()), " is not a directory"));
+  }
+  Paths files;
+  RETURN_IF_ERROR(Collect(root, "", files));
+  // A file with a merge conflict is listed once for each side.
+  std::sort(files.begin(), files.end());
+  files.erase(std::unique(files.begin(), files.end()), files.end());
+  return files;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,59 @@
+#include "orchestrator/trees/tree.h"
+
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/ids.h"
+
+namespace fixrunner {
+
+File::File(std::string content, v1::FileKind kind) : kind_(kind) {
+  auto owned = std::make_shared<const std::string>(std::move(content));
+  content_ = *owned;
+  owner_ = std::move(owned);
+}
+
+bool File::operator==(const File& other) const {
+  if (kind_ != other.kind_ || content_.size() != other.content_.size()) return false;
+  // A tree and its patched copy share most contents, which then need not be read.
+  return content_.data() == other.content_.data() || content_ == other.content_;
+}
+
+const File* FindFile(const Tree& tree, absl::string_view path) {
+  const auto found = tree.find(std::string_view(path.data(), path.size()));
+  return found == tree.end() ? nullptr : &found->second;
+}
+
+Tree WithChange(Tree tree, const Change& change) {
+  for (const auto& [path, file] : change) {
+    if (file) {
+      tree.insert_or_assign(path, *file);
+    } else {
+      tree.erase(path);
+    }
+  }
+  return tree;
+}
+
+Change ChangeBetween(const Tree& before, const Tree& after) {
+  Change change;
+  for (const auto& [path, file] : before) {
+    if (!after.contains(path)) change.emplace(path, std::nullopt);
+  }
+  for (const auto& [path, file] : after) {
+    const File* old = FindFile(before, path);
+    if (old == nullptr || *old != file) change.emplace(path, file);
+  }
+  return change;
+}
+
+std::string TreeId(const Tree& tree) {
+  Digest digest;
+  for (const auto& [path, file] : tree) {
+    digest.Add(path).Add(absl::StrCat(file.kind())).Add(file.content());
+  }
+  return digest.Hex();
+}
+
+}  // namespace fixrunner
