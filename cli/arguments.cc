@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "common/text.h"
 
@@ -210,7 +211,7 @@ class Parser {
     try {
       app_.parse(words);
     } catch (const CLI::CallForHelp&) {
-      return app_.help();
+      return Help();
     } catch (const CLI::CallForVersion& version) {
       return absl::StrCat(version.what(), "\n");
     } catch (const CLI::ParseError& error) {
@@ -220,12 +221,14 @@ class Parser {
                        chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`."));
     }
     if (app_.get_subcommands().empty()) {
-      return absl::InvalidArgumentError("a command is needed\n\n" + app_.help());
+      return absl::InvalidArgumentError("a command is needed\n\n" + Help());
     }
     return invocation_;
   }
 
  private:
+  std::string Help() const { return absl::StrReplaceAll(app_.help(), {{"\n\n\n", "\n\n"}}); }
+
   template <typename Options>
   void Add(const std::string& name, const std::string& summary, bool list_settings = false) {
     CLI::App& command = *app_.add_subcommand(name, summary)->group("Commands");
