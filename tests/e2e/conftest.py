@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from harness import SUM_PROJECT, Cli, Server, write_files
+
+
+@pytest.fixture(scope="session", autouse=True)
+def has_sandbox(tmp_path_factory):
+    """Where the kernel forbids a sandbox, the tests that do not need one run by plain spawn."""
+    empty = write_files(tmp_path_factory.mktemp("probe"), {"file": ""})
+    probe = Cli(tmp_path_factory.mktemp("home")).run("fix", empty, "--test", "true")
+    if probe.returncode != 0:
+        assert os.environ.get("CI") != "true", probe.stderr
+        os.environ["LOCAL_ISOLATION"] = "none"
+    return probe.returncode == 0 and os.environ.get("LOCAL_ISOLATION") != "none"
+
+
+@pytest.fixture
+def sandbox(has_sandbox):
+    """For the tests that are about the sandbox."""
+    if not has_sandbox:
+        pytest.skip("this machine gives no sandbox; `fixrunner doctor` says why")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Cli(tmp_path / "home")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return write_files(tmp_path / "project", SUM_PROJECT)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, has_sandbox):
+    """Shared by a module's tests. It takes local paths."""
+    with Server(tmp_path_factory.mktemp("home"), ALLOW_CUSTOM_REPO_PATHS="true") as running:
+        yield running
