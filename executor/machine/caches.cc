@@ -82,6 +82,9 @@ void PlanCaches(const Registries& registries, const CommandSite& site, bool lend
     // npm warns of this name. Yarn 2 and later pass over it, and rightly: they run from their
     // cache.
     plan.environment["npm_config_cache_folder"] = lender.Writable("yarn", registries.yarn_cache);
+  } else if (program == "pnpm") {
+    // This holds what registries said of packages. The packages stay in its store, in HOME.
+    plan.environment["npm_config_cache_dir"] = lender.Writable("pnpm", registries.pnpm_cache);
   } else if (program == "cargo") {
     if (const fs::path crates = lender.ReadOnly("cargo", registries.cargo_cache); !crates.empty()) {
       plan.argv.insert(plan.argv.begin(), {"/bin/sh", "-c", kCopyLockedCrates, "sh", crates});

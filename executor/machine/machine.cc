@@ -150,6 +150,10 @@ Machine::~Machine() = default;
 CommandPlan Machine::Plan(const CommandSite& site) const {
   CommandPlan plan{.argv = site.argv, .environment = CleanEnvironment()};
   plan.environment["HOME"] = site.home;
+  // Run by root, Yarn 1 would otherwise look under /usr/local.
+  plan.environment["XDG_CACHE_HOME"] = site.home / ".cache";
+  // Global installs stay in the workspace, and the machine's global npmrc is not read.
+  plan.environment["npm_config_prefix"] = site.home / ".local";
   plan.environment["PATH"] = parts_->SearchPath(site);
   Add(parts_->toolchains.environment(), plan.environment);
   Add(parts_->registries.environment, plan.environment);

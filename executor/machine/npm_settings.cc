@@ -99,6 +99,7 @@ void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Regis
   registries.environment["pnpm_config_store_dir"] = "~/.local/share/pnpm/store";
 
   registries.npm_cache = PathOr(values, "cache", account.home() / ".npm", account);
+  registries.pnpm_cache = PathOr(values, "cache-dir", account.cache() / "pnpm", account);
   for (const char* key : {"proxy", "https-proxy"}) {
     if (values[key] == "false" || values[key] == "null") values[key].clear();
   }

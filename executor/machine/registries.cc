@@ -75,6 +75,8 @@ Registries ReadRegistries(const Account& account, const Toolchains& toolchains) 
   ReadGoSettings(account, toolchains, registries);
   ReadCargoSettings(account, registries);
   std::erase_if(registries.home_files, [](const auto& file) { return file.second.empty(); });
+  // Some npm commands fail unless the folder for global packages exists.
+  registries.home_files[".local/lib/.keep"] = "";
   return registries;
 }
 

@@ -35,7 +35,7 @@ struct Registries {
   std::set<std::string> withheld;
 
   // Where the machine keeps what each has downloaded.
-  std::filesystem::path npm_cache, yarn_cache, pip_cache, go_cache, cargo_cache;
+  std::filesystem::path npm_cache, pnpm_cache, yarn_cache, pip_cache, go_cache, cargo_cache;
   // Empty if only the go command knows its default.
   std::string go_proxy;
 };
