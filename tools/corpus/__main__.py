@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools.corpus.build import build
+from tools.corpus.assemble import build
 from tools.corpus.check import Fixrunner, Result, check
 from tools.corpus.ecosystems import ALL_TASKS
 from tools.corpus.task import CorpusError, Task
