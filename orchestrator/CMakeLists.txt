@@ -1,3 +1,5 @@
-foreach(part trees patches sources detection)
+foreach(part trees patches sources detection verdict engines store executors runs intake service)
   add_subdirectory(${part})
 endforeach()
+
+fixrunner_program(fixrunner-orchestrator orchestrator_service)

@@ -21,5 +21,9 @@ fixrunner_proto(executor workspace_proto)
 fixrunner_proto(run workspace_proto)
 fixrunner_proto(orchestrator run_proto)
 
+# What clang-tidy needs before it can read the sources.
+add_custom_target(generated_headers)
+add_dependencies(generated_headers executor_proto orchestrator_proto)
+
 fixrunner_library(proto_rules rules run_proto common)
 add_subdirectory(json)

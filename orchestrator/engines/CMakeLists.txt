@@ -1,0 +1,1 @@
+fixrunner_library(engines . patches run_proto)

@@ -1,0 +1,72 @@
+#include "orchestrator/engines/engine.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
+#include "orchestrator/patches/apply.h"
+
+namespace fixrunner {
+namespace {
+
+absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tree& source) {
+  if (request.has_patch()) return ApplyDiff(source, request.patch());
+  ASSIGN_OR_RETURN(Change change, ApplyEdits(source, request.edits()));
+  return AppliedPatch{std::move(change)};
+}
+
+// Offers the request's own patch or edits, whatever the feedback.
+class GivenPatch final : public Engine {
+ public:
+  GivenPatch(const v1::RunRequest& request, std::string summary)
+      : request_(request), summary_(std::move(summary)) {}
+
+  absl::StatusOr<Proposal> Propose(const Tree& source, const std::string& /*feedback*/) override {
+    absl::StatusOr<AppliedPatch> applied = ApplyGiven(request_, source);
+    if (!applied.ok()) {
+      return Proposal{
+          .summary = absl::StrCat("The patch was rejected: ", applied.status().message()),
+          .rejected = true};
+    }
+    const bool is_empty = applied->change.empty();
+    return Proposal{.change = std::move(applied->change),
+                    .summary = is_empty ? "The patch changes nothing." : summary_,
+                    .warnings = std::move(applied->warnings)};
+  }
+
+ private:
+  const v1::RunRequest& request_;
+  const std::string summary_;
+};
+
+class NoEngine final : public Engine {
+ public:
+  absl::StatusOr<Proposal> Propose(const Tree& /*source*/,
+                                   const std::string& /*feedback*/) override {
+    return Proposal{.summary =
+                        "The tests fail, and no model or patch is there to fix them. Give a patch "
+                        "with --patch FILE, or as `patch` or `edits` in the request."};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> MakeEngine(const v1::RunRequest& request,
+                                   const std::string& reference_summary) {
+  switch (request.engine()) {
+    case v1::ENGINE_REFERENCE:
+      return std::make_unique<GivenPatch>(
+          request, "The fixture's recorded reference fix: " + reference_summary);
+    case v1::ENGINE_PATCH:
+      return std::make_unique<GivenPatch>(
+          request, request.has_patch() ? "The given patch" : "The given edits");
+    default:
+      return std::make_unique<NoEngine>();
+  }
+}
+
+absl::Status CheckPatchPaths(const v1::RunRequest& request, const Tree& source) {
+  if (request.engine() != v1::ENGINE_PATCH) return absl::OkStatus();
+  const absl::Status status = ApplyGiven(request, source).status();
+  return absl::IsInvalidArgument(status) ? status : absl::OkStatus();
+}
+
+}  // namespace fixrunner

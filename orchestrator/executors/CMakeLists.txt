@@ -1,0 +1,1 @@
+fixrunner_library(executors . common executor_grpc proto_rules trees)

@@ -1,0 +1,218 @@
+#include "orchestrator/executors/grpc_executor.h"
+
+#include <grpcpp/channel.h>
+
+#include <map>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/grpc_support.h"
+#include "common/status.h"
+#include "fixrunner/v1/executor.grpc.pb.h"
+#include "orchestrator/executors/lease_renewer.h"
+#include "proto/rules/file_chunks.h"
+
+namespace fixrunner {
+namespace {
+
+using Stub = v1::Executor::Stub;
+
+// How long new work waits for an executor that is starting or restarting.
+constexpr absl::Duration kRestartPatience = absl::Seconds(10);
+// A call that takes this much longer than its work should has met an executor that hangs.
+constexpr absl::Duration kHangLimit = absl::Minutes(10);
+
+// The context of one call, which is cancelled when `stop` is requested.
+class Call {
+ public:
+  Call(absl::string_view token, std::stop_token stop, absl::Duration limit = kHangLimit)
+      : stop_(stop), on_stop_(stop, [this] { context_.TryCancel(); }) {
+    AddToken(context_, token);
+    context_.set_deadline(absl::ToChronoTime(absl::Now() + limit));
+  }
+
+  grpc::ClientContext* context() { return &context_; }
+
+  absl::Status Outcome(const grpc::Status& ended) const {
+    const absl::Status status = FromGrpc(ended);
+    if (status.ok()) return status;
+    if (stop_.stop_requested()) return absl::CancelledError();
+    if (absl::IsUnauthenticated(status)) {
+      return absl::InternalError("the executor refused the orchestrator's EXECUTOR_TOKEN");
+    }
+    const bool lost = absl::IsUnavailable(status) || absl::IsNotFound(status) ||
+                      absl::IsCancelled(status) || absl::IsDeadlineExceeded(status);
+    if (!lost) return status;
+    return absl::UnavailableError(absl::StrCat("lost the executor: ", status.message()));
+  }
+
+ private:
+  grpc::ClientContext context_;
+  const std::stop_token stop_;
+  const std::stop_callback<std::function<void()>> on_stop_;
+};
+
+class GrpcExecutor final : public Executor {
+ public:
+  GrpcExecutor(const std::string& address, std::string token)
+      : address_(address),
+        token_(std::move(token)),
+        channel_(OpenChannel(address)),
+        stub_(v1::Executor::NewStub(channel_)),
+        renewer_([this](const v1::RenewRequest& request, std::stop_token stop) {
+          // A lease that is lost shows in the next call that needs it.
+          Unary(&Stub::Renew, request, stop).IgnoreError();
+        }) {}
+
+  absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request,
+                                                absl::Duration patience) override {
+    RETURN_IF_ERROR(AwaitContact(patience, {}));
+    return Unary(&Stub::Describe, request);
+  }
+
+  absl::StatusOr<v1::CreateWorkspaceResponse> CreateWorkspace(
+      const v1::CreateWorkspaceRequest& request, std::stop_token stop) override {
+    RETURN_IF_ERROR(AwaitContact(kRestartPatience, stop));
+    // Not cancelled in flight: a workspace whose answer is lost stays until its lease runs out.
+    return Renewing(Unary(&Stub::CreateWorkspace, request));
+  }
+
+  absl::Status Upload(const std::string& workspace_id, v1::Area area, const Change& files,
+                      std::stop_token stop) override {
+    Call call(token_, stop);
+    v1::UploadResponse response;
+    const auto stream = stub_->Upload(call.context(), &response);
+    FileChunker chunker([&](FileChunks& batch) {
+      v1::UploadRequest request;
+      request.set_workspace_id(workspace_id);
+      request.set_area(area);
+      request.mutable_chunks()->Swap(&batch);
+      return stream->Write(request);
+    });
+    // Deletions go first, since a new file may take the place of a deleted folder.
+    bool open = true;
+    for (const auto& [path, file] : files) {
+      if (open && !file) open = chunker.Add(path, v1::FILE_KIND_DELETED, "");
+    }
+    for (const auto& [path, file] : files) {
+      if (open && file) open = chunker.Add(path, file->kind(), file->content());
+    }
+    if (open && chunker.Flush()) stream->WritesDone();
+    return call.Outcome(stream->Finish());
+  }
+
+  absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request, const OutputSink& sink,
+                                   std::stop_token stop) override {
+    Call call(token_, stop, absl::Milliseconds(request.timeout_ms()) + kHangLimit);
+    const auto stream = stub_->Execute(call.context(), request);
+    std::optional<v1::Exit> exit;
+    for (v1::ExecuteResponse response; stream->Read(&response);) {
+      if (response.has_output()) sink(response.output().stream(), response.output().data());
+      if (response.has_exit()) exit = response.exit();
+    }
+    RETURN_IF_ERROR(call.Outcome(stream->Finish()));
+    if (!exit) return absl::InternalError("the executor did not say how the command ended");
+    return *std::move(exit);
+  }
+
+  absl::StatusOr<Tree> Read(const v1::ReadRequest& request, std::stop_token stop) override {
+    Call call(token_, stop);
+    const auto stream = stub_->Read(call.context(), request);
+    std::vector<v1::FileChunk> whole;
+    for (v1::ReadResponse response; stream->Read(&response);) {
+      for (v1::FileChunk& chunk : *response.mutable_chunks()) {
+        if (!chunk.path().empty()) {
+          whole.push_back(std::move(chunk));
+        } else if (!whole.empty()) {
+          whole.back().mutable_data()->append(chunk.data());
+        }
+      }
+    }
+    RETURN_IF_ERROR(call.Outcome(stream->Finish()));
+    Tree files;
+    for (v1::FileChunk& file : whole) {
+      files.emplace(file.path(), File(std::move(*file.mutable_data()), file.kind()));
+    }
+    return files;
+  }
+
+  absl::StatusOr<std::vector<v1::FileChange>> ListChanges(const std::string& workspace_id,
+                                                          std::stop_token stop) override {
+    v1::ListChangesRequest request;
+    request.set_workspace_id(workspace_id);
+    Call call(token_, stop);
+    const auto stream = stub_->ListChanges(call.context(), request);
+    std::vector<v1::FileChange> changes;
+    for (v1::ListChangesResponse response; stream->Read(&response);) {
+      changes.insert(changes.end(), response.changes().begin(), response.changes().end());
+    }
+    RETURN_IF_ERROR(call.Outcome(stream->Finish()));
+    return changes;
+  }
+
+  absl::StatusOr<v1::SnapshotResponse> Snapshot(const v1::SnapshotRequest& request) override {
+    return Renewing(Unary(&Stub::Snapshot, request));
+  }
+
+  absl::StatusOr<v1::LeaseSnapshotResponse> LeaseSnapshot(const v1::LeaseSnapshotRequest& request,
+                                                          std::stop_token stop) override {
+    RETURN_IF_ERROR(AwaitContact(kRestartPatience, stop));
+    return Renewing(Unary(&Stub::LeaseSnapshot, request));
+  }
+
+  absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request) override {
+    absl::StatusOr<v1::ReleaseResponse> response = Unary(&Stub::Release, request);
+    renewer_.Remove(request.lease_id());
+    return response;
+  }
+
+  absl::StatusOr<v1::PruneResponse> Prune(const v1::PruneRequest& request) override {
+    RETURN_IF_ERROR(AwaitContact(kRestartPatience, {}));
+    return Unary(&Stub::Prune, request);
+  }
+
+ private:
+  absl::Status AwaitContact(absl::Duration patience, std::stop_token stop) {
+    const absl::Time deadline = absl::Now() + patience;
+    while (!stop.stop_requested()) {
+      if (channel_->WaitForConnected(absl::ToChronoTime(absl::Now() + absl::Milliseconds(100)))) {
+        return absl::OkStatus();
+      }
+      if (absl::Now() >= deadline) {
+        return absl::UnavailableError("no executor answers at " + address_);
+      }
+    }
+    return absl::CancelledError();
+  }
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                              Response*),
+                                 const Request& request, std::stop_token stop = {}) {
+    Call call(token_, stop);
+    Response response;
+    RETURN_IF_ERROR(call.Outcome((stub_.get()->*method)(call.context(), request, &response)));
+    return response;
+  }
+
+  template <typename Response>
+  absl::StatusOr<Response> Renewing(absl::StatusOr<Response> response) {
+    if (response.ok() && response->has_lease()) renewer_.Add(response->lease());
+    return response;
+  }
+
+  const std::string address_;
+  const std::string token_;
+  const std::shared_ptr<grpc::Channel> channel_;
+  const std::unique_ptr<Stub> stub_;
+  LeaseRenewer renewer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> ConnectToExecutor(const std::string& address, const std::string& token) {
+  return std::make_unique<GrpcExecutor>(address, token);
+}
+
+}  // namespace fixrunner

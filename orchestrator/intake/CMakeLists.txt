@@ -1,0 +1,1 @@
+fixrunner_library(intake . detection engines executors proto_rules sources store trees)

@@ -1,0 +1,191 @@
+#include "orchestrator/intake/intake.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/ids.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "orchestrator/detection/detection.h"
+#include "orchestrator/engines/engine.h"
+#include "orchestrator/sources/folder_source.h"
+#include "orchestrator/sources/git_source.h"
+#include "proto/rules/run_request.h"
+
+namespace fixrunner {
+
+// A run on its way in.
+struct Intake::Draft {
+  Job job;
+  Tree tree;
+  std::optional<LoadedFixture> fixture;
+};
+
+namespace {
+
+constexpr int kDefaultMaxAttempts = 3;
+constexpr size_t kMaxKeyBytes = 255;
+// An executor that is away for longer is not asked: the run waits for it in the queue.
+constexpr absl::Duration kDescribePatience = absl::Seconds(2);
+
+absl::Status CheckFields(const v1::StartRunRequest& request) {
+  if (request.idempotency_key().size() > kMaxKeyBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the idempotency key is longer than ", kMaxKeyBytes, " bytes"));
+  }
+  const std::vector<FieldProblem> problems = FindProblems(request.run());
+  if (problems.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrJoin(
+      problems, "; ", [](std::string* out, const FieldProblem& one) { *out += one.message; }));
+}
+
+v1::Engine DefaultEngine(const v1::RunRequest& request) {
+  if (request.has_patch() || !request.edits().empty()) return v1::ENGINE_PATCH;
+  return request.source().has_fixture_id() ? v1::ENGINE_REFERENCE : v1::ENGINE_NONE;
+}
+
+v1::RunRequest WithDefaults(const v1::RunRequest& given) {
+  v1::RunRequest request;
+  request.set_max_attempts(kDefaultMaxAttempts);
+  request.set_run_build_after_tests_pass(true);
+  request.set_runner(v1::RUNNER_LOCAL);
+  request.set_engine(DefaultEngine(given));
+  request.set_cache(true);
+  request.set_confirm(1);
+  request.MergeFrom(given);
+  return request;
+}
+
+// Takes the commands that the request leaves out from `known`.
+absl::Status CompleteCommands(Job& job, const v1::Commands& known, bool detected) {
+  v1::Commands& commands = *job.request.mutable_commands();
+  job.install_detected = detected && !commands.has_install();
+  job.build_detected = detected && !commands.has_build();
+  if (!commands.has_install()) *commands.mutable_install() = known.install();
+  if (!commands.has_test()) *commands.mutable_test() = known.test();
+  if (!commands.has_build()) *commands.mutable_build() = known.build();
+  if (!commands.test().words().empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "no test command was found at the root of the source (npm, pnpm, yarn, Python, Go and Cargo "
+      "projects are recognised); give one with --test, or as commands.test");
+}
+
+// The same words, or none.
+bool RunsNothingElse(const v1::Argv& given, const v1::Argv& own) {
+  return given.words().empty() || given.SerializeAsString() == own.SerializeAsString();
+}
+
+absl::Status CompleteFromFixture(Job& job, const LoadedFixture& fixture) {
+  const v1::Commands& own = fixture.fixture.default_commands();
+  RETURN_IF_ERROR(CompleteCommands(job, own, /*detected=*/false));
+  const v1::Commands& given = job.request.commands();
+  job.trusted =
+      job.request.engine() != v1::ENGINE_PATCH && RunsNothingElse(given.install(), own.install()) &&
+      RunsNothingElse(given.test(), own.test()) && RunsNothingElse(given.build(), own.build());
+  if (job.request.engine() == v1::ENGINE_REFERENCE) {
+    job.request.set_patch(fixture.fix);
+    job.patch_summary = fixture.fix_summary;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Intake::AcceptRun(const v1::StartRunRequest& request,
+                                              const Policy& policy,
+                                              const StillWanted& still_wanted) {
+  RETURN_IF_ERROR(CheckFields(request));
+  Draft draft{.job = {.run_id = NewUuid(), .request = WithDefaults(request.run())}};
+  Job& job = draft.job;
+  if (job.request.source().has_git()) {
+    job.request.mutable_source()->mutable_git()->set_url(
+        WithoutCredentials(request.run().source().git().url()));
+  }
+  const Idempotency idempotency{request.idempotency_key(),
+                                Digest().Add(job.request.SerializeAsString()).Hex()};
+  ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.FindRepeated(idempotency));
+  if (earlier) return *earlier;
+  if (job.request.runner() == v1::RUNNER_TENSORLAKE) {
+    return absl::FailedPreconditionError("The Tensorlake runner is not configured");
+  }
+
+  const absl::Status loaded = LoadSource(draft, request.run().source(), policy, still_wanted);
+  const bool is_missing = absl::IsNotFound(loaded) && !job.request.source().has_fixture_id();
+  if (!is_missing || !request.record_missing_source()) RETURN_IF_ERROR(loaded);
+  RETURN_IF_ERROR(policy.CheckPrograms(job.request.commands()));
+  RETURN_IF_ERROR(policy.CompleteTimeouts(*job.request.mutable_timeouts()));
+  if (is_missing) {
+    job.source_problem = absl::StrCat("The source cannot be read: ", loaded.message());
+    return store_.Enqueue(job, idempotency);
+  }
+
+  RETURN_IF_ERROR(
+      draft.fixture
+          ? CompleteFromFixture(job, *draft.fixture)
+          : CompleteCommands(job, DetectCommands(draft.tree, job.request.commands().test()), true));
+  RETURN_IF_ERROR(policy.CheckPrograms(job.request.commands()));
+  RETURN_IF_ERROR(CheckPatchPaths(job.request, draft.tree));
+  RETURN_IF_ERROR(CheckExecutor(job));
+  RETURN_IF_ERROR(still_wanted());
+
+  const std::shared_lock in_flight(trees_in_flight_);
+  ASSIGN_OR_RETURN(job.tree_id, trees_.Put(draft.tree));
+  return store_.Enqueue(job, idempotency);
+}
+
+absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
+                                const StillWanted& still_wanted) {
+  if (source.has_fixture_id()) {
+    ASSIGN_OR_RETURN(draft.fixture, fixtures_.Load(source.fixture_id()));
+    draft.tree = draft.fixture->tree;
+  } else if (source.has_upload_id()) {
+    ASSIGN_OR_RETURN(const std::string tree_id, store_.TreeOfUpload(source.upload_id()));
+    ASSIGN_OR_RETURN(draft.tree, trees_.Get(tree_id));
+  } else if (source.has_local_path()) {
+    if (!policy.allow_local_paths) {
+      return absl::PermissionDeniedError(
+          "local paths are switched off; ALLOW_CUSTOM_REPO_PATHS=true allows them");
+    }
+    ASSIGN_OR_RETURN(draft.tree, ReadFolder(source.local_path(), policy.limits, trees_.scratch()));
+  } else {
+    absl::StatusOr<FetchedCommit> fetched =
+        FetchGit(source.git(), {.address_rule = policy.address_rule,
+                                .limits = policy.limits,
+                                .scratch = trees_.scratch(),
+                                .timeout = absl::Seconds(policy.default_timeouts.install()),
+                                .keep_going = still_wanted});
+    if (absl::IsNotFound(fetched.status()) || absl::IsDeadlineExceeded(fetched.status())) {
+      return absl::InvalidArgumentError(fetched.status().message());
+    }
+    RETURN_IF_ERROR(fetched.status());
+    draft.tree = std::move(fetched->tree);
+    draft.job.source_warning = absl::StrJoin(fetched->warnings, " ");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Intake::CheckExecutor(const Job& job) {
+  // Only the first program must be there now: an install may bring the others.
+  const v1::Commands& commands = job.request.commands();
+  const std::string& program =
+      (commands.install().words().empty() ? commands.test() : commands.install()).words(0);
+  v1::DescribeRequest request;
+  if (!absl::StrContains(program, '/')) request.add_programs(program);
+  const absl::StatusOr<v1::DescribeResponse> described =
+      executor_.Describe(request, kDescribePatience);
+  if (!described.ok()) return absl::OkStatus();
+
+  for (const v1::RunnerDescription& runner : described->runners()) {
+    if (runner.runner() != job.request.runner()) continue;
+    if (runner.isolation() == v1::ISOLATION_UNSPECIFIED && !job.trusted) {
+      return absl::FailedPreconditionError(runner.refusal());
+    }
+    if (!runner.missing_programs().empty()) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("the program ", Quoted(program), " was not found on the executor's PATH"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace fixrunner

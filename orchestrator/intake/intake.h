@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <shared_mutex>
+#include <string>
+
+#include "orchestrator/executors/executor.h"
+#include "orchestrator/intake/policy.h"
+#include "orchestrator/sources/fixture_catalog.h"
+#include "orchestrator/store/run_store.h"
+#include "orchestrator/trees/tree_store.h"
+
+namespace fixrunner {
+
+// Turns requests into stored uploads and queued runs, or refuses them and leaves nothing behind.
+// orchestrator.proto lists the errors. Safe to use from any thread.
+class Intake {
+ public:
+  // Gives the next message of an upload, and false after the last. An error: the client has gone.
+  using UploadReader = std::function<absl::StatusOr<bool>(v1::UploadSourceRequest&)>;
+  // An error if the client has gone.
+  using StillWanted = std::function<absl::Status()>;
+
+  Intake(RunStore& store, const TreeStore& trees, const FixtureCatalog& fixtures,
+         Executor& executor)
+      : store_(store), trees_(trees), fixtures_(fixtures), executor_(executor) {}
+
+  absl::StatusOr<v1::UploadSourceResponse> AcceptUpload(const UploadReader& read,
+                                                        const Policy& policy);
+  // Gives the run's id.
+  absl::StatusOr<std::string> AcceptRun(const v1::StartRunRequest& request, const Policy& policy,
+                                        const StillWanted& still_wanted);
+  // Removes the stored trees that no upload and no unfinished run needs. Gives their size.
+  absl::StatusOr<int64_t> RemoveUnusedTrees();
+
+ private:
+  struct Draft;
+
+  absl::Status LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
+                          const StillWanted& still_wanted);
+  absl::Status CheckExecutor(const Job& job);
+
+  RunStore& store_;
+  const TreeStore& trees_;
+  const FixtureCatalog& fixtures_;
+  Executor& executor_;
+  // Held shared from storing a tree until the store refers to it.
+  std::shared_mutex trees_in_flight_;
+};
+
+}  // namespace fixrunner

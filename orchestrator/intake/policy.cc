@@ -1,0 +1,70 @@
+#include "orchestrator/intake/policy.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/status.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr int kOwnerTimeoutSeconds = 10 * 60;
+
+absl::Status CheckTimeout(int seconds, int limit, Setting setting) {
+  if (seconds <= limit) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("a timeout of ", seconds, " seconds is over the ",
+                                                 limit, " that ", InfoOf(setting).key, " allows"));
+}
+
+}  // namespace
+
+Policy Policy::ForOwner() {
+  Policy policy{.is_owner = true, .allow_local_paths = true};
+  policy.default_timeouts.set_install(kOwnerTimeoutSeconds);
+  policy.default_timeouts.set_test(kOwnerTimeoutSeconds);
+  policy.default_timeouts.set_build(kOwnerTimeoutSeconds);
+  return policy;
+}
+
+Policy Policy::ForNetwork(const Settings& settings) {
+  Policy policy{
+      .token = settings.Text(Setting::kAccessToken),
+      .allow_local_paths = settings.Flag(Setting::kAllowCustomRepoPaths),
+      .allowed_programs = settings.List(Setting::kAllowedCommands),
+      .limits = {.entries = settings.Number(Setting::kMaxUploadEntries),
+                 .unpacked_bytes = settings.Number(Setting::kMaxUnpackedBytes),
+                 .archive_bytes = settings.Number(Setting::kMaxUploadBytes),
+                 .from_settings = true},
+      .address_rule = AddressRule{.allowed_hosts = settings.List(Setting::kInstallAllowedHosts)}};
+  const auto seconds = [&](Setting setting) { return static_cast<int>(settings.Number(setting)); };
+  policy.default_timeouts.set_install(seconds(Setting::kInstallTimeoutSeconds));
+  policy.default_timeouts.set_test(seconds(Setting::kTestTimeoutSeconds));
+  policy.default_timeouts.set_build(seconds(Setting::kBuildTimeoutSeconds));
+  return policy;
+}
+
+absl::Status Policy::CheckPrograms(const v1::Commands& commands) const {
+  if (is_owner) return absl::OkStatus();
+  for (const v1::Argv* argv : {&commands.install(), &commands.test(), &commands.build()}) {
+    if (argv->words().empty() || std::ranges::count(allowed_programs, argv->words(0)) > 0) continue;
+    return absl::InvalidArgumentError(absl::StrCat("Command not allowed: ", argv->words(0),
+                                                   ". ALLOWED_COMMANDS permits ",
+                                                   absl::StrJoin(allowed_programs, ", ")));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Policy::CompleteTimeouts(v1::Timeouts& timeouts) const {
+  const v1::Timeouts& limits = default_timeouts;
+  v1::Timeouts complete = limits;
+  complete.MergeFrom(timeouts);
+  timeouts = complete;
+  if (is_owner) return absl::OkStatus();
+  RETURN_IF_ERROR(
+      CheckTimeout(timeouts.install(), limits.install(), Setting::kInstallTimeoutSeconds));
+  RETURN_IF_ERROR(CheckTimeout(timeouts.test(), limits.test(), Setting::kTestTimeoutSeconds));
+  return CheckTimeout(timeouts.build(), limits.build(), Setting::kBuildTimeoutSeconds);
+}
+
+}  // namespace fixrunner

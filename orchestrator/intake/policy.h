@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/addresses.h"
+#include "common/settings.h"
+#include "fixrunner/v1/run.pb.h"
+#include "orchestrator/trees/source_limits.h"
+
+namespace fixrunner {
+
+// What the clients of one listener may ask for.
+struct Policy {
+  static Policy ForOwner();
+  static Policy ForNetwork(const Settings& settings);
+
+  // INVALID_ARGUMENT names the first program that is not allowed.
+  absl::Status CheckPrograms(const v1::Commands& commands) const;
+  // Fills in those that are unset. INVALID_ARGUMENT: one is longer than this listener allows.
+  absl::Status CompleteTimeouts(v1::Timeouts& timeouts) const;
+
+  bool is_owner = false;
+  // What clients must send. Empty: nothing.
+  std::string token;
+  bool allow_local_paths = false;
+  std::vector<std::string> allowed_programs;
+  SourceLimits limits;
+  v1::Timeouts default_timeouts;
+  // For git URLs. Unset: any may be used.
+  std::optional<AddressRule> address_rule;
+};
+
+}  // namespace fixrunner

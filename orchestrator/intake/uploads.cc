@@ -1,0 +1,91 @@
+#include <fcntl.h>
+
+#include "common/ids.h"
+#include "common/status.h"
+#include "orchestrator/intake/intake.h"
+#include "orchestrator/sources/zip_source.h"
+#include "orchestrator/trees/tree_builder.h"
+
+namespace fixrunner {
+namespace {
+
+struct Received {
+  Tree tree;
+  int64_t size = 0;
+};
+
+absl::Status MixedKinds() {
+  return absl::InvalidArgumentError("an upload has either a zip or files, not both");
+}
+
+// These two start with the upload's first message that has content.
+
+absl::StatusOr<Received> ReceiveZip(v1::UploadSourceRequest& message,
+                                    const Intake::UploadReader& read, const SourceLimits& limits,
+                                    const std::filesystem::path& scratch) {
+  ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Create(scratch));
+  const std::filesystem::path path = folder.path() / "upload.zip";
+  ASSIGN_OR_RETURN(const UniqueFd archive, OpenFile(path, O_WRONLY | O_CREAT));
+  Received received;
+  for (bool more = true; more;) {
+    if (!message.files().empty()) return MixedKinds();
+    received.size += std::ssize(message.zip());
+    RETURN_IF_ERROR(limits.CheckArchiveBytes(received.size));
+    RETURN_IF_ERROR(WriteAll(archive.get(), message.zip()));
+    ASSIGN_OR_RETURN(more, read(message));
+  }
+  ASSIGN_OR_RETURN(received.tree, ReadZip(path, limits, scratch));
+  return received;
+}
+
+absl::StatusOr<Received> ReceiveFiles(v1::UploadSourceRequest& message,
+                                      const Intake::UploadReader& read, const SourceLimits& limits,
+                                      const std::filesystem::path& scratch) {
+  ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(scratch, limits));
+  for (bool more = true; more;) {
+    if (!message.zip().empty()) return MixedKinds();
+    for (const v1::FileChunk& chunk : message.files()) RETURN_IF_ERROR(builder.Add(chunk));
+    ASSIGN_OR_RETURN(more, read(message));
+  }
+  Received received{.size = builder.bytes()};
+  ASSIGN_OR_RETURN(received.tree, std::move(builder).Finish());
+  return received;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::UploadSourceResponse> Intake::AcceptUpload(const UploadReader& read,
+                                                              const Policy& policy) {
+  v1::UploadSourceResponse response;
+  v1::UploadSourceRequest message;
+  while (message.zip().empty() && message.files().empty()) {
+    ASSIGN_OR_RETURN(const bool more, read(message));
+    if (!more) return absl::InvalidArgumentError("the upload is empty");
+    if (response.filename().empty()) response.set_filename(message.filename());
+  }
+  const auto receive = message.zip().empty() ? ReceiveFiles : ReceiveZip;
+  ASSIGN_OR_RETURN(const Received received,
+                   receive(message, read, policy.limits, trees_.scratch()));
+  response.set_size(received.size);
+  response.set_upload_id(NewUuid());
+
+  const std::shared_lock in_flight(trees_in_flight_);
+  ASSIGN_OR_RETURN(const std::string tree_id, trees_.Put(received.tree));
+  RETURN_IF_ERROR(store_.AddUpload(response.upload_id(), tree_id));
+  return response;
+}
+
+absl::StatusOr<int64_t> Intake::RemoveUnusedTrees() {
+  const std::lock_guard none_in_flight(trees_in_flight_);
+  ASSIGN_OR_RETURN(const std::set<std::string> in_use, store_.TreesInUse());
+  ASSIGN_OR_RETURN(const std::vector<StoredTree> stored, trees_.List());
+  int64_t bytes = 0;
+  for (const StoredTree& tree : stored) {
+    if (in_use.contains(tree.id)) continue;
+    RETURN_IF_ERROR(trees_.Remove(tree.id));
+    bytes += tree.bytes;
+  }
+  return bytes;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,65 @@
+#include <functional>
+
+#include "common/daemon.h"
+#include "common/files.h"
+#include "common/status.h"
+#include "orchestrator/executors/grpc_executor.h"
+#include "orchestrator/runs/repair.h"
+#include "orchestrator/service/listener.h"
+
+namespace fixrunner {
+namespace {
+
+RunSettings RunSettingsOf(const Settings& settings) {
+  return {.log_cap = static_cast<size_t>(settings.Number(Setting::kMaxStdioBytes)),
+          .unlocked_install_seconds = settings.Number(Setting::kUnlockedInstallHours) * 60 * 60,
+          .keep_workspaces = settings.Flag(Setting::kKeepWorkspaces)};
+}
+
+// Null if GRPC_LISTEN is off.
+absl::StatusOr<std::unique_ptr<Listener>> StartPublicListener(const Backend& backend) {
+  const std::string& address = backend.settings.Text(Setting::kGrpcListen);
+  if (address == "off") return nullptr;
+  Policy policy = Policy::ForNetwork(backend.settings);
+  const std::optional<HostPort> tcp = ParseHostPort(address);
+  if (tcp && !IsLoopbackHost(tcp->host) && policy.token.empty()) {
+    return absl::FailedPreconditionError(
+        "GRPC_LISTEN is beyond loopback, which needs ACCESS_TOKEN");
+  }
+  absl::StatusOr<std::unique_ptr<Listener>> listener =
+      Listener::Start(address, backend, std::move(policy));
+  if (!listener.ok()) return WithContext(listener.status(), "GRPC_LISTEN");
+  return listener;
+}
+
+absl::Status Serve(const Settings& settings) {
+  RETURN_IF_ERROR(MakePrivateFolder(settings.Path(Setting::kHome) / "sockets"));
+  ASSIGN_OR_RETURN(const auto store, RunStore::Open(settings.Path(Setting::kDatabaseUrl)));
+  ASSIGN_OR_RETURN(const TreeStore trees, TreeStore::Open(settings.Path(Setting::kUploadRoot)));
+  const FixtureCatalog fixtures(settings.Path(Setting::kFixturesRoot), trees.scratch());
+  const std::unique_ptr<Executor> executor =
+      ConnectToExecutor(settings.Text(Setting::kExecutors), settings.Text(Setting::kExecutorToken));
+
+  Intake intake(*store, trees, fixtures, *executor);
+  Repairer repairer(*store, trees, *executor, RunSettingsOf(settings));
+  RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer));
+  const Backend backend{settings, *store, fixtures, *executor, intake, queue};
+
+  // The listeners stop before the queue, so that a run whose watcher has gone is still cancelled.
+  ASSIGN_OR_RETURN(const auto network, StartPublicListener(backend));
+  ASSIGN_OR_RETURN(const auto owner,
+                   Listener::Start(settings.OwnerSocket(), backend, Policy::ForOwner()));
+  RETURN_IF_ERROR(queue.Start(static_cast<int>(settings.Number(Setting::kMaxParallelRuns))));
+  AnnounceAndAwaitStop((network ? network : owner)->address());
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace fixrunner
+
+int main(int argc, char** argv) {
+  return fixrunner::RunDaemon(
+      {"fixrunner-orchestrator", "Queues runs, drives the repair loop and keeps the history.",
+       fixrunner::kOrchestrator},
+      argc, argv, fixrunner::Serve);
+}

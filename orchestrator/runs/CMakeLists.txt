@@ -1,0 +1,1 @@
+fixrunner_library(runs . detection engines executors patches store trees verdict)

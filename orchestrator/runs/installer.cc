@@ -1,0 +1,141 @@
+#include "orchestrator/runs/installer.h"
+
+#include "common/ids.h"
+#include "common/status.h"
+#include "orchestrator/detection/detection.h"
+#include "orchestrator/verdict/judge.h"
+
+namespace fixrunner {
+namespace {
+
+// A snapshot, and the command that made it.
+struct Layer {
+  Lease snapshot;
+  std::optional<v1::CommandResult> command;
+  bool cached = false;
+};
+
+class Installer {
+ public:
+  Installer(const Tree& tree, const InstallOrder& order, Workshop& workshop, KeyLocks& locks,
+            std::stop_token stop)
+      : tree_(tree),
+        order_(order),
+        workshop_(workshop),
+        locks_(locks),
+        stop_(std::move(stop)),
+        plan_(PlanInstall(tree, order.argv)) {
+    if (order.argv.words().empty()) plan_.inputs.clear();
+    if (!order.detected) plan_.precompile.Clear();
+  }
+
+  absl::StatusOr<Installation> Install(Transcript& transcript) {
+    Layer installed;
+    if (!order_.argv.words().empty()) {
+      ASSIGN_OR_RETURN(installed, CachedOr(InstallKey(), [&](const std::string& key) {
+                         return RunInstall(key, transcript);
+                       }));
+    }
+    Installation installation{
+        .environment = plan_.environment, .command = installed.command, .cached = installed.cached};
+    if (installed.command && !Succeeded(installed.command->exit())) return installation;
+
+    const Change rest = ChangeBetween(plan_.inputs, tree_);
+    if (rest.empty() && plan_.precompile.words().empty() && installed.command) {
+      installation.snapshot = std::move(installed.snapshot);
+      return installation;
+    }
+    ASSIGN_OR_RETURN(Layer whole, CachedOr(SourceKey(installed), [&](const std::string& key) {
+                       return AddSource(key, installed.snapshot, rest);
+                     }));
+    installation.snapshot = std::move(whole.snapshot);
+    installation.precompile = std::move(whole.command);
+    return installation;
+  }
+
+ private:
+  std::string InstallKey() const {
+    Digest key;
+    key.Add("install").Add(TreeId(plan_.inputs)).Add(order_.argv.SerializeAsString());
+    for (const auto& [name, value] : plan_.environment) key.Add(name).Add(value);
+    return key.Hex();
+  }
+
+  // The install's result has its time in it, so this layer is never found once that one is gone.
+  std::string SourceKey(const Layer& installed) const {
+    return Digest()
+        .Add("source")
+        .Add(installed.command ? installed.command->SerializeAsString() : "")
+        .Add(TreeId(tree_))
+        .Add(plan_.precompile.SerializeAsString())
+        .Hex();
+  }
+
+  // `make` gets the key to cache its layer under, which is empty if it must not.
+  absl::StatusOr<Layer> CachedOr(
+      const std::string& key,
+      const std::function<absl::StatusOr<Layer>(const std::string&)>& make) {
+    if (!order_.use_cache) return make("");
+    const KeyLocks::Hold hold = locks_.Lock(key, stop_);
+    if (hold == nullptr) return absl::CancelledError();
+    ASSIGN_OR_RETURN(CachedSnapshot found, workshop_.FindSnapshot(key, stop_));
+    v1::CommandResult command;
+    if (found.lease.id().empty() || !command.ParseFromString(found.note)) return make(key);
+    Layer layer{.snapshot = std::move(found.lease), .cached = true};
+    if (command.has_exit()) layer.command = std::move(command);
+    return layer;
+  }
+
+  absl::StatusOr<Layer> RunInstall(const std::string& key, Transcript& transcript) {
+    ASSIGN_OR_RETURN(Workspace workspace,
+                     workshop_.Fork(Lease(), ChangeBetween({}, plan_.inputs), stop_));
+    Layer layer;
+    ASSIGN_OR_RETURN(layer.command,
+                     workspace.Run({order_.argv, plan_.environment, order_.timeout_seconds,
+                                    /*install_network=*/true},
+                                   transcript));
+    if (!Succeeded(layer.command->exit())) return layer;
+    return Freeze(std::move(workspace), key, std::move(layer));
+  }
+
+  absl::StatusOr<Layer> AddSource(const std::string& key, const Lease& installed,
+                                  const Change& rest) {
+    ASSIGN_OR_RETURN(Workspace workspace, workshop_.Fork(installed, rest, stop_));
+    Layer layer;
+    if (!plan_.precompile.words().empty()) {
+      Transcript transcript(order_.log_cap);
+      ASSIGN_OR_RETURN(
+          layer.command,
+          workspace.Run({plan_.precompile, plan_.environment, order_.timeout_seconds}, transcript));
+    }
+    // Code that does not compile is an ordinary bug, but a command that was cut short left half.
+    const bool ran_out = layer.command && layer.command->exit().outcome() != v1::OUTCOME_EXITED;
+    return Freeze(std::move(workspace), ran_out ? "" : key, std::move(layer));
+  }
+
+  absl::StatusOr<Layer> Freeze(Workspace workspace, const std::string& key, Layer layer) const {
+    v1::SnapshotRequest request;
+    request.set_key(key);
+    if (!plan_.pinned) request.set_max_age_seconds(order_.unlocked_seconds);
+    if (layer.command) request.set_note(layer.command->SerializeAsString());
+    ASSIGN_OR_RETURN(layer.snapshot, std::move(workspace).Snapshot(std::move(request)));
+    return layer;
+  }
+
+  const Tree& tree_;
+  const InstallOrder& order_;
+  Workshop& workshop_;
+  KeyLocks& locks_;
+  const std::stop_token stop_;
+  InstallPlan plan_;
+};
+
+}  // namespace
+
+absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
+                                     Workshop& workshop, KeyLocks& locks, Transcript& transcript,
+                                     std::stop_token stop) {
+  return Installer(tree, order, workshop, locks, std::move(stop)).Install(transcript);
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "orchestrator/runs/key_locks.h"
+#include "orchestrator/runs/workspace.h"
+
+namespace fixrunner {
+
+struct InstallOrder {
+  // No words: the step is skipped.
+  v1::Argv argv;
+  int timeout_seconds = 0;
+  // Only an install that was detected is followed by a precompile.
+  bool detected = false;
+  bool use_cache = true;
+  // How long an install that no lockfile pins is reused.
+  int64_t unlocked_seconds = 0;
+  size_t log_cap = 0;
+};
+
+struct Installation {
+  // The installed dependencies and the whole source. It has an empty id if the install failed.
+  Lease snapshot;
+  // For the commands that run in its forks.
+  std::map<std::string, std::string> environment;
+  // Unset if the step was skipped.
+  std::optional<v1::CommandResult> command;
+  bool cached = false;
+  std::optional<v1::CommandResult> precompile;
+};
+
+// Makes the snapshot that tests and builds fork from, in two cached layers: the install, keyed by
+// all that it saw, and the rest of the source on top. Runs that share `locks` share one install.
+// A command that fails is an OK result.
+absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
+                                     Workshop& workshop, KeyLocks& locks, Transcript& transcript,
+                                     std::stop_token stop);
+
+}  // namespace fixrunner

@@ -1,0 +1,73 @@
+#include "orchestrator/runs/repair.h"
+
+#include "absl/strings/str_cat.h"
+#include "orchestrator/runs/trial.h"
+
+namespace fixrunner {
+namespace {
+
+absl::StatusOr<Conclusion> RepairLoop(Trial& trial, Engine& engine, Journal& journal,
+                                      const Tree& source, int max_attempts) {
+  ASSIGN_OR_RETURN(Conclusion standing, trial.Begin());
+  if (standing.verdict != v1::VERDICT_NOT_FIXED) return standing;
+
+  Change judged;
+  for (int executions = 1; executions < max_attempts; ++executions) {
+    ASSIGN_OR_RETURN(const Proposal proposal, engine.Propose(source, standing.message));
+    for (const std::string& warning : proposal.warnings) RETURN_IF_ERROR(journal.Warn(warning));
+    if (proposal.change.empty() && judged.empty()) {
+      return Conclusion{proposal.rejected ? v1::VERDICT_PATCH_REJECTED : v1::VERDICT_NO_PATCH,
+                        proposal.summary, standing.evidence};
+    }
+    if (proposal.change.empty() || proposal.change == judged) return standing;
+
+    judged = proposal.change;
+    ASSIGN_OR_RETURN(standing, trial.Verify(proposal));
+    if (standing.verdict == v1::VERDICT_FIXED) return standing;
+  }
+  standing.message =
+      absl::StrCat("No test run is left: maxAttempts is ", max_attempts, ". ", standing.message);
+  return standing;
+}
+
+bool MayBeForLackOfNetwork(v1::Verdict verdict) {
+  return verdict == v1::VERDICT_NOT_FIXED || verdict == v1::VERDICT_REGRESSED ||
+         verdict == v1::VERDICT_NO_PATCH || verdict == v1::VERDICT_BUILD_FAILED;
+}
+
+}  // namespace
+
+absl::StatusOr<Conclusion> Repairer::Repair(const Job& job, std::stop_token stop) {
+  if (!job.source_problem.empty()) return Conclusion{v1::VERDICT_INFRA_ERROR, job.source_problem};
+  ASSIGN_OR_RETURN(const Tree source, trees_.Get(job.tree_id));
+
+  v1::Placement placement;
+  placement.set_runner(job.request.runner());
+  placement.set_trusted(job.trusted);
+  Workshop workshop(executor_, placement, [&](v1::Isolation isolation) {
+    return store_.Amend(job.run_id, [&](v1::Run& run) { run.set_isolation(isolation); });
+  });
+  Steps steps(job, settings_, workshop, install_locks_, std::move(stop));
+  Journal journal(store_, job.run_id);
+  if (!job.source_warning.empty()) RETURN_IF_ERROR(journal.Warn(job.source_warning));
+  Trial trial(job, source, steps, journal);
+
+  ASSIGN_OR_RETURN(Conclusion conclusion,
+                   RepairLoop(trial, *MakeEngine(job.request, job.patch_summary), journal, source,
+                              job.request.max_attempts()));
+  if (workshop.offline() && MayBeForLackOfNetwork(conclusion.verdict)) {
+    RETURN_IF_ERROR(journal.Warn(
+        "Tests and builds have no network beyond their own loopback. If they need one, set "
+        "LOCAL_TEST_NETWORK=true."));
+  }
+  if (std::optional<Workspace> last = trial.TakeLastWorkspace()) {
+    const absl::StatusOr<std::string> path = std::move(*last).Keep();
+    RETURN_IF_ERROR(
+        path.ok() ? store_.Amend(job.run_id, [&](v1::Run& run) { run.set_kept_workspace(*path); })
+                  : journal.Warn(absl::StrCat("The workspace could not be kept: ",
+                                              path.status().message())));
+  }
+  return conclusion;
+}
+
+}  // namespace fixrunner

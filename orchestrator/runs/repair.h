@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stop_token>
+
+#include "orchestrator/executors/executor.h"
+#include "orchestrator/runs/key_locks.h"
+#include "orchestrator/runs/steps.h"
+#include "orchestrator/store/run_store.h"
+#include "orchestrator/trees/tree_store.h"
+
+namespace fixrunner {
+
+// Carries out jobs, any number at once. What it is given must outlive it.
+class Repairer {
+ public:
+  Repairer(RunStore& store, const TreeStore& trees, Executor& executor, RunSettings settings)
+      : store_(store), trees_(trees), executor_(executor), settings_(settings) {}
+
+  // Records the run's attempts, and leaves it to the caller to end the run. Every workspace is
+  // released before this returns.
+  //   CANCELLED    `stop` was requested.
+  //   UNAVAILABLE  the executor was lost, and beginning again may work.
+  absl::StatusOr<Conclusion> Repair(const Job& job, std::stop_token stop);
+
+ private:
+  RunStore& store_;
+  const TreeStore& trees_;
+  Executor& executor_;
+  const RunSettings settings_;
+  KeyLocks install_locks_;
+};
+
+}  // namespace fixrunner

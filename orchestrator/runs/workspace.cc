@@ -1,0 +1,97 @@
+#include "orchestrator/runs/workspace.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
+#include "orchestrator/store/clock.h"
+
+namespace fixrunner {
+
+Workspace::Workspace(Executor& executor, v1::CreateWorkspaceResponse info, v1::Runner runner,
+                     std::stop_token stop)
+    : executor_(&executor),
+      info_(std::move(info)),
+      lease_(executor, info_.lease()),
+      runner_(runner),
+      stop_(std::move(stop)) {}
+
+absl::Status Workspace::Upload(v1::Area area, const Change& files) {
+  return files.empty() ? absl::OkStatus() : executor_->Upload(lease_.id(), area, files, stop_);
+}
+
+absl::StatusOr<v1::CommandResult> Workspace::Run(const Command& command, Transcript& transcript,
+                                                 const OutputSink& listener) {
+  v1::ExecuteRequest request;
+  request.set_workspace_id(lease_.id());
+  *request.mutable_argv() = command.argv.words();
+  request.mutable_environment()->insert(command.environment.begin(), command.environment.end());
+  request.set_timeout_ms(int64_t{command.timeout_seconds} * 1000);
+  request.set_install_network(command.install_network);
+  const auto sink = [&](v1::Stream stream, absl::string_view data) {
+    transcript.Append(stream, data);
+    if (listener) listener(stream, data);
+  };
+
+  v1::CommandResult result;
+  *result.mutable_argv() = command.argv.words();
+  result.set_cwd(info_.repo_path());
+  result.set_runner(runner_);
+  *result.mutable_started_at() = TimestampNow();
+  v1::Exit& exit = *result.mutable_exit();
+  ASSIGN_OR_RETURN(exit, executor_->Execute(request, sink, stop_));
+  *result.mutable_finished_at() = TimestampNow();
+  if (exit.outcome() == v1::OUTCOME_TIMED_OUT) {
+    exit.set_detail(absl::StrCat("after ", request.timeout_ms(), " ms"));
+  } else if (exit.outcome() == v1::OUTCOME_NOT_STARTED) {
+    transcript.Append(v1::STREAM_STDERR, exit.detail() + "\n");
+  }
+  transcript.CopyTo(result);
+  return result;
+}
+
+absl::StatusOr<Tree> Workspace::Read(v1::Area area, const std::string& path, int64_t max_bytes) {
+  v1::ReadRequest request;
+  request.set_workspace_id(lease_.id());
+  request.set_area(area);
+  request.set_path(path);
+  request.set_max_bytes(max_bytes);
+  return executor_->Read(request, stop_);
+}
+
+absl::StatusOr<std::vector<v1::FileChange>> Workspace::ListChanges() {
+  return executor_->ListChanges(lease_.id(), stop_);
+}
+
+absl::StatusOr<Lease> Workspace::Snapshot(v1::SnapshotRequest request) && {
+  request.set_workspace_id(lease_.id());
+  ASSIGN_OR_RETURN(const v1::SnapshotResponse response, executor_->Snapshot(request));
+  return Lease(*executor_, response.lease());
+}
+
+absl::StatusOr<std::string> Workspace::Keep() && {
+  ASSIGN_OR_RETURN(const v1::ReleaseResponse response, lease_.Release(/*keep=*/true));
+  return response.kept_path();
+}
+
+absl::StatusOr<Workspace> Workshop::Fork(const Lease& snapshot, const Change& files,
+                                         std::stop_token stop) {
+  v1::CreateWorkspaceRequest request;
+  *request.mutable_placement() = placement_;
+  request.set_snapshot_lease_id(snapshot.id());
+  ASSIGN_OR_RETURN(v1::CreateWorkspaceResponse info, executor_.CreateWorkspace(request, stop));
+  Workspace workspace(executor_, std::move(info), placement_.runner(), stop);
+  offline_ = workspace.info().offline();
+  if (!has_forked_.exchange(true)) RETURN_IF_ERROR(on_isolation_(workspace.info().isolation()));
+  RETURN_IF_ERROR(workspace.Upload(v1::AREA_REPO, files));
+  return workspace;
+}
+
+absl::StatusOr<CachedSnapshot> Workshop::FindSnapshot(const std::string& key,
+                                                      std::stop_token stop) {
+  v1::LeaseSnapshotRequest request;
+  *request.mutable_placement() = placement_;
+  request.set_key(key);
+  ASSIGN_OR_RETURN(const v1::LeaseSnapshotResponse found, executor_.LeaseSnapshot(request, stop));
+  return CachedSnapshot{Lease(executor_, found.lease()), found.note()};
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "orchestrator/executors/lease.h"
+#include "orchestrator/runs/transcript.h"
+
+namespace fixrunner {
+
+struct Command {
+  v1::Argv argv;
+  std::map<std::string, std::string> environment;
+  int timeout_seconds = 0;
+  bool install_network = false;
+};
+
+// A workspace on the executor, released on destruction. Its calls fail as Executor's do.
+class Workspace {
+ public:
+  Workspace(Executor& executor, v1::CreateWorkspaceResponse info, v1::Runner runner,
+            std::stop_token stop);
+
+  const v1::CreateWorkspaceResponse& info() const { return info_; }
+
+  absl::Status Upload(v1::Area area, const Change& files);
+  // `listener`, if any, gets all the output, past the transcript's cap too.
+  absl::StatusOr<v1::CommandResult> Run(const Command& command, Transcript& transcript,
+                                        const OutputSink& listener = {});
+  absl::StatusOr<Tree> Read(v1::Area area, const std::string& path, int64_t max_bytes);
+  absl::StatusOr<std::vector<v1::FileChange>> ListChanges();
+
+  absl::StatusOr<Lease> Snapshot(v1::SnapshotRequest request) &&;
+  // Gives the path at which the executor keeps it.
+  absl::StatusOr<std::string> Keep() &&;
+
+ private:
+  Executor* executor_;
+  v1::CreateWorkspaceResponse info_;
+  Lease lease_;
+  v1::Runner runner_;
+  std::stop_token stop_;
+};
+
+struct CachedSnapshot {
+  // With an empty id on a miss.
+  Lease lease;
+  std::string note;
+};
+
+// Where one run gets its workspaces. Safe to use from any thread.
+class Workshop {
+ public:
+  // `on_isolation` is called once, when the first workspace exists.
+  Workshop(Executor& executor, v1::Placement placement,
+           std::function<absl::Status(v1::Isolation)> on_isolation)
+      : executor_(executor),
+        placement_(std::move(placement)),
+        on_isolation_(std::move(on_isolation)) {}
+
+  // A fork of the snapshot, with `files` written over it. An empty lease gives an empty workspace.
+  absl::StatusOr<Workspace> Fork(const Lease& snapshot, const Change& files, std::stop_token stop);
+  absl::StatusOr<CachedSnapshot> FindSnapshot(const std::string& key, std::stop_token stop);
+
+  // Whether each command has a network of its own, so that commands cannot clash over ports.
+  // False until the first workspace exists.
+  bool offline() const { return offline_; }
+
+ private:
+  Executor& executor_;
+  const v1::Placement placement_;
+  const std::function<absl::Status(v1::Isolation)> on_isolation_;
+  std::atomic<bool> has_forked_ = false;
+  std::atomic<bool> offline_ = false;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_library(orchestrator_service . intake orchestrator_grpc runs)

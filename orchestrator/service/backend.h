@@ -1,0 +1,20 @@
+#pragma once
+
+#include "common/settings.h"
+#include "orchestrator/executors/executor.h"
+#include "orchestrator/intake/intake.h"
+#include "orchestrator/runs/run_queue.h"
+
+namespace fixrunner {
+
+// What the orchestrator's listeners share.
+struct Backend {
+  const Settings& settings;
+  RunStore& store;
+  const FixtureCatalog& fixtures;
+  Executor& executor;
+  Intake& intake;
+  RunQueue& queue;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,95 @@
+#include "orchestrator/service/housekeeping.h"
+
+#include "absl/time/clock.h"
+#include "common/status.h"
+#include "common/subprocess.h"
+
+namespace fixrunner {
+namespace {
+
+// A readiness probe wants a quick answer, whereas the owner may just have started the executor.
+constexpr absl::Duration kProbePatience = absl::Milliseconds(200);
+constexpr absl::Duration kStartPatience = absl::Seconds(5);
+
+v1::Finding MakeFinding(std::string topic, v1::Finding::Level level, absl::string_view detail,
+                        std::string remedy = "") {
+  v1::Finding finding;
+  finding.set_topic(std::move(topic));
+  finding.set_level(level);
+  finding.set_detail(std::string(detail));
+  finding.set_remedy(std::move(remedy));
+  return finding;
+}
+
+v1::Finding CheckGit() {
+  const absl::StatusOr<ToolResult> git = RunTool({.argv = {"git", "--version"}});
+  if (!git.ok()) {
+    return MakeFinding("git", v1::Finding::LEVEL_PROBLEM, git.status().message(),
+                       "Install git, which lists folders and fetches URLs.");
+  }
+  return MakeFinding("git", v1::Finding::LEVEL_OK, git->out.substr(0, git->out.find('\n')));
+}
+
+}  // namespace
+
+v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
+  const Settings& settings = backend.settings;
+  v1::Config config;
+  config.set_allow_custom_repo_paths(settings.Flag(Setting::kAllowCustomRepoPaths));
+  config.set_keep_workspaces(settings.Flag(Setting::kKeepWorkspaces));
+  config.set_max_stdio_bytes(settings.Number(Setting::kMaxStdioBytes));
+  config.set_default_runner(v1::RUNNER_LOCAL);
+  config.add_available_runners(v1::RUNNER_LOCAL);
+  config.set_tensorlake_reason("this release has no Tensorlake runner to use TENSORLAKE_API_KEY");
+
+  const absl::StatusOr<v1::DescribeResponse> executor =
+      backend.executor.Describe({}, for_owner ? kStartPatience : kProbePatience);
+  config.set_executor_ready(executor.ok());
+  if (executor.ok()) {
+    for (const v1::RunnerDescription& runner : executor->runners()) {
+      if (runner.runner() == v1::RUNNER_LOCAL) config.set_isolation(runner.isolation());
+    }
+  }
+  if (for_owner) {
+    if (executor.ok()) *config.mutable_settings() = executor->settings();
+    for (const auto& [key, value] : settings.ShapingRuns(kOrchestrator)) {
+      (*config.mutable_settings())[key] = value;
+    }
+  }
+  return config;
+}
+
+v1::DiagnoseResponse Diagnose(const Backend& backend) {
+  v1::DiagnoseResponse response;
+  v1::DescribeRequest request;
+  request.set_diagnose(true);
+  const absl::StatusOr<v1::DescribeResponse> executor =
+      backend.executor.Describe(request, kStartPatience);
+  if (executor.ok()) {
+    *response.mutable_findings() = executor->findings();
+  } else {
+    *response.add_findings() =
+        MakeFinding("executor", v1::Finding::LEVEL_PROBLEM, executor.status().message(),
+                    "Start fixrunner-executor, and check EXECUTORS and EXECUTOR_TOKEN.");
+  }
+  *response.add_findings() = CheckGit();
+  return response;
+}
+
+absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend,
+                                                          int64_t older_than_seconds) {
+  if (older_than_seconds < 0) return absl::InvalidArgumentError("the age cannot be negative");
+  // The executor goes first, so that a full disk has room again for the database's journal.
+  v1::PruneRequest request;
+  request.set_older_than_seconds(older_than_seconds);
+  ASSIGN_OR_RETURN(const v1::PruneResponse pruned, backend.executor.Prune(request));
+  ASSIGN_OR_RETURN(v1::CollectGarbageResponse removed,
+                   backend.store.DeleteUpTo(absl::Now() - absl::Seconds(older_than_seconds)));
+  ASSIGN_OR_RETURN(const int64_t tree_bytes, backend.intake.RemoveUnusedTrees());
+  removed.set_snapshots(pruned.snapshots());
+  removed.set_kept_workspaces(pruned.kept_workspaces());
+  removed.set_bytes(pruned.bytes() + tree_bytes);
+  return removed;
+}
+
+}  // namespace fixrunner

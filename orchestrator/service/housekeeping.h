@@ -1,0 +1,14 @@
+#pragma once
+
+#include "fixrunner/v1/orchestrator.pb.h"
+#include "orchestrator/service/backend.h"
+
+// The calls that are about the service itself rather than about a run.
+namespace fixrunner {
+
+v1::Config DescribeConfig(const Backend& backend, bool for_owner);
+v1::DiagnoseResponse Diagnose(const Backend& backend);
+absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend,
+                                                          int64_t older_than_seconds);
+
+}  // namespace fixrunner

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/grpc_support.h"
+#include "orchestrator/intake/policy.h"
+#include "orchestrator/service/backend.h"
+
+namespace fixrunner {
+
+// Serves the Orchestrator service at one address, under one policy, until it is destroyed.
+class Listener {
+ public:
+  // FAILED_PRECONDITION: the address cannot be used.
+  static absl::StatusOr<std::unique_ptr<Listener>> Start(const std::string& address,
+                                                         const Backend& backend, Policy policy);
+  ~Listener();
+
+  const std::string& address() const { return server_.address; }
+
+ private:
+  Listener(std::unique_ptr<grpc::Service> service, GrpcServer server);
+
+  const std::unique_ptr<grpc::Service> service_;
+  GrpcServer server_;
+};
+
+}  // namespace fixrunner

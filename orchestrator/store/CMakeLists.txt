@@ -1,0 +1,1 @@
+fixrunner_library(store . common orchestrator_proto SQLiteCpp)

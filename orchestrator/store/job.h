@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "fixrunner/v1/run.pb.h"
+
+namespace fixrunner {
+
+// All that is needed to carry out an accepted run, also after a restart.
+struct Job {
+  std::string run_id;
+  // With every default filled in. For the reference engine, `patch` is the fixture's fix.
+  v1::RunRequest request;
+  // Empty if there is a `source_problem`.
+  std::string tree_id;
+  // The code and the commands are a built-in fixture's own.
+  bool trusted = false;
+  bool install_detected = false;
+  bool build_detected = false;
+  // What the reference fix does.
+  std::string patch_summary;
+  // Why there is no source, for a client that wants that recorded as a run.
+  std::string source_problem;
+  // What the source lacks, such as submodules.
+  std::string source_warning;
+};
+
+}  // namespace fixrunner

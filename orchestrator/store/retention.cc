@@ -1,0 +1,66 @@
+#include "absl/time/clock.h"
+#include "common/status.h"
+#include "orchestrator/store/rows.h"
+#include "orchestrator/store/run_store.h"
+
+namespace fixrunner {
+
+absl::Status RunStore::AddUpload(const std::string& id, const std::string& tree_id) {
+  const auto insert = [&](SQLite::Database& db) {
+    Query(db, "INSERT INTO uploads VALUES (?, ?, ?)", id, tree_id, absl::ToUnixMillis(absl::Now()))
+        .exec();
+    return absl::OkStatus();
+  };
+  return database_->Transact(insert, Database::Durability::kSynced);
+}
+
+absl::StatusOr<std::string> RunStore::TreeOfUpload(const std::string& id) {
+  std::string tree_id;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    Query query(db, "SELECT tree_id FROM uploads WHERE id = ?", id);
+    if (!query.executeStep()) return absl::NotFoundError("unknown uploadId");
+    tree_id = query.getColumn(0).getString();
+    return absl::OkStatus();
+  }));
+  return tree_id;
+}
+
+absl::Status RunStore::DeleteRun(const std::string& id) {
+  return database_->Transact([&](SQLite::Database& db) -> absl::Status {
+    ASSIGN_OR_RETURN(const v1::Run run, rows::LoadRun(db, id));
+    if (!HasEnded(run.status())) {
+      return absl::FailedPreconditionError("the run has not ended; cancel it first");
+    }
+    Query(db, "DELETE FROM runs WHERE id = ?", id).exec();
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<v1::CollectGarbageResponse> RunStore::DeleteUpTo(absl::Time cutoff) {
+  v1::CollectGarbageResponse removed;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    const int64_t millis = absl::ToUnixMillis(cutoff);
+    removed.set_runs(Query(db, "DELETE FROM runs WHERE updated_at <= ? AND status NOT IN (?, ?)",
+                           millis, v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING)
+                         .exec());
+    removed.set_uploads(Query(db, "DELETE FROM uploads WHERE created_at <= ?", millis).exec());
+    db.exec("PRAGMA incremental_vacuum");
+    return absl::OkStatus();
+  }));
+  return removed;
+}
+
+absl::StatusOr<std::set<std::string>> RunStore::TreesInUse() {
+  std::set<std::string> trees;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    Query query(db,
+                "SELECT tree_id FROM uploads UNION "
+                "SELECT tree_id FROM jobs JOIN runs ON runs.id = run_id WHERE status IN (?, ?)",
+                v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING);
+    while (query.executeStep()) trees.insert(query.getColumn(0).getString());
+    return absl::OkStatus();
+  }));
+  return trees;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,176 @@
+#include <limits>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "orchestrator/store/rows.h"
+#include "orchestrator/store/run_store.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr int kDefaultPageSize = 50;
+constexpr int kMaxPageSize = 500;
+constexpr size_t kEventsPerPage = 256;
+
+constexpr char kLastChange[] =
+    "SELECT diff, files FROM changes WHERE run_id = ? ORDER BY attempt_number DESC LIMIT 1";
+
+v1::RunSummary Summarise(SQLite::Database& db, const v1::Run& run) {
+  v1::RunSummary summary;
+  summary.set_id(run.id());
+  summary.set_status(run.status());
+  summary.set_verdict(run.verdict());
+  summary.set_runner(run.runner());
+  *summary.mutable_source() = run.source();
+  *summary.mutable_created_at() = run.created_at();
+  *summary.mutable_updated_at() = run.updated_at();
+  Query count(db, "SELECT count(*) FROM attempts WHERE run_id = ?", run.id());
+  count.executeStep();
+  summary.set_attempt_count(count.getColumn(0).getInt());
+  return summary;
+}
+
+absl::Status LoadEvents(SQLite::Database& db, const std::string& id, int64_t after,
+                        EventPage& page) {
+  Query run(db, "SELECT status FROM runs WHERE id = ?", id);
+  if (!run.executeStep()) return absl::NotFoundError("no run has the id " + Quoted(id));
+  Query query(db,
+              "SELECT event FROM events WHERE run_id = ? AND number > ? ORDER BY number LIMIT ?",
+              id, after, kEventsPerPage);
+  while (query.executeStep()) page.events.push_back(query.Parsed<v1::RunEvent>(0));
+  page.is_last = HasEnded(static_cast<v1::RunStatus>(run.getColumn(0).getInt())) &&
+                 page.events.size() < kEventsPerPage;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> RunStore::CompleteId(const std::string& prefix) {
+  std::vector<std::string> ids;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    // `~` sorts after every character of an id.
+    Query query(db, "SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2",
+                absl::AsciiStrToLower(prefix));
+    while (query.executeStep()) ids.push_back(query.getColumn(0).getString());
+    return absl::OkStatus();
+  }));
+  if (ids.empty() || prefix.empty()) {
+    return absl::NotFoundError("no run has the id " + Quoted(prefix));
+  }
+  if (ids.size() == 1) return ids.front();
+  return absl::InvalidArgumentError("several runs have an id that begins " + Quoted(prefix));
+}
+
+absl::StatusOr<v1::Run> RunStore::GetRun(const std::string& id, bool brief) {
+  v1::Run run;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+    ASSIGN_OR_RETURN(run, rows::LoadRun(db, id));
+    for (v1::Attempt& attempt : rows::LoadAttempts(db, id)) {
+      if (brief) rows::DropOutput(attempt);
+      *run.add_attempts() = std::move(attempt);
+    }
+    Query change(db, kLastChange, id);
+    if (!brief && change.executeStep()) run.set_diff(change.getColumn(0).getString());
+    return absl::OkStatus();
+  }));
+  return run;
+}
+
+absl::StatusOr<v1::RunSummary> RunStore::GetSummary(const std::string& id) {
+  v1::RunSummary summary;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+    ASSIGN_OR_RETURN(const v1::Run run, rows::LoadRun(db, id));
+    summary = Summarise(db, run);
+    return absl::OkStatus();
+  }));
+  return summary;
+}
+
+absl::StatusOr<v1::ListRunsResponse> RunStore::ListRuns(const v1::ListRunsRequest& request) {
+  const int limit = request.limit() == 0 ? kDefaultPageSize : request.limit();
+  if (limit < 1 || limit > kMaxPageSize) {
+    return absl::InvalidArgumentError(absl::StrCat("limit must be from 1 to ", kMaxPageSize));
+  }
+  // A cursor is the arrival number of the page's first run.
+  int64_t first = std::numeric_limits<int64_t>::max();
+  if (!request.cursor().empty() && (!absl::SimpleAtoi(request.cursor(), &first) || first < 1)) {
+    return absl::InvalidArgumentError("cursor must be the nextCursor of an earlier page");
+  }
+  v1::ListRunsResponse page;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    Query query(db,
+                "SELECT arrival, run FROM runs WHERE arrival <= ?1 AND (?2 = 0 OR status = ?2) "
+                "ORDER BY arrival DESC LIMIT ?3",
+                first, request.status(), limit + 1);
+    while (query.executeStep()) {
+      if (page.runs_size() < limit) {
+        *page.add_runs() = Summarise(db, query.Parsed<v1::Run>(1));
+      } else {
+        page.set_next_cursor(query.getColumn(0).getString());
+      }
+    }
+    return absl::OkStatus();
+  }));
+  return page;
+}
+
+absl::StatusOr<std::vector<std::string>> RunStore::RunningIds() {
+  std::vector<std::string> ids;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    Query query(db, "SELECT id FROM runs WHERE status = ?", v1::RUN_STATUS_RUNNING);
+    while (query.executeStep()) ids.push_back(query.getColumn(0).getString());
+    return absl::OkStatus();
+  }));
+  return ids;
+}
+
+absl::StatusOr<v1::ListTestsResponse> RunStore::GetTests(const std::string& id, int attempt) {
+  v1::ListTestsResponse tests;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    if (!Query(db, "SELECT 1 FROM attempts WHERE run_id = ? AND number = ?", id, attempt)
+             .executeStep()) {
+      return absl::NotFoundError(absl::StrCat("the run has no attempt ", attempt));
+    }
+    Query query(db, "SELECT tests FROM test_results WHERE run_id = ? AND attempt_number = ?", id,
+                attempt);
+    if (query.executeStep()) tests = query.Parsed<v1::ListTestsResponse>(0);
+    return absl::OkStatus();
+  }));
+  return tests;
+}
+
+absl::StatusOr<v1::ReadChangeResponse> RunStore::GetChange(const std::string& id) {
+  v1::ReadChangeResponse change;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    Query query(db, kLastChange, id);
+    if (!query.executeStep()) return absl::FailedPreconditionError("the run has judged no change");
+    change = query.Parsed<v1::ReadChangeResponse>(1);
+    change.set_diff(query.getColumn(0).getString());
+    return absl::OkStatus();
+  }));
+  return change;
+}
+
+absl::StatusOr<EventPage> RunStore::ReadEvents(const std::string& id, int64_t after,
+                                               std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  std::unique_lock lock(mutex_);
+  while (true) {
+    const int64_t seen = announcements_;
+    lock.unlock();
+    EventPage page;
+    RETURN_IF_ERROR(
+        database_->Transact([&](SQLite::Database& db) { return LoadEvents(db, id, after, page); }));
+    if (!page.events.empty() || page.is_last) return page;
+    lock.lock();
+    if (std::chrono::steady_clock::now() >= deadline ||
+        !announced_.wait_until(lock, deadline, [&] { return announcements_ != seen; })) {
+      return page;
+    }
+  }
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "fixrunner/v1/orchestrator.pb.h"
+#include "orchestrator/store/job.h"
+
+namespace fixrunner {
+
+class Database;
+
+// Makes a StartRun call repeatable.
+struct Idempotency {
+  // Empty: the call is not.
+  std::string key;
+  std::string request_digest;
+};
+
+// How a run ended.
+struct Conclusion {
+  v1::Verdict verdict = v1::VERDICT_UNSPECIFIED;
+  std::string message;
+  std::optional<v1::Evidence> evidence;
+};
+
+struct EventPage {
+  std::vector<v1::RunEvent> events;
+  // The run has ended, and no event comes after these.
+  bool is_last = false;
+};
+
+bool HasEnded(v1::RunStatus status);
+
+// The queue and the history. Each write commits together with the event that tells of it. Safe to
+// use from any thread. A call that names a run gives NOT_FOUND if there is none.
+class RunStore {
+ public:
+  // FAILED_PRECONDITION: the file cannot be used, and the message says why.
+  static absl::StatusOr<std::unique_ptr<RunStore>> Open(const std::filesystem::path& path);
+  ~RunStore();
+
+  // The life of a run (run_store.cc).
+
+  // Queues it, durably. Gives its id, or that of the run which has the same key.
+  // ALREADY_EXISTS: the key was used for another request.
+  absl::StatusOr<std::string> Enqueue(const Job& job, const Idempotency& idempotency);
+  // The run that has this key, if any. Fails as Enqueue does.
+  absl::StatusOr<std::optional<std::string>> FindRepeated(const Idempotency& idempotency);
+  // Marks the longest-waiting run as running.
+  absl::StatusOr<std::optional<Job>> ClaimNext();
+  // Puts it back in the queue, in its old place, and drops its attempts.
+  absl::Status Requeue(const std::string& id, absl::string_view reason, bool counts_as_restart);
+  // Ends it, durably. An attempt that is still running becomes an error. A run ends only once:
+  // later calls do nothing.
+  absl::Status Finish(const std::string& id, const Conclusion& conclusion);
+
+  // Adds the attempt, or replaces the one with its number.
+  absl::Status PutAttempt(const std::string& id, const v1::Attempt& attempt);
+  absl::Status PutTests(const std::string& id, int attempt, const v1::ListTestsResponse& tests);
+  // `files` has one chunk for each changed file.
+  absl::Status PutChange(const std::string& id, int attempt, absl::string_view diff,
+                         const v1::ReadChangeResponse& files);
+  absl::Status AddOutput(const std::string& id, const v1::RunEvent::Output& output);
+  // For the fields that no event tells of: isolation, warnings and the kept workspace.
+  absl::Status Amend(const std::string& id, const std::function<void(v1::Run&)>& edit);
+
+  // Reading (run_queries.cc).
+
+  // INVALID_ARGUMENT: several ids have this prefix.
+  absl::StatusOr<std::string> CompleteId(const std::string& prefix);
+  absl::StatusOr<v1::Run> GetRun(const std::string& id, bool brief);
+  absl::StatusOr<v1::RunSummary> GetSummary(const std::string& id);
+  absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request);
+  absl::StatusOr<std::vector<std::string>> RunningIds();
+  absl::StatusOr<v1::ListTestsResponse> GetTests(const std::string& id, int attempt);
+  // The last change, whole. FAILED_PRECONDITION: there is none.
+  absl::StatusOr<v1::ReadChangeResponse> GetChange(const std::string& id);
+  // The next events after number `after`. If there are none yet, waits up to `patience`.
+  absl::StatusOr<EventPage> ReadEvents(const std::string& id, int64_t after,
+                                       std::chrono::milliseconds patience);
+
+  // Uploads and clearing out (retention.cc).
+
+  absl::Status AddUpload(const std::string& id, const std::string& tree_id);
+  absl::StatusOr<std::string> TreeOfUpload(const std::string& id);
+  // FAILED_PRECONDITION: it has not ended.
+  absl::Status DeleteRun(const std::string& id);
+  // Deletes the uploads made, and the runs ended, by then. Fills in those two counts.
+  absl::StatusOr<v1::CollectGarbageResponse> DeleteUpTo(absl::Time cutoff);
+  // The trees of uploads, and of runs that have not ended.
+  absl::StatusOr<std::set<std::string>> TreesInUse();
+
+ private:
+  explicit RunStore(std::unique_ptr<Database> database);
+  // Wakes the readers of events if `committed` is OK, and gives it back.
+  absl::Status Announce(absl::Status committed);
+
+  const std::unique_ptr<Database> database_;
+
+  std::mutex mutex_;
+  std::condition_variable announced_;
+  int64_t announcements_ = 0;  // Guarded by mutex_.
+};
+
+}  // namespace fixrunner

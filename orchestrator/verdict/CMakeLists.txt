@@ -1,0 +1,1 @@
+fixrunner_library(verdict . common run_proto)

@@ -1,0 +1,253 @@
+#include "orchestrator/verdict/judge.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "orchestrator/verdict/wording.h"
+
+namespace fixrunner {
+namespace {
+
+using Status = v1::TestResult::Status;
+constexpr Status kAbsent = v1::TestResult::STATUS_UNSPECIFIED;
+constexpr Status kPassed = v1::TestResult::STATUS_PASSED;
+constexpr Status kFailed = v1::TestResult::STATUS_FAILED;
+
+using Ids = std::set<absl::string_view>;
+
+// A report's results by id. The report must outlive it.
+class Results {
+ public:
+  explicit Results(const TestReport& report) {
+    for (const v1::TestResult& test : report.tests) {
+      by_id_.emplace(test.id(), test.status());
+      if (test.status() == kPassed) passed_.insert(test.id());
+    }
+  }
+
+  Status Of(absl::string_view id) const {
+    const auto found = by_id_.find(id);
+    return found == by_id_.end() ? kAbsent : found->second;
+  }
+
+  bool AnyPassed(absl::string_view prefix) const {
+    const auto first = passed_.lower_bound(prefix);
+    return first != passed_.end() && absl::StartsWith(*first, prefix);
+  }
+
+ private:
+  absl::flat_hash_map<absl::string_view, Status> by_id_;
+  Ids passed_;
+};
+
+bool HasFailure(const TestReport& report) {
+  return std::ranges::any_of(report.tests,
+                             [](const auto& test) { return test.status() == kFailed; });
+}
+
+// The command ran to its end, and if it failed, the report says why.
+bool IsAccountedFor(const TestRun& run) {
+  if (run.exit.outcome() != v1::OUTCOME_EXITED) return false;
+  if (run.exit.code() == 0) return true;
+  return run.report.complete && (run.had_controls || HasFailure(run.report));
+}
+
+// A test that a later run lacks is no sign of flakiness: a failing control may have cut it off.
+void AddUnsteady(const std::vector<TestRun>& runs, Ids& flaky) {
+  absl::flat_hash_map<absl::string_view, Status> first;
+  for (const TestRun& run : runs) {
+    for (const v1::TestResult& test : run.report.tests) {
+      if (first.emplace(test.id(), test.status()).first->second != test.status()) {
+        flaky.insert(test.id());
+      }
+    }
+  }
+}
+
+// Only for the baseline, where the patch has no say: tests with a random value in their names, and
+// groups that fail now and then, come and go between runs.
+void AddComingAndGoing(const std::vector<TestRun>& runs, Ids& flaky) {
+  const TestReport& first = runs.front().report;
+  const Results known(first);
+  for (size_t i = 1; i < runs.size(); ++i) {
+    const TestReport& later = runs[i].report;
+    const auto is_new = [&](const auto& test) {
+      return test.status() != kFailed && known.Of(test.id()) == kAbsent;
+    };
+    if (!later.complete || std::ranges::none_of(later.tests, is_new)) continue;
+    const Results again(later);
+    for (const v1::TestResult& test : first.tests) {
+      if (again.Of(test.id()) == kAbsent) flaky.insert(test.id());
+    }
+  }
+}
+
+// Sorts the tests of a baseline and a candidate into the lists of the evidence.
+class Comparison {
+ public:
+  explicit Comparison(const Observations& seen)
+      : before_report_(seen.baseline.front().report),
+        before_(before_report_),
+        after_(seen.candidate.front().report) {
+    AddUnsteady(seen.baseline, flaky_);
+    AddUnsteady(seen.candidate, flaky_);
+    AddComingAndGoing(seen.baseline, flaky_);
+    findings_.evidence.set_kind(v1::Evidence::KIND_PER_TEST);
+    for (const absl::string_view id : flaky_) findings_.evidence.add_flaky(std::string(id));
+
+    const Ids named(seen.targets.begin(), seen.targets.end());
+    for (const v1::TestResult& test : before_report_.tests) {
+      if (test.status() == kPassed) {
+        CheckStillPasses(test.id());
+      } else if (named.empty() ? test.status() == kFailed : named.contains(test.id())) {
+        CheckTarget(test.id());
+      }
+    }
+    for (const absl::string_view id : named) {
+      if (before_.Of(id) == kAbsent) CheckTarget(std::string(id));
+    }
+    for (const v1::TestResult& test : seen.candidate.front().report.tests) {
+      if (test.status() == kFailed && !named.contains(test.id())) CheckFailureIsKnown(test.id());
+    }
+  }
+
+  Findings Take() { return std::move(findings_); }
+
+ private:
+  void CheckTarget(const std::string& id) {
+    if (flaky_.contains(id)) return;
+    Status status = after_.Of(id);
+    const auto group = before_report_.failed_groups.find(id);
+    if (status == kAbsent && group != before_report_.failed_groups.end() &&
+        after_.AnyPassed(group->second)) {
+      status = kPassed;
+    }
+    if (status == kPassed) return findings_.evidence.add_fixed(id);
+    if (status == kFailed) return findings_.evidence.add_still_failing(id);
+    findings_.evidence.add_missing(id);
+    ++findings_.missing_targets;
+  }
+
+  void CheckStillPasses(const std::string& id) {
+    const Status status = after_.Of(id);
+    if (status == kPassed || flaky_.contains(id)) return;
+    if (status == kFailed) return findings_.evidence.add_broken(id);
+    findings_.evidence.add_missing(id);
+  }
+
+  // A failure that the baseline did not get to, or skipped, counts against the candidate.
+  void CheckFailureIsKnown(const std::string& id) {
+    const Status status = before_.Of(id);
+    if (status == kPassed || status == kFailed || flaky_.contains(id)) return;
+    findings_.new_failures.push_back(id);
+  }
+
+  const TestReport& before_report_;
+  const Results before_;
+  const Results after_;
+  Ids flaky_;
+  Findings findings_;
+};
+
+// Whether the baseline's crash, and the candidate's lack of one, were seen every time.
+bool CrashIsSteady(const Observations& seen) {
+  return std::ranges::none_of(seen.baseline, IsAccountedFor) &&
+         std::ranges::all_of(seen.candidate, IsAccountedFor);
+}
+
+Judgement JudgeByExitCode(const Observations& seen) {
+  v1::Evidence evidence;
+  evidence.set_kind(v1::Evidence::KIND_EXIT_CODE);
+  const v1::Exit& exit = seen.candidate.front().exit;
+  if (!Succeeded(exit)) {
+    return {v1::VERDICT_NOT_FIXED,
+            absl::StrCat("With the patch the test command ", DescribeExit(exit), "."), evidence};
+  }
+  if (!CrashIsSteady(seen)) {
+    return {v1::VERDICT_FLAKY, "The test command both passes and fails on the same code.",
+            evidence};
+  }
+  return {v1::VERDICT_FIXED,
+          "The test command failed, and passes with the patch. It gave no per-test results, so "
+          "only its exit code shows this, which is weaker evidence.",
+          evidence, /*worth_confirming=*/true};
+}
+
+v1::Verdict VerdictOf(const Observations& seen, const Findings& findings) {
+  const v1::Evidence& evidence = findings.evidence;
+  if (!evidence.still_failing().empty() || findings.missing_targets > 0)
+    return v1::VERDICT_NOT_FIXED;
+  if (findings.crash_remains) return v1::VERDICT_NOT_FIXED;
+  const bool crash_is_fixed = findings.crash_is_target && CrashIsSteady(seen);
+  if (!evidence.broken().empty() || !evidence.missing().empty()) return v1::VERDICT_REGRESSED;
+  if (findings.exit_is_unexplained) return v1::VERDICT_NOT_FIXED;
+  if (findings.rerun_was_cut_short) return v1::VERDICT_FLAKY;
+  return evidence.fixed().empty() && !crash_is_fixed ? v1::VERDICT_FLAKY : v1::VERDICT_FIXED;
+}
+
+Judgement JudgeByTests(const Observations& seen) {
+  const TestRun& baseline = seen.baseline.front();
+  const TestRun& candidate = seen.candidate.front();
+  Findings findings = Comparison(seen).Take();
+  v1::Evidence& evidence = findings.evidence;
+
+  findings.crash_is_target = seen.targets.empty() && !IsAccountedFor(baseline);
+  const bool finished = candidate.report.complete && IsAccountedFor(candidate) &&
+                        Results(candidate.report).AnyPassed("");
+  // A group that did not load hides how many tests it has, so a run that stops early proves
+  // nothing.
+  findings.crash_remains =
+      (findings.crash_is_target || !baseline.report.failed_groups.empty()) && !finished;
+  findings.exit_is_unexplained = !IsAccountedFor(candidate);
+  findings.rerun_was_cut_short = std::ranges::any_of(
+      seen.candidate, [](const TestRun& run) { return run.exit.outcome() != v1::OUTCOME_EXITED; });
+  // Where tests that passed are gone too, as when a file no longer loads, the patch broke these.
+  const bool lost_tests = evidence.missing_size() > findings.missing_targets;
+  for (const std::string& id : findings.new_failures) {
+    lost_tests ? evidence.add_broken(id) : evidence.add_still_failing(id);
+  }
+
+  const v1::Verdict verdict = VerdictOf(seen, findings);
+  const bool made_progress = !evidence.fixed().empty() || (findings.crash_is_target && finished);
+  return {verdict, Explain(verdict, findings, baseline.exit, candidate.exit), evidence,
+          made_progress && !findings.exit_is_unexplained};
+}
+
+}  // namespace
+
+bool Succeeded(const v1::Exit& exit) {
+  return exit.outcome() == v1::OUTCOME_EXITED && exit.code() == 0;
+}
+
+bool NeedsRepair(const TestRun& baseline, const std::vector<std::string>& targets) {
+  if (Succeeded(baseline.exit) && !HasFailure(baseline.report)) return false;
+  const Results results(baseline.report);
+  return targets.empty() ||
+         std::ranges::any_of(targets, [&](const auto& id) { return results.Of(id) != kPassed; });
+}
+
+v1::Evidence BaselineEvidence(const TestRun& baseline) {
+  v1::Evidence evidence;
+  evidence.set_kind(baseline.report.tests.empty() ? v1::Evidence::KIND_EXIT_CODE
+                                                  : v1::Evidence::KIND_PER_TEST);
+  for (const v1::TestResult& test : baseline.report.tests) {
+    if (test.status() == kFailed) evidence.add_still_failing(test.id());
+  }
+  return evidence;
+}
+
+Judgement Judge(const Observations& observations) {
+  const auto has_no_report = [](const TestRun& run) {
+    return run.report.tests.empty() && !run.report.expected;
+  };
+  const bool exit_code_only = observations.targets.empty() &&
+                              has_no_report(observations.baseline.front()) &&
+                              has_no_report(observations.candidate.front());
+  return exit_code_only ? JudgeByExitCode(observations) : JudgeByTests(observations);
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fixrunner/v1/run.pb.h"
+#include "orchestrator/verdict/test_report.h"
+
+namespace fixrunner {
+
+// One execution of the test command.
+struct TestRun {
+  v1::Exit exit;
+  // Without control tests.
+  TestReport report;
+  // Control tests were planted, so the exit code says nothing.
+  bool had_controls = false;
+};
+
+// The runs of each tree. The first of each is the attempt, and the others confirm it.
+struct Observations {
+  std::vector<TestRun> baseline;
+  std::vector<TestRun> candidate;
+  // The tests that must come to pass. Empty: those that fail in the baseline.
+  std::vector<std::string> targets;
+};
+
+struct Judgement {
+  // Fixed, not fixed, regressed or flaky.
+  v1::Verdict verdict = v1::VERDICT_UNSPECIFIED;
+  std::string message;
+  // Less `set_aside` and `control`.
+  v1::Evidence evidence;
+  // Further runs could change the verdict.
+  bool worth_confirming = false;
+};
+
+bool Succeeded(const v1::Exit& exit);
+
+// Whether the baseline leaves anything to repair.
+bool NeedsRepair(const TestRun& baseline, const std::vector<std::string>& targets);
+// How the tests stand before any patch.
+v1::Evidence BaselineEvidence(const TestRun& baseline);
+
+// Needs a baseline that NeedsRepair, and at least one run of each tree.
+Judgement Judge(const Observations& observations);
+
+}  // namespace fixrunner

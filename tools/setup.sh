@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# What ./dev installs: Debian packages, and tools that go into build/tools. Each step does nothing
+# if its work is done.
+
+TOOLS=$PWD/build/tools
+VENV=$TOOLS/venv
+GRPCURL=github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.8.9
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so see to these packages yourself: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_unless_on_path PROGRAM PACKAGE...: leaves a toolchain from elsewhere alone.
+install_unless_on_path() { command -v "$1" >/dev/null || install_packages "${@:2}"; }
+
+install_product_packages() {
+  install_packages g++ cmake ninja-build pkg-config ccache mold git ca-certificates bubblewrap \
+    protobuf-compiler protobuf-compiler-grpc libprotobuf-dev libgrpc++-dev libabsl-dev \
+    libsqlitecpp-dev libsqlite3-dev libcurl4-openssl-dev libssl-dev libzip-dev zlib1g-dev \
+    libspdlog-dev libpoco-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libre2-dev \
+    libgit2-dev libseccomp-dev libpugixml-dev
+  install_unless_on_path npm nodejs npm
+}
+
+install_test_packages() { install_packages libgtest-dev libgmock-dev librapidcheck-dev; }
+
+install_toolchains() {
+  install_packages python3 python3-pip python3-venv
+  install_unless_on_path go golang-go
+  install_unless_on_path cargo cargo-web
+}
+
+install_python_tools() {
+  install_packages python3 python3-venv
+  cmp -s tools/requirements.txt "$VENV/installed" && return
+  python3 -m venv "$VENV"
+  "$VENV/bin/pip" install --quiet --disable-pip-version-check -r tools/requirements.txt
+  cp tools/requirements.txt "$VENV/installed"
+}
+
+# install_node_tools FOLDER PACKAGE...
+install_node_tools() {
+  local prefix=$TOOLS/$1
+  [[ $(cat "$prefix/installed" 2>/dev/null) == "$*" ]] && return
+  npm install --global --prefix "$prefix" --no-audit --no-fund --loglevel error "${@:2}"
+  echo "$*" >"$prefix/installed"
+}
+
+install_test_tools() {
+  install_toolchains
+  install_packages curl openssl zip
+  install_python_tools
+  install_node_tools managers pnpm@9.15.9 yarn@1.22.22
+  [[ -x $TOOLS/bin/grpcurl ]] || GOBIN=$TOOLS/bin go install "$GRPCURL"
+  export PATH=$TOOLS/bin:$TOOLS/managers/bin:$PATH
+}
+
+install_lint_tools() {
+  install_packages clang-format-19 clang-tidy-19 shellcheck
+  install_python_tools
+}
+
+install_bench_tools() {
+  install_packages python3 ripgrep socat
+  install_node_tools bench @anthropic-ai/sandbox-runtime@0.0.84
+}
