@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "fixrunner/v1/executor.pb.h"
+#include "proto/rules/file_chunks.h"
+
+// A place where commands run. executor.proto has the contract of each call; the service around a
+// backend sees to tokens, leases, streams and the checks that hold for every backend.
+
+namespace fixrunner {
+
+// The next batch of an upload, valid until the next call. Null at the end.
+using ChunkSource = std::function<absl::StatusOr<const FileChunks*>()>;
+
+// Whoever waits for a command.
+struct CommandObserver {
+  // May block. False: nobody listens any more.
+  std::function<bool(v1::Stream, absl::string_view)> output;
+  // Asked many times a second.
+  std::function<bool()> cancelled;
+};
+
+// Serves one call at a time. Destroying it removes it, and is quick however large it is.
+class Workspace {
+ public:
+  virtual ~Workspace() = default;
+
+  // All but the lease.
+  virtual v1::CreateWorkspaceResponse Describe() const = 0;
+  virtual absl::Status Upload(v1::Area area, const ChunkSource& source) = 0;
+  // Returns once every process of the command is gone. CANCELLED: the observer gave up.
+  virtual absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request,
+                                           const CommandObserver& observer) = 0;
+  // `max_bytes` is positive.
+  virtual absl::Status Read(const v1::ReadRequest& request, FileChunker& out) = 0;
+  // In path order.
+  virtual absl::StatusOr<std::vector<v1::FileChange>> ListChanges() = 0;
+  // Saves the repository's folder until Prune, and gives its path. It must be the last call.
+  virtual absl::StatusOr<std::string> Keep() = 0;
+};
+
+// A hold on a snapshot, which is not evicted while one exists.
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+  virtual const std::string& note() const = 0;
+};
+
+// Safe to call from any thread. It takes only workspaces and snapshots of its own making, and must
+// outlive them.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // All but the settings.
+  virtual v1::DescribeResponse Describe(const v1::DescribeRequest& request) = 0;
+  // An empty workspace if `snapshot` is null.
+  virtual absl::StatusOr<std::unique_ptr<Workspace>> Create(
+      const v1::Placement& placement, std::shared_ptr<const Snapshot> snapshot) = 0;
+  virtual absl::StatusOr<std::shared_ptr<const Snapshot>> Freeze(
+      std::unique_ptr<Workspace> workspace, const v1::SnapshotRequest& request) = 0;
+  // Null on a miss.
+  virtual absl::StatusOr<std::shared_ptr<const Snapshot>> Find(const v1::Placement& placement,
+                                                               const std::string& key) = 0;
+  virtual absl::StatusOr<v1::PruneResponse> Prune(absl::Duration unused_for) = 0;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,77 @@
+#include "executor/local/execution.h"
+
+#include <algorithm>
+
+#include "common/ids.h"
+#include "common/status.h"
+#include "executor/local/process/command.h"
+#include "executor/proxy/install_proxy.h"
+
+namespace fixrunner {
+namespace {
+
+// A year. Longer timeouts would overflow a clock.
+constexpr int64_t kLongestTimeoutMs = int64_t{365} * 24 * 60 * 60 * 1000;
+
+CommandNetwork NetworkOf(const LocalHost& host, const v1::ExecuteRequest& request) {
+  if (request.install_network()) return CommandNetwork::kInstall;
+  const bool shared = !host.sandboxed() || host.settings.Flag(Setting::kLocalTestNetwork);
+  return shared ? CommandNetwork::kMachine : CommandNetwork::kNone;
+}
+
+absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite& site,
+                                      CommandNetwork network, std::vector<Mount> mounts,
+                                      Command command, const CommandObserver& observer) {
+  Sandbox sandbox = {.bubblewrap = host.abilities.bubblewrap,
+                     .seccomp_filter = host.abilities.seccomp_filter,
+                     .layers = site.layers,
+                     .private_folder = site.private_folder,
+                     .mounts = std::move(mounts),
+                     .shares_network = network == CommandNetwork::kMachine};
+  command.sandbox = &sandbox;
+  if (network != CommandNetwork::kInstall) return RunCommand(command, observer);
+
+  sandbox.proxy_folder = site.private_folder / "proxy";
+  RETURN_IF_ERROR(MakePrivateFolder(sandbox.proxy_folder));
+  ASSIGN_OR_RETURN(const std::unique_ptr<InstallProxy> proxy,
+                   InstallProxy::Start(host.machine.proxy_options(), sandbox.proxy_folder));
+  ASSIGN_OR_RETURN(v1::Exit exit, RunCommand(command, observer));
+  for (const std::string& refused : proxy->RefusedHosts()) exit.add_refused_hosts(refused);
+  return exit;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& site,
+                                   const v1::ExecuteRequest& request,
+                                   const CommandObserver& observer) {
+  const CommandNetwork network = NetworkOf(host, request);
+  CommandPlan plan = host.machine.Plan({.argv = {request.argv().begin(), request.argv().end()},
+                                        .repo = site.repo,
+                                        .home = site.home,
+                                        .throwaway = kSandboxThrowaway,
+                                        .network = network,
+                                        .sandboxed = host.sandboxed(),
+                                        .overlays = host.abilities.overlays.ok()});
+  Command command = {.argv = std::move(plan.argv),
+                     .environment = std::move(plan.environment),
+                     .directory = site.repo,
+                     .timeout_ms = std::min(request.timeout_ms(), kLongestTimeoutMs),
+                     .limits = LimitsOf(host.settings),
+                     .disk = &site.disk};
+  command.environment["PWD"] = site.repo;
+  command.environment["TMPDIR"] = host.sandboxed() ? kSandboxTmp : site.private_folder;
+  for (const auto& [name, value] : request.environment()) command.environment[name] = value;
+
+  std::unique_ptr<Cgroup> cgroup;
+  if (const Abilities& abilities = host.abilities; abilities.cgroups.ok()) {
+    ASSIGN_OR_RETURN(
+        cgroup,
+        Cgroup::Create(*abilities.cgroups, abilities.cgroup_prefix + RandomHex(6), command.limits));
+    command.cgroup = cgroup.get();
+  }
+  if (!host.sandboxed()) return RunCommand(command, observer);
+  return RunInSandbox(host, site, network, std::move(plan.mounts), std::move(command), observer);
+}
+
+}  // namespace fixrunner

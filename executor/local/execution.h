@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+
+#include "executor/backend/backend.h"
+#include "executor/local/files/folder.h"
+#include "executor/local/local_host.h"
+#include "executor/local/process/disk_watch.h"
+
+namespace fixrunner {
+
+// A workspace, as one command needs it.
+struct ExecutionSite {
+  // As the command sees them.
+  std::filesystem::path repo;
+  std::filesystem::path home;
+  const Layers& layers;
+  // Empty, and gone after the command.
+  std::filesystem::path private_folder;
+  DiskWatch& disk;
+};
+
+// Gives the command its environment, sandbox, cgroup and proxy, as far as they apply, and runs it.
+absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& site,
+                                   const v1::ExecuteRequest& request,
+                                   const CommandObserver& observer);
+
+}  // namespace fixrunner

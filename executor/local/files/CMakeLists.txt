@@ -1,0 +1,1 @@
+fixrunner_library(executor_files . executor_backend)

@@ -1,0 +1,86 @@
+#include "executor/local/launcher/descendants.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <string>
+
+namespace fixrunner::launcher {
+namespace {
+
+// Empty if the process has gone or hides the file.
+std::string ReadProcFile(pid_t pid, const char* name) {
+  const int file =
+      open(("/proc/" + std::to_string(pid) + "/" + name).c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return "";
+  char buffer[4096];
+  const ssize_t size = read(file, buffer, sizeof buffer);
+  close(file);
+  return size < 0 ? "" : std::string(buffer, size);
+}
+
+std::multimap<pid_t, Descendant> ProcessesByParent() {
+  std::multimap<pid_t, Descendant> processes;
+  DIR* listing = opendir("/proc");
+  if (listing == nullptr) return processes;
+  while (const dirent* entry = readdir(listing)) {
+    Descendant process = {.pid = std::atoi(entry->d_name)};
+    if (process.pid <= 0) continue;
+    const std::string stat = ReadProcFile(process.pid, "stat");
+    // Fields 4, 20 and 24 of proc_pid_stat(5). The name before them may hold anything.
+    const size_t name_end = stat.rfind(')');
+    pid_t parent = 0;
+    int64_t pages = 0;
+    if (name_end != std::string::npos &&
+        std::sscanf(stat.c_str() + name_end,
+                    ") %*s %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64
+                    " %*s %*s %*s %" SCNd64,
+                    &parent, &process.threads, &pages) == 3) {
+      process.resident_bytes = pages * getpagesize();
+      processes.emplace(parent, process);
+    }
+  }
+  closedir(listing);
+  return processes;
+}
+
+int64_t OwnShare(const Descendant& process) {
+  const std::string rollup = ReadProcFile(process.pid, "smaps_rollup");
+  int64_t bytes = 0;
+  for (const std::string field : {"Pss_Anon:", "Pss_Shmem:"}) {
+    const size_t at = rollup.find(field);
+    if (at == std::string::npos) return process.resident_bytes;
+    bytes += std::atoll(rollup.c_str() + at + field.size()) * 1024;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<Descendant> FindDescendants() {
+  std::multimap<pid_t, Descendant> processes = ProcessesByParent();
+  std::vector<Descendant> found;
+  const auto add_children_of = [&](pid_t parent) {
+    while (auto node = processes.extract(parent)) found.push_back(node.mapped());
+  };
+  add_children_of(getpid());
+  for (size_t i = 0; i < found.size(); ++i) add_children_of(found[i].pid);
+  return found;
+}
+
+bool HoldMoreThan(const std::vector<Descendant>& processes, int64_t limit) {
+  // The resident sizes overstate it, but are far cheaper to get.
+  int64_t resident = 0;
+  for (const Descendant& process : processes) resident += process.resident_bytes;
+  if (resident <= limit) return false;
+  int64_t held = 0;
+  for (const Descendant& process : processes) held += OwnShare(process);
+  return held > limit;
+}
+
+}  // namespace fixrunner::launcher

@@ -1,0 +1,209 @@
+#include "executor/local/local_workspace.h"
+
+#include <cstdio>
+#include <set>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
+#include "executor/local/execution.h"
+#include "executor/local/files/copier.h"
+#include "executor/local/files/reader.h"
+#include "executor/local/files/uploader.h"
+#include "executor/local/process/sandbox.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kRepo[] = "repo";
+constexpr char kHome[] = "home";
+constexpr char kScratch[] = "scratch";
+
+// The kernel silently drops layers whose paths do not fit in a page, so a deeper stack is
+// flattened into a copy.
+constexpr size_t kMaxLowerLayers = 6;
+
+const char* FolderOf(v1::Area area) {
+  if (area == v1::AREA_HOME) return kHome;
+  return area == v1::AREA_SCRATCH ? kScratch : kRepo;
+}
+
+}  // namespace
+
+LocalWorkspace::LocalWorkspace(const LocalHost& host, fs::path folder)
+    : host_(host),
+      folder_(std::move(folder)),
+      layers_({folder_ / "files"}),
+      disk_(folder_, host.settings.Number(Setting::kLimitDiskMb)) {}
+
+LocalWorkspace::~LocalWorkspace() { host_.root.Discard(folder_); }
+
+absl::StatusOr<std::unique_ptr<LocalWorkspace>> LocalWorkspace::Create(
+    const LocalHost& host, SnapshotStore::Hold snapshot) {
+  ASSIGN_OR_RETURN(fs::path folder, host.root.NewFolder(host.root.live()));
+  std::unique_ptr<LocalWorkspace> workspace(new LocalWorkspace(host, std::move(folder)));
+  RETURN_IF_ERROR(workspace->Fill(std::move(snapshot)));
+  return workspace;
+}
+
+absl::Status LocalWorkspace::Fill(SnapshotStore::Hold snapshot) {
+  RETURN_IF_ERROR(MakePrivateFolder(layers_.front()));
+  if (!host_.sandboxed()) {
+    // npm and Node look upwards for a project, and must find this one before any of the user's.
+    RETURN_IF_ERROR(WriteFile(folder_ / "package.json", "{\"private\": true}\n"));
+  }
+  if (snapshot == nullptr) return WriteHomeFiles();
+
+  if (host_.forks_by_overlay() && snapshot->layers.size() <= kMaxLowerLayers) {
+    layers_.insert(layers_.end(), snapshot->layers.begin(), snapshot->layers.end());
+    base_ = std::move(snapshot);
+    return absl::OkStatus();
+  }
+  Relocation relocation;
+  if (!host_.sandboxed()) relocation = {.from = snapshot->record.origin, .to = VisibleRoot()};
+  ASSIGN_OR_RETURN(const Folder source, Folder::Open(snapshot->layers));
+  ASSIGN_OR_RETURN(const int64_t copied, CopyFolder(source, layers_.front(), relocation));
+  disk_.Exempt(copied);
+  return absl::OkStatus();
+}
+
+absl::Status LocalWorkspace::WriteHomeFiles() {
+  FileChunks chunks;
+  for (const auto& [path, content] : host_.machine.HomeFiles()) {
+    v1::FileChunk* chunk = chunks.Add();
+    chunk->set_path(path);
+    chunk->set_data(content);
+  }
+  const FileChunks* next = &chunks;
+  return WriteArea(kHome, [&] { return std::exchange(next, nullptr); });
+}
+
+v1::CreateWorkspaceResponse LocalWorkspace::Describe() const {
+  v1::CreateWorkspaceResponse response;
+  response.set_isolation(host_.sandboxed() ? v1::ISOLATION_SANDBOX : v1::ISOLATION_NONE);
+  response.set_repo_path(VisibleRoot() / kRepo);
+  response.set_home_path(VisibleRoot() / kHome);
+  response.set_scratch_path(VisibleRoot() / kScratch);
+  response.set_offline(host_.sandboxed() && !host_.settings.Flag(Setting::kLocalTestNetwork));
+  return response;
+}
+
+absl::Status LocalWorkspace::Upload(v1::Area area, const ChunkSource& source) {
+  const bool is_repo = area != v1::AREA_HOME && area != v1::AREA_SCRATCH;
+  if (!is_repo || !baseline_) return WriteArea(FolderOf(area), source);
+
+  // Commands have run: what this upload names or displaces must not count as their doing.
+  ASSIGN_OR_RETURN(const Survey before, Survey::Take(layers_, kRepo));
+  std::set<std::string> paths;
+  const absl::Status written = WriteArea(kRepo, [&]() -> absl::StatusOr<const FileChunks*> {
+    ASSIGN_OR_RETURN(const FileChunks* chunks, source());
+    if (chunks != nullptr) {
+      for (const v1::FileChunk& chunk : *chunks) paths.insert(chunk.path());
+    }
+    return chunks;
+  });
+  ASSIGN_OR_RETURN(const Survey after, Survey::Take(layers_, kRepo));
+  for (const v1::FileChange& change : after.ChangesSince(before)) paths.insert(change.path());
+  for (const std::string& path : paths) baseline_->Adopt(path, after);
+  return written;
+}
+
+absl::Status LocalWorkspace::WriteArea(const char* area, const ChunkSource& source) {
+  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
+  ASSIGN_OR_RETURN(Folder folder, all.MakeFolder(area));
+  Uploader uploader(std::move(folder));
+  const absl::Cleanup exempt = [&] { disk_.Exempt(uploader.footprint()); };
+  while (true) {
+    ASSIGN_OR_RETURN(const FileChunks* chunks, source());
+    if (chunks == nullptr) return uploader.Finish();
+    for (const v1::FileChunk& chunk : *chunks) RETURN_IF_ERROR(uploader.Add(chunk));
+  }
+}
+
+absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& request,
+                                                 const CommandObserver& observer) {
+  RETURN_IF_ERROR(PrepareForCommand());
+  const ExecutionSite site = {.repo = VisibleRoot() / kRepo,
+                              .home = VisibleRoot() / kHome,
+                              .layers = layers_,
+                              .private_folder = folder_ / absl::StrCat("t", ++commands_),
+                              .disk = disk_};
+  RETURN_IF_ERROR(MakePrivateFolder(site.private_folder));
+  const absl::Cleanup discard = [&] { host_.root.Discard(site.private_folder); };
+  return ExecuteAt(host_, site, request, observer);
+}
+
+absl::Status LocalWorkspace::PrepareForCommand() {
+  if (commands_ > 0 && layers_.size() > 1) RETURN_IF_ERROR(RenewTopLayer());
+  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
+  for (const char* area : {kRepo, kHome, kScratch}) RETURN_IF_ERROR(all.MakeFolder(area).status());
+  if (!baseline_) {
+    ASSIGN_OR_RETURN(baseline_, Survey::Take(layers_, kRepo));
+  }
+  baseline_->AwaitNextTick();
+  return absl::OkStatus();
+}
+
+// The last command's overlay may still be unmounting, and an upper folder serves one mount only.
+absl::Status LocalWorkspace::RenewTopLayer() {
+  const fs::path renewed = folder_ / absl::StrCat("files", commands_);
+  RETURN_IF_ERROR(MakePrivateFolder(renewed));
+  RETURN_IF_ERROR(MoveAreas({kRepo, kHome, kScratch}, renewed));
+  host_.root.Discard(std::exchange(layers_.front(), renewed));
+  return absl::OkStatus();
+}
+
+absl::Status LocalWorkspace::MoveAreas(std::initializer_list<const char*> areas,
+                                       const fs::path& target) const {
+  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
+  for (const char* area : areas) {
+    RETURN_IF_ERROR(all.MakeFolder(area).status());
+    if (std::rename((layers_.front() / area).c_str(), (target / area).c_str()) != 0) {
+      return ErrnoError(absl::StrCat("cannot move the workspace's ", area));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LocalWorkspace::Read(const v1::ReadRequest& request, FileChunker& out) {
+  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
+  ASSIGN_OR_RETURN(const Folder area, all.Enter(FolderOf(request.area())));
+  return ReadFiles(area, request.path(), request.max_bytes(), out);
+}
+
+absl::StatusOr<std::vector<v1::FileChange>> LocalWorkspace::ListChanges() {
+  if (!baseline_) return std::vector<v1::FileChange>();
+  ASSIGN_OR_RETURN(const Survey now, Survey::Take(layers_, kRepo));
+  return now.ChangesSince(*baseline_);
+}
+
+absl::StatusOr<std::string> LocalWorkspace::Keep() {
+  ASSIGN_OR_RETURN(const fs::path folder, host_.root.NewFolder(host_.root.kept()));
+  absl::Cleanup discard = [&] { host_.root.Discard(folder); };
+  if (layers_.size() == 1) {
+    RETURN_IF_ERROR(MoveAreas({kRepo}, folder));
+  } else {
+    ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
+    ASSIGN_OR_RETURN(const Folder repo, all.Enter(kRepo));
+    RETURN_IF_ERROR(MakePrivateFolder(folder / kRepo));
+    RETURN_IF_ERROR(CopyFolder(repo, folder / kRepo).status());
+  }
+  std::move(discard).Cancel();
+  return folder / kRepo;
+}
+
+absl::StatusOr<SnapshotStore::Hold> LocalWorkspace::FreezeInto(SnapshotStore& store,
+                                                               SnapshotRecord record) {
+  record.origin = VisibleRoot();
+  if (base_ != nullptr) record.parent = base_->name;
+  return store.Add(std::move(record),
+                   [&](const fs::path& files) { return MoveAreas({kRepo, kHome}, files); });
+}
+
+fs::path LocalWorkspace::VisibleRoot() const {
+  return host_.sandboxed() ? kSandboxWorkspace : layers_.front();
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "executor/backend/backend.h"
+#include "executor/local/files/survey.h"
+#include "executor/local/local_host.h"
+#include "executor/local/process/disk_watch.h"
+#include "executor/local/snapshot_store.h"
+
+namespace fixrunner {
+
+// A folder under live/. Its top layer has the three areas side by side, so that one mount shows
+// them all and files can be linked between them. A copy has no other layer.
+class LocalWorkspace final : public Workspace {
+ public:
+  // An empty one if `snapshot` is null.
+  static absl::StatusOr<std::unique_ptr<LocalWorkspace>> Create(const LocalHost& host,
+                                                                SnapshotStore::Hold snapshot);
+  LocalWorkspace(const LocalWorkspace&) = delete;
+  LocalWorkspace& operator=(const LocalWorkspace&) = delete;
+  ~LocalWorkspace() override;
+
+  v1::CreateWorkspaceResponse Describe() const override;
+  absl::Status Upload(v1::Area area, const ChunkSource& source) override;
+  absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request,
+                                   const CommandObserver& observer) override;
+  absl::Status Read(const v1::ReadRequest& request, FileChunker& out) override;
+  absl::StatusOr<std::vector<v1::FileChange>> ListChanges() override;
+  absl::StatusOr<std::string> Keep() override;
+
+  // Moves the top layer into the store. It must be the last call.
+  absl::StatusOr<SnapshotStore::Hold> FreezeInto(SnapshotStore& store, SnapshotRecord record);
+
+ private:
+  LocalWorkspace(const LocalHost& host, std::filesystem::path folder);
+
+  absl::Status Fill(SnapshotStore::Hold snapshot);
+  absl::Status WriteHomeFiles();
+  absl::Status WriteArea(const char* area, const ChunkSource& source);
+  absl::Status PrepareForCommand();
+  absl::Status RenewTopLayer();
+  absl::Status MoveAreas(std::initializer_list<const char*> areas,
+                         const std::filesystem::path& target) const;
+  // Where commands see the areas.
+  std::filesystem::path VisibleRoot() const;
+
+  const LocalHost host_;
+  const std::filesystem::path folder_;
+  Layers layers_;
+  // The snapshot whose layers lie under ours.
+  SnapshotStore::Hold base_;
+  DiskWatch disk_;
+  int commands_ = 0;
+  // The snapshot plus the uploads. Taken before the first command.
+  std::optional<Survey> baseline_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_library(executor_process . executor_files executor_machine PkgConfig::libseccomp)

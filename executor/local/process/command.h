@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/settings.h"
+#include "executor/backend/backend.h"
+#include "executor/local/process/cgroup.h"
+#include "executor/local/process/command_limits.h"
+#include "executor/local/process/disk_watch.h"
+#include "executor/local/process/sandbox.h"
+
+namespace fixrunner {
+
+struct Command {
+  std::vector<std::string> argv;
+  // The whole of it.
+  KeyValues environment;
+  // As the command sees it.
+  std::filesystem::path directory;
+  int64_t timeout_ms = 0;
+  Limits limits;
+  // Null for plain spawn.
+  const Sandbox* sandbox = nullptr;
+  // Null: the launcher watches memory and processes.
+  const Cgroup* cgroup = nullptr;
+  // Null: only the size of each file is capped.
+  DiskWatch* disk = nullptr;
+};
+
+// Runs it under the launcher, and returns once all its processes are gone. A sandbox may still be
+// unmounting then: an overlay syncs its whole file system as it goes, and nobody should wait.
+// CANCELLED: the observer gave up. INTERNAL: the sandbox or the launcher failed, in their words.
+absl::StatusOr<v1::Exit> RunCommand(const Command& command, const CommandObserver& observer);
+
+}  // namespace fixrunner

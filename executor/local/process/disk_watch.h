@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace fixrunner {
+
+// Notices when commands have written too much to a workspace. Scanning a large one is slow, so it
+// mostly looks at the file system's free space, and scans once that has dropped far enough.
+class DiskWatch {
+ public:
+  DiskWatch(std::filesystem::path workspace, int64_t limit_mb);
+
+  // These bytes in the workspace are none of the commands' doing.
+  void Exempt(int64_t bytes) { exempt_ += bytes; }
+
+  // Call it before each command.
+  void Resume();
+  // Why the command must stop, as a clause for users.
+  std::optional<std::string> Check();
+
+  std::string DescribeLimit() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct FreeSpace {
+    int64_t bytes = 0;
+    int64_t inodes = 0;
+    bool exhausted = false;
+  };
+  FreeSpace LookAtFreeSpace() const;
+
+  const std::filesystem::path workspace_;
+  const int64_t limit_mb_;
+  int64_t exempt_ = 0;
+  // What the last scan found, plus all that anyone has written to the file system since.
+  int64_t estimate_ = 0;
+  FreeSpace free_;
+  Clock::time_point next_routine_scan_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,154 @@
+#include "executor/local/process/launcher_process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <thread>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "executor/local/launcher/protocol.h"
+
+namespace fixrunner {
+namespace {
+
+launcher::Cgroups KindOf(const Cgroup* cgroup) {
+  if (cgroup == nullptr) return launcher::Cgroups::kNone;
+  return cgroup->version() == 1 ? launcher::Cgroups::kVersion1 : launcher::Cgroups::kVersion2;
+}
+
+// In a file, the variables cannot steer bubblewrap or the launcher, nor show in a process list.
+std::string EncodeOrder(const Command& command) {
+  const Sandbox* sandbox = command.sandbox;
+  const std::string filter = sandbox != nullptr ? sandbox->seccomp_filter : "";
+  const launcher::Order order = {.timeout_ms = command.timeout_ms,
+                                 .memory_bytes = command.limits.memory_mb * kMebibyte,
+                                 .processes = command.limits.processes,
+                                 .file_bytes = command.limits.disk_mb * kMebibyte,
+                                 .filter_bytes = filter.size(),
+                                 .arguments = command.argv.size(),
+                                 .cgroups = KindOf(command.cgroup),
+                                 .sandboxed = sandbox != nullptr};
+  std::string bytes(reinterpret_cast<const char*>(&order), sizeof order);
+  bytes += filter;
+  const auto add = [&](const std::string& text) { bytes.append(text).push_back('\0'); };
+  add(command.directory);
+  add(sandbox != nullptr && !sandbox->proxy_folder.empty() ? kSandboxProxy : "");
+  for (const std::string& word : command.argv) add(word);
+  for (const auto& [name, value] : command.environment) add(absl::StrCat(name, "=", value));
+  return bytes;
+}
+
+// Gives the end to write to.
+absl::StatusOr<UniqueFd> MakePipe(UniqueFd& read_end) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoError("cannot make a pipe");
+  read_end.Reset(ends[0]);
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  return UniqueFd(ends[1]);
+}
+
+// The child gets `files` as descriptors 0, 1, 2 and so on, and nothing else of this process: no
+// variable, signal state or terminal.
+absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& argv, std::vector<UniqueFd> files) {
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawnattr_init(&attributes);
+  const absl::Cleanup destroy = [&] {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  };
+
+  const int count = static_cast<int>(files.size());
+  for (int number = 0; number < count; ++number) {
+    UniqueFd& file = files[number];
+    // Out of the way of the numbers that are being given out.
+    if (file.get() < count) file.Reset(fcntl(file.get(), F_DUPFD_CLOEXEC, count));
+    if (!file.valid()) return ErrnoError("cannot pass on a descriptor");
+    posix_spawn_file_actions_adddup2(&actions, file.get(), number);
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, count);
+
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<char*> words;
+  words.reserve(argv.size() + 1);
+  for (const std::string& word : argv) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  char* no_variables[] = {nullptr};
+  pid_t pid = -1;
+  errno = posix_spawn(&pid, words.front(), &actions, &attributes, words.data(), no_variables);
+  if (errno == 0) return pid;
+  return absl::InternalError(ErrnoError(absl::StrCat("cannot start ", argv.front())).message());
+}
+
+}  // namespace
+
+std::filesystem::path LauncherPath() {
+  static const auto path = ProgramFolder().parent_path() / "libexec" / launcher::kProgramName;
+  return path;
+}
+
+absl::StatusOr<std::unique_ptr<LauncherProcess>> LauncherProcess::Start(const Command& command) {
+  std::unique_ptr<LauncherProcess> process(new LauncherProcess);
+  std::vector<UniqueFd> files(launcher::kFirstCgroupFd);
+  ASSIGN_OR_RETURN(files[STDIN_FILENO], OpenFile("/dev/null", O_RDONLY));
+  ASSIGN_OR_RETURN(files[STDERR_FILENO], MakePipe(process->complaints_));
+  ASSIGN_OR_RETURN(files[STDOUT_FILENO], OpenFile("/dev/null", O_WRONLY));
+  ASSIGN_OR_RETURN(files[launcher::kOrderFd], MemoryFile(EncodeOrder(command)));
+  ASSIGN_OR_RETURN(files[launcher::kStdoutFd], MakePipe(process->stdout_));
+  ASSIGN_OR_RETURN(files[launcher::kStderrFd], MakePipe(process->stderr_));
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0) {
+    return ErrnoError("cannot make a socket pair");
+  }
+  process->control_.Reset(ends[0]);
+  files[launcher::kControlFd].Reset(ends[1]);
+
+  if (command.cgroup != nullptr) {
+    ASSIGN_OR_RETURN(std::vector<UniqueFd> entrances, command.cgroup->OpenEntrances());
+    std::ranges::move(entrances, std::back_inserter(files));
+  }
+  Invocation invocation = {.argv = {LauncherPath()}};
+  if (command.sandbox != nullptr) {
+    ASSIGN_OR_RETURN(invocation, PrepareSandbox(*command.sandbox, LauncherPath(),
+                                                static_cast<int>(files.size())));
+    std::ranges::move(invocation.files, std::back_inserter(files));
+  }
+  ASSIGN_OR_RETURN(process->pid_, Spawn(invocation.argv, std::move(files)));
+  return process;
+}
+
+LauncherProcess::~LauncherProcess() {
+  if (pid_ > 0) std::thread([pid = pid_] { waitpid(pid, nullptr, 0); }).detach();
+}
+
+std::string LauncherProcess::Complaints() const {
+  char buffer[2048];
+  const ssize_t size = read(complaints_.get(), buffer, sizeof buffer);
+  return ToValidUtf8(
+      absl::StripAsciiWhitespace({buffer, size < 0 ? 0 : static_cast<size_t>(size)}));
+}
+
+void LauncherProcess::AskToStop() const { shutdown(control_.get(), SHUT_WR); }
+
+// The group has bubblewrap and the sandbox's process 1, whose end is the end of all in there.
+void LauncherProcess::Kill() const { kill(-pid_, SIGKILL); }
+
+}  // namespace fixrunner

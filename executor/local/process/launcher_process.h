@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/files.h"
+#include "executor/local/process/command.h"
+
+namespace fixrunner {
+
+// In libexec/, beside the executor's bin/.
+std::filesystem::path LauncherPath();
+
+// A running launcher, inside bubblewrap or not, and our ends of its descriptors, which never block.
+class LauncherProcess {
+ public:
+  static absl::StatusOr<std::unique_ptr<LauncherProcess>> Start(const Command& command);
+  // Ends the command if it still runs, and does not wait.
+  ~LauncherProcess();
+
+  int control() const { return control_.get(); }
+  int output(v1::Stream stream) const {
+    return (stream == v1::STREAM_STDOUT ? stdout_ : stderr_).get();
+  }
+  // What bubblewrap and the launcher have said for themselves.
+  std::string Complaints() const;
+
+  // The launcher then ends the command and reports.
+  void AskToStop() const;
+  // For one that does not answer.
+  void Kill() const;
+
+ private:
+  LauncherProcess() = default;
+
+  pid_t pid_ = -1;
+  UniqueFd control_;
+  UniqueFd stdout_;
+  UniqueFd stderr_;
+  UniqueFd complaints_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,143 @@
+#include "executor/local/process/sandbox.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kSandboxLauncher[] = "/run/fixrunner/launcher";
+
+class Builder {
+ public:
+  Builder(const Sandbox& sandbox, int first_fd) : sandbox_(sandbox), first_fd_(first_fd) {}
+
+  absl::StatusOr<Invocation> Build(const fs::path& launcher) {
+    Add({sandbox_.bubblewrap});
+    Isolate();
+    RETURN_IF_ERROR(MountPrivateFolders());
+    for (const Mount& mount : sandbox_.mounts) RETURN_IF_ERROR(MountFromMachine(mount));
+    RETURN_IF_ERROR(MountLayers(sandbox_.layers, kSandboxWorkspace));
+    Add({"--ro-bind", launcher, kSandboxLauncher});
+    SealMemoryBackedFolders();
+    Add({"--chdir", "/", kSandboxLauncher});
+    return std::move(invocation_);
+  }
+
+ private:
+  void Add(std::initializer_list<std::string> words) {
+    invocation_.argv.insert(invocation_.argv.end(), words);
+  }
+
+  // No --die-with-parent: it follows the spawning thread, and misses a sandbox that is still being
+  // set up. The launcher watches its control socket instead.
+  void Isolate() {
+    Add({"--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--as-pid-1"});
+    if (!sandbox_.shares_network) Add({"--unshare-net"});
+    Add({"--cap-drop", "ALL", "--hostname", "fixrunner", "--proc", "/proc", "--dev", "/dev"});
+    // The kernel's settings ask only for root's user id, which a user namespace does not change.
+    if (geteuid() == 0) Add({"--remount-ro", "/proc"});
+  }
+
+  // On disk, so that they count towards the disk limit and take no memory.
+  absl::Status MountPrivateFolders() {
+    std::vector<const char*> paths = {kSandboxTmp, "/dev/shm"};
+    if (!sandbox_.proxy_folder.empty()) {
+      paths.push_back(kSandboxThrowaway);
+      Add({"--ro-bind", sandbox_.proxy_folder, kSandboxProxy});
+    }
+    for (const char* path : paths) {
+      ASSIGN_OR_RETURN(const fs::path folder, NewFolder());
+      Add({"--bind", folder, path});
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status MountFromMachine(const Mount& mount) {
+    switch (mount.kind) {
+      case Mount::Kind::kReadOnly:
+        Add({"--ro-bind-try", mount.source, mount.path});
+        break;
+      case Mount::Kind::kSymlink:
+        Add({"--symlink", mount.source, mount.path});
+        break;
+      case Mount::Kind::kText: {
+        Add({"--file", absl::StrCat(first_fd_ + invocation_.files.size()), mount.path});
+        ASSIGN_OR_RETURN(invocation_.files.emplace_back(), MemoryFile(mount.source));
+        break;
+      }
+      case Mount::Kind::kEmptyFolder:
+        Add({"--tmpfs", mount.path});
+        break;
+      case Mount::Kind::kThrowawayOverlay: {
+        ASSIGN_OR_RETURN(const fs::path upper, NewFolder());
+        return MountLayers({upper, mount.source}, mount.path);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status MountLayers(const Layers& layers, const fs::path& path) {
+    if (layers.size() == 1) {
+      Add({"--bind", layers.front(), path});
+      return absl::OkStatus();
+    }
+    for (size_t i = layers.size() - 1; i > 0; --i) Add({"--overlay-src", layers[i]});
+    ASSIGN_OR_RETURN(const fs::path work, NewFolder());
+    Add({"--overlay", layers.front(), work, path});
+    return absl::OkStatus();
+  }
+
+  // Each is a tmpfs that could otherwise take half of the machine's memory.
+  void SealMemoryBackedFolders() {
+    for (const Mount& mount : sandbox_.mounts) {
+      if (mount.kind == Mount::Kind::kEmptyFolder) Add({"--remount-ro", mount.path});
+    }
+    Add({"--remount-ro", "/dev", "--remount-ro", "/"});
+  }
+
+  absl::StatusOr<fs::path> NewFolder() {
+    fs::path folder = sandbox_.private_folder / absl::StrCat(folders_++);
+    RETURN_IF_ERROR(MakePrivateFolder(folder));
+    return folder;
+  }
+
+  const Sandbox& sandbox_;
+  const int first_fd_;
+  int folders_ = 0;
+  Invocation invocation_;
+};
+
+}  // namespace
+
+absl::StatusOr<Invocation> PrepareSandbox(const Sandbox& sandbox, const fs::path& launcher,
+                                          int first_fd) {
+  return Builder(sandbox, first_fd).Build(launcher);
+}
+
+absl::Status ProtectDevicesFromRoot() {
+  if (geteuid() != 0) return absl::OkStatus();
+  if (unshare(CLONE_NEWNS) != 0 || mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0 ||
+      mount("/dev", "/dev", nullptr, MS_BIND | MS_REC, nullptr) != 0 ||
+      mount(nullptr, "/dev", nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID, nullptr) != 0) {
+    return ErrnoError("cannot make /dev read-only");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<UniqueFd> MemoryFile(absl::string_view content) {
+  UniqueFd file(memfd_create("fixrunner", MFD_CLOEXEC));
+  if (!file.valid()) return ErrnoError("cannot make a file in memory");
+  RETURN_IF_ERROR(WriteAll(file.get(), content));
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/files.h"
+#include "executor/local/worker.h"
+
+namespace fixrunner {
+
+// The executor's folders under WORKSPACE_ROOT, which may hold other things too. Safe to call from
+// any thread.
+class WorkspaceRoot {
+ public:
+  // Locks it, and discards the workspaces of an executor that died. FAILED_PRECONDITION: another
+  // executor has it, or a folder of one of our names is somebody else's.
+  static absl::StatusOr<std::unique_ptr<WorkspaceRoot>> Open(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path live() const { return path_ / "live"; }
+  std::filesystem::path snapshots() const { return path_ / "snapshots"; }
+  std::filesystem::path kept() const { return path_ / "kept"; }
+  // The lock file, whose content is the holder's to use.
+  std::filesystem::path lock_file() const { return path_ / "executor.lock"; }
+
+  // Makes a folder with a new name, always of one length, in one of the three above.
+  absl::StatusOr<std::filesystem::path> NewFolder(const std::filesystem::path& parent);
+
+  // Moves it away at once and removes it in the background, or after the next start.
+  void Discard(const std::filesystem::path& folder);
+  void AwaitRemovals() { remover_.CatchUp(); }
+
+ private:
+  explicit WorkspaceRoot(std::filesystem::path path) : path_(std::move(path)) {}
+  absl::Status Claim();
+  void RemoveLater(const std::filesystem::path& folder);
+  std::filesystem::path trash() const { return path_ / "trash"; }
+
+  const std::filesystem::path path_;
+  UniqueFd lock_;
+  Worker remover_;
+};
+
+// The paths in one of our folders.
+std::vector<std::filesystem::path> ContentOf(const std::filesystem::path& folder);
+
+}  // namespace fixrunner

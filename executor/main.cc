@@ -1,0 +1,30 @@
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "common/daemon.h"
+#include "common/status.h"
+#include "executor/make_backend.h"
+#include "executor/service/executor_service.h"
+
+namespace fixrunner {
+namespace {
+
+absl::Status Serve(const Settings& settings) {
+  const std::string& address = settings.Text(Setting::kExecutorListen);
+  if (!absl::StartsWith(address, "unix:") && settings.Text(Setting::kExecutorToken).empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("EXECUTOR_LISTEN is the TCP address ", address,
+                     ", where anyone who connects could run commands: set EXECUTOR_TOKEN"));
+  }
+  ASSIGN_OR_RETURN(const std::unique_ptr<Backend> backend, MakeBackend(settings));
+  return ServeExecutor(settings, *backend);
+}
+
+}  // namespace
+}  // namespace fixrunner
+
+int main(int argc, char** argv) {
+  const fixrunner::DaemonInfo info = {.name = "fixrunner-executor",
+                                      .description = "Runs commands in disposable workspaces.",
+                                      .reader = fixrunner::kExecutor};
+  return fixrunner::RunDaemon(info, argc, argv, fixrunner::Serve);
+}

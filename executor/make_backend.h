@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "common/settings.h"
+#include "executor/backend/backend.h"
+
+namespace fixrunner {
+
+// The backend that the settings ask for. Call it before any thread starts.
+absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Settings& settings);
+
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_library(executor_service . executor_backend executor_grpc)

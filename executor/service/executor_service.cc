@@ -1,0 +1,214 @@
+#include "executor/service/executor_service.h"
+
+#include <utility>
+
+#include "common/daemon.h"
+#include "common/grpc_support.h"
+#include "common/status.h"
+#include "executor/service/leases.h"
+#include "executor/service/requests.h"
+#include "fixrunner/v1/executor.grpc.pb.h"
+
+namespace fixrunner {
+namespace {
+
+using grpc::ServerContext;
+using grpc::ServerReader;
+using grpc::ServerWriter;
+
+constexpr int64_t kDefaultReadBytes = int64_t{64} << 20;
+// Even paths of the greatest length then fit in a message.
+constexpr int kChangesPerMessage = 500;
+
+absl::Status ClientLeft() { return absl::CancelledError("the client is gone"); }
+
+class ExecutorService final : public v1::Executor::Service {
+ public:
+  ExecutorService(const Settings& settings, Backend& backend)
+      : settings_(settings),
+        backend_(backend),
+        leases_(std::chrono::seconds(settings.Number(Setting::kLeaseSeconds))) {}
+
+  grpc::Status Describe(ServerContext* context, const v1::DescribeRequest* request,
+                        v1::DescribeResponse* response) override {
+    return Answer(context, [&] {
+      *response = backend_.Describe(*request);
+      const KeyValues shaping = settings_.ShapingRuns(kExecutor);
+      response->mutable_settings()->insert(shaping.begin(), shaping.end());
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status CreateWorkspace(ServerContext* context, const v1::CreateWorkspaceRequest* request,
+                               v1::CreateWorkspaceResponse* response) override {
+    return Answer(context, [&]() -> absl::Status {
+      std::shared_ptr<const fixrunner::Snapshot> snapshot;
+      if (!request->snapshot_lease_id().empty()) {
+        ASSIGN_OR_RETURN(snapshot, leases_.FindSnapshot(request->snapshot_lease_id()));
+      }
+      ASSIGN_OR_RETURN(auto workspace, backend_.Create(request->placement(), std::move(snapshot)));
+      *response = workspace->Describe();
+      *response->mutable_lease() = leases_.Add(std::move(workspace));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Upload(ServerContext* context, ServerReader<v1::UploadRequest>* reader,
+                      v1::UploadResponse*) override {
+    return Answer(context, [&]() -> absl::Status {
+      v1::UploadRequest message;
+      if (!reader->Read(&message)) return absl::InvalidArgumentError("the upload has no message");
+      RETURN_IF_ERROR(CheckRequest(message));
+      ASSIGN_OR_RETURN(const Leases::Use use, Use(context, message.workspace_id()));
+      bool first = true;
+      return use.workspace().Upload(message.area(), [&]() -> absl::StatusOr<const FileChunks*> {
+        if (std::exchange(first, false)) return &message.chunks();
+        if (!reader->Read(&message)) return nullptr;
+        RETURN_IF_ERROR(use.CheckLease());
+        RETURN_IF_ERROR(CheckRequest(message));
+        return &message.chunks();
+      });
+    });
+  }
+
+  grpc::Status Execute(ServerContext* context, const v1::ExecuteRequest* request,
+                       ServerWriter<v1::ExecuteResponse>* writer) override {
+    return Answer(context, [&]() -> absl::Status {
+      RETURN_IF_ERROR(CheckRequest(*request));
+      v1::ExecuteResponse last;
+      // The workspace is free again before the client hears of the end.
+      ASSIGN_OR_RETURN(*last.mutable_exit(), StreamCommand(context, *request, *writer));
+      writer->WriteLast(last, {});
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Read(ServerContext* context, const v1::ReadRequest* request,
+                    ServerWriter<v1::ReadResponse>* writer) override {
+    return Answer(context, [&]() -> absl::Status {
+      RETURN_IF_ERROR(CheckRequest(*request));
+      v1::ReadRequest bounded = *request;
+      if (bounded.max_bytes() == 0) bounded.set_max_bytes(kDefaultReadBytes);
+      ASSIGN_OR_RETURN(const Leases::Use use, Use(context, request->workspace_id()));
+      FileChunker out([&](FileChunks& batch) {
+        v1::ReadResponse message;
+        message.mutable_chunks()->Swap(&batch);
+        return writer->Write(message);
+      });
+      RETURN_IF_ERROR(use.workspace().Read(bounded, out));
+      return out.Flush() ? absl::OkStatus() : ClientLeft();
+    });
+  }
+
+  grpc::Status ListChanges(ServerContext* context, const v1::ListChangesRequest* request,
+                           ServerWriter<v1::ListChangesResponse>* writer) override {
+    return Answer(context, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(const Leases::Use use, Use(context, request->workspace_id()));
+      ASSIGN_OR_RETURN(std::vector<v1::FileChange> changes, use.workspace().ListChanges());
+      v1::ListChangesResponse message;
+      for (v1::FileChange& change : changes) {
+        *message.add_changes() = std::move(change);
+        if (message.changes_size() == kChangesPerMessage || &change == &changes.back()) {
+          if (!writer->Write(message)) return ClientLeft();
+          message.Clear();
+        }
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Snapshot(ServerContext* context, const v1::SnapshotRequest* request,
+                        v1::SnapshotResponse* response) override {
+    return Answer(context, [&]() -> absl::Status {
+      if (request->max_age_seconds() < 0) {
+        return absl::InvalidArgumentError("max_age_seconds must not be negative");
+      }
+      ASSIGN_OR_RETURN(Leases::Use use, Use(context, request->workspace_id()));
+      ASSIGN_OR_RETURN(auto snapshot, backend_.Freeze(use.Take(), *request));
+      *response->mutable_lease() = leases_.Add(std::move(snapshot));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status LeaseSnapshot(ServerContext* context, const v1::LeaseSnapshotRequest* request,
+                             v1::LeaseSnapshotResponse* response) override {
+    return Answer(context, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(auto snapshot, backend_.Find(request->placement(), request->key()));
+      if (snapshot == nullptr) return absl::OkStatus();
+      response->set_note(snapshot->note());
+      *response->mutable_lease() = leases_.Add(std::move(snapshot));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Renew(ServerContext* context, const v1::RenewRequest* request,
+                     v1::RenewResponse*) override {
+    return Answer(context, [&] {
+      for (const std::string& id : request->lease_ids()) leases_.Renew(id);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Release(ServerContext* context, const v1::ReleaseRequest* request,
+                       v1::ReleaseResponse* response) override {
+    return Answer(context, [&]() -> absl::Status {
+      const std::unique_ptr<Workspace> workspace = leases_.End(request->lease_id());
+      if (workspace != nullptr && request->keep()) {
+        ASSIGN_OR_RETURN(*response->mutable_kept_path(), workspace->Keep());
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Prune(ServerContext* context, const v1::PruneRequest* request,
+                     v1::PruneResponse* response) override {
+    return Answer(context, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(*response, backend_.Prune(absl::Seconds(request->older_than_seconds())));
+      return absl::OkStatus();
+    });
+  }
+
+ private:
+  grpc::Status Answer(ServerContext* context, const std::function<absl::Status()>& handle) const {
+    const absl::Status access = CheckToken(*context, settings_.Text(Setting::kExecutorToken));
+    return ToGrpc(access.ok() ? handle() : access);
+  }
+
+  absl::StatusOr<Leases::Use> Use(ServerContext* context, const std::string& workspace_id) {
+    return leases_.UseWorkspace(workspace_id, [context] { context->TryCancel(); });
+  }
+
+  absl::StatusOr<v1::Exit> StreamCommand(ServerContext* context, const v1::ExecuteRequest& request,
+                                         ServerWriter<v1::ExecuteResponse>& writer) {
+    ASSIGN_OR_RETURN(const Leases::Use use, Use(context, request.workspace_id()));
+    v1::ExecuteResponse message;
+    const CommandObserver observer = {
+        .output =
+            [&](v1::Stream stream, absl::string_view data) {
+              message.mutable_output()->set_stream(stream);
+              message.mutable_output()->set_data(data.data(), data.size());
+              return writer.Write(message);
+            },
+        .cancelled = [&] { return context->IsCancelled() || !use.CheckLease().ok(); }};
+    absl::StatusOr<v1::Exit> exit = use.workspace().Execute(request, observer);
+    RETURN_IF_ERROR(use.CheckLease());
+    return exit;
+  }
+
+  const Settings& settings_;
+  Backend& backend_;
+  Leases leases_;
+};
+
+}  // namespace
+
+absl::Status ServeExecutor(const Settings& settings, Backend& backend) {
+  ExecutorService service(settings, backend);
+  ASSIGN_OR_RETURN(GrpcServer server,
+                   StartGrpcServer(settings.Text(Setting::kExecutorListen), service));
+  AnnounceAndAwaitStop(server.address);
+  server.Stop();
+  return absl::OkStatus();
+}
+
+}  // namespace fixrunner
