@@ -1,0 +1,89 @@
+#include "orchestrator/sources/git_remote.h"
+
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "common/status.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr int kHttpsPort = 443;
+
+// They are set while a git hook runs, and would lead git to the hook's repository.
+constexpr const char* kRepositoryVariables[] = {"GIT_DIR",
+                                                "GIT_WORK_TREE",
+                                                "GIT_COMMON_DIR",
+                                                "GIT_INDEX_FILE",
+                                                "GIT_NAMESPACE",
+                                                "GIT_SHALLOW_FILE",
+                                                "GIT_QUARANTINE_PATH",
+                                                "GIT_OBJECT_DIRECTORY",
+                                                "GIT_ALTERNATE_OBJECT_DIRECTORIES"};
+
+void AppendForCurl(std::string* out, const std::string& address) {
+  absl::StrAppend(out, absl::StrContains(address, ':') ? "[" + address + "]" : address);
+}
+
+}  // namespace
+
+GitRemote RemoteForOwner(const std::string& url) {
+  GitRemote remote{.url = url};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::pair<std::string, std::string> pair =
+        absl::StrSplit(*variable, absl::MaxSplits('=', 1));
+    remote.environment.insert(pair);
+  }
+  for (const char* name : kRepositoryVariables) remote.environment.erase(name);
+  remote.environment["GIT_ALLOW_PROTOCOL"] = "https:http:ssh:git:file";
+  return remote;
+}
+
+absl::StatusOr<GitRemote> RemoteForNetworkClient(const std::string& url, const AddressRule& rule,
+                                                 const std::filesystem::path& home) {
+  if (!absl::StartsWithIgnoreCase(url, "https://")) {
+    return absl::PermissionDeniedError("a git URL sent over the network must begin with https://");
+  }
+  // Narrow on purpose: curl must not find another host in it than the one that is checked.
+  static const LazyRE2 kUrl = {
+      R"((?i:https)://([\w.~%!$&'()*+,;=:-]*@)?)"
+      R"(((?:[\w-]+(?:\.[\w-]+)*|\[[[:xdigit:]:.]+\])(?::\d+)?)(/[!-~]*))"};
+  std::string credentials;
+  std::string authority;
+  std::string path;
+  std::optional<HostPort> target;
+  if (RE2::FullMatch(url, *kUrl, &credentials, &authority, &path)) {
+    target = ParseHostPort(absl::AsciiStrToLower(authority), kHttpsPort);
+  }
+  if (!target) {
+    return absl::InvalidArgumentError("the git URL is not of the form https://host[:port]/path");
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> addresses, rule.Resolve(*target));
+
+  GitRemote remote{
+      .url = absl::StrCat("https://", credentials, absl::AsciiStrToLower(authority), path),
+      .environment = {{"HOME", home},
+                      {"GIT_CONFIG_NOSYSTEM", "1"},
+                      {"GIT_ALLOW_PROTOCOL", "https"}},
+      .settings = {"http.followRedirects=false"}};
+  // An IPv6 address is not looked up, and curl takes none as the name in a pin.
+  if (!absl::StrContains(target->host, ':')) {
+    remote.settings.push_back(absl::StrCat("http.curloptResolve=", target->host, ":", target->port,
+                                           ":", absl::StrJoin(addresses, ",", AppendForCurl)));
+  }
+  for (const char* name : {"PATH", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"}) {
+    if (const char* value = std::getenv(name)) remote.environment[name] = value;
+  }
+  return remote;
+}
+
+}  // namespace fixrunner
