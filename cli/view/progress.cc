@@ -40,7 +40,7 @@ std::string Progress::TakeAttempt(const v1::Attempt& attempt) {
     lines += AttemptLine(attempt, style_);
   }
   for (; step.checks_told < attempt.checks_size(); ++step.checks_told) {
-    lines += CheckLine(attempt.checks(step.checks_told), style_);
+    lines += CheckLine(attempt, attempt.checks(step.checks_told), style_);
   }
   if (attempt.has_patch() && !std::exchange(step.patch_told, true)) {
     lines += PatchLine(attempt.patch(), style_);

@@ -92,7 +92,7 @@ std::string AttemptLine(const v1::Attempt& attempt, Style style) {
   return Row(Mark(command, style), name, ShortCommand(command), facts, style);
 }
 
-std::string CheckLine(const v1::Check& check, Style style) {
+std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style style) {
   const v1::CommandResult& command = check.command();
   const bool patched = check.kind() == v1::Check::KIND_CONFIRM_CANDIDATE;
   const bool confirms = patched || check.kind() == v1::Check::KIND_CONFIRM_BASELINE;
@@ -103,7 +103,7 @@ std::string CheckLine(const v1::Check& check, Style style) {
   // A confirming run holds tests that must fail, so its exit code says nothing.
   const bool neutral = confirms && command.exit().outcome() == v1::OUTCOME_EXITED;
   if (!neutral && !Succeeded(command)) facts.push_back(ExitText(command.exit()));
-  facts.push_back(DurationText(command.exit().duration_ms()));
+  facts.push_back(attempt.cached() ? "cached" : DurationText(command.exit().duration_ms()));
   return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(command, style), StepName(check),
              ShortCommand(command), facts, style);
 }
@@ -124,7 +124,7 @@ std::string StepLines(const v1::Run& run, Style style) {
   std::string text;
   for (const v1::Attempt& attempt : run.attempts()) {
     text += AttemptLine(attempt, style);
-    for (const v1::Check& check : attempt.checks()) text += CheckLine(check, style);
+    for (const v1::Check& check : attempt.checks()) text += CheckLine(attempt, check, style);
     if (attempt.has_patch()) text += PatchLine(attempt.patch(), style);
   }
   return text;

@@ -14,7 +14,7 @@ std::string StepName(const v1::Check& check);
 bool Succeeded(const v1::CommandResult& command);
 
 std::string AttemptLine(const v1::Attempt& attempt, Style style);
-std::string CheckLine(const v1::Check& check, Style style);
+std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style style);
 std::string PatchLine(const v1::PatchSummary& patch, Style style);
 
 // Every attempt with its checks and its patch.

@@ -4,35 +4,25 @@ import os
 import shutil
 import signal
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
-
-PROGRAM = Path(os.environ.get("FIXRUNNER_BIN", "build/bin")).resolve() / "fixrunner"
+from harness import FIXRUNNER, wait_for
 
 STAND_IN = """#!/bin/sh
 trap 'sleep {linger}; echo {name} >> {folder}/stopped; kill $!; exit 0' TERM
 env > {folder}/{name}.env
 echo $$ >> {folder}/{name}.pids
-sleep 60 > /dev/null 2>&1 &
+sleep 600 > /dev/null 2>&1 &
 echo "listening on 127.0.0.1:{port}"
 wait
 """
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 class Installation:
     def __init__(self, folder):
         self.folder = folder
         self.processes = []
-        shutil.copy(PROGRAM, folder)
+        shutil.copy(FIXRUNNER, folder)
         for name, port, linger in [("executor", 1, 0), ("orchestrator", 2, 0.2), ("gateway", 3, 0)]:
             self.write(name, STAND_IN.format(name=name, port=port, linger=linger, folder=folder))
 
@@ -84,7 +74,7 @@ def test_a_signal_stops_the_orchestrator_before_the_executor(installation, stop)
 
 def test_the_daemons_stop_when_serve_is_killed(installation):
     installation.serve().kill()
-    wait_until(lambda: len(set(installation.lines("stopped"))) == 3)
+    wait_for(lambda: len(set(installation.lines("stopped"))) == 3, "all three to stop")
 
 
 def test_each_daemon_gets_its_own_settings_only(installation):
@@ -101,7 +91,7 @@ def test_a_daemon_that_dies_is_started_again_on_the_port_that_it_picked(installa
     installation.serve(GRPC_LISTEN="127.0.0.1:0")
     first = int(installation.lines("orchestrator.pids")[0])
     os.killpg(first, signal.SIGKILL)
-    wait_until(lambda: len(installation.lines("orchestrator.pids")) == 2)
+    wait_for(lambda: len(installation.lines("orchestrator.pids")) == 2, "the restart")
     assert "GRPC_LISTEN=127.0.0.1:2" in installation.lines("orchestrator.env")
     assert len(installation.lines("gateway.pids")) == 1
 
