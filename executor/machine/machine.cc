@@ -68,10 +68,10 @@ KeyValues ProxyEnvironment(const UpstreamProxies& proxies) {
 std::vector<Mount> IdentityFiles(const CommandSite& site) {
   std::vector<Mount> files = {
       {Mount::Kind::kText, "/etc/passwd",
-       absl::StrCat("fixrunner:x:", getuid(), ":", getgid(), "::", site.home.native(),
+       absl::StrCat("fixrunner:x:", kSandboxUserId, ":", kSandboxUserId, "::", site.home.native(),
                     ":/bin/sh\nnobody:x:65534:65534::/nonexistent:/bin/false\n")},
       {Mount::Kind::kText, "/etc/group",
-       absl::StrCat("fixrunner:x:", getgid(), ":\nnogroup:x:65534:\n")}};
+       absl::StrCat("fixrunner:x:", kSandboxUserId, ":\nnogroup:x:65534:\n")}};
   if (site.network == CommandNetwork::kMachine) {
     for (const char* file : {"/etc/hosts", "/etc/resolv.conf"}) {
       files.push_back({Mount::Kind::kReadOnly, file, file});

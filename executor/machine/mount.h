@@ -5,6 +5,10 @@
 
 namespace fixrunner {
 
+// The user and group of every sandboxed command, whoever runs the executor. As user 0, tools such
+// as tar would try to change owners, and fail.
+inline constexpr int kSandboxUserId = 1000;
+
 // One piece of a sandbox's file system. Each kind names the bubblewrap options that make it.
 struct Mount {
   enum class Kind {

@@ -41,7 +41,9 @@ class Builder {
   void Isolate() {
     Add({"--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--as-pid-1"});
     if (!sandbox_.shares_network) Add({"--unshare-net"});
-    Add({"--cap-drop", "ALL", "--hostname", "fixrunner", "--proc", "/proc", "--dev", "/dev"});
+    const std::string user = absl::StrCat(kSandboxUserId);
+    Add({"--uid", user, "--gid", user, "--cap-drop", "ALL"});
+    Add({"--hostname", "fixrunner", "--proc", "/proc", "--dev", "/dev"});
     // The kernel's settings ask only for root's user id, which a user namespace does not change.
     if (geteuid() == 0) Add({"--remount-ro", "/proc"});
   }
