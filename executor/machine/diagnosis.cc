@@ -119,4 +119,14 @@ std::vector<Finding> DiagnoseRegistries(const Registries& registries) {
   return findings;
 }
 
+std::vector<Finding> DiagnoseReadOnlyPaths(const std::vector<std::string>& paths) {
+  std::vector<Finding> findings;
+  for (const std::string& path : paths) {
+    if (path.starts_with('/') && Exists(path)) continue;
+    findings.push_back(Found("paths", absl::StrCat("LOCAL_READ_ONLY_PATHS has ", Quoted(path)),
+                             "Give the absolute path of a file or folder that exists."));
+  }
+  return findings;
+}
+
 }  // namespace fixrunner

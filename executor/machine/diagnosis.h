@@ -10,5 +10,7 @@ namespace fixrunner {
 
 std::vector<v1::Finding> DiagnoseToolchains(const Machine& machine, const Toolchains& toolchains);
 std::vector<v1::Finding> DiagnoseRegistries(const Registries& registries);
+// Warns of the entries of LOCAL_READ_ONLY_PATHS that show nothing.
+std::vector<v1::Finding> DiagnoseReadOnlyPaths(const std::vector<std::string>& paths);
 
 }  // namespace fixrunner

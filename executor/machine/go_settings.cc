@@ -1,3 +1,5 @@
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "executor/machine/host_files.h"
 #include "executor/machine/registries.h"
@@ -8,15 +10,25 @@ namespace {
 namespace fs = std::filesystem;
 
 // Keeps the separators, since each has its own meaning.
-std::string AdmitEach(absl::string_view list, Registries& registries) {
+std::string AdmitProxies(absl::string_view list, Registries& registries) {
   std::string result;
   while (true) {
-    const size_t end = list.find_first_of(",| ");
-    absl::StrAppend(&result, registries.Admit("Go", list.substr(0, end)));
+    const size_t end = list.find_first_of(",|");
+    const absl::string_view entry = absl::StripAsciiWhitespace(list.substr(0, end));
+    const bool lacks_scheme = entry.find_first_of(".:") != absl::string_view::npos &&
+                              !absl::StrContains(entry, ":/") && !absl::StartsWith(entry, "/");
+    result += registries.Admit("Go", absl::StrCat(lacks_scheme ? "https://" : "", entry));
     if (end == absl::string_view::npos) return result;
     result += list[end];
     list.remove_prefix(end + 1);
   }
+}
+
+// `name+key`, and then perhaps a URL.
+std::string AdmitSumDatabase(const std::string& setting, Registries& registries) {
+  const size_t space = setting.rfind(' ');
+  if (space == std::string::npos) return setting;
+  return setting.substr(0, space + 1) + registries.Admit("Go", setting.substr(space + 1));
 }
 
 }  // namespace
@@ -29,8 +41,8 @@ void ReadGoSettings(const Account& account, const Toolchains& toolchains, Regist
   if (const fs::path root = toolchains.PrefixOf("go"); !root.empty()) {
     values.merge(AssignmentsOf(root / "go.env"));
   }
-  for (const char* name : {"GOPROXY", "GOSUMDB"})
-    values[name] = AdmitEach(values[name], registries);
+  values["GOPROXY"] = AdmitProxies(values["GOPROXY"], registries);
+  values["GOSUMDB"] = AdmitSumDatabase(values["GOSUMDB"], registries);
 
   // Modules are otherwise kept in read-only folders, which are slow to copy and to remove.
   std::string file = "GOFLAGS=-modcacherw\n";

@@ -110,6 +110,7 @@ struct Machine::Parts {
         registries(ReadRegistries(account, toolchains)),
         view(MakeView(settings, account, toolchains, registries)),
         mounts(view.Mounts()),
+        read_only_paths(settings.List(Setting::kLocalReadOnlyPaths)),
         lend_caches(settings.Flag(Setting::kInstallMachineCaches)),
         proxy_options{.rule = {.allowed_hosts = settings.List(Setting::kInstallAllowedHosts),
                                .registries = registries.hosts},
@@ -138,6 +139,7 @@ struct Machine::Parts {
   Registries registries;
   View view;
   std::vector<Mount> mounts;
+  std::vector<std::string> read_only_paths;
   bool lend_caches;
   ProxyOptions proxy_options;
 };
@@ -167,9 +169,9 @@ CommandPlan Machine::Plan(const CommandSite& site) const {
     // In a sandbox, pip chooses HOME by itself, since it cannot write to the machine's Python.
     plan.environment.emplace("PIP_USER", "1");
   }
-  // A wrapper would turn a missing program into an exit code.
   if (site.network == CommandNetwork::kInstall && !site.argv.empty()) {
     PlanCaches(parts_->registries, site, parts_->lend_caches, plan);
+    // A wrapper would turn a missing program into an exit code.
     if (!Finds(site.argv[0], site.sandboxed)) plan.argv = site.argv;
   }
   return plan;
@@ -215,9 +217,8 @@ std::string Machine::Fingerprint() const {
 
 std::vector<v1::Finding> Machine::Diagnose() const {
   std::vector<v1::Finding> findings = DiagnoseToolchains(*this, parts_->toolchains);
-  for (v1::Finding& finding : DiagnoseRegistries(parts_->registries)) {
-    findings.push_back(std::move(finding));
-  }
+  std::ranges::move(DiagnoseRegistries(parts_->registries), std::back_inserter(findings));
+  std::ranges::move(DiagnoseReadOnlyPaths(parts_->read_only_paths), std::back_inserter(findings));
   return findings;
 }
 

@@ -88,10 +88,8 @@ void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Regis
         const bool quoted = absl::StrContains(item, "\\n");
         absl::StrAppend(&npmrc, key, quoted ? "=\"" : "=", item, quoted ? "\"\n" : "\n");
       }
-    } else if (absl::StrContains(key, "auth") || absl::StrContains(key, "password")) {
-      if (key.starts_with("//") || key.starts_with('_') || key.starts_with('-')) {
-        registries.withheld.insert("npm");
-      }
+    } else if (key.starts_with("//") || key.starts_with("_auth") || key.starts_with("-auth")) {
+      registries.withheld.insert("npm");
     }
   }
   // Left to itself, pnpm puts its store in the repository when HOME is another mount.
@@ -104,6 +102,9 @@ void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Regis
     if (values[key] == "false" || values[key] == "null") values[key].clear();
   }
   OfferUpstream(values["proxy"], values["https-proxy"], registries);
+  for (const absl::string_view domain : absl::StrSplit(values["noproxy"], ',', absl::SkipEmpty())) {
+    registries.upstream.bypass.emplace_back(absl::StripAsciiWhitespace(domain));
+  }
 }
 
 }  // namespace fixrunner

@@ -114,7 +114,8 @@ void Toolchains::ShowIn(View& view) const {
     view.Hide(folder / "management/jmxremote.password");
   }
   for (const char* path : kHiddenSystemPaths) view.Hide(path);
-  view.Hide(home_ == "/" ? "" : home_);
+  // A service's account may have one of the system's folders for its HOME.
+  if (!IsWithin("/usr/bin", home_) && home_ != "/usr/sbin") view.Hide(home_);
 
   for (const auto& [name, program] : programs_) ShowProgram(program, view);
   if (environment_.contains("JAVA_HOME")) {

@@ -124,7 +124,8 @@ TEST_F(RegistriesTest, NoCredentialReachesACommand) {
         "[registries.a]\nindex = 'sparse+https://SECRET@cargo.test/'\ntoken = 'SECRET'\n");
   Set("CARGO_REGISTRIES_A_TOKEN", "SECRET");
   Set("PIP_INDEX_URL", "https://me:p@SECRET@pip.test/simple?token=SECRET");
-  Set("GOPROXY", "https://me:SECRET@go.test|https://SECRET@go2.test,direct");
+  Set("GOPROXY", "https://me:SECRET@go.test|SECRET@go2.test,direct");
+  Set("GOSUMDB", "sums.test+a+key https://me:SECRET@sums.test");
   Set("COREPACK_NPM_REGISTRY", "https://me:SECRET@corepack.test");
   Set("HTTP_PROXY", "http://me:SECRET@proxy.test");
 

@@ -192,5 +192,18 @@ TEST_F(ToolchainsTest, DoctorTellsWorkingBrokenAndMissingToolchainsApart) {
   EXPECT_EQ(FindingOn("Cargo").level(), v1::Finding::LEVEL_WARNING);
 }
 
+TEST_F(ToolchainsTest, DoctorNamesAListedPathThatShowsNothing) {
+  Set("LOCAL_READ_ONLY_PATHS", "@HOME@,@HOME@/absent");
+  EXPECT_THAT(FindingOn("paths").detail(), HasSubstr("/absent"));
+}
+
+TEST_F(ToolchainsTest, AHomeAmongTheSystemsProgramsHidesNone) {
+  Set("FIXRUNNER_HOME", "@HOME@");
+  for (const char* home : {"/", "/usr", "/bin"}) {
+    Set("HOME", home);
+    EXPECT_TRUE(Inspect().Finds("/bin/sh", true)) << home;
+  }
+}
+
 }  // namespace
 }  // namespace fixrunner
