@@ -126,7 +126,7 @@ def test_bad_usage_exits_2_before_anything_is_made(cli, project, args, cause):
     [
         (["sum.js"], "zip"),
         (["--fixture", "no-such"], "no-such"),
-        (["--test", "no-such"], "no-such"),
+        (["--install", "no-such"], "no-such"),
     ],
 )
 def test_input_that_the_orchestrator_refuses_makes_no_run(cli, project, args, cause):

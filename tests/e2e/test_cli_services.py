@@ -174,7 +174,8 @@ def test_a_killed_fix_has_its_run_cancelled_by_a_remote_server(cli, project, tmp
     with Server(tmp_path / "remote", ALLOWED_COMMANDS="sh") as server:
         with endless_fix(cli, project, "--server", server.grpc) as fix:
             fix.kill()
-        assert server.wait_run(fix.run_id)["verdict"] == "cancelled"
+        wait_for(lambda: verdicts(server.cli) != [None], "the run to end")
+        assert verdicts(server.cli) == ["cancelled"]
 
 
 def test_contact_that_stays_lost_is_exit_code_3(cli, project, tmp_path):
