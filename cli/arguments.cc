@@ -46,6 +46,11 @@ class HelpFormat : public CLI::Formatter {
   }
 };
 
+// The protocol carries no other text. Paths on this machine may be any bytes.
+std::string RequireUtf8(const std::string& value) {
+  return ToValidUtf8(value) == value ? "" : Quoted(value) + " is not UTF-8";
+}
+
 // Adds flags to one group of a command.
 struct Flags {
   CLI::Option* Switch(const std::string& name, bool& target, const std::string& help) const {
@@ -53,12 +58,17 @@ struct Flags {
   }
 
   // An empty value stays apart from none.
-  CLI::Option* Text(const std::string& name, const std::string& value_name,
+  CLI::Option* Path(const std::string& name, const std::string& value_name,
                     std::optional<std::string>& target, const std::string& help) const {
     const auto store = [&target](const std::string& value) { target = value; };
     return command.add_option_function<std::string>(name, store, help)
         ->option_text(value_name)
         ->group(group);
+  }
+
+  void Text(const std::string& name, const std::string& value_name,
+            std::optional<std::string>& target, const std::string& help) const {
+    Path(name, value_name, target, help)->check(RequireUtf8);
   }
 
   template <typename Target>
@@ -81,6 +91,7 @@ struct Flags {
                 std::vector<std::string>& target, const std::string& help) const {
     command.add_option(name, target, help + " May be repeated.")
         ->allow_extra_args(false)
+        ->check(RequireUtf8)
         ->option_text(value_name)
         ->group(group);
   }
@@ -90,14 +101,14 @@ struct Flags {
 };
 
 void Describe(CLI::App& command, FixOptions& options) {
-  Flags{command}.Text("SOURCE", "", options.source,
+  Flags{command}.Path("SOURCE", "", options.source,
                       "A folder, a zip or a git URL. Default: the working directory.");
   const Flags source{command, "Source"};
   source.Text("--ref", "REF", options.ref, "The branch, tag or commit of a git source.");
   source.Text("--fixture", "ID", options.fixture, "A built-in broken repository instead.");
 
   const Flags fix{command, "The fix"};
-  fix.Text("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
+  fix.Path("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
   fix.Text("--engine", "NAME", options.engine,
            "Where the fix comes from: patch, reference (a fixture's own) or none.");
   fix.Number("--max-attempts", "N", options.max_attempts,
@@ -121,7 +132,7 @@ void Describe(CLI::App& command, FixOptions& options) {
   verdict.Text("--junit", "PATH", options.junit, "The JUnit XML report that the tests write.");
 
   const Flags result{command, "The result"};
-  result.Text("-o,--output", "FILE", options.output, "Write the diff here, if it is verified.");
+  result.Path("-o,--output", "FILE", options.output, "Write the diff here, if it is verified.");
   result.Switch("--apply", options.apply, "Write the change into the folder, if it is verified.");
   result.Switch("--json", options.json, "Print the run as JSON, and nothing else, on stdout.");
   result.Switch("-v,--verbose", options.verbose, "Show the commands' output as it comes.");
@@ -136,7 +147,9 @@ void Describe(CLI::App& command, RunsOptions& options) {
 }
 
 void AddRunId(CLI::App& command, std::string& run_id) {
-  command.add_option("ID", run_id, "The run's id, or a unique start of it.")->required();
+  command.add_option("ID", run_id, "The run's id, or a unique start of it.")
+      ->required()
+      ->check(RequireUtf8);
 }
 
 void Describe(CLI::App& command, ShowOptions& options) {
@@ -248,7 +261,7 @@ class Parser {
     Flags{command, list_settings ? "" : group}.Text(
         "--server", "ADDRESS", global.server,
         "Use this orchestrator's gRPC address, with ACCESS_TOKEN, instead of local services.");
-    Flags{command, list_settings ? "Options" : group}.Text("--env-file", "FILE", global.env_file,
+    Flags{command, list_settings ? "Options" : group}.Path("--env-file", "FILE", global.env_file,
                                                            "Read settings from this .env file.");
     AddSettingFlags(command, global.setting_flags, list_settings);
   }

@@ -50,7 +50,7 @@ absl::Status PlanSource(const FixOptions& options, FixPlan& plan) {
   }
   const bool is_url = static_cast<bool>(error);
   if (is_url || (options.ref && fs::is_directory(path, error))) {
-    source.mutable_git()->set_url(is_url ? text : "file://" + path.string());
+    source.mutable_git()->set_url(ToValidUtf8(is_url ? text : "file://" + path.string()));
     source.mutable_git()->set_ref(options.ref.value_or(""));
     return absl::OkStatus();
   }

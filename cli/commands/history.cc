@@ -24,6 +24,7 @@ std::string JsonText(const Message& message) {
 }  // namespace
 
 absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions& global) {
+  if (options.limit < 1) return absl::InvalidArgumentError("--limit must be at least 1");
   v1::ListRunsRequest request;
   request.set_limit(options.limit);
   if (options.status) {

@@ -169,21 +169,17 @@ void Supervisor::SpawnThoseDue() {
   }
 }
 
-// A port that was picked for port 0 is kept over restarts, so that the addresses which users and
-// the gateway were given stay true.
 void Supervisor::OnReady(Service& service, const std::string& address) {
   service.address = address;
   Service* const gateway = Find(kGateway);
-  if (gateway == nullptr) return;
-  if (service.reader == kOrchestrator) {
-    service.environment[KeyOf(Setting::kGrpcListen)] = address;
-    if (gateway_follows_orchestrator_) {
-      gateway->environment[KeyOf(Setting::kOrchestratorAddress)] = address;
-    }
-    gateway->due = Clock::now();
-  } else if (service.reader == kGateway) {
-    service.environment[KeyOf(Setting::kPort)] = address.substr(address.rfind(':') + 1);
+  if (service.reader != kOrchestrator || gateway == nullptr) return;
+  // A port that was picked for port 0 is kept over restarts, so that the address which users and
+  // the gateway were given stays true.
+  service.environment[KeyOf(Setting::kGrpcListen)] = address;
+  if (gateway_follows_orchestrator_) {
+    gateway->environment[KeyOf(Setting::kOrchestratorAddress)] = address;
   }
+  gateway->due = Clock::now();
 }
 
 void Supervisor::OnEnded(Service& service, const absl::Status& cause) {

@@ -53,7 +53,9 @@ std::string AllowAdvice(const Strings& paths) {
   for (int i = 0; i < std::min(paths.size(), kItemsListed); ++i) {
     const std::string glob = absl::StrReplaceAll(
         paths[i], {{"\\", "\\\\"}, {"*", "\\*"}, {"?", "\\?"}, {"[", "\\["}, {"{", "\\{"}});
-    absl::StrAppend(&text, " --allow ", ShellWord(glob));
+    // A glob with no slash would match the name in every folder.
+    absl::StrAppend(&text, " --allow ",
+                    ShellWord(absl::StrContains(glob, '/') ? glob : "./" + glob));
   }
   return text + "\n";
 }

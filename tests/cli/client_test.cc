@@ -43,7 +43,9 @@ class ClientTest : public ::testing::Test {
 
   TempFolder temp_ = TempFolder::Create(::testing::TempDir()).value();
   UnsteadyOrchestrator service_;
-  GrpcServer server_ = StartGrpcServer("unix:" + (temp_.path() / "s").string(), service_).value();
+  GrpcServer server_ = StartGrpcServer("unix:" + (temp_.path() / "s").string(), service_,
+                                       v1::Orchestrator::service_full_name())
+                           .value();
   Client client_{{.address = server_.address}};
 };
 

@@ -142,6 +142,7 @@ TEST(PlanTest, NamesTheFlagAtFault) {
       {{"--timeout", "0"}, "--timeout"},
       {{"--timeout", "1m"}, "--timeout takes a whole number"},
       {{"--engine", "magic"}, "--engine must be one of reference, patch, none"},
+      {{"--target", "caf\xe9"}, "--target: \"caf\ufffd\" is not UTF-8"},
       {{"--engine", "patch"}, "--engine"},
       {{"--test", ""}, "the test command cannot be skipped"},
       {{"--junit", "../r.xml"}, "--junit"},

@@ -63,7 +63,7 @@ TEST(ResultTest, ShortensALongList) {
 
 TEST(ResultTest, GivesTheFlagThatAllowsWhatWasSetAside) {
   EXPECT_THAT(Result("evidence { set_aside: 'package.json' set_aside: 'test/[id] a.js' }"),
-              HasSubstr("--allow package.json --allow 'test/\\[id] a.js'"));
+              HasSubstr("--allow ./package.json --allow 'test/\\[id] a.js'"));
 }
 
 TEST(ResultTest, SaysPlainlyWhatIsWeak) {

@@ -6,9 +6,10 @@ import os
 import re
 import signal
 import socket
+import subprocess
 
 import pytest
-from harness import SUM_FIX, Cli, Server, free_port, pids_with, wait_for, write_files
+from harness import BIN, SUM_FIX, Cli, Server, free_port, pids_with, wait_for, write_files
 
 PASSING = ("--install", "", "--test", "true")
 ENDLESS = ("--install", "", "--test", "sh -c 'echo begun; exec sleep 600'", "--verbose")
@@ -138,6 +139,19 @@ def test_serve_waits_for_the_commands_that_came_first(cli, project):
         finally:
             server.terminate()
     assert processes_of(cli) == []
+
+
+def test_daemons_that_were_started_by_hand_are_used(cli, project):
+    env = {**cli.env, "GRPC_LISTEN": "off"}
+    with contextlib.ExitStack() as stack:
+        for name in ("fixrunner-executor", "fixrunner-orchestrator"):
+            argv = [BIN / name, "--env-file", os.devnull]
+            daemon = stack.enter_context(subprocess.Popen(argv, env=env, stdout=subprocess.PIPE))
+            stack.callback(daemon.terminate)
+            assert daemon.stdout.readline().startswith(b"listening on")
+        assert cli.run("fix", project, *PASSING).returncode == 0
+        assert "being served already" in cli.run("serve").stderr
+    assert not (cli.home / "services.log").exists()
 
 
 @pytest.mark.parametrize("key", ["PORT", "GRPC_LISTEN"])
