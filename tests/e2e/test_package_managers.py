@@ -227,6 +227,7 @@ def test_a_snapshot_has_no_download_cache(cli, tmp_path, mirror):
 
     listing = output_of_tests(run)
     assert "node_modules/inhouse" in listing
+    assert "home/.npmrc" in listing
     assert "_cacache" not in listing
 
 
