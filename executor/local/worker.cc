@@ -24,10 +24,10 @@ void Worker::AwaitBacklog(size_t jobs) {
   changed_.wait(lock, [&] { return jobs_.size() <= jobs; });
 }
 
-void Worker::CatchUp() {
+void Worker::CatchUp(std::chrono::milliseconds at_most) {
   std::unique_lock lock(mutex_);
   const size_t target = finished_ + jobs_.size();
-  changed_.wait(lock, [&] { return finished_ >= target; });
+  changed_.wait_for(lock, at_most, [&] { return finished_ >= target; });
 }
 
 void Worker::Run() {

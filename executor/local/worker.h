@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -22,7 +23,7 @@ class Worker {
   // Waits until at most `jobs` are unfinished.
   void AwaitBacklog(size_t jobs);
   // Waits for the jobs that were added before the call.
-  void CatchUp();
+  void CatchUp(std::chrono::milliseconds at_most = std::chrono::hours(24));
 
  private:
   void Run();

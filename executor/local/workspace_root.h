@@ -17,6 +17,8 @@ class WorkspaceRoot {
   // Locks it, and discards the workspaces of an executor that died. FAILED_PRECONDITION: another
   // executor has it, or a folder of one of our names is somebody else's.
   static absl::StatusOr<std::unique_ptr<WorkspaceRoot>> Open(const std::filesystem::path& path);
+  // Gives removals a moment, which is enough for all but large copies.
+  ~WorkspaceRoot() { remover_.CatchUp(std::chrono::milliseconds(25)); }
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path live() const { return path_ / "live"; }

@@ -102,8 +102,7 @@ absl::StatusOr<int64_t> Measure(int parent, const std::string& name, int depth,
 }  // namespace
 
 absl::StatusOr<UniqueFd> OpenFolderAt(int parent, const std::string& name, unsigned rights) {
-  static const bool is_root = geteuid() == 0;
-  if (!is_root && rights != 0) RETURN_IF_ERROR(Grant(parent, name, S_IFDIR, rights));
+  if (rights != 0) RETURN_IF_ERROR(Grant(parent, name, S_IFDIR, rights));
   UniqueFd folder(openat(parent, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!folder.valid()) return CannotOpen(name);
   return folder;

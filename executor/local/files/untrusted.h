@@ -19,7 +19,7 @@ inline constexpr int kMaxFolderDepth = 256;
 
 using KeepGoing = std::function<bool()>;
 
-// Gives the owner `rights` (S_IRUSR and so on) first, if the executor needs and lacks them.
+// Gives the owner `rights` (S_IRUSR and so on) first, if they are lacking.
 absl::StatusOr<UniqueFd> OpenFolderAt(int parent, const std::string& name, unsigned rights);
 
 // For reading, whatever its mode. The caller has seen that it is a regular file.

@@ -1,6 +1,11 @@
-# It starts for every command and runs inside the sandbox, so it loads only the C library.
 add_executable(fixrunner-launcher descendants.cc job.cc main.cc)
 target_link_libraries(fixrunner-launcher PRIVATE project_options executor_relay Threads::Threads)
-target_link_options(fixrunner-launcher PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(fixrunner-launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                     ${PROJECT_BINARY_DIR}/libexec)
+
+# It starts for every command, so it loads no shared library if the toolchain allows.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static CAN_LINK_STATICALLY)
+if(CAN_LINK_STATICALLY)
+  target_link_options(fixrunner-launcher PRIVATE -static)
+endif()

@@ -1,9 +1,13 @@
 #include "executor/local/process/sandbox.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
@@ -14,6 +18,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kSandboxLauncher[] = "/run/fixrunner/launcher";
+
+bool IsSmallDataFile(const std::string& path) {
+  constexpr off_t kSmall = 128 << 10;
+  struct stat info;
+  return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) && info.st_size <= kSmall &&
+         (info.st_mode & S_IXUSR) == 0;
+}
 
 class Builder {
  public:
@@ -65,14 +76,14 @@ class Builder {
   absl::Status MountFromMachine(const Mount& mount) {
     switch (mount.kind) {
       case Mount::Kind::kReadOnly:
-        Add({"--ro-bind-try", mount.source, mount.path});
+        ShowReadOnly(mount);
         break;
       case Mount::Kind::kSymlink:
         Add({"--symlink", mount.source, mount.path});
         break;
       case Mount::Kind::kText: {
-        Add({"--file", absl::StrCat(first_fd_ + invocation_.files.size()), mount.path});
-        ASSIGN_OR_RETURN(invocation_.files.emplace_back(), MemoryFile(mount.source));
+        ASSIGN_OR_RETURN(UniqueFd text, MemoryFile(mount.source));
+        ShowContent(std::move(text), mount.path);
         break;
       }
       case Mount::Kind::kEmptyFolder:
@@ -84,6 +95,28 @@ class Builder {
       }
     }
     return absl::OkStatus();
+  }
+
+  // Bubblewrap reads the whole mount table for each bind, so a small file is quicker to copy.
+  void ShowReadOnly(const Mount& mount) {
+    if (IsSmallDataFile(mount.source)) {
+      if (auto file = OpenFile(mount.source, O_RDONLY); file.ok()) {
+        return ShowContent(*std::move(file), mount.path);
+      }
+    }
+    Add({"--ro-bind-try", mount.source, mount.path});
+  }
+
+  void ShowContent(UniqueFd content, const fs::path& path) {
+    const bool in_bound_folder = std::ranges::any_of(sandbox_.mounts, [&](const Mount& other) {
+      return other.kind == Mount::Kind::kReadOnly &&
+             path.native().starts_with(other.path.native() + '/');
+    });
+    // Only what is made in the root becomes read-only with it.
+    const bool in_root = path.native().starts_with("/etc/") && !in_bound_folder;
+    Add({in_root ? "--file" : "--ro-bind-data", absl::StrCat(first_fd_ + invocation_.files.size()),
+         path});
+    invocation_.files.push_back(std::move(content));
   }
 
   absl::Status MountLayers(const Layers& layers, const fs::path& path) {
@@ -127,7 +160,6 @@ absl::StatusOr<Invocation> PrepareSandbox(const Sandbox& sandbox, const fs::path
 absl::Status ProtectDevicesFromRoot() {
   if (geteuid() != 0) return absl::OkStatus();
   if (unshare(CLONE_NEWNS) != 0 || mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0 ||
-      mount("/dev", "/dev", nullptr, MS_BIND | MS_REC, nullptr) != 0 ||
       mount(nullptr, "/dev", nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID, nullptr) != 0) {
     return ErrnoError("cannot make /dev read-only");
   }
