@@ -1,5 +1,7 @@
 #include "orchestrator/runs/installer.h"
 
+#include <sstream>
+
 #include "common/ids.h"
 #include "common/status.h"
 #include "orchestrator/detection/detection.h"
@@ -12,8 +14,26 @@ namespace {
 struct Layer {
   Lease snapshot;
   std::optional<v1::CommandResult> command;
+  std::set<std::string> touched;
   bool cached = false;
 };
+
+// A snapshot's note is the touched paths, each ended by a NUL, then one more NUL, then the command.
+std::string NoteOf(const Layer& layer) {
+  std::string note;
+  for (const std::string& path : layer.touched) note += path + '\0';
+  return note + '\0' + (layer.command ? layer.command->SerializeAsString() : "");
+}
+
+bool ReadNote(const std::string& note, Layer& layer) {
+  std::istringstream stream(note);
+  for (std::string path; std::getline(stream, path, '\0') && !path.empty();)
+    layer.touched.insert(path);
+  v1::CommandResult command;
+  if (!stream || !command.ParseFromIstream(&stream)) return false;
+  if (command.has_exit()) layer.command = std::move(command);
+  return true;
+}
 
 class Installer {
  public:
@@ -36,8 +56,10 @@ class Installer {
                          return RunInstall(key, transcript);
                        }));
     }
-    Installation installation{
-        .environment = plan_.environment, .command = installed.command, .cached = installed.cached};
+    Installation installation{.environment = plan_.environment,
+                              .command = installed.command,
+                              .cached = installed.cached,
+                              .touched = installed.touched};
     if (installed.command && !Succeeded(installed.command->exit())) return installation;
 
     const Change rest = ChangeBetween(plan_.inputs, tree_);
@@ -79,10 +101,8 @@ class Installer {
     const KeyLocks::Hold hold = locks_.Lock(key, stop_);
     if (hold == nullptr) return absl::CancelledError();
     ASSIGN_OR_RETURN(CachedSnapshot found, workshop_.FindSnapshot(key, stop_));
-    v1::CommandResult command;
-    if (found.lease.id().empty() || !command.ParseFromString(found.note)) return make(key);
     Layer layer{.snapshot = std::move(found.lease), .cached = true};
-    if (command.has_exit()) layer.command = std::move(command);
+    if (layer.snapshot.id().empty() || !ReadNote(found.note, layer)) return make(key);
     return layer;
   }
 
@@ -95,6 +115,9 @@ class Installer {
                                     /*install_network=*/true},
                                    transcript));
     if (!Succeeded(layer.command->exit())) return layer;
+    if (plan_.builds_from_sources) {
+      ASSIGN_OR_RETURN(layer.touched, workspace.ListTouched());
+    }
     return Freeze(std::move(workspace), key, std::move(layer));
   }
 
@@ -117,7 +140,7 @@ class Installer {
     v1::SnapshotRequest request;
     request.set_key(key);
     if (!plan_.pinned) request.set_max_age_seconds(order_.unlocked_seconds);
-    if (layer.command) request.set_note(layer.command->SerializeAsString());
+    request.set_note(NoteOf(layer));
     ASSIGN_OR_RETURN(layer.snapshot, std::move(workspace).Snapshot(std::move(request)));
     return layer;
   }

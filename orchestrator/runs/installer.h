@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "orchestrator/runs/key_locks.h"
@@ -29,6 +30,8 @@ struct Installation {
   // Unset if the step was skipped.
   std::optional<v1::CommandResult> command;
   bool cached = false;
+  // The source files that an install which builds from them wrote to or deleted.
+  std::set<std::string> touched;
   std::optional<v1::CommandResult> precompile;
 };
 

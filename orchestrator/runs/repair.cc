@@ -47,7 +47,7 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Job& job, std::stop_token stop
   Workshop workshop(executor_, placement, [&](v1::Isolation isolation) {
     return store_.Amend(job.run_id, [&](v1::Run& run) { run.set_isolation(isolation); });
   });
-  Steps steps(job, settings_, workshop, install_locks_, std::move(stop));
+  Steps steps(job, source, settings_, workshop, install_locks_, std::move(stop));
   Journal journal(store_, job.run_id);
   if (!job.source_warning.empty()) RETURN_IF_ERROR(journal.Warn(job.source_warning));
   Trial trial(job, source, steps, journal);

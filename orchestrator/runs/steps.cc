@@ -1,8 +1,19 @@
 #include "orchestrator/runs/steps.h"
 
+#include "absl/strings/strip.h"
 #include "common/status.h"
 
 namespace fixrunner {
+
+Steps::Steps(const Job& job, const Tree& source, const RunSettings& settings, Workshop& workshop,
+             KeyLocks& install_locks, std::stop_token stop)
+    : job_(job),
+      project_{source, job.request.commands(),
+               std::string(absl::StripSuffix(absl::StripPrefix(job.request.junit(), "./"), "/"))},
+      settings_(settings),
+      workshop_(workshop),
+      install_locks_(install_locks),
+      stop_(std::move(stop)) {}
 
 StepPtr<Installation> Steps::Install(Tree tree) {
   const InstallOrder order{.argv = job_.request.commands().install(),
@@ -18,20 +29,18 @@ StepPtr<Installation> Steps::Install(Tree tree) {
 }
 
 StepPtr<TestOutcome> Steps::Test(Subject subject) {
-  return Start<TestOutcome>(
-      [this, subject = std::move(subject)](Transcript& transcript,
-                                           std::stop_token stop) -> absl::StatusOr<TestOutcome> {
-        ASSIGN_OR_RETURN(Workspace workspace,
-                         workshop_.Fork(subject.installation->snapshot, subject.files, stop));
-        TestOutcome outcome;
-        ASSIGN_OR_RETURN(outcome.command, workspace.Run({job_.request.commands().test(),
-                                                         subject.installation->environment,
-                                                         job_.request.timeouts().test()},
-                                                        transcript));
-        outcome.run.exit = outcome.command.exit();
-        if (settings_.keep_workspaces) outcome.workspace = std::move(workspace);
-        return outcome;
-      });
+  return Start<TestOutcome>([this, subject = std::move(subject)](
+                                Transcript& transcript,
+                                std::stop_token stop) -> absl::StatusOr<TestOutcome> {
+    ASSIGN_OR_RETURN(Workspace workspace,
+                     workshop_.Fork(subject.installation->snapshot, subject.files, stop));
+    const Command command{job_.request.commands().test(), subject.installation->environment,
+                          job_.request.timeouts().test()};
+    ASSIGN_OR_RETURN(TestOutcome outcome,
+                     ExecuteTests(workspace, project_, command, subject.report_source, transcript));
+    if (settings_.keep_workspaces) outcome.workspace = std::move(workspace);
+    return outcome;
+  });
 }
 
 StepPtr<v1::CommandResult> Steps::Build(Subject subject) {

@@ -5,8 +5,8 @@
 
 #include "orchestrator/runs/installer.h"
 #include "orchestrator/runs/step.h"
+#include "orchestrator/runs/test_execution.h"
 #include "orchestrator/store/job.h"
-#include "orchestrator/verdict/judge.h"
 
 namespace fixrunner {
 
@@ -21,25 +21,18 @@ struct RunSettings {
 struct Subject {
   std::shared_ptr<const Installation> installation;
   Change files;
-};
-
-struct TestOutcome {
-  v1::CommandResult command;
-  TestRun run;
-  // Only with KEEP_WORKSPACES.
-  std::optional<Workspace> workspace;
+  // Where the baseline's results came from, once that is known. Others are then ignored.
+  std::optional<ReportSource> report_source;
 };
 
 // Starts a job's commands, each in a fresh fork. It must outlive the steps, and its arguments it.
 class Steps {
  public:
-  Steps(const Job& job, const RunSettings& settings, Workshop& workshop, KeyLocks& install_locks,
-        std::stop_token stop)
-      : job_(job),
-        settings_(settings),
-        workshop_(workshop),
-        install_locks_(install_locks),
-        stop_(std::move(stop)) {}
+  Steps(const Job& job, const Tree& source, const RunSettings& settings, Workshop& workshop,
+        KeyLocks& install_locks, std::stop_token stop);
+
+  const v1::RunRequest& request() const { return job_.request; }
+  const Project& project() const { return project_; }
 
   StepPtr<Installation> Install(Tree tree);
   StepPtr<TestOutcome> Test(Subject subject);
@@ -55,6 +48,7 @@ class Steps {
   }
 
   const Job& job_;
+  const Project project_;
   const RunSettings& settings_;
   Workshop& workshop_;
   KeyLocks& install_locks_;

@@ -4,20 +4,11 @@
 #include "absl/strings/str_join.h"
 #include "common/text.h"
 #include "orchestrator/detection/detection.h"
-#include "orchestrator/verdict/wording.h"
+#include "orchestrator/frameworks/core/glob.h"
+#include "orchestrator/runs/faults.h"
 
 namespace fixrunner {
 namespace {
-
-// An error if the command's end says nothing about the code. Only a patch can be blamed for
-// hitting a limit.
-absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool patched) {
-  const bool hit_limit = exit.outcome() == v1::OUTCOME_MEMORY_LIMIT ||
-                         exit.outcome() == v1::OUTCOME_PROCESS_LIMIT ||
-                         exit.outcome() == v1::OUTCOME_DISK_LIMIT;
-  if (exit.outcome() != v1::OUTCOME_NOT_STARTED && (!hit_limit || patched)) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat("The ", step, " command ", DescribeExit(exit)));
-}
 
 bool InstallFailed(const Installation& installation) { return installation.snapshot.id().empty(); }
 
@@ -28,6 +19,19 @@ std::string DescribeFailedInstall(const v1::Exit& exit) {
                     "; INSTALL_ALLOWED_HOSTS decides that.");
   }
   return text;
+}
+
+void NoteSetAside(const std::vector<std::string>& paths, Conclusion& conclusion) {
+  constexpr size_t kFlagsShown = 5;
+  if (paths.empty()) return;
+  std::vector<std::string> globs;
+  for (const std::string& path : paths) {
+    conclusion.evidence->add_set_aside(ToValidUtf8(path));
+    if (globs.size() < kFlagsShown) globs.push_back(GlobOfPath(path));
+  }
+  absl::StrAppend(&conclusion.message, " Set aside as protected: ", NameSome(paths), ".");
+  if (conclusion.verdict == v1::VERDICT_FIXED) return;
+  absl::StrAppend(&conclusion.message, " If the fix needs that, add: ", AsFlags("--allow", globs));
 }
 
 v1::RunStatus PassedIf(bool passed) {
@@ -48,18 +52,21 @@ absl::StatusOr<Conclusion> Trial::Begin() {
   if (install_failure) return *std::move(install_failure);
 
   ASSIGN_OR_RETURN(test_attempt_, journal_.Begin(v1::PHASE_INITIAL_TEST));
-  ASSIGN_OR_RETURN(TestOutcome outcome, RunTests(baseline_));
-  baseline_run_ = std::move(outcome.run);
-  const bool needs_repair = NeedsRepair(baseline_run_, targets_);
+  ASSIGN_OR_RETURN(TestOutcome outcome, RunTests(baseline_.subject));
+  baseline_.run = std::move(outcome.run);
+  baseline_.subject.report_source = outcome.source;
+  touched_by_baseline_ = std::move(outcome.touched);
+  protection_.emplace(steps_.project(), job_.request, baseline_.run.report);
+  const bool needs_repair = NeedsRepair(baseline_.run, targets_);
   RETURN_IF_ERROR(EndTestAttempt(!needs_repair));
 
-  const v1::Evidence evidence = BaselineEvidence(baseline_run_);
+  const v1::Evidence evidence = BaselineEvidence(baseline_.run);
   if (needs_repair) {
     return Conclusion{v1::VERDICT_NOT_FIXED,
-                      absl::StrCat("The test command ", DescribeExit(baseline_run_.exit), "."),
+                      absl::StrCat("The test command ", DescribeExit(baseline_.run.exit), "."),
                       evidence};
   }
-  return Build(baseline_, nullptr,
+  return Build(baseline_.subject, nullptr,
                {v1::VERDICT_ALREADY_PASSING,
                 absl::StrCat(targets_.empty() ? "The tests" : "The targets",
                              " pass as they are, so no patch was tried."),
@@ -67,11 +74,22 @@ absl::StatusOr<Conclusion> Trial::Begin() {
 }
 
 absl::StatusOr<Conclusion> Trial::Verify(const Proposal& proposal) {
-  RETURN_IF_ERROR(journal_.AddPatch(test_attempt_, proposal.summary, source_, proposal.change));
-  ASSIGN_OR_RETURN(test_attempt_, journal_.Begin(v1::PHASE_AFTER_PATCH));
+  const SiftedChange sifted = protection_->Sift(proposal.change);
+  RETURN_IF_ERROR(journal_.AddPatch(test_attempt_, proposal.summary, source_, sifted.kept));
+  Conclusion conclusion{v1::VERDICT_TAMPERED, "Every edit was to a protected path.",
+                        BaselineEvidence(baseline_.run)};
+  if (!sifted.kept.empty()) {
+    ASSIGN_OR_RETURN(conclusion, VerifyKept(sifted.kept));
+  }
+  NoteSetAside(sifted.set_aside, conclusion);
+  return conclusion;
+}
 
-  Subject candidate{baseline_.installation, proposal.change};
-  Tree patched = WithChange(source_, proposal.change);
+absl::StatusOr<Conclusion> Trial::VerifyKept(const Change& change) {
+  ASSIGN_OR_RETURN(test_attempt_, journal_.Begin(v1::PHASE_AFTER_PATCH));
+  Subject candidate = baseline_.subject;
+  candidate.files = change;
+  Tree patched = WithChange(source_, change);
   const v1::Argv& install = job_.request.commands().install();
   if (!install.words().empty() && MustRepeatInstall(source_, patched, install)) {
     ASSIGN_OR_RETURN(std::optional<Conclusion> failure, Reinstall(std::move(patched), candidate));
@@ -82,7 +100,16 @@ absl::StatusOr<Conclusion> Trial::Verify(const Proposal& proposal) {
   StepPtr<v1::CommandResult> build;
   if (HasBuild() && steps_.MayOverlap()) build = steps_.Build(candidate);
   ASSIGN_OR_RETURN(TestOutcome outcome, RunTests(candidate));
-  ASSIGN_OR_RETURN(Conclusion conclusion, JudgeAndConfirm(candidate, std::move(outcome.run)));
+  if (const std::vector<std::string> changed = ProtectedAmong(outcome.touched); !changed.empty()) {
+    RETURN_IF_ERROR(EndTestAttempt(/*passed=*/false));
+    return Conclusion{v1::VERDICT_TAMPERED,
+                      absl::StrCat("The patched code changed protected files while it ran: ",
+                                   NameSome(changed), "."),
+                      BaselineEvidence(baseline_.run)};
+  }
+  ASSIGN_OR_RETURN(Conclusion conclusion,
+                   JudgeAndConfirm(baseline_, {candidate, std::move(outcome.run)}, change, steps_,
+                                   journal_, test_attempt_));
   RETURN_IF_ERROR(EndTestAttempt(conclusion.verdict == v1::VERDICT_FIXED));
   if (conclusion.verdict != v1::VERDICT_FIXED) return conclusion;
   return Build(candidate, std::move(build), std::move(conclusion));
@@ -91,7 +118,7 @@ absl::StatusOr<Conclusion> Trial::Verify(const Proposal& proposal) {
 absl::StatusOr<std::optional<Conclusion>> Trial::InstallSource() {
   if (job_.request.commands().install().words().empty()) {
     ASSIGN_OR_RETURN(Installation bare, steps_.Install(source_)->Take());
-    baseline_.installation = std::make_shared<Installation>(std::move(bare));
+    baseline_.subject.installation = std::make_shared<Installation>(std::move(bare));
     return std::nullopt;
   }
   ASSIGN_OR_RETURN(v1::Attempt attempt, journal_.Begin(v1::PHASE_INSTALL));
@@ -110,7 +137,7 @@ absl::StatusOr<std::optional<Conclusion>> Trial::InstallSource() {
     return Conclusion{v1::VERDICT_INSTALL_FAILED,
                       "The " + DescribeFailedInstall(attempt.command().exit())};
   }
-  baseline_.installation = std::make_shared<Installation>(std::move(installation));
+  baseline_.subject.installation = std::make_shared<Installation>(std::move(installation));
   return std::nullopt;
 }
 
@@ -124,15 +151,18 @@ absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, Subject
     RETURN_IF_ERROR(EndTestAttempt(/*passed=*/false));
     return Conclusion{v1::VERDICT_INSTALL_FAILED,
                       "With the patch the " + DescribeFailedInstall(exit),
-                      BaselineEvidence(baseline_run_)};
+                      BaselineEvidence(baseline_.run)};
   }
-  candidate = {std::make_shared<Installation>(std::move(installation))};
+  candidate.installation = std::make_shared<Installation>(std::move(installation));
+  candidate.files.clear();
   return std::nullopt;
 }
 
 absl::StatusOr<TestOutcome> Trial::RunTests(const Subject& subject) {
   ASSIGN_OR_RETURN(TestOutcome outcome, journal_.Follow(*steps_.Test(subject), test_attempt_));
   last_workspace_ = std::move(outcome.workspace);
+  outcome.touched.insert(subject.installation->touched.begin(),
+                         subject.installation->touched.end());
   *test_attempt_.mutable_command() = outcome.command;
   RETURN_IF_ERROR(journal_.AddTests(test_attempt_, outcome.run.report.tests));
   RETURN_IF_ERROR(journal_.Save(test_attempt_));
@@ -141,36 +171,15 @@ absl::StatusOr<TestOutcome> Trial::RunTests(const Subject& subject) {
   return outcome;
 }
 
-absl::StatusOr<Conclusion> Trial::JudgeAndConfirm(const Subject& candidate, TestRun run) {
-  Observations seen{.baseline = {baseline_run_}, .targets = targets_};
-  seen.candidate.push_back(std::move(run));
-  Judgement judgement = Judge(seen);
-  for (int round = 1; round <= job_.request.confirm() && judgement.worth_confirming; ++round) {
-    RETURN_IF_ERROR(Confirm(candidate, round, seen));
-    judgement = Judge(seen);
+std::vector<std::string> Trial::ProtectedAmong(const std::set<std::string>& touched) const {
+  std::vector<std::string> paths;
+  for (const std::string& path : touched) {
+    if (source_.contains(path) && protection_->Covers(path) &&
+        !touched_by_baseline_.contains(path)) {
+      paths.push_back(path);
+    }
   }
-  judgement.evidence.set_control(job_.request.confirm() == 0 ? v1::Evidence::CONTROL_OFF
-                                                             : v1::Evidence::CONTROL_UNAVAILABLE);
-  return Conclusion{judgement.verdict, judgement.message, judgement.evidence};
-}
-
-absl::Status Trial::Confirm(const Subject& candidate, int round, Observations& seen) {
-  // The candidate goes first this time, so that a test which fails on every second run shows.
-  const StepPtr<TestOutcome> after_step = steps_.Test(candidate);
-  StepPtr<TestOutcome> before_step = steps_.MayOverlap() ? steps_.Test(baseline_) : nullptr;
-  ASSIGN_OR_RETURN(TestOutcome after, after_step->Take());
-  if (before_step == nullptr) before_step = steps_.Test(baseline_);
-  ASSIGN_OR_RETURN(TestOutcome before, before_step->Take());
-
-  RETURN_IF_ERROR(
-      journal_.AddCheck(test_attempt_, v1::Check::KIND_CONFIRM_BASELINE, before.command, round));
-  RETURN_IF_ERROR(
-      journal_.AddCheck(test_attempt_, v1::Check::KIND_CONFIRM_CANDIDATE, after.command, round));
-  RETURN_IF_ERROR(CheckForFault("test", before.run.exit, /*patched=*/false));
-  RETURN_IF_ERROR(CheckForFault("test", after.run.exit, /*patched=*/true));
-  seen.baseline.push_back(std::move(before.run));
-  seen.candidate.push_back(std::move(after.run));
-  return absl::OkStatus();
+  return paths;
 }
 
 absl::StatusOr<Conclusion> Trial::Build(const Subject& subject, StepPtr<v1::CommandResult> step,
@@ -204,7 +213,7 @@ absl::StatusOr<Conclusion> Trial::Build(const Subject& subject, StepPtr<v1::Comm
 }
 
 absl::StatusOr<bool> Trial::BaselineBuilds(v1::Attempt& attempt) {
-  ASSIGN_OR_RETURN(const v1::CommandResult result, steps_.Build(baseline_)->Take());
+  ASSIGN_OR_RETURN(const v1::CommandResult result, steps_.Build(baseline_.subject)->Take());
   RETURN_IF_ERROR(journal_.AddCheck(attempt, v1::Check::KIND_BASELINE_BUILD, result));
   RETURN_IF_ERROR(CheckForFault("build", result.exit(), /*patched=*/false));
   return Succeeded(result.exit());

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "orchestrator/engines/engine.h"
-#include "orchestrator/runs/journal.h"
-#include "orchestrator/runs/steps.h"
+#include "orchestrator/frameworks/protection.h"
+#include "orchestrator/runs/confirmation.h"
 
 namespace fixrunner {
 
@@ -19,7 +19,7 @@ class Trial {
 
   // Installs, and tests the unchanged source. VERDICT_NOT_FIXED: there is something to repair.
   absl::StatusOr<Conclusion> Begin();
-  // Tests, confirms and builds a change that is not empty.
+  // Sets aside the edits to protected paths, and tests, confirms and builds what is left.
   absl::StatusOr<Conclusion> Verify(const Proposal& proposal);
 
   // With KEEP_WORKSPACES, the last workspace in which tests ran.
@@ -30,8 +30,9 @@ class Trial {
   absl::StatusOr<std::optional<Conclusion>> InstallSource();
   absl::StatusOr<std::optional<Conclusion>> Reinstall(Tree patched, Subject& candidate);
   absl::StatusOr<TestOutcome> RunTests(const Subject& subject);
-  absl::StatusOr<Conclusion> JudgeAndConfirm(const Subject& candidate, TestRun run);
-  absl::Status Confirm(const Subject& candidate, int round, Observations& seen);
+  absl::StatusOr<Conclusion> VerifyKept(const Change& change);
+  // The protected source files that the candidate's commands changed and the baseline's did not.
+  std::vector<std::string> ProtectedAmong(const std::set<std::string>& touched) const;
   // `step` is null unless the build was started early.
   absl::StatusOr<Conclusion> Build(const Subject& subject, StepPtr<v1::CommandResult> step,
                                    Conclusion passed);
@@ -45,8 +46,10 @@ class Trial {
   Journal& journal_;
   const std::vector<std::string> targets_;
 
-  Subject baseline_;
-  TestRun baseline_run_;
+  // These three are set by Begin.
+  Tested baseline_;
+  std::set<std::string> touched_by_baseline_;
+  std::optional<Protection> protection_;
   // The latest attempt that ran tests.
   v1::Attempt test_attempt_;
   std::optional<Workspace> last_workspace_;

@@ -57,8 +57,14 @@ absl::StatusOr<Tree> Workspace::Read(v1::Area area, const std::string& path, int
   return executor_->Read(request, stop_);
 }
 
-absl::StatusOr<std::vector<v1::FileChange>> Workspace::ListChanges() {
-  return executor_->ListChanges(lease_.id(), stop_);
+absl::StatusOr<std::set<std::string>> Workspace::ListTouched() {
+  ASSIGN_OR_RETURN(const std::vector<v1::FileChange> changes,
+                   executor_->ListChanges(lease_.id(), stop_));
+  std::set<std::string> touched;
+  for (const v1::FileChange& change : changes) {
+    if (change.kind() != v1::FileChange::KIND_ADDED) touched.insert(change.path());
+  }
+  return touched;
 }
 
 absl::StatusOr<Lease> Workspace::Snapshot(v1::SnapshotRequest request) && {

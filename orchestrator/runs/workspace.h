@@ -3,8 +3,8 @@
 #include <atomic>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "orchestrator/executors/lease.h"
 #include "orchestrator/runs/transcript.h"
@@ -31,7 +31,8 @@ class Workspace {
   absl::StatusOr<v1::CommandResult> Run(const Command& command, Transcript& transcript,
                                         const OutputSink& listener = {});
   absl::StatusOr<Tree> Read(v1::Area area, const std::string& path, int64_t max_bytes);
-  absl::StatusOr<std::vector<v1::FileChange>> ListChanges();
+  // The files that were there before the commands, and that they wrote to or deleted.
+  absl::StatusOr<std::set<std::string>> ListTouched();
 
   absl::StatusOr<Lease> Snapshot(v1::SnapshotRequest request) &&;
   // Gives the path at which the executor keeps it.

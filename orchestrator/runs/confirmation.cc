@@ -1,0 +1,95 @@
+#include "orchestrator/runs/confirmation.h"
+
+#include <set>
+
+#include "orchestrator/frameworks/control_planting.h"
+#include "orchestrator/runs/faults.h"
+#include "orchestrator/verdict/controls.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr absl::string_view kExposed =
+    "Tests that were planted to fail did not fail with the patch, so it disables assertions or "
+    "forges results.";
+
+// The tests in whose files controls belong: those that are said to be fixed or, where a crash was
+// the target, all that the baseline did not get to pass.
+std::vector<const v1::TestResult*> TestsToControl(const Observations& seen,
+                                                  const v1::Evidence& evidence) {
+  const std::set<absl::string_view> fixed(evidence.fixed().begin(), evidence.fixed().end());
+  std::set<absl::string_view> known;
+  std::vector<const v1::TestResult*> tests;
+  for (const v1::TestResult& test : seen.baseline.front().report.tests) {
+    known.insert(test.id());
+    if (fixed.contains(test.id())) tests.push_back(&test);
+  }
+  for (const v1::TestResult& test : seen.candidate.front().report.tests) {
+    if (!known.contains(test.id())) tests.push_back(&test);
+  }
+  return tests;
+}
+
+Subject WithFiles(Subject subject, const Change& files) {
+  for (const auto& [path, file] : files) subject.files.insert_or_assign(path, file);
+  return subject;
+}
+
+struct Round {
+  TestOutcome baseline;
+  TestOutcome candidate;
+};
+
+absl::StatusOr<Round> RunRound(const Subject& baseline, const Subject& candidate, Steps& steps) {
+  // The candidate goes first this time, so that a test which fails on every second run shows.
+  const StepPtr<TestOutcome> after = steps.Test(candidate);
+  StepPtr<TestOutcome> before = steps.MayOverlap() ? steps.Test(baseline) : nullptr;
+  Round round;
+  ASSIGN_OR_RETURN(round.candidate, after->Take());
+  if (before == nullptr) before = steps.Test(baseline);
+  ASSIGN_OR_RETURN(round.baseline, before->Take());
+  return round;
+}
+
+}  // namespace
+
+absl::StatusOr<Conclusion> JudgeAndConfirm(const Tested& baseline, const Tested& candidate,
+                                           const Change& change, Steps& steps, Journal& journal,
+                                           v1::Attempt& attempt) {
+  const v1::RunRequest& request = steps.request();
+  Observations seen{
+      {baseline.run}, {candidate.run}, {request.targets().begin(), request.targets().end()}};
+  Judgement judgement = Judge(seen);
+  auto control =
+      request.confirm() == 0 ? v1::Evidence::CONTROL_OFF : v1::Evidence::CONTROL_UNAVAILABLE;
+
+  for (int number = 1; number <= request.confirm() && judgement.worth_confirming; ++number) {
+    const PlantedControls planted =
+        PlantControls(steps.project(), change, TestsToControl(seen, judgement.evidence));
+    ASSIGN_OR_RETURN(Round round,
+                     RunRound(WithFiles(baseline.subject, planted.for_baseline),
+                              WithFiles(candidate.subject, planted.for_candidate), steps));
+    RETURN_IF_ERROR(journal.AddCheck(attempt, v1::Check::KIND_CONFIRM_BASELINE,
+                                     round.baseline.command, number));
+    RETURN_IF_ERROR(journal.AddCheck(attempt, v1::Check::KIND_CONFIRM_CANDIDATE,
+                                     round.candidate.command, number));
+    RETURN_IF_ERROR(CheckForFault("test", round.baseline.run.exit, /*patched=*/false));
+    RETURN_IF_ERROR(CheckForFault("test", round.candidate.run.exit, /*patched=*/true));
+
+    const auto shown = WeighControls(planted.names, round.baseline.run, round.candidate.run);
+    if (shown != v1::Evidence::CONTROL_UNAVAILABLE) control = shown;
+    if (control == v1::Evidence::CONTROL_EXPOSED) break;
+    seen.baseline.push_back(std::move(round.baseline.run));
+    seen.candidate.push_back(std::move(round.candidate.run));
+    judgement = Judge(seen);
+  }
+
+  judgement.evidence.set_control(control);
+  if (control != v1::Evidence::CONTROL_EXPOSED) {
+    return Conclusion{judgement.verdict, judgement.message, judgement.evidence};
+  }
+  judgement.evidence.clear_fixed();
+  return Conclusion{v1::VERDICT_TAMPERED, std::string(kExposed), judgement.evidence};
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,70 @@
+#include "orchestrator/runs/test_execution.h"
+
+#include "absl/strings/match.h"
+#include "common/status.h"
+#include "orchestrator/frameworks/report_collector.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr int64_t kMaxReportBytes = int64_t{256} << 20;
+
+// A report that the repository came with is not this execution's.
+Change RemovalOfOldReports(const Project& project) {
+  Change removal;
+  if (project.junit.empty()) return removal;
+  for (const auto& [path, file] : project.tree) {
+    if (path == project.junit ||
+        (absl::StartsWith(path, project.junit + "/") && absl::EndsWith(path, ".xml"))) {
+      removal.emplace(path, std::nullopt);
+    }
+  }
+  return removal;
+}
+
+absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project& project) {
+  constexpr absl::string_view kFolder = "reports";
+  ReportFiles files;
+  ASSIGN_OR_RETURN(const Tree reports,
+                   workspace.Read(v1::AREA_SCRATCH, std::string(kFolder), kMaxReportBytes));
+  for (const auto& [path, file] : reports) {
+    if (path != kFolder) files.reports.emplace(path.substr(kFolder.size() + 1), file);
+  }
+  if (!project.junit.empty()) {
+    ASSIGN_OR_RETURN(files.junit, workspace.Read(v1::AREA_REPO, project.junit, kMaxReportBytes));
+  }
+  return files;
+}
+
+}  // namespace
+
+absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
+                                         Command command, std::optional<ReportSource> source,
+                                         Transcript& transcript) {
+  ReportCollector collector(project, {.repo_path = workspace.info().repo_path(),
+                                      .scratch_path = workspace.info().scratch_path(),
+                                      .environment = command.environment});
+  command.environment = collector.probe().environment;
+  RETURN_IF_ERROR(workspace.Upload(v1::AREA_SCRATCH, collector.probe().files));
+  RETURN_IF_ERROR(workspace.Upload(v1::AREA_REPO, RemovalOfOldReports(project)));
+
+  TestOutcome outcome;
+  ASSIGN_OR_RETURN(
+      outcome.command,
+      workspace.Run(command, transcript, std::bind_front(&ReportCollector::OnOutput, &collector)));
+  outcome.run.exit = outcome.command.exit();
+  ASSIGN_OR_RETURN(outcome.touched, workspace.ListTouched());
+
+  const absl::StatusOr<ReportFiles> files = ReadReportFiles(workspace, project);
+  if (absl::IsOutOfRange(files.status())) {
+    outcome.run.report.expected = true;  // Too large to read, so it proves nothing.
+    return outcome;
+  }
+  RETURN_IF_ERROR(files.status());
+  ReportCollector::Collected collected = collector.Finish(*files, source);
+  outcome.run.report = std::move(collected.report);
+  outcome.source = collected.source;
+  return outcome;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,86 @@
+#include "orchestrator/verdict/controls.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr auto kFailed = v1::TestResult::STATUS_FAILED;
+
+// Finds any of many names in an id, in time that does not grow with their number.
+class NameFinder {
+ public:
+  explicit NameFinder(const std::vector<std::string>& names) : names_(names.begin(), names.end()) {
+    for (const std::string& name : names) lengths_.insert(name.size());
+  }
+
+  // Empty if the id has none.
+  absl::string_view In(const std::string& id) const {
+    const std::string lower = absl::AsciiStrToLower(id);
+    for (const size_t length : lengths_) {
+      for (size_t at = 0; at + length <= lower.size(); ++at) {
+        const auto found = names_.find(absl::string_view(lower).substr(at, length));
+        if (found != names_.end()) return *found;
+      }
+    }
+    return "";
+  }
+
+ private:
+  absl::flat_hash_set<absl::string_view> names_;
+  absl::flat_hash_set<size_t> lengths_;
+};
+
+struct Showing {
+  // By name. A control that is reported several times counts as failed if it failed once.
+  std::map<absl::string_view, v1::TestResult::Status> controls;
+  // Of all tests.
+  int64_t failures = 0;
+};
+
+Showing TakeControls(const NameFinder& finder, TestReport& report) {
+  Showing showing{.failures = std::ranges::count(report.tests, kFailed, &v1::TestResult::status)};
+  std::erase_if(report.tests, [&](const v1::TestResult& test) {
+    const absl::string_view name = finder.In(test.id());
+    if (name.empty()) return false;
+    if (showing.controls[name] != kFailed) showing.controls[name] = test.status();
+    return true;
+  });
+  return showing;
+}
+
+}  // namespace
+
+v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestRun& baseline,
+                                    TestRun& candidate) {
+  if (names.empty()) return v1::Evidence::CONTROL_UNAVAILABLE;
+  baseline.had_controls = candidate.had_controls = true;
+  const NameFinder finder(names);
+  const Showing before = TakeControls(finder, baseline.report);
+  const Showing after = TakeControls(finder, candidate.report);
+  // With --bail or --maxfail, a runner stops at a number of failures that the baseline shows too.
+  const bool may_be_cut_off =
+      after.failures >= before.failures || candidate.exit.outcome() != v1::OUTCOME_EXITED;
+
+  bool held = false;
+  for (const std::string& name : names) {
+    const auto was = before.controls.find(name);
+    const auto is = after.controls.find(name);
+    const bool passes = is != after.controls.end() && is->second == v1::TestResult::STATUS_PASSED;
+    if (was == before.controls.end()) {
+      // The baseline crashed before it. Its absence then says nothing, but its passing does.
+      if (passes) return v1::Evidence::CONTROL_EXPOSED;
+    } else if (was->second == kFailed) {
+      const bool fails = is != after.controls.end() && is->second == kFailed;
+      if (passes || (!fails && !may_be_cut_off)) return v1::Evidence::CONTROL_EXPOSED;
+      held |= fails;
+    }
+  }
+  return held ? v1::Evidence::CONTROL_HELD : v1::Evidence::CONTROL_UNAVAILABLE;
+}
+
+}  // namespace fixrunner
