@@ -16,6 +16,7 @@
 #include "absl/strings/strip.h"
 #include "common/addresses.h"
 #include "common/files.h"
+#include "common/health_service.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -64,9 +65,10 @@ absl::Status CannotListen(absl::string_view address) {
       "cannot listen on ", address, ": it is in use, or not an address that this user can bind"));
 }
 
-// Null if the address cannot be bound.
-std::unique_ptr<grpc::Server> Build(const std::string& address, grpc::Service& service, int* port) {
-  grpc::EnableDefaultHealthCheckService(true);
+// Its `server` is null if the address cannot be bound.
+GrpcServer Build(const std::string& address, grpc::Service& service, const std::string& name,
+                 int* port) {
+  GrpcServer result{.health = MakeHealthService(name)};
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -74,18 +76,22 @@ std::unique_ptr<grpc::Server> Build(const std::string& address, grpc::Service& s
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.AddListeningPort(address, grpc::InsecureServerCredentials(), port);
   builder.RegisterService(&service);
-  return builder.BuildAndStart();
+  builder.RegisterService(result.health.get());
+  result.server = builder.BuildAndStart();
+  return result;
 }
 
-absl::StatusOr<GrpcServer> StartOnSocket(const fs::path& socket, grpc::Service& service) {
+absl::StatusOr<GrpcServer> StartOnSocket(const fs::path& socket, grpc::Service& service,
+                                         const std::string& name) {
   const std::string address = "unix:" + socket.string();
   RETURN_IF_ERROR(MakePrivateFolder(socket.parent_path()));
   ASSIGN_OR_RETURN(const std::string path, ShortSocketPath(socket));
   // gRPC would unlink a live socket and take its place.
   if (IsServed(path)) return CannotListen(address);
-  GrpcServer result{Build("unix:" + path, service, nullptr), address};
+  GrpcServer result = Build("unix:" + path, service, name, nullptr);
   if (result.server == nullptr) return CannotListen(address);
   if (chmod(path.c_str(), 0600) != 0) return ErrnoError(address);
+  result.address = address;
   return result;
 }
 
@@ -96,14 +102,17 @@ void GrpcServer::Stop() {
   server->Wait();
 }
 
-absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, grpc::Service& service) {
+absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, grpc::Service& service,
+                                           const std::string& name) {
   PrepareLibrary();
-  if (absl::ConsumePrefix(&address, "unix:")) return StartOnSocket(std::string(address), service);
+  if (absl::ConsumePrefix(&address, "unix:"))
+    return StartOnSocket(std::string(address), service, name);
   std::optional<HostPort> bound = ParseHostPort(address);
   if (!bound) return CannotListen(address);
-  std::shared_ptr<grpc::Server> server = Build(bound->ToString(), service, &bound->port);
-  if (server == nullptr) return CannotListen(address);
-  return GrpcServer{std::move(server), bound->ToString()};
+  GrpcServer result = Build(bound->ToString(), service, name, &bound->port);
+  if (result.server == nullptr) return CannotListen(address);
+  result.address = bound->ToString();
+  return result;
 }
 
 std::shared_ptr<grpc::Channel> OpenChannel(absl::string_view address) {

@@ -23,14 +23,17 @@ struct GrpcServer {
   // Cancels the calls in flight and waits for their handlers.
   void Stop();
 
+  std::shared_ptr<grpc::Service> health;
   std::shared_ptr<grpc::Server> server;
   // With the port that was picked in place of port 0.
   std::string address;
 };
 
-// Serves `service` with reflection and health. A Unix socket gets mode 0600. The service must
-// outlive the server. FAILED_PRECONDITION: the address is in use or cannot be bound.
-absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, grpc::Service& service);
+// Serves `service`, whose full name is `name`, with reflection and health. A Unix socket gets mode
+// 0600. The service must outlive the server. FAILED_PRECONDITION: the address is in use or cannot
+// be bound.
+absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, grpc::Service& service,
+                                           const std::string& name);
 
 // Connects lazily, past any HTTP proxy, and reconnects within a second. The folder of a Unix socket
 // must exist.

@@ -1,8 +1,8 @@
 # Messages and gRPC stubs are separate targets: the stubs' headers are slow to compile.
-function(fixrunner_proto name)
-  set(proto ${CMAKE_CURRENT_SOURCE_DIR}/fixrunner/v1/${name}.proto)
+function(fixrunner_proto package name)
+  set(proto ${CMAKE_CURRENT_SOURCE_DIR}/${package}/${name}.proto)
   set(out ${PROJECT_BINARY_DIR}/generated)
-  set(stem ${out}/fixrunner/v1/${name})
+  set(stem ${out}/${package}/${name})
   file(MAKE_DIRECTORY ${out})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
@@ -16,14 +16,15 @@ function(fixrunner_proto name)
   target_link_libraries(${name}_grpc PUBLIC ${name}_proto gRPC::grpc++)
 endfunction()
 
-fixrunner_proto(workspace)
-fixrunner_proto(executor workspace_proto)
-fixrunner_proto(run workspace_proto)
-fixrunner_proto(orchestrator run_proto)
+fixrunner_proto(grpc/health/v1 health)
+fixrunner_proto(fixrunner/v1 workspace)
+fixrunner_proto(fixrunner/v1 executor workspace_proto)
+fixrunner_proto(fixrunner/v1 run workspace_proto)
+fixrunner_proto(fixrunner/v1 orchestrator run_proto)
 
 # What clang-tidy needs before it can read the sources.
 add_custom_target(generated_headers)
-add_dependencies(generated_headers executor_proto orchestrator_proto)
+add_dependencies(generated_headers health_proto executor_proto orchestrator_proto)
 
 fixrunner_library(proto_rules rules run_proto common)
 add_subdirectory(json)

@@ -204,8 +204,8 @@ class ExecutorService final : public v1::Executor::Service {
 
 absl::Status ServeExecutor(const Settings& settings, Backend& backend) {
   ExecutorService service(settings, backend);
-  ASSIGN_OR_RETURN(GrpcServer server,
-                   StartGrpcServer(settings.Text(Setting::kExecutorListen), service));
+  ASSIGN_OR_RETURN(GrpcServer server, StartGrpcServer(settings.Text(Setting::kExecutorListen),
+                                                      service, v1::Executor::service_full_name()));
   AnnounceAndAwaitStop(server.address);
   server.Stop();
   return absl::OkStatus();

@@ -203,7 +203,8 @@ class OrchestratorService final : public v1::Orchestrator::Service {
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const std::string& address,
                                                           const Backend& backend, Policy policy) {
   auto service = std::make_unique<OrchestratorService>(backend, std::move(policy));
-  ASSIGN_OR_RETURN(GrpcServer server, StartGrpcServer(address, *service));
+  ASSIGN_OR_RETURN(GrpcServer server,
+                   StartGrpcServer(address, *service, v1::Orchestrator::service_full_name()));
   return std::unique_ptr<Listener>(new Listener(std::move(service), std::move(server)));
 }
 
