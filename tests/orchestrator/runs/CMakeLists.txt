@@ -1,0 +1,1 @@
+fixrunner_test(runs_test . runs)

@@ -1,0 +1,1 @@
+fixrunner_test(store_test . store)
