@@ -29,7 +29,6 @@ absl::Status NotADiff(absl::string_view reason) {
 
 absl::string_view WhyNoFileWasFound(absl::string_view text) {
   if (absl::StrContains(text, "\x1b[")) return "it has colour codes; use `git diff --no-color`";
-  if (absl::StrContains(text, "*** Begin Patch")) return "it is in the `*** Begin Patch` format";
   if (absl::StrContains(text, "\n***************")) return "it is a context diff; use `diff -u`";
   return "it has no `---` and `+++` lines that are followed by a hunk";
 }
@@ -115,6 +114,9 @@ class Parser {
       ReadNames(BeginFile());
       return absl::OkStatus();
     }
+    if (absl::StartsWith(line, "*** Update File: ") || absl::StartsWith(line, "*** Add File: ")) {
+      return NotADiff("it is in the `*** Begin Patch` format");
+    }
     if (IsEncodedMailHeader(line)) {
       return NotADiff("it is an encoded mail; save the decoded text, as `git mailinfo` does");
     }
@@ -142,9 +144,18 @@ class Parser {
     lines_.Skip();
     while (ReadExtendedHeader(lines_.Peek(), file)) lines_.Skip();
     if (absl::StartsWith(lines_.Peek(), "GIT binary patch")) return ReadBinary(file);
-    if (lines_.AtNames() || AtNamesOfEmptyFile()) ReadNames(file);
+    if ((lines_.AtNames() || AtNamesOfEmptyFile()) && NamesBelongTo(file)) ReadNames(file);
     if (absl::StartsWith(lines_.Peek(), "+")) return Malformed("has no `@@` line before it");
     return absl::OkStatus();
+  }
+
+  // A header can be whole by itself, as that of a rename is, and be followed by a plain diff.
+  bool NamesBelongTo(const FileDiff& file) const {
+    const auto agree = [](absl::string_view known, absl::string_view line) {
+      const std::string name = ReadName(line.substr(4));
+      return name == kNoFile || absl::EndsWith(name, WithoutFirstFolder(known));
+    };
+    return agree(file.old_name, lines_.Peek()) && agree(file.new_name, lines_.Peek(1));
   }
 
   bool AtNamesOfEmptyFile() const {

@@ -261,9 +261,10 @@ std::string WithoutCredentials(absl::string_view url) {
   if (scheme == url.npos) return std::string(url);
   const absl::string_view start = url.substr(0, scheme + 3);
   absl::string_view rest = url.substr(start.size());
-  // A password that was pasted unescaped may hold a slash, so after a colon any later @ counts.
-  const absl::string_view authority = rest.substr(0, rest.find('/'));
-  const size_t at = (absl::StrContains(authority, ':') ? rest : authority).rfind('@');
+  // A password that was pasted unescaped may hold a slash. Then what is before that is no host.
+  static const LazyRE2 kHost = {R"((.*@)?([^:@]*|\[.*\])(:\d+)?)"};
+  const std::string authority(rest.substr(0, rest.find('/')));
+  const size_t at = RE2::FullMatch(authority, *kHost) ? authority.rfind('@') : rest.rfind('@');
   // Over ssh a bare name is no secret. Over https it is often a token.
   const bool is_login =
       absl::StrContains(start, "ssh") && !absl::StrContains(rest.substr(0, at), ':');

@@ -1,0 +1,1 @@
+fixrunner_test(detection_test . detection)

@@ -1,0 +1,198 @@
+#include "orchestrator/sources/git_source.h"
+
+#include <arpa/inet.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "absl/strings/str_cat.h"
+#include "orchestrator/sources/git_remote.h"
+#include "tests/support/trees.h"
+
+namespace fixrunner {
+namespace {
+
+using enum absl::StatusCode;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Key;
+using ::testing::Not;
+
+// Listens on a loopback address, and never answers.
+class SilentServer {
+ public:
+  explicit SilentServer(const char* host) {
+    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {inet_addr(host)}};
+    socklen_t size = sizeof address;
+    EXPECT_EQ(bind(socket_.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
+    EXPECT_EQ(listen(socket_.get(), 8), 0);
+    getsockname(socket_.get(), reinterpret_cast<sockaddr*>(&address), &size);
+    port_ = ntohs(address.sin_port);
+  }
+
+  int port() const { return port_; }
+  bool Contacted() const {
+    pollfd waiting{socket_.get(), POLLIN};
+    return poll(&waiting, 1, 0) == 1;
+  }
+
+ private:
+  UniqueFd socket_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  int port_ = 0;
+};
+
+Resolver Always(const std::string& address) {
+  return [address](const std::string&) { return std::vector{address}; };
+}
+
+class GitSourceTest : public ::testing::Test {
+ protected:
+  absl::StatusOr<FetchedCommit> Fetch(const std::string& url, const std::string& ref = "") {
+    v1::GitSource source;
+    source.set_url(url);
+    source.set_ref(ref);
+    absl::StatusOr<FetchedCommit> fetched = FetchGit(source, options_);
+    EXPECT_TRUE(std::filesystem::is_empty(scratch_.path()));
+    return fetched;
+  }
+
+  std::string Commit(const Tree& tree) {
+    CheckOut(tree, origin_);
+    return origin_.Commit();
+  }
+
+  Scratch origin_;
+  Scratch scratch_;
+  std::string url_ = "file://" + origin_.path().string();
+  GitOptions options_{.scratch = scratch_.path()};
+};
+
+TEST_F(GitSourceTest, FetchesABranchTagOrCommitWithoutItsHistory) {
+  const std::string first = Commit(TreeOf({{"f", "first"}}));
+  Commit(TreeOf({{"f", "second"}}));
+  origin_.Git({"tag", "-a", "-m", "Release", "v1"});
+  origin_.Git({"branch", "topic/x"});
+  Commit(TreeOf({{"f", "third"}}));
+  for (const auto& [ref, content] :
+       std::vector<std::pair<std::string, std::string>>{{"", "third"},
+                                                        {"v1", "second"},
+                                                        {"topic/x", "second"},
+                                                        {first, "first"},
+                                                        {first.substr(0, 8), "first"}}) {
+    ASSERT_OK_AND_ASSIGN(const FetchedCommit fetched, Fetch(url_, ref));
+    EXPECT_EQ(fetched.tree, TreeOf({{"f", content}})) << ref;
+  }
+}
+
+TEST_F(GitSourceTest, GivesTheStoredFilesWhateverTheirAttributes) {
+  const Tree tree = {{".gitattributes", File("test* export-ignore eol=crlf\n")},
+                     {"link", Symlink("run")},
+                     {"run", Executable("")},
+                     {"test\tü.js", File("a\n")}};
+  Commit(WithChange(tree, {{".env", File("KEY=1")}}));
+  EXPECT_EQ(Fetch(url_).value().tree, tree);
+}
+
+TEST_F(GitSourceTest, WarnsOfSubmodules) {
+  origin_.Git({"update-index", "--add", "--cacheinfo", "160000," + Commit({}) + ",lib"});
+  origin_.Git({"commit", "-q", "-m", "Add a submodule"});
+  EXPECT_THAT(Fetch(url_).value().warnings, ElementsAre(HasSubstr("submodule \"lib\"")));
+}
+
+TEST_F(GitSourceTest, NamesWhatIsMissing) {
+  Commit({});
+  EXPECT_THAT(Fetch(url_, "nope"), FailsWith(kNotFound, "nope"));
+  EXPECT_THAT(Fetch(url_, "abcdef12"), FailsWith(kNotFound, "abcdef12"));
+  EXPECT_THAT(Fetch(url_ + "/nowhere"), FailsWith(kNotFound, "nowhere"));
+}
+
+TEST_F(GitSourceTest, NeitherUrlNorRefCanBeAnOption) {
+  EXPECT_THAT(Fetch("--upload-pack=true"), FailsWith(kInvalidArgument, "URL"));
+  for (const char* ref : {"--upload-pack=true", "a:b", "refs/*", "HEAD~1", "a\nb"}) {
+    EXPECT_THAT(Fetch(url_, ref), FailsWith(kInvalidArgument, "branch, tag or commit"));
+  }
+}
+
+TEST_F(GitSourceTest, HoldsToEachLimit) {
+  Commit(TreeOf({{"a", "12"}, {"b", "34"}}));
+  options_.limits = {.entries = 1};
+  EXPECT_THAT(Fetch(url_), FailsWith(kOutOfRange, "entries"));
+  options_.limits = {.unpacked_bytes = 3};
+  EXPECT_THAT(Fetch(url_), FailsWith(kOutOfRange, "unpacks"));
+  options_.limits = {.archive_bytes = 50};
+  EXPECT_THAT(Fetch(url_), FailsWith(kOutOfRange, "under 50 bytes"));
+}
+
+TEST_F(GitSourceTest, RefusesASmallCommitThatListsABillionFiles) {
+  Commit(TreeOf({{"f", ""}}));
+  std::string tree = origin_.Git({"rev-parse", "HEAD^{tree}"}).substr(0, 40);
+  for (int depth = 0; depth < 9; ++depth) {
+    std::string entries;
+    for (int i = 0; i < 10; ++i) absl::StrAppend(&entries, "040000 tree ", tree, "\t", i, "\n");
+    tree = origin_.Git({"mktree"}, entries).substr(0, 40);
+  }
+  origin_.Git({"branch", "bomb", origin_.Git({"commit-tree", "-m", "Bomb", tree}).substr(0, 40)});
+  options_.limits = {.entries = 100};
+  EXPECT_THAT(Fetch(url_, "bomb"), FailsWith(kOutOfRange, "100 entries"));
+}
+
+TEST_F(GitSourceTest, StopsWaitingForASilentServer) {
+  const SilentServer server("127.0.0.1");
+  options_.timeout = absl::Milliseconds(300);
+  EXPECT_THAT(Fetch(absl::StrCat("git://127.0.0.1:", server.port(), "/r")),
+              FailsWith(kDeadlineExceeded, "300ms"));
+}
+
+TEST_F(GitSourceTest, ANetworkClientGetsOnlyHttpsToAllowedAddresses) {
+  const SilentServer server("127.0.0.1");
+  const std::string place = absl::StrCat("localhost:", server.port(), "/r");
+  options_.address_rule = AddressRule{.resolver = Always("127.0.0.1")};
+  for (const std::string& url :
+       {url_, origin_.path().string(), "http://" + place, "ssh://" + place, "https://" + place}) {
+    EXPECT_EQ(Fetch(url).status().code(), kPermissionDenied) << url;
+  }
+  for (const std::string& url :
+       {"https://a@b@" + place, "https://a\\@" + place, "https://%6c" + place}) {
+    EXPECT_EQ(Fetch(url).status().code(), kInvalidArgument) << url;
+  }
+  EXPECT_FALSE(server.Contacted());
+}
+
+TEST_F(GitSourceTest, ConnectsToTheAddressThatWasCheckedAndCanBeCancelled) {
+  const SilentServer server("127.0.0.2");
+  options_.address_rule =
+      AddressRule{.allowed_hosts = {"localhost"}, .resolver = Always("127.0.0.2")};
+  options_.keep_going = [&] {
+    return server.Contacted() ? absl::CancelledError("contacted") : absl::OkStatus();
+  };
+  const absl::Status status =
+      Fetch(absl::StrCat("https://me:secret@LocalHost:", server.port(), "/r")).status();
+  EXPECT_THAT(status, FailsWith(kCancelled, "contacted"));
+  EXPECT_THAT(status.ToString(), Not(HasSubstr("secret")));
+}
+
+TEST(GitRemoteTest, ANetworkClientGetsNoRedirectAndNoneOfTheOperatorsSettings) {
+  setenv("GIT_ASKPASS", "false", 1);
+  const AddressRule rule{.allowed_hosts = {"localhost"}, .resolver = Always("::1")};
+  ASSERT_OK_AND_ASSIGN(const GitRemote remote,
+                       RemoteForNetworkClient("https://localhost/r", rule, "/empty"));
+  EXPECT_THAT(remote.settings,
+              ElementsAre("http.followRedirects=false", "http.curloptResolve=localhost:443:[::1]"));
+  EXPECT_EQ(remote.environment.at("HOME"), "/empty");
+  EXPECT_THAT(remote.environment, Not(Contains(Key("GIT_ASKPASS"))));
+  EXPECT_THAT(RemoteForOwner("https://localhost/r").environment, Contains(Key("GIT_ASKPASS")));
+}
+
+TEST(GitUrlTest, LosesItsCredentialsAndNothingElse) {
+  for (const char* url : {"https://me:secret@host/r", "https://token@host/r",
+                          "https://me:a/b@c@host/r", "https://host/r?token=secret"}) {
+    EXPECT_EQ(WithoutCredentials(url), "https://host/r");
+  }
+  for (const char* url : {"git@host:a/r.git", "ssh://git@host:22/r", "https://host/@scope/r",
+                          "https://host:8443/@scope/r", "/a/r"}) {
+    EXPECT_EQ(WithoutCredentials(url), url);
+  }
+}
+
+}  // namespace
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_test(trees_test . trees)

@@ -1,0 +1,156 @@
+#include "tests/support/trees.h"
+
+#include "absl/time/clock.h"
+#include "orchestrator/trees/tree_builder.h"
+#include "orchestrator/trees/tree_store.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+using enum absl::StatusCode;
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+using ::testing::Key;
+
+Tree EveryKindOfFile() {
+  return {{"a/empty", File("")},
+          {"big", File(std::string(300'000, 'x'))},
+          {"link", Symlink("run")},
+          {"odd\n\xff", File(std::string("\0\1", 2))},
+          {"run", Executable("#!/bin/sh\n")}};
+}
+
+TEST(TreeTest, TheChangeBetweenTwoTreesLeadsFromOneToTheOther) {
+  const Tree before = TreeOf({{"same", "1"}, {"edited", "1"}, {"gone", "1"}, {"mode", "1"}});
+  Tree after = TreeOf({{"same", "1"}, {"edited", "2"}, {"new", "1"}});
+  after.emplace("mode", Executable("1"));
+  const Change change = ChangeBetween(before, after);
+  EXPECT_THAT(change, ElementsAre(Key("edited"), Key("gone"), Key("mode"), Key("new")));
+  EXPECT_EQ(WithChange(before, change), after);
+}
+
+TEST(TreeTest, TheIdCoversPathKindAndContent) {
+  const std::string id = TreeId(TreeOf({{"a", "b"}}));
+  EXPECT_EQ(id, TreeId(TreeOf({{"a", "b"}})));
+  EXPECT_NE(id, TreeId(TreeOf({{"a", "c"}})));
+  EXPECT_NE(id, TreeId(TreeOf({{"c", "b"}})));
+  EXPECT_NE(id, TreeId({{"a", Executable("b")}}));
+}
+
+class TreeBuilderTest : public ::testing::Test {
+ protected:
+  // Sends each content in two chunks.
+  absl::StatusOr<Tree> Build(const std::vector<std::pair<std::string, File>>& files) {
+    ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(scratch_.path(), limits_));
+    for (const auto& [path, file] : files) {
+      v1::FileChunk chunk;
+      chunk.set_path(path);
+      chunk.set_kind(file.kind());
+      chunk.set_data(std::string(file.content().substr(0, 1)));
+      RETURN_IF_ERROR(builder.Add(chunk));
+      chunk.clear_path();
+      chunk.set_data(std::string(absl::ClippedSubstr(file.content(), 1)));
+      RETURN_IF_ERROR(builder.Add(chunk));
+    }
+    return std::move(builder).Finish();
+  }
+
+  Scratch scratch_;
+  SourceLimits limits_;
+};
+
+TEST_F(TreeBuilderTest, JoinsPiecesAndLeavesNoFileBehind) {
+  const Tree tree = EveryKindOfFile();
+  EXPECT_EQ(Build({tree.rbegin(), tree.rend()}).value(), tree);
+  EXPECT_TRUE(fs::is_empty(scratch_.path()));
+}
+
+TEST_F(TreeBuilderTest, NamesTheSettingOfTheLimitThatIsPassed) {
+  limits_ = {.entries = 2, .unpacked_bytes = 4, .from_settings = true};
+  EXPECT_OK(Build({{"a", File("12")}, {"b", File("34")}}));
+  EXPECT_THAT(Build({{"a", File("12")}, {"b", File("345")}}),
+              FailsWith(kOutOfRange, "4 bytes; MAX_UNPACKED_BYTES"));
+  EXPECT_THAT(Build({{"a", File("")}, {"b", File("")}, {"c", File("")}}),
+              FailsWith(kOutOfRange, "2 entries; MAX_UPLOAD_ENTRIES"));
+}
+
+TEST_F(TreeBuilderTest, WhatIsLeftOutCountsAgainstNoLimit) {
+  limits_ = {.entries = 1, .unpacked_bytes = 1};
+  EXPECT_EQ(
+      Build({{"a", File("1")}, {".env", File("KEY=1")}, {"node_modules/x", File("22")}}).value(),
+      TreeOf({{"a", "1"}}));
+}
+
+TEST_F(TreeBuilderTest, RefusesFilesThatMakeNoTree) {
+  EXPECT_THAT(Build({{"../a", File("")}}), FailsWith(kInvalidArgument, "../a"));
+  EXPECT_THAT(Build({{"", File("data")}}), FailsWith(kInvalidArgument, "no path"));
+  EXPECT_THAT(Build({{"a", File("")}, {"a", File("")}}), FailsWith(kInvalidArgument, "twice"));
+  EXPECT_THAT(Build({{"a", File("", v1::FILE_KIND_DELETED)}}),
+              FailsWith(kInvalidArgument, "neither"));
+  EXPECT_THAT(Build({{"a", Symlink("")}}), FailsWith(kInvalidArgument, "target"));
+  EXPECT_THAT(Build({{"a/b", File("")}, {"a.txt", File("")}, {"a", Symlink("/tmp")}}),
+              FailsWith(kInvalidArgument, "both a symlink and a folder"));
+}
+
+TEST_F(TreeBuilderTest, DropsOnlyTheSymlinksThatLeaveTheTree) {
+  EXPECT_THAT(Build({{"absolute", Symlink("/etc")},
+                     {"a/root", Symlink("..")},
+                     {"a/up", Symlink("../..")},
+                     {"by-way-of-root", Symlink("a/root/..")},
+                     {"dangling", Symlink("nowhere")},
+                     {"loop", Symlink("loop")}})
+                  .value(),
+              ElementsAre(Key("a/root"), Key("dangling"), Key("loop")));
+}
+
+class TreeStoreTest : public ::testing::Test {
+ protected:
+  Scratch folder_;
+  TreeStore store_ = TreeStore::Open(folder_.path()).value();
+  std::string id_ = store_.Put(EveryKindOfFile()).value();
+};
+
+TEST_F(TreeStoreTest, KeepsTreesAcrossARestartAndClearsHalfWrittenOnes) {
+  ASSERT_OK_AND_ASSIGN(const std::string empty, store_.Put({}));
+  ASSERT_OK(WriteFile(store_.scratch() / "half", "x"));
+  ASSERT_OK_AND_ASSIGN(const TreeStore reopened, TreeStore::Open(folder_.path()));
+  EXPECT_EQ(reopened.Get(id_).value(), EveryKindOfFile());
+  EXPECT_THAT(reopened.Get(empty).value(), IsEmpty());
+  EXPECT_TRUE(fs::is_empty(reopened.scratch()));
+}
+
+TEST_F(TreeStoreTest, PuttingATreeAgainRenewsIt) {
+  const fs::path file = folder_.path() / id_;
+  fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(48));
+  EXPECT_LT(store_.List()->at(0).stored_at, absl::Now() - absl::Hours(24));
+  EXPECT_EQ(store_.Put(EveryKindOfFile()).value(), id_);
+  ASSERT_OK_AND_ASSIGN(const std::vector<StoredTree> trees, store_.List());
+  ASSERT_EQ(trees.size(), 1);
+  EXPECT_GT(trees[0].stored_at, absl::Now() - absl::Hours(24));
+  EXPECT_EQ(trees[0].bytes, fs::file_size(file));
+}
+
+TEST_F(TreeStoreTest, ATreeInUseOutlivesItsRemoval) {
+  ASSERT_OK_AND_ASSIGN(const Tree tree, store_.Get(id_));
+  EXPECT_OK(store_.Remove(id_));
+  EXPECT_OK(store_.Remove(id_));
+  EXPECT_THAT(store_.Get(id_), FailsWith(kNotFound, id_));
+  EXPECT_EQ(tree, EveryKindOfFile());
+}
+
+TEST_F(TreeStoreTest, ACutFileIsReportedAndMendedByTheNextPut) {
+  for (const size_t size : {0, 10, 30, 1000}) {
+    fs::resize_file(folder_.path() / id_, size);
+    EXPECT_THAT(store_.Get(id_), FailsWith(kDataLoss, "damaged"));
+    ASSERT_OK(store_.Put(EveryKindOfFile()));
+    EXPECT_OK(store_.Get(id_));
+  }
+}
+
+TEST_F(TreeStoreTest, AnIdIsNeverAPath) {
+  EXPECT_THAT(store_.Get("incoming/../" + id_), FailsWith(kNotFound, "incoming"));
+}
+
+}  // namespace
+}  // namespace fixrunner
