@@ -50,7 +50,11 @@ void Protection::ProtectLinkTargets() {
 }
 
 bool Protection::Covers(absl::string_view path) const {
-  return protected_.Matches(path) && !allowed_.Matches(path);
+  const auto protects = [&](const Framework* framework) {
+    return framework->Protects(project_, path);
+  };
+  return (protected_.Matches(path) || std::ranges::any_of(frameworks_, protects)) &&
+         !allowed_.Matches(path);
 }
 
 // A new file in the place of a protected file's folder, or under its name, would remove it.

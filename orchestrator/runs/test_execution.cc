@@ -46,6 +46,7 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
                                       .environment = command.environment});
   command.environment = collector.probe().environment;
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_SCRATCH, collector.probe().files));
+  RETURN_IF_ERROR(workspace.Upload(v1::AREA_HOME, collector.probe().home_files));
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_REPO, RemovalOfOldReports(project)));
 
   TestOutcome outcome;

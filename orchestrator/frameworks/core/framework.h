@@ -27,6 +27,8 @@ struct Probe {
   std::string scratch_path;
   // For the scratch area.
   Change files;
+  // For HOME.
+  Change home_files;
   // Starts as the install's own additions.
   std::map<std::string, std::string> environment;
 
@@ -83,6 +85,10 @@ class Framework {
 
   // Globs (see glob.h) of whatever decides which tests run and what they expect, new or not.
   virtual std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const { return {}; }
+  // The same, for the rules that no glob can state. The path may be new.
+  virtual bool Protects(const Project& /*project*/, absl::string_view /*path*/) const {
+    return false;
+  }
   // Whether tests may lie inside this source file. Such a file is not protected as a whole for
   // having been reported as holding tests.
   virtual bool HasInlineTests(absl::string_view /*path*/, absl::string_view /*content*/) const {
