@@ -138,6 +138,14 @@ int DaemonProcess::Stop(int signal) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
+bool CanMountVolumes() {
+  const std::string folder = fs::temp_directory_path();
+  const pid_t pid = fork();
+  if (pid == 0) _exit(MountVolume(folder.c_str(), "size=1m") ? 0 : 1);
+  int status = 0;
+  return waitpid(pid, &status, 0) == pid && status == 0;
+}
+
 std::vector<std::string> ProcessesWith(const std::string& text) {
   std::vector<std::string> lines = ProcFiles("cmdline");
   std::erase_if(lines, [&](const std::string& line) { return line.find(text) == line.npos; });

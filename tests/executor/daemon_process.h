@@ -42,7 +42,7 @@ class Installation {
 // A real fixrunner-executor.
 class DaemonProcess {
  public:
-  // Returns once it listens or has exited. With `volume_mb`, which needs root, it sees a volume of
+  // Returns once it listens or has exited. With `volume_mb`, it sees a volume of
   // that size at its WORKSPACE_ROOT.
   DaemonProcess(const Installation& installation, const KeyValues& settings, int volume_mb = 0);
   ~DaemonProcess();
@@ -61,6 +61,9 @@ class DaemonProcess {
   pid_t pid_ = -1;
   std::string address_;
 };
+
+// Whether a DaemonProcess can be given a volume.
+bool CanMountVolumes();
 
 // The command lines, of all on this machine, that contain `text`.
 std::vector<std::string> ProcessesWith(const std::string& text);

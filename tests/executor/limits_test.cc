@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "tests/executor/conformance.h"
 
 namespace fixrunner {
@@ -45,6 +43,7 @@ TEST_P(LimitsTest, NamesTheDiskLimitHoweverTheDiskIsFilled) {
   for (const std::string& script :
        {std::string("exec head -c 8000000 /dev/zero >one"), pieces + Sleep(),
         "cd $HOME; " + pieces + Sleep(), "cd $TMPDIR; " + pieces + Sleep(),
+        "mkdir -m 300 unlistable; cd unlistable; " + pieces + Sleep(),
         "seq 2000 | xargs touch; " + Sleep()}) {
     EXPECT_THAT(Run(Script(ForkWith(), script)), HitLimit(v1::OUTCOME_DISK_LIMIT, "LIMIT_DISK_MB"))
         << script;
@@ -62,7 +61,7 @@ TEST_P(LimitsTest, TheDiskLimitLeavesOutSnapshotsAndUploads) {
 }
 
 TEST_P(LimitsTest, AFullDiskIsNoFailureOfTheCode) {
-  if (geteuid() != 0) GTEST_SKIP() << "only root can make a small volume";
+  if (!CanMountVolumes()) GTEST_SKIP() << "a small volume takes the right to mount";
   Restart({{"LOCAL_FORKS", "auto"}}, /*volume_mb=*/8);
   const std::string workspace = ForkWith();
 

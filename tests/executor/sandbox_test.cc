@@ -95,9 +95,9 @@ TEST_P(SandboxTest, OnlyItsOwnFoldersAreWritable) {
 
 TEST_P(SandboxTest, CannotChangeTheMachinesDevices) {
   // To the mode that it has, so that a failure of this test harms nothing.
-  const Ran ran = Run(Request(ForkWith(), {"chmod", "--reference=/dev/null", "/dev/null"}));
-
-  EXPECT_EQ(ran.exit.code(), 1);
+  for (const char* path : {"/dev/null", "/dev/stdin"}) {
+    EXPECT_EQ(Run(Request(ForkWith(), {"chmod", "--reference=/dev/null", path})).exit.code(), 1);
+  }
 }
 
 TEST_P(SandboxTest, SeesNoOtherProcessAndNoSecretOfTheExecutors) {
