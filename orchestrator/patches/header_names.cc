@@ -54,6 +54,11 @@ std::string QuoteName(absl::string_view name) {
   return plain ? escaped : absl::StrCat("\"", escaped, "\"");
 }
 
+std::string ReadWholeName(absl::string_view text) {
+  const std::optional<std::string> quoted = TakeQuoted(text);
+  return quoted.value_or(std::string(text));
+}
+
 std::string ReadName(absl::string_view text) {
   text = absl::StripLeadingAsciiWhitespace(text);
   if (std::optional<std::string> quoted = TakeQuoted(text)) return *std::move(quoted);
@@ -76,7 +81,13 @@ std::pair<std::string, std::string> ReadNamePair(absl::string_view text) {
   }
   const size_t gap = FindGap(text);
   if (gap == text.npos) return {};
-  return {ReadName(text.substr(0, gap)), ReadName(text.substr(gap))};
+  const absl::string_view first = text.substr(0, gap);
+  const absl::string_view second = text.substr(gap + 1);
+  // Spaces at the end are no accident if both names have them.
+  if (absl::EndsWith(first, " ") && absl::EndsWith(second, " ")) {
+    return {std::string(first), std::string(second)};
+  }
+  return {ReadName(first), ReadName(second)};
 }
 
 absl::string_view WithoutFirstFolder(absl::string_view name) {

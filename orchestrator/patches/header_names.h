@@ -14,7 +14,10 @@ inline constexpr absl::string_view kNoFile = "/dev/null";
 // In git's C-style quotes, if it needs them.
 std::string QuoteName(absl::string_view name);
 
-// The name after `--- `, `+++ ` or `rename from `: unquoted, and without a timestamp.
+// The name after `rename from ` and its kin, where a space at the end is part of it.
+std::string ReadWholeName(absl::string_view text);
+
+// The name after `--- ` or `+++ `: unquoted, and without a timestamp.
 std::string ReadName(absl::string_view text);
 
 // The two names after `diff --git `. Both are empty if they cannot be told apart.

@@ -63,12 +63,12 @@ bool ReadExtendedHeader(absl::string_view line, FileDiff& file) {
     file.old_kind = ReadMode(line, file);
   } else if (starts("rename from ")) {
     file.action = Action::kRename;
-    file.old_name = ReadName(line);
+    file.old_name = ReadWholeName(line);
   } else if (starts("copy from ")) {
     file.action = Action::kCopy;
-    file.old_name = ReadName(line);
+    file.old_name = ReadWholeName(line);
   } else if (starts("rename to ") || starts("copy to ")) {
-    file.new_name = ReadName(line);
+    file.new_name = ReadWholeName(line);
   } else if (starts("index ")) {
     file.old_blob = line.substr(0, line.find(".."));
     const size_t space = line.find(' ');

@@ -1,0 +1,1 @@
+fixrunner_test(patches_test . patches rapidcheck)
