@@ -1,0 +1,1 @@
+fixrunner_test(frameworks_test . frameworks)

@@ -1,0 +1,1 @@
+fixrunner_test(verdict_test . verdict)
