@@ -36,6 +36,10 @@ absl::StatusOr<DiffLines> DiffLines::Split(absl::string_view text) {
         "the patch is UTF-16, as `>` in Windows PowerShell writes it; save it as UTF-8, or use "
         "`git diff --output=FILE`");
   }
+  if (absl::StrContains(text, "\r+++ ") && !absl::StrContains(text, "\n+++ ")) {
+    return absl::FailedPreconditionError(
+        "the patch's lines end in CR alone; save it with LF or CRLF line ends");
+  }
   DiffLines result;
   result.lines_ = absl::StrSplit(absl::StripSuffix(text, "\n"), '\n');
   // Files that were joined have a mark each.

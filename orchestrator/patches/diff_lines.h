@@ -11,7 +11,7 @@ namespace fixrunner {
 // a CR on each line.
 class DiffLines {
  public:
-  // FAILED_PRECONDITION: the text is UTF-16.
+  // FAILED_PRECONDITION: the text is UTF-16, or its lines end in CR alone.
   static absl::StatusOr<DiffLines> Split(absl::string_view text);
 
   bool Has(size_t ahead = 0) const { return next_ + ahead < lines_.size(); }

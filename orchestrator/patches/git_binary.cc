@@ -31,7 +31,8 @@ void EncodeLine(absl::string_view bytes, std::string& out) {
     for (size_t i = group; i < group + 4; ++i) {
       value = value << 8 | (i < bytes.size() ? static_cast<uint8_t>(bytes[i]) : 0);
     }
-    for (uint32_t unit = 85 * 85 * 85 * 85; unit > 0; unit /= 85) out += kBase85[value / unit % 85];
+    for (size_t unit = size_t{85} * 85 * 85 * 85; unit > 0; unit /= 85)
+      out += kBase85[value / unit % 85];
   }
   out += '\n';
 }
@@ -45,7 +46,7 @@ bool DecodeLine(absl::string_view line, std::string& out) {
     for (const char character : line.substr(group, 5)) {
       const size_t digit = kBase85.find(character);
       if (digit == kBase85.npos) return false;
-      value = value * 85 + digit;
+      value = value * 85 + static_cast<uint32_t>(digit);
     }
     for (int shift = 24; shift >= 0; shift -= 8) out += static_cast<char>(value >> shift);
   }

@@ -137,6 +137,7 @@ TEST(DiffTextTest, SaysWhyTextIsNoDiff) {
            {"\x1b[1m--- a/f\x1b[m\n", "colour"},
            {"*** Begin Patch\n*** Update File: f\n@@\n-a\n", "Begin Patch"},
            {"Content-Transfer-Encoding: quoted-printable\n\n" + kDiff, "encoded mail"},
+           {absl::StrReplaceAll(kDiff, {{"\n", "\r"}}), "CR alone"},
            {kHunk, "name its file"},
            {kNames + "-a\n+b\n", "no `@@`"},
            {"diff --git a/g b/g\nnew file mode 100644\n+x\n", "no `@@`"},
