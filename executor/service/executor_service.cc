@@ -104,10 +104,10 @@ class ExecutorService final : public v1::Executor::Service {
                            ServerWriter<v1::ListChangesResponse>* writer) override {
     return Answer(context, [&]() -> absl::Status {
       ASSIGN_OR_RETURN(const Leases::Use use, Use(context, request->workspace_id()));
-      ASSIGN_OR_RETURN(std::vector<v1::FileChange> changes, use.workspace().ListChanges());
+      ASSIGN_OR_RETURN(const auto changes, use.workspace().ListChanges());
       v1::ListChangesResponse message;
-      for (v1::FileChange& change : changes) {
-        *message.add_changes() = std::move(change);
+      for (const v1::FileChange& change : changes) {
+        *message.add_changes() = change;
         if (message.changes_size() == kChangesPerMessage || &change == &changes.back()) {
           if (!writer->Write(message)) return ClientLeft();
           message.Clear();
