@@ -48,6 +48,11 @@ absl::string_view LockfileOf(const Tree& tree, absl::string_view manager) {
 }
 
 std::string ManagerOf(const Tree& tree, const json& manifest) {
+  // With none of these, as in a published package, npm does as well and comes with Node.
+  constexpr const char* kManagerFiles =
+      R"(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|\.yarnrc\.yml|)"
+      R"(pnpm-(lock|workspace)\.yaml)";
+  if (!manifest.contains("workspaces") && FilesMatching(tree, kManagerFiles).empty()) return "npm";
   for (const char* manager : {"npm", "pnpm", "yarn"}) {
     if (AsText(Member(manifest, "packageManager")).starts_with(absl::StrCat(manager, "@"))) {
       return manager;

@@ -90,6 +90,14 @@ TEST(DetectNodeTest, KnowsThePackageManagerByItsLockfileOrName) {
             "yarn install --no-immutable");
 }
 
+TEST(DetectNodeTest, InstallsALonePackageWithNoLockfileByNpmWhateverItNames) {
+  EXPECT_EQ(InstallOf(TreeOf({{"package.json", R"({"packageManager": "pnpm@8.15.9"})"}})),
+            "npm install");
+  EXPECT_EQ(InstallOf(TreeOf(
+                {{"package.json", R"({"packageManager": "yarn@4.1.0", "workspaces": ["a"]})"}})),
+            "yarn install --no-immutable");
+}
+
 TEST(DetectPythonTest, InstallsAPackageEditableWithWhatItsTestsNeed) {
   EXPECT_EQ(AllOf(TreeOf({{"pyproject.toml",
                            "\xEF\xBB\xBF"
