@@ -99,7 +99,7 @@ class Fix {
   }
 
   std::string Introduction(const v1::Run& run) const {
-    std::string source = SourceText(run.source());
+    std::string source = SourceText(run.source(), run.upload_name());
     if (!plan_.zip.empty()) source = PrintableLine(plan_.zip.string());
     if (!plan_.folder.empty()) {
       source = absl::StrCat(PrintableLine(plan_.folder.string()), " (",

@@ -47,7 +47,7 @@ std::string RunsTable(const v1::ListRunsResponse& page, Style style) {
     const std::string state = absl::StrFormat("%-15s", StateName(run.status(), run.verdict()));
     absl::StrAppendFormat(&text, "%-8s  %s  %s  %7s  %s\n", ShortId(run.id()),
                           style.Paint(StateTone(run.status()), state), LocalTime(run.created_at()),
-                          TimeTaken(run), SourceText(run.source()));
+                          TimeTaken(run), SourceText(run.source(), run.upload_name()));
   }
   return text;
 }
@@ -55,9 +55,9 @@ std::string RunsTable(const v1::ListRunsResponse& page, Style style) {
 std::string RunText(const v1::Run& run, Style style) {
   const std::string steps = StepLines(run, style);
   return absl::StrCat(style.Paint(Tone::kStrong, "Run " + PrintableLine(run.id())), "\n",
-                      SourceText(run.source()), ", engine ", EnumName(run.engine()), ", started ",
-                      LocalTime(run.created_at()), "\n\n", steps, steps.empty() ? "" : "\n",
-                      ResultText(run, style));
+                      SourceText(run.source(), run.upload_name()), ", engine ",
+                      EnumName(run.engine()), ", started ", LocalTime(run.created_at()), "\n\n",
+                      steps, steps.empty() ? "" : "\n", ResultText(run, style));
 }
 
 std::string FindingsText(const v1::DiagnoseResponse& diagnosis, Style style) {

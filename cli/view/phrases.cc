@@ -45,7 +45,8 @@ std::string SizeText(int64_t bytes) {
   return absl::StrFormat("%.1f GB", size);
 }
 
-std::string SourceText(const v1::Source& source) {
+std::string SourceText(const v1::Source& source, const std::string& upload_name) {
+  if (!upload_name.empty()) return PrintableLine(upload_name);
   if (source.has_fixture_id()) return "fixture " + PrintableLine(source.fixture_id());
   if (source.has_upload_id()) return "upload " + ShortId(source.upload_id());
   if (source.has_local_path()) return PrintableLine(source.local_path());

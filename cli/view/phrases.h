@@ -25,7 +25,7 @@ std::string DurationText(int64_t milliseconds);
 // "512 B", "1.5 MB".
 std::string SizeText(int64_t bytes);
 
-std::string SourceText(const v1::Source& source);
+std::string SourceText(const v1::Source& source, const std::string& upload_name);
 
 // The verdict or, until there is one, the status.
 std::string StateName(v1::RunStatus status, v1::Verdict verdict);

@@ -94,6 +94,16 @@ absl::Status CompleteFromFixture(Job& job, const LoadedFixture& fixture) {
 absl::StatusOr<std::string> Intake::AcceptRun(const v1::StartRunRequest& request,
                                               const Policy& policy,
                                               const StillWanted& still_wanted) {
+  absl::StatusOr<std::string> id = Admit(request, policy, still_wanted);
+  if (!id.ok() && request.discard_upload_if_refused()) {
+    RETURN_IF_ERROR(store_.DeleteUpload(request.run().source().upload_id()));
+    RETURN_IF_ERROR(RemoveUnusedTrees().status());
+  }
+  return id;
+}
+
+absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, const Policy& policy,
+                                          const StillWanted& still_wanted) {
   RETURN_IF_ERROR(CheckFields(request));
   Draft draft{.job = {.run_id = NewUuid(), .request = WithDefaults(request.run())}};
   Job& job = draft.job;
@@ -139,8 +149,9 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
     ASSIGN_OR_RETURN(draft.fixture, fixtures_.Load(source.fixture_id()));
     draft.tree = draft.fixture->tree;
   } else if (source.has_upload_id()) {
-    ASSIGN_OR_RETURN(const std::string tree_id, store_.TreeOfUpload(source.upload_id()));
-    ASSIGN_OR_RETURN(draft.tree, trees_.Get(tree_id));
+    ASSIGN_OR_RETURN(const Upload upload, store_.GetUpload(source.upload_id()));
+    ASSIGN_OR_RETURN(draft.tree, trees_.Get(upload.tree_id));
+    draft.job.upload_name = upload.name;
   } else if (source.has_local_path()) {
     if (!policy.allow_local_paths) {
       return absl::PermissionDeniedError(

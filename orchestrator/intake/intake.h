@@ -36,6 +36,8 @@ class Intake {
  private:
   struct Draft;
 
+  absl::StatusOr<std::string> Admit(const v1::StartRunRequest& request, const Policy& policy,
+                                    const StillWanted& still_wanted);
   absl::Status LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
                           const StillWanted& still_wanted);
   absl::Status CheckExecutor(const Job& job);

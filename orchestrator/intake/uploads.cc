@@ -2,12 +2,15 @@
 
 #include "common/ids.h"
 #include "common/status.h"
+#include "common/text.h"
 #include "orchestrator/intake/intake.h"
 #include "orchestrator/sources/zip_source.h"
 #include "orchestrator/trees/tree_builder.h"
 
 namespace fixrunner {
 namespace {
+
+constexpr size_t kMaxNameBytes = 255;
 
 struct Received {
   Tree tree;
@@ -69,9 +72,10 @@ absl::StatusOr<v1::UploadSourceResponse> Intake::AcceptUpload(const UploadReader
   response.set_size(received.size);
   response.set_upload_id(NewUuid());
 
+  const std::string name = ToValidUtf8(response.filename().substr(0, kMaxNameBytes));
   const std::shared_lock in_flight(trees_in_flight_);
   ASSIGN_OR_RETURN(const std::string tree_id, trees_.Put(received.tree));
-  RETURN_IF_ERROR(store_.AddUpload(response.upload_id(), tree_id));
+  RETURN_IF_ERROR(store_.AddUpload({response.upload_id(), name, tree_id}));
   return response;
 }
 

@@ -23,6 +23,8 @@ struct Job {
   std::string source_problem;
   // What the source lacks, such as submodules.
   std::string source_warning;
+  // For display. It is stored with the run, so a claimed job lacks it.
+  std::string upload_name;
 };
 
 }  // namespace fixrunner

@@ -5,24 +5,32 @@
 
 namespace fixrunner {
 
-absl::Status RunStore::AddUpload(const std::string& id, const std::string& tree_id) {
+absl::Status RunStore::AddUpload(const Upload& upload) {
   const auto insert = [&](SQLite::Database& db) {
-    Query(db, "INSERT INTO uploads VALUES (?, ?, ?)", id, tree_id, absl::ToUnixMillis(absl::Now()))
+    Query(db, "INSERT INTO uploads VALUES (?, ?, ?, ?)", upload.id, upload.name, upload.tree_id,
+          absl::ToUnixMillis(absl::Now()))
         .exec();
     return absl::OkStatus();
   };
   return database_->Transact(insert, Database::Durability::kSynced);
 }
 
-absl::StatusOr<std::string> RunStore::TreeOfUpload(const std::string& id) {
-  std::string tree_id;
+absl::StatusOr<Upload> RunStore::GetUpload(const std::string& id) {
+  Upload upload;
   RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    Query query(db, "SELECT tree_id FROM uploads WHERE id = ?", id);
+    Query query(db, "SELECT name, tree_id FROM uploads WHERE id = ?", id);
     if (!query.executeStep()) return absl::NotFoundError("unknown uploadId");
-    tree_id = query.getColumn(0).getString();
+    upload = {id, query.getColumn(0).getString(), query.getColumn(1).getString()};
     return absl::OkStatus();
   }));
-  return tree_id;
+  return upload;
+}
+
+absl::Status RunStore::DeleteUpload(const std::string& id) {
+  return database_->Transact([&](SQLite::Database& db) {
+    Query(db, "DELETE FROM uploads WHERE id = ?", id).exec();
+    return absl::OkStatus();
+  });
 }
 
 absl::Status RunStore::DeleteRun(const std::string& id) {

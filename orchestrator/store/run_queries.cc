@@ -23,6 +23,7 @@ v1::RunSummary Summarise(SQLite::Database& db, const v1::Run& run) {
   summary.set_id(run.id());
   summary.set_status(run.status());
   summary.set_verdict(run.verdict());
+  summary.set_upload_name(run.upload_name());
   summary.set_runner(run.runner());
   *summary.mutable_source() = run.source();
   *summary.mutable_created_at() = run.created_at();

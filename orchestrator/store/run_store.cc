@@ -31,6 +31,7 @@ v1::Run NewRun(const Job& job) {
   *run.mutable_commands() = job.request.commands();
   run.set_max_attempts(job.request.max_attempts());
   run.set_runner(job.request.runner());
+  run.set_upload_name(job.upload_name);
   run.set_engine(job.request.engine());
   *run.mutable_created_at() = TimestampNow();
   *run.mutable_updated_at() = run.created_at();

@@ -34,6 +34,12 @@ struct Conclusion {
   std::optional<v1::Evidence> evidence;
 };
 
+struct Upload {
+  std::string id;
+  std::string name;
+  std::string tree_id;
+};
+
 struct EventPage {
   std::vector<v1::RunEvent> events;
   // The run has ended, and no event comes after these.
@@ -92,8 +98,10 @@ class RunStore {
 
   // Uploads and clearing out (retention.cc).
 
-  absl::Status AddUpload(const std::string& id, const std::string& tree_id);
-  absl::StatusOr<std::string> TreeOfUpload(const std::string& id);
+  absl::Status AddUpload(const Upload& upload);
+  absl::StatusOr<Upload> GetUpload(const std::string& id);
+  // An unknown id is no error.
+  absl::Status DeleteUpload(const std::string& id);
   // FAILED_PRECONDITION: it has not ended.
   absl::Status DeleteRun(const std::string& id);
   // Deletes the uploads made, and the runs ended, by then. Fills in those two counts.

@@ -8,6 +8,7 @@ inline constexpr const char* kMigrations[] = {
     R"sql(
 CREATE TABLE uploads (
   id TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
   tree_id TEXT NOT NULL,
   created_at INTEGER NOT NULL
 ) STRICT;

@@ -94,7 +94,7 @@ def test_a_missing_first_program_is_refused_before_any_run(cli, project):
 
     assert result.returncode == 2
     assert "no-such-manager" in result.stderr
-    assert list((cli.home / "workspaces").rglob("sum.js")) == []
+    assert [path for path in (cli.home / "uploads").rglob("*") if path.is_file()] == []
 
 
 def test_an_endless_loop_is_an_ordinary_bug_and_leaves_no_process(cli, tmp_path):

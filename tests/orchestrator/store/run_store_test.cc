@@ -96,7 +96,7 @@ TEST_F(RunStoreTest, APrefixMustBeUnique) {
 TEST_F(RunStoreTest, ClearingOutSparesRunsThatHaveNotEnded) {
   Enqueue("ended");
   Enqueue("queued");
-  ASSERT_OK(store_->AddUpload("upload", "uploaded tree"));
+  ASSERT_OK(store_->AddUpload({"upload", "name", "uploaded tree"}));
   ASSERT_OK(store_->Finish("ended", {v1::VERDICT_FIXED}));
 
   EXPECT_EQ(store_->DeleteUpTo(absl::Now() - absl::Hours(1))->runs(), 0);
