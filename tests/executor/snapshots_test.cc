@@ -81,7 +81,7 @@ TEST_P(SnapshotsTest, AbsolutePathsThatAnInstallWroteLeadIntoTheFork) {
   const std::string first =
       ForkWith({}, "pwd >text; ln -s $PWD/text link; (head -c 262130 /dev/zero; pwd) >large");
   const v1::CreateWorkspaceResponse fork = Must(client_->Create(Must(client_->Snapshot(first))));
-  const std::string path = fork.repo_path();
+  const std::string& path = fork.repo_path();
 
   EXPECT_EQ(Output(fork.lease().id(), "cat text; readlink link; tail -c +262131 large"),
             absl::StrCat(path, "\n", path, "/text\n", path, "\n"));
