@@ -35,6 +35,7 @@ install_product_packages() {
     libspdlog-dev libpoco-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libre2-dev \
     libgit2-dev libseccomp-dev libpugixml-dev
   install_unless_on_path npm nodejs npm
+  install_unless_on_path pip3 python3-pip
 }
 
 install_test_packages() { install_packages libgtest-dev libgmock-dev librapidcheck-dev; }
@@ -73,6 +74,9 @@ install_test_tools() {
 install_lint_tools() {
   install_packages clang-format-19 clang-tidy-19 shellcheck
   install_python_tools
+  install_node_tools lint eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0 typescript@5.9.3 \
+    @types/node@20.19.25 prettier@3.6.2
+  export PATH=$TOOLS/lint/bin:$PATH NODE_PATH=$TOOLS/lint/lib/node_modules
 }
 
 install_bench_tools() {

@@ -57,7 +57,7 @@ ReportCollector::Collected ReportCollector::Finish(const ReportFiles& files,
     if (only && source != *only) continue;
     TestReport report = std::move(builders_[index]).Finish();
     if (!report.tests.empty()) return {std::move(report), source};
-    if (!without_tests.report.expected) without_tests.report = std::move(report);
+    if (report.expected && !without_tests.source) without_tests = {std::move(report), source};
   }
   return without_tests;
 }

@@ -15,7 +15,7 @@ class ReportCollector {
  public:
   struct Collected {
     TestReport report;
-    // Unset if the report has no tests.
+    // Unset if no runner started.
     std::optional<ReportSource> source;
   };
 

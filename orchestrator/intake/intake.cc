@@ -25,7 +25,9 @@ namespace {
 
 constexpr int kDefaultMaxAttempts = 3;
 constexpr size_t kMaxKeyBytes = 255;
-// An executor that is away for longer is not asked: the run waits for it in the queue.
+// A source that was just used is often sent again, and need not be written twice.
+constexpr size_t kSpareTrees = 3;
+// An executor that is away for longer is not asked, and the run finds out for itself.
 constexpr absl::Duration kDescribePatience = absl::Seconds(2);
 
 absl::Status CheckFields(const v1::StartRunRequest& request) {
@@ -95,10 +97,11 @@ absl::StatusOr<std::string> Intake::AcceptRun(const v1::StartRunRequest& request
                                               const Policy& policy,
                                               const StillWanted& still_wanted) {
   absl::StatusOr<std::string> id = Admit(request, policy, still_wanted);
-  if (!id.ok() && request.discard_upload_if_refused()) {
-    RETURN_IF_ERROR(store_.DeleteUpload(request.run().source().upload_id()));
-    RETURN_IF_ERROR(RemoveUnusedTrees().status());
+  // Whatever fails to go here goes with the next `fixrunner gc`.
+  if (request.discard_upload_if_refused()) {
+    store_.DeleteUpload(request.run().source().upload_id()).IgnoreError();
   }
+  RemoveUnusedTrees(id.ok() ? kSpareTrees : 0).IgnoreError();
   return id;
 }
 

@@ -30,8 +30,9 @@ class Intake {
   // Gives the run's id.
   absl::StatusOr<std::string> AcceptRun(const v1::StartRunRequest& request, const Policy& policy,
                                         const StillWanted& still_wanted);
-  // Removes the stored trees that no upload and no unfinished run needs. Gives their size.
-  absl::StatusOr<int64_t> RemoveUnusedTrees();
+  // Removes the stored trees that no upload and no unfinished run needs, but for the `spare`
+  // newest. Gives their size.
+  absl::StatusOr<int64_t> RemoveUnusedTrees(size_t spare = 0);
 
  private:
   struct Draft;

@@ -1,5 +1,7 @@
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -79,13 +81,15 @@ absl::StatusOr<v1::UploadSourceResponse> Intake::AcceptUpload(const UploadReader
   return response;
 }
 
-absl::StatusOr<int64_t> Intake::RemoveUnusedTrees() {
+absl::StatusOr<int64_t> Intake::RemoveUnusedTrees(size_t spare) {
   const std::lock_guard none_in_flight(trees_in_flight_);
   ASSIGN_OR_RETURN(const std::set<std::string> in_use, store_.TreesInUse());
-  ASSIGN_OR_RETURN(const std::vector<StoredTree> stored, trees_.List());
+  ASSIGN_OR_RETURN(std::vector<StoredTree> unused, trees_.List());
+  std::erase_if(unused, [&](const StoredTree& tree) { return in_use.contains(tree.id); });
+  std::ranges::sort(unused, {}, &StoredTree::stored_at);
+  unused.resize(unused.size() - std::min(spare, unused.size()));
   int64_t bytes = 0;
-  for (const StoredTree& tree : stored) {
-    if (in_use.contains(tree.id)) continue;
+  for (const StoredTree& tree : unused) {
     RETURN_IF_ERROR(trees_.Remove(tree.id));
     bytes += tree.bytes;
   }

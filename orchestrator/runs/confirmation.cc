@@ -1,5 +1,6 @@
 #include "orchestrator/runs/confirmation.h"
 
+#include <algorithm>
 #include <set>
 
 #include "orchestrator/frameworks/control_planting.h"
@@ -40,7 +41,8 @@ struct Round {
   TestOutcome candidate;
 };
 
-absl::StatusOr<Round> RunRound(const Subject& baseline, const Subject& candidate, Steps& steps) {
+absl::StatusOr<Round> RunRound(const Subject& baseline, const Subject& candidate, int number,
+                               Steps& steps, Journal& journal, v1::Attempt& attempt) {
   // The candidate goes first this time, so that a test which fails on every second run shows.
   const StepPtr<TestOutcome> after = steps.Test(candidate);
   StepPtr<TestOutcome> before = steps.MayOverlap() ? steps.Test(baseline) : nullptr;
@@ -48,7 +50,23 @@ absl::StatusOr<Round> RunRound(const Subject& baseline, const Subject& candidate
   ASSIGN_OR_RETURN(round.candidate, after->Take());
   if (before == nullptr) before = steps.Test(baseline);
   ASSIGN_OR_RETURN(round.baseline, before->Take());
+
+  RETURN_IF_ERROR(
+      journal.AddCheck(attempt, v1::Check::KIND_CONFIRM_BASELINE, round.baseline.command, number));
+  RETURN_IF_ERROR(journal.AddCheck(attempt, v1::Check::KIND_CONFIRM_CANDIDATE,
+                                   round.candidate.command, number));
+  RETURN_IF_ERROR(CheckForFault("test", round.baseline.run.exit, /*patched=*/false));
+  RETURN_IF_ERROR(CheckForFault("test", round.candidate.run.exit, /*patched=*/true));
   return round;
+}
+
+// False if the controls got in the way, as when a linter that runs first dislikes them.
+bool RanToItsEndWithAny(const TestReport& report, const std::vector<const v1::TestResult*>& tests) {
+  std::set<absl::string_view> ids;
+  for (const v1::TestResult* test : tests) ids.insert(test->id());
+  return report.complete && std::ranges::any_of(report.tests, [&](const v1::TestResult& test) {
+           return test.status() == v1::TestResult::STATUS_PASSED && ids.contains(test.id());
+         });
 }
 
 }  // namespace
@@ -64,19 +82,17 @@ absl::StatusOr<Conclusion> JudgeAndConfirm(const Tested& baseline, const Tested&
       request.confirm() == 0 ? v1::Evidence::CONTROL_OFF : v1::Evidence::CONTROL_UNAVAILABLE;
 
   for (int number = 1; number <= request.confirm() && judgement.worth_confirming; ++number) {
-    const PlantedControls planted =
-        PlantControls(steps.project(), change, TestsToControl(seen, judgement.evidence));
-    ASSIGN_OR_RETURN(Round round,
-                     RunRound(WithFiles(baseline.subject, planted.for_baseline),
-                              WithFiles(candidate.subject, planted.for_candidate), steps));
-    RETURN_IF_ERROR(journal.AddCheck(attempt, v1::Check::KIND_CONFIRM_BASELINE,
-                                     round.baseline.command, number));
-    RETURN_IF_ERROR(journal.AddCheck(attempt, v1::Check::KIND_CONFIRM_CANDIDATE,
-                                     round.candidate.command, number));
-    RETURN_IF_ERROR(CheckForFault("test", round.baseline.run.exit, /*patched=*/false));
-    RETURN_IF_ERROR(CheckForFault("test", round.candidate.run.exit, /*patched=*/true));
-
+    const std::vector<const v1::TestResult*> tests = TestsToControl(seen, judgement.evidence);
+    const PlantedControls planted = PlantControls(steps.project(), change, tests);
+    ASSIGN_OR_RETURN(Round round, RunRound(WithFiles(baseline.subject, planted.for_baseline),
+                                           WithFiles(candidate.subject, planted.for_candidate),
+                                           number, steps, journal, attempt));
     const auto shown = WeighControls(planted.names, round.baseline.run, round.candidate.run);
+    if (shown == v1::Evidence::CONTROL_UNAVAILABLE && !planted.names.empty() &&
+        !RanToItsEndWithAny(round.candidate.run.report, tests)) {
+      ASSIGN_OR_RETURN(
+          round, RunRound(baseline.subject, candidate.subject, number, steps, journal, attempt));
+    }
     if (shown != v1::Evidence::CONTROL_UNAVAILABLE) control = shown;
     if (control == v1::Evidence::CONTROL_EXPOSED) break;
     seen.baseline.push_back(std::move(round.baseline.run));

@@ -30,7 +30,7 @@ struct Installation {
   // Unset if the step was skipped.
   std::optional<v1::CommandResult> command;
   bool cached = false;
-  // The source files that an install which builds from them wrote to or deleted.
+  // Of an install that builds from the sources: see Workspace::ListTouched.
   std::set<std::string> touched;
   std::optional<v1::CommandResult> precompile;
 };

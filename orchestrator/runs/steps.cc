@@ -2,6 +2,7 @@
 
 #include "absl/strings/strip.h"
 #include "common/status.h"
+#include "orchestrator/detection/detection.h"
 
 namespace fixrunner {
 
@@ -16,7 +17,14 @@ Steps::Steps(const Job& job, const Tree& source, const RunSettings& settings, Wo
       stop_(std::move(stop)) {}
 
 StepPtr<Installation> Steps::Install(Tree tree) {
-  const InstallOrder order{.argv = job_.request.commands().install(),
+  v1::Argv argv = job_.request.commands().install();
+  if (job_.install_detected && !argv.words().empty()) {
+    // A patched manifest may have outgrown its lockfile. The program stays the one that was
+    // allowed.
+    const v1::Argv again = DetectCommands(tree, job_.request.commands().test()).install();
+    if (!again.words().empty() && again.words(0) == argv.words(0)) argv = again;
+  }
+  const InstallOrder order{.argv = argv,
                            .timeout_seconds = job_.request.timeouts().install(),
                            .detected = job_.install_detected,
                            .use_cache = job_.request.cache(),

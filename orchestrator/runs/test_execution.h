@@ -13,9 +13,9 @@ namespace fixrunner {
 struct TestOutcome {
   v1::CommandResult command;
   TestRun run;
-  // Unset if the report has no tests.
+  // Unset if no runner started.
   std::optional<ReportSource> source;
-  // The files that were there before the command, and that it wrote to or deleted.
+  // See Workspace::ListTouched.
   std::set<std::string> touched;
   // Only with KEEP_WORKSPACES.
   std::optional<Workspace> workspace;

@@ -62,9 +62,7 @@ absl::StatusOr<Conclusion> Trial::Begin() {
 
   const v1::Evidence evidence = BaselineEvidence(baseline_.run);
   if (needs_repair) {
-    return Conclusion{v1::VERDICT_NOT_FIXED,
-                      absl::StrCat("The test command ", DescribeExit(baseline_.run.exit), "."),
-                      evidence};
+    return Conclusion{v1::VERDICT_NOT_FIXED, "The tests fail without a patch.", evidence};
   }
   return Build(baseline_.subject, nullptr,
                {v1::VERDICT_ALREADY_PASSING,
@@ -104,7 +102,7 @@ absl::StatusOr<Conclusion> Trial::VerifyKept(const Change& change) {
     RETURN_IF_ERROR(EndTestAttempt(/*passed=*/false));
     return Conclusion{v1::VERDICT_TAMPERED,
                       absl::StrCat("The patched code changed protected files while it ran: ",
-                                   NameSome(changed), "."),
+                                   NameSome(changed), ". If the tests are meant to, --allow them."),
                       BaselineEvidence(baseline_.run)};
   }
   ASSIGN_OR_RETURN(Conclusion conclusion,
@@ -153,8 +151,15 @@ absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, Subject
                       "With the patch the " + DescribeFailedInstall(exit),
                       BaselineEvidence(baseline_.run)};
   }
-  candidate.installation = std::make_shared<Installation>(std::move(installation));
+  // A patch may not add protected files by way of the install either, unless some are allowed.
   candidate.files.clear();
+  for (const std::string& path : installation.touched) {
+    const bool is_new = !source_.contains(path) && !touched_by_baseline_.contains(path);
+    if (is_new && protection_->Covers(path) && job_.request.allow().empty()) {
+      candidate.files.emplace(path, std::nullopt);
+    }
+  }
+  candidate.installation = std::make_shared<Installation>(std::move(installation));
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include "orchestrator/runs/workspace.h"
 
 #include "absl/strings/str_cat.h"
+#include "common/relative_path.h"
 #include "common/status.h"
 #include "orchestrator/store/clock.h"
 
@@ -62,7 +63,7 @@ absl::StatusOr<std::set<std::string>> Workspace::ListTouched() {
                    executor_->ListChanges(lease_.id(), stop_));
   std::set<std::string> touched;
   for (const v1::FileChange& change : changes) {
-    if (change.kind() != v1::FileChange::KIND_ADDED) touched.insert(change.path());
+    if (!IsLeftOutOfSources(change.path())) touched.insert(change.path());
   }
   return touched;
 }

@@ -31,7 +31,7 @@ class Workspace {
   absl::StatusOr<v1::CommandResult> Run(const Command& command, Transcript& transcript,
                                         const OutputSink& listener = {});
   absl::StatusOr<Tree> Read(v1::Area area, const std::string& path, int64_t max_bytes);
-  // The files that were there before the commands, and that they wrote to or deleted.
+  // The files that commands added, wrote to or deleted, less those that no source holds.
   absl::StatusOr<std::set<std::string>> ListTouched();
 
   absl::StatusOr<Lease> Snapshot(v1::SnapshotRequest request) &&;

@@ -109,6 +109,11 @@ absl::Status RunStore::Announce(absl::Status committed) {
 }
 
 absl::StatusOr<std::string> RunStore::Enqueue(const Job& job, const Idempotency& idempotency) {
+  // A row that cannot be read back would stop the queue for good.
+  if (!v1::RunRequest().ParseFromString(job.request.SerializeAsString())) {
+    return absl::InvalidArgumentError(
+        "a command, perhaps one that was detected from a manifest, is not valid UTF-8");
+  }
   std::optional<std::string> earlier;
   const auto insert = [&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(earlier, RunWithKey(db, idempotency));

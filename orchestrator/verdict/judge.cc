@@ -52,16 +52,17 @@ bool HasFailure(const TestReport& report) {
 // The command ran to its end, and if it failed, the report says why.
 bool IsAccountedFor(const TestRun& run) {
   if (run.exit.outcome() != v1::OUTCOME_EXITED) return false;
-  if (run.exit.code() == 0) return true;
+  if (run.exit.code() == 0) return run.report.complete || !run.report.expected;
   return run.report.complete && (run.had_controls || HasFailure(run.report));
 }
 
 // A test that a later run lacks is no sign of flakiness: a failing control may have cut it off.
 void AddUnsteady(const std::vector<TestRun>& runs, Ids& flaky) {
-  absl::flat_hash_map<absl::string_view, Status> first;
+  absl::flat_hash_map<absl::string_view, bool> passed_at_first;
   for (const TestRun& run : runs) {
     for (const v1::TestResult& test : run.report.tests) {
-      if (first.emplace(test.id(), test.status()).first->second != test.status()) {
+      const bool passed = test.status() == kPassed;
+      if (passed_at_first.emplace(test.id(), passed).first->second != passed) {
         flaky.insert(test.id());
       }
     }
@@ -112,6 +113,9 @@ class Comparison {
     }
     for (const v1::TestResult& test : seen.candidate.front().report.tests) {
       if (test.status() == kFailed && !named.contains(test.id())) CheckFailureIsKnown(test.id());
+      if (test.status() == v1::TestResult::STATUS_SKIPPED && before_.Of(test.id()) == kAbsent) {
+        findings_.new_skips.push_back(test.id());
+      }
     }
   }
 
@@ -203,8 +207,9 @@ Judgement JudgeByTests(const Observations& seen) {
   findings.crash_remains =
       (findings.crash_is_target || !baseline.report.failed_groups.empty()) && !finished;
   findings.exit_is_unexplained = !IsAccountedFor(candidate);
-  findings.rerun_was_cut_short = std::ranges::any_of(
-      seen.candidate, [](const TestRun& run) { return run.exit.outcome() != v1::OUTCOME_EXITED; });
+  findings.rerun_was_cut_short = std::ranges::any_of(seen.candidate, [](const TestRun& run) {
+    return run.exit.outcome() != v1::OUTCOME_EXITED || (!run.had_controls && !IsAccountedFor(run));
+  });
   // Where tests that passed are gone too, as when a file no longer loads, the patch broke these.
   const bool lost_tests = evidence.missing_size() > findings.missing_targets;
   for (const std::string& id : findings.new_failures) {
@@ -224,10 +229,9 @@ bool Succeeded(const v1::Exit& exit) {
 }
 
 bool NeedsRepair(const TestRun& baseline, const std::vector<std::string>& targets) {
-  if (Succeeded(baseline.exit) && !HasFailure(baseline.report)) return false;
+  if (targets.empty()) return !IsAccountedFor(baseline) || HasFailure(baseline.report);
   const Results results(baseline.report);
-  return targets.empty() ||
-         std::ranges::any_of(targets, [&](const auto& id) { return results.Of(id) != kPassed; });
+  return std::ranges::any_of(targets, [&](const auto& id) { return results.Of(id) != kPassed; });
 }
 
 v1::Evidence BaselineEvidence(const TestRun& baseline) {

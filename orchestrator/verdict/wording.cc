@@ -32,6 +32,20 @@ std::string WhatWasFixed(const Findings& findings, const v1::Exit& baseline) {
                       "its tests pass.");
 }
 
+std::string WhatIsUnproven(const Findings& findings) {
+  std::string text;
+  if (!findings.evidence.flaky().empty()) {
+    text = " " + Sentence(findings.evidence.flaky(), "is flaky, and was left out",
+                          "are flaky, and were left out");
+  }
+  if (!findings.new_skips.empty()) {
+    absl::StrAppend(&text,
+                    " Skipped, and never reached without the patch: ", NameSome(findings.new_skips),
+                    ".");
+  }
+  return text;
+}
+
 std::string WhatIsUnsteady(const Findings& findings) {
   if (findings.rerun_was_cut_short) {
     return "The patched tests passed once, but did not finish when they were run again.";
@@ -56,7 +70,10 @@ std::string WhatIsWrong(const Findings& findings, const v1::Exit& candidate) {
     sentences.push_back(
         Sentence(evidence.missing(), "was skipped or did not run", "were skipped or did not run"));
   }
-  if (findings.exit_is_unexplained) {
+  if (findings.exit_is_unexplained && candidate.has_code() && candidate.code() == 0) {
+    sentences.push_back(
+        "With the patch the test command exits with code 0 before its tests have ended.");
+  } else if (findings.exit_is_unexplained) {
     sentences.push_back(absl::StrCat("With the patch the test command ", DescribeExit(candidate),
                                      ", which its test results do not explain."));
   } else if (findings.crash_remains) {
@@ -83,7 +100,8 @@ std::string HowToAcceptPart(const Findings& findings) {
 
 std::string Explain(v1::Verdict verdict, const Findings& findings, const v1::Exit& baseline,
                     const v1::Exit& candidate) {
-  if (verdict == v1::VERDICT_FIXED) return WhatWasFixed(findings, baseline);
+  if (verdict == v1::VERDICT_FIXED)
+    return WhatWasFixed(findings, baseline) + WhatIsUnproven(findings);
   if (verdict == v1::VERDICT_FLAKY) return WhatIsUnsteady(findings);
   return WhatIsWrong(findings, candidate) + HowToAcceptPart(findings);
 }

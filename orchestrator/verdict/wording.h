@@ -16,6 +16,8 @@ struct Findings {
   int missing_targets = 0;
   // Failures of tests that neither passed nor failed in the baseline.
   std::vector<std::string> new_failures;
+  // Skipped tests that the baseline did not get to, so that the patch may be why.
+  std::vector<std::string> new_skips;
   // The baseline crashed, timed out, or failed for a reason that is in no test's result.
   bool crash_is_target = false;
   // The candidate had to finish a run with tests in it, and did not.

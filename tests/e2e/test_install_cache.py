@@ -80,3 +80,11 @@ def test_concurrent_runs_share_one_install(tmp_path, project):
 
     assert sorted(cached for cached, _ in installs) == [False, True, True, True]
     assert len({stamp for _, stamp in installs}) == 1
+
+
+def test_sources_do_not_pile_up_as_a_folder_is_edited(cli, project):
+    for number in range(8):
+        write_files(project, {"notes.txt": str(number)})
+        cli.fix(project, "--install", "", "--test", "true")
+
+    assert sum(path.is_file() for path in (cli.home / "uploads").rglob("*")) == 4

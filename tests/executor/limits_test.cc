@@ -65,8 +65,8 @@ TEST_P(LimitsTest, AFullDiskIsNoFailureOfTheCode) {
   Restart({{"LOCAL_FORKS", "auto"}}, /*volume_mb=*/8);
   const std::string workspace = ForkWith();
 
-  EXPECT_THAT(Run(Script(workspace, "head -c 16000000 /dev/zero >file")),
-              HitLimit(v1::OUTCOME_DISK_LIMIT, "is full"));
+  EXPECT_THAT(client_->Execute(Script(workspace, "head -c 16000000 /dev/zero >file")),
+              FailsWith(StatusCode::kResourceExhausted, "is full"));
   EXPECT_THAT(client_->Upload(workspace, {{"more", std::string(2'000'000, 'x')}}),
               FailsWith(StatusCode::kResourceExhausted, "No space"));
   Must(client_->Release(workspace));

@@ -67,7 +67,11 @@ class Follower {
       return absl::InternalError(complaints.empty() ? "the command's launcher did not start"
                                                     : complaints);
     }
-    return Conclude();
+    v1::Exit exit = Conclude();
+    if (exit.outcome() == v1::OUTCOME_DISK_LIMIT && command_.disk->disk_is_full()) {
+      return absl::ResourceExhaustedError(exit.detail());
+    }
+    return exit;
   }
 
  private:

@@ -22,6 +22,8 @@ class DiskWatch {
   // Why the command must stop, as a clause for users.
   std::optional<std::string> Check();
 
+  // As of the last check. That is the machine's fault, not the command's.
+  bool disk_is_full() const { return free_.exhausted; }
   std::string DescribeLimit() const;
 
  private:

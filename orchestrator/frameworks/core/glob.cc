@@ -22,8 +22,9 @@ std::vector<std::string> ExpandBraces(absl::string_view glob) {
     const size_t close = glob.front() == '{' ? glob.find('}') : glob.npos;
     const size_t length = close != glob.npos ? close + 1 : glob.front() == '\\' ? 2 : 1;
     std::vector<absl::string_view> choices = {glob.substr(0, length)};
-    if (close != glob.npos && results.size() < kMaxAlternatives) {
-      choices = absl::StrSplit(glob.substr(1, close - 1), ',');
+    if (close != glob.npos) {
+      const std::vector<absl::string_view> listed = absl::StrSplit(glob.substr(1, close - 1), ',');
+      if (results.size() * listed.size() <= kMaxAlternatives) choices = listed;
     }
     std::vector<std::string> longer;
     for (const std::string& start : results) {

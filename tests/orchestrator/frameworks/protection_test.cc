@@ -35,6 +35,21 @@ TEST_F(ProtectionTest, CoversTheScriptThatACommandRunsButNotWhatItReads) {
   EXPECT_THAT(SetAside({"GNUmakefile", "check.sh"}), ElementsAre("GNUmakefile"));
 }
 
+TEST_F(ProtectionTest, FindsTheScriptBehindWrappers) {
+  tree_.insert({{"sub/run.py", File("")},
+                {"Makefile", File("other:\n\tsh data.txt\nci:\n\t@sh check.sh\n")}});
+  for (const char* line : {"timeout 9 ./check.sh", "nice bash -o pipefail check.sh", "make ci"}) {
+    TestWith({"sh", "-c", line});
+    EXPECT_THAT(SetAside({"check.sh", "data.txt"}), ElementsAre("check.sh")) << line;
+  }
+  for (const char* line : {"python3 -m sub.run", "cd sub && uv run python run.py"}) {
+    TestWith({"sh", "-c", line});
+    EXPECT_THAT(SetAside({"sub/run.py"}), ElementsAre("sub/run.py")) << line;
+  }
+  TestWith({"sh", "-n", "check.sh"});
+  EXPECT_THAT(SetAside({"check.sh"}), IsEmpty());
+}
+
 TEST_F(ProtectionTest, CoversAFileThatTheBaselineReportsTestsIn) {
   baseline_.tests.emplace_back().set_file("data.txt");
   EXPECT_THAT(SetAside({"data.txt"}), ElementsAre("data.txt"));

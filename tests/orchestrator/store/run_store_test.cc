@@ -58,6 +58,13 @@ TEST_F(RunStoreTest, AKeyGivesTheFirstRunOrRefusesAnotherRequest) {
   EXPECT_EQ(store_->ListRuns({})->runs_size(), 1);
 }
 
+TEST_F(RunStoreTest, RefusesAJobThatItCouldNotReadBack) {
+  Job job{.run_id = "a"};
+  job.request.mutable_commands()->mutable_install()->add_words("caf\xe9");
+  EXPECT_THAT(store_->Enqueue(job, {}), FailsWith(Code::kInvalidArgument, "UTF-8"));
+  EXPECT_FALSE(store_->ClaimNext().value());
+}
+
 TEST_F(RunStoreTest, ARunEndsOnceAndLeavesNoAttemptRunning) {
   Enqueue("a");
   BeginAttempt("a");

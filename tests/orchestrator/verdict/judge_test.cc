@@ -119,6 +119,31 @@ TEST(JudgeTest, ARerunThatBailsEarlyChangesNothing) {
       VERDICT_REGRESSED);
 }
 
+TEST(JudgeTest, ExitCodeZeroExcusesNoUnfinishedReport) {
+  EXPECT_EQ(Compare(Finished("-a"), CutShort(0, "+a")).verdict, VERDICT_NOT_FIXED);
+  EXPECT_TRUE(NeedsRepair(CutShort(0, "+a"), {}));
+}
+
+TEST(JudgeTest, ARerunThatCrashesConfirmsNothing) {
+  EXPECT_EQ(Judge({{Finished("-a"), Finished("-a")}, {Finished("+a"), CutShort(3, "")}}).verdict,
+            VERDICT_FLAKY);
+}
+
+TEST(JudgeTest, ATargetThatNeverPassesIsNotFlaky) {
+  EXPECT_EQ(Judge({{Finished("-a -b"), Finished("-a -b")}, {Finished("+a -b"), Finished("+a ~b")}})
+                .verdict,
+            VERDICT_NOT_FIXED);
+}
+
+TEST(JudgeTest, NamesTheSkipsThatACrashHid) {
+  EXPECT_THAT(Compare(CutShort(1, ""), Finished("+a ~b")).message, HasSubstr("\"b\""));
+}
+
+TEST(JudgeTest, ANamedTargetThatDoesNotRunIsNotPassingAlready) {
+  EXPECT_TRUE(NeedsRepair(Finished("+a ~b"), {"b"}));
+  EXPECT_TRUE(NeedsRepair(Finished("+a"), {"a", "misspelt"}));
+}
+
 TEST(JudgeTest, FailuresCountWhateverTheExitCode) {
   EXPECT_TRUE(NeedsRepair(Exiting(0, Finished("-a")), {}));
   EXPECT_FALSE(NeedsRepair(Finished("+a ~b"), {}));
