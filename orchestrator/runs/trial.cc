@@ -151,13 +151,13 @@ absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, Subject
                       "With the patch the " + DescribeFailedInstall(exit),
                       BaselineEvidence(baseline_.run)};
   }
-  // A patch may not add protected files by way of the install either, unless some are allowed.
+  // A patch may not add protected files by way of the install either. But an allowed change to a
+  // manifest rightly brings a new lockfile and new dependencies.
+  if (!job_.request.allow().empty()) installation.touched.clear();
   candidate.files.clear();
   for (const std::string& path : installation.touched) {
     const bool is_new = !source_.contains(path) && !touched_by_baseline_.contains(path);
-    if (is_new && protection_->Covers(path) && job_.request.allow().empty()) {
-      candidate.files.emplace(path, std::nullopt);
-    }
+    if (is_new && protection_->Covers(path)) candidate.files.emplace(path, std::nullopt);
   }
   candidate.installation = std::make_shared<Installation>(std::move(installation));
   return std::nullopt;
