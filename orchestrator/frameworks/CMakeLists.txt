@@ -12,5 +12,5 @@ fixrunner_library(framework_core core trees run_proto nlohmann_json::nlohmann_js
 target_sources(framework_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/hooks.cc)
 
 # Nothing refers to a runner: each registers itself, so all must be linked.
-fixrunner_library(framework_runners runners framework_core PkgConfig::re2)
+fixrunner_library(framework_runners runners framework_core PkgConfig::re2 pugixml::pugixml)
 fixrunner_library(frameworks . framework_core "$<LINK_LIBRARY:WHOLE_ARCHIVE,framework_runners>")
