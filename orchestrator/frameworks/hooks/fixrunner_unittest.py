@@ -30,7 +30,7 @@ class _Reporter:
         self._follow("addSuccess", self._succeed)
         self._follow("addError", self._fail)
         self._follow("addFailure", self._fail)
-        self._follow("addSubTest", lambda test, _, error: error and self._fail(test, error))
+        self._follow("addSubTest", self._end_subtest)
         self._follow("addUnexpectedSuccess", lambda _: self._failures.append("unexpected success"))
 
     def _follow(self, name: str, listener: Any) -> None:
@@ -56,6 +56,10 @@ class _Reporter:
         # A fixture of a class or a module, named as in "setUpClass (module.Class)".
         owner = test.id().partition("(")[2].rstrip(")")
         self._events.group_failed(test.id(), owner + ".", "", message)
+
+    def _end_subtest(self, test: unittest.TestCase, _: object, error: Any) -> None:
+        if error is not None:
+            self._fail(test, error)
 
     def _stop(self, test: unittest.TestCase) -> None:
         name, message = test.id(), "\n".join(self._failures)

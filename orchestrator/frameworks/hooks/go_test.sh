@@ -37,9 +37,13 @@ printf '%s\n%s\n' "$(pwd -P)" "$verbose" >"$report.package"
 {
   "$binary" -test.v="$verbose" -test.memprofile="$report.profile" "$@" 2>&1
   echo $? >"$report.status"
-} | LC_ALL=C sed -E -e "/$mark(=== |--- )|^(    |panic: |fatal error: )/w $report" -e "$console"
+} | LC_ALL=C sed -E -e "/$mark(=== |--- )|^(    |panic: |fatal error: |testing: )/w $report" -e "$console"
 
-[ -s "$profile" ] && : >"$report.finished"
+# If the testing package's last word is that it had no tests, any results were printed by others.
+case $(tail -n 1 "$report") in
+  *'no tests to run') ;;
+  *) [ -s "$profile" ] && : >"$report.finished" ;;
+esac
 rm -f "$report.profile"
 read -r status <"$report.status" || status=1
 exit "$status"

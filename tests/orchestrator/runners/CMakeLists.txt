@@ -1,0 +1,1 @@
+fixrunner_test(runners_test . frameworks)
