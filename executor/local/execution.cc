@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "executor/local/process/command.h"
@@ -71,6 +72,8 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
     command.cgroup = cgroup.get();
   }
   if (!host.sandboxed()) return RunCommand(command, observer);
+  // The sandbox's process 1 has ended all the others, so the cgroup is only an empty folder.
+  const absl::Cleanup remove_cgroup = [&] { host.root.DestroyLater(std::move(cgroup)); };
   return RunInSandbox(host, site, network, std::move(plan.mounts), std::move(command), observer);
 }
 

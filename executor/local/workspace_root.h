@@ -32,6 +32,10 @@ class WorkspaceRoot {
 
   // Moves it away at once and removes it in the background, or after the next start.
   void Discard(const std::filesystem::path& folder);
+  // Destroys something else whose removal takes time, in the background too.
+  void DestroyLater(std::shared_ptr<void> thing) {
+    remover_.Add([thing = std::move(thing)]() mutable { thing.reset(); });
+  }
   void AwaitRemovals() { remover_.CatchUp(); }
 
  private:

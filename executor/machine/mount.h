@@ -18,7 +18,7 @@ struct Mount {
     kSymlink,
     // A file whose content is `source`: --file, or --ro-bind-data.
     kText,
-    // Hides a folder that an earlier mount shows: --tmpfs, then --remount-ro after the last mount.
+    // Hides a folder that an earlier mount shows: --tmpfs.
     kEmptyFolder,
     // The machine's folder `source`, under a layer that takes all writes and goes when the command
     // ends: --overlay-src with --overlay (a new upper folder on disk) or --tmp-overlay.

@@ -87,7 +87,8 @@ class Builder {
         break;
       }
       case Mount::Kind::kEmptyFolder:
-        Add({"--tmpfs", mount.path});
+        // Too small to be of use, which is quicker than remounting it read-only.
+        Add({"--perms", "0555", "--size", "1", "--tmpfs", mount.path});
         break;
       case Mount::Kind::kThrowawayOverlay: {
         ASSIGN_OR_RETURN(const fs::path upper, NewFolder());
@@ -131,12 +132,7 @@ class Builder {
   }
 
   // Each is a tmpfs that could otherwise take half of the machine's memory.
-  void SealMemoryBackedFolders() {
-    for (const Mount& mount : sandbox_.mounts) {
-      if (mount.kind == Mount::Kind::kEmptyFolder) Add({"--remount-ro", mount.path});
-    }
-    Add({"--remount-ro", "/dev", "--remount-ro", "/"});
-  }
+  void SealMemoryBackedFolders() { Add({"--remount-ro", "/dev", "--remount-ro", "/"}); }
 
   absl::StatusOr<fs::path> NewFolder() {
     fs::path folder = sandbox_.private_folder / absl::StrCat(folders_++);
