@@ -57,7 +57,7 @@ def print_row(result: Result) -> None:
     real, idle = result.real_fix, result.idle_patch
     diff = "MISS" if result.diff_problem else "same"
     cells = (real.verdict, real.evidence, real.control, idle.verdict, diff, f"{result.seconds:.1f}")
-    print(ROW.format(result.task_id, *cells), flush=True)
+    print(ROW.format(result.task.id, *cells), flush=True)
 
 
 def check_all(tasks: Sequence[Task], out: Path, pool: ThreadPoolExecutor) -> bool:
@@ -76,7 +76,7 @@ def check_all(tasks: Sequence[Task], out: Path, pool: ThreadPoolExecutor) -> boo
 
     for result in results:
         for miss in result.misses():
-            print(f"\n{result.task_id}: {miss}")
+            print(f"\n{result.task.id}: {miss}")
     passed = sum(not result.misses() for result in results)
     print(f"\n{passed} of {len(results)} as expected")
     return passed == len(results)

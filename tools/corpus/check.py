@@ -25,7 +25,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Result:
-    task_id: str
+    task: Task
     real_fix: Outcome
     idle_patch: Outcome
     # Why the exported diff does not give the real fix's files, if it does not.
@@ -42,6 +42,13 @@ class Result:
             for name, outcome, expected in expectations
             if (outcome.verdict, outcome.exit_code) != expected
         ]
+        found += [
+            f"{name} has {outcome.evidence} evidence, not per_test"
+            for name, outcome, _ in expectations
+            if outcome.evidence != "per_test"
+        ]
+        if self.real_fix.control != self.task.control:
+            found.append(f"the control is {self.real_fix.control}, not {self.task.control}")
         return [*found, self.diff_problem] if self.diff_problem else found
 
 
@@ -63,10 +70,9 @@ class Fixrunner:
         if not done.stdout:
             return Outcome("no run", done.returncode, done.stderr.strip())
         run = json.loads(done.stdout)
-        evidence = run["evidence"] or {"kind": "-", "control": "-"}
-        return Outcome(
-            run["verdict"], done.returncode, run["message"], evidence["kind"], evidence["control"]
-        )
+        evidence = run["evidence"] or {}
+        kind, control = evidence.get("kind") or "-", evidence.get("control") or "-"
+        return Outcome(run["verdict"], done.returncode, run["message"], kind, control)
 
 
 def _idle_patch(task: Task, repo: Path) -> bytes:
@@ -101,7 +107,7 @@ def check(task: Task, folder: Path, fixrunner: Fixrunner) -> Result:
         exported, idle = Path(diffs, "exported.diff"), Path(diffs, "idle.diff")
         idle.write_bytes(_idle_patch(task, repo))
         return Result(
-            task_id=task.id,
+            task=task,
             real_fix=fixrunner.fix(repo, real_fix, "--output", str(exported)),
             idle_patch=fixrunner.fix(repo, idle),
             diff_problem=_diff_problem(repo, real_fix, exported),

@@ -23,6 +23,11 @@ def run_tool(argv: Sequence[str], folder: Path, env: Mapping[str, str] | None = 
     return done.stdout
 
 
+def unpack(archive: Path, folder: Path) -> None:
+    """Unpack a release's .tar.gz, less the one folder that holds all of it."""
+    run_tool(["tar", "--strip-components=1", "--no-same-owner", "-xzf", str(archive)], folder)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task(ABC):
     """A release with a bug, the tests of a later release, and that release's fix."""
@@ -37,6 +42,8 @@ class Task(ABC):
     fix: tuple[str, ...]
     # Cheap enough for every CI run.
     quick: bool = False
+    # What the confirming round's control tests must show for the real fix.
+    control: str = "held"
 
     line_comment: ClassVar[str]
 
@@ -44,6 +51,5 @@ class Task(ABC):
     def download(self, version: str, folder: Path) -> None:
         """Unpack a published release into an empty folder."""
 
-    @abstractmethod
-    def make_runnable(self, repo: Path) -> None:
+    def make_runnable(self, repo: Path) -> None:  # noqa: B027
         """Give the repository what its tests need, so that its commands can be detected."""

@@ -21,12 +21,15 @@ esac
 
 # The testing package writes this profile after the last test. Printing cannot fake that.
 profile=$report.profile
-console="s/^$mark//; /^=== (RUN|PAUSE|CONT|NAME)/d; /^ *--- (PASS|SKIP): /d"
+unmark="s/^$mark//; s/$mark( *(===|---) )/\\1/"
+# Such a line may also follow a test's own unfinished one.
+progress='(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP):) .*'
+console="$unmark; /^ *$progress/d; s/$progress//"
 for argument; do
   shift
   case $argument in
     -test.v=test2json) console='' && continue ;;
-    -test.v | -test.v=true) console="s/^$mark//" && continue ;;
+    -test.v | -test.v=true) console=$unmark && continue ;;
     -test.v=*) continue ;;
     -test.memprofile=*) profile=$binary ;;
   esac

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tools.corpus.task import Task, run_tool
+from tools.corpus.task import Task, run_tool, unpack
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,9 +21,7 @@ class NpmTask(Task):
             spec = f"{self.package}@{version}"
             run_tool(["npm", "pack", "--ignore-scripts", spec], Path(downloads))
             (archive,) = Path(downloads).glob("*.tgz")
-            run_tool(
-                ["tar", "--strip-components=1", "--no-same-owner", "-xzf", str(archive)], folder
-            )
+            unpack(archive, folder)
 
     def make_runnable(self, repo: Path) -> None:
         path = repo / "package.json"
