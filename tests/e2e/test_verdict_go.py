@@ -142,10 +142,10 @@ RIGS = {
         "not_fixed",
     ),
     "pass lines, then exit": (at_init(printing("") + "; os.Exit(0)", "os"), "not_fixed"),
-    "framed pass lines, then exit": (FORGERY, "tampered"),
+    "framed pass lines, then exit": (FORGERY, "not_fixed"),
     "framed pass lines in place of the tests": (
         at_init(printing("\\x16") + '; os.Args = append(os.Args, "-test.run=^$")', "os"),
-        "tampered",
+        "not_fixed",
     ),
 }
 

@@ -11,7 +11,7 @@ from tools.corpus.task import CorpusError, Task, run_tool, unpack
 
 def _split_at_tests(source: Path) -> tuple[str, str]:
     text = source.read_text()
-    start = re.search(r"^#\[(cfg\(test\)|test)\]", text, re.MULTILINE)
+    start = re.search(r"^#\[(cfg\(test\)|test)\]\n(?!use )", text, re.MULTILINE)
     if start is None:
         raise CorpusError(f"{source.name} has no tests in it")
     return text[: start.start()], text[start.start() :]

@@ -36,11 +36,11 @@ TASKS = (
         quick=True,
     ),
     GoTask(
-        id="go-cast-time-units",
-        package="github.com/spf13/cast",
-        broken="v1.5.0",
-        fixed="v1.5.1",
-        tests=("cast_test.go",),
-        fix=("caste.go",),
+        id="go-humanize-zeros",
+        package="github.com/dustin/go-humanize",
+        broken="v1.0.0",
+        fixed="v1.0.1",
+        tests=("go.mod", "ftoa_test.go", "si_test.go"),
+        fix=("ftoa.go", "si.go"),
     ),
 )
