@@ -118,7 +118,7 @@ absl::StatusOr<std::string> Client::Upload(
 absl::StatusOr<std::string> Client::StartRun(const v1::RunRequest& run) {
   v1::StartRunRequest request;
   *request.mutable_run() = run;
-  request.set_discard_upload_if_refused(true);
+  request.set_single_use_upload(true);
   ASSIGN_OR_RETURN(const v1::StartRunResponse response,
                    connection_->Call(&Stub::StartRun, request, kSlowCallLimit));
   return response.run_id();

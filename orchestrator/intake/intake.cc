@@ -98,7 +98,7 @@ absl::StatusOr<std::string> Intake::AcceptRun(const v1::StartRunRequest& request
                                               const StillWanted& still_wanted) {
   absl::StatusOr<std::string> id = Admit(request, policy, still_wanted);
   // Whatever fails to go here goes with the next `fixrunner gc`.
-  if (request.discard_upload_if_refused()) {
+  if (request.single_use_upload()) {
     store_.DeleteUpload(request.run().source().upload_id()).IgnoreError();
   }
   RemoveUnusedTrees(id.ok() ? kSpareTrees : 0).IgnoreError();

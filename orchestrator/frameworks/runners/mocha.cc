@@ -1,0 +1,24 @@
+// Mocha. Ids are `file > suite > test`.
+
+#include "orchestrator/frameworks/runners/js_controls.h"
+#include "orchestrator/frameworks/runners/js_project.h"
+
+namespace fixrunner {
+namespace {
+
+class Mocha final : public JsRunner {
+ public:
+  Mocha() : JsRunner("mocha") {}
+
+  std::optional<std::string> WithControls(const Project& project, absl::string_view path,
+                                          absl::string_view content,
+                                          const NewControlName& new_name) const override {
+    return WithJsControls(project, path, content, {.module = "mocha", .has_globals = true},
+                          new_name);
+  }
+};
+
+const Register<Mocha> kRegistered("mocha");
+
+}  // namespace
+}  // namespace fixrunner
