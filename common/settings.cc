@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -16,8 +17,10 @@
 #include "common/addresses.h"
 #include "common/env_file.h"
 #include "common/files.h"
+#include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "nlohmann/json.hpp"
 
 namespace fixrunner {
 namespace {
@@ -71,9 +74,50 @@ absl::StatusOr<std::string> CanonicalAddress(const SettingInfo& info, absl::stri
   return Needs("one address, as HOST:PORT or unix:PATH");
 }
 
+absl::StatusOr<std::string> CanonicalUrl(absl::string_view text) {
+  while (absl::ConsumeSuffix(&text, "/")) continue;
+  const bool is_http = absl::StartsWith(text, "http://") || absl::StartsWith(text, "https://");
+  if (is_http && text.find_first_of("@?# \t") == absl::string_view::npos) return std::string(text);
+  return Needs("an http:// or https:// URL with no login or query");
+}
+
+// The value from the first layer that has one.
+std::string Variable(const std::vector<Layer>& layers, absl::string_view name) {
+  for (const Layer& layer : layers) {
+    if (std::string value = ValueIn(layer.values, name); !value.empty()) return value;
+  }
+  return "";
+}
+
+absl::StatusOr<std::string> CanonicalVariables(const std::string& text,
+                                               const std::vector<Layer>& layers) {
+  // A service gets the canonical form from the command that starts it.
+  nlohmann::json variables = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (variables.is_object() && std::ranges::all_of(variables, &nlohmann::json::is_string)) {
+    return variables.dump();
+  }
+  variables = nlohmann::json::object();
+  for (const absl::string_view item : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
+    const auto [name, given] = std::pair<std::string, std::string>(
+        absl::StrSplit(absl::StripAsciiWhitespace(item), absl::MaxSplits('=', 1)));
+    if (name.empty() ||
+        !std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; })) {
+      return Needs("a list of NAME or NAME=value");
+    }
+    const bool has_value = absl::StrContains(item, '=');
+    const std::string value = has_value ? given : Variable(layers, name);
+    if (!has_value && value.empty()) {
+      return Needs(absl::StrCat("a list of variables that are set, and ", name, " is not"));
+    }
+    variables[name] = ToValidUtf8(value);
+  }
+  return variables.dump();
+}
+
 // INVALID_ARGUMENT says what the value must be.
 absl::StatusOr<std::string> Canonical(const SettingInfo& info, const std::string& text,
-                                      const fs::path& base, const fs::path& home) {
+                                      const std::vector<Layer>& layers, const fs::path& base,
+                                      const fs::path& home) {
   switch (info.type) {
     case SettingType::kText:
       return text;
@@ -87,6 +131,17 @@ absl::StatusOr<std::string> Canonical(const SettingInfo& info, const std::string
         return absl::StrCat(n);
       }
       return Needs(absl::StrCat("a whole number from ", info.minimum, " to ", info.maximum));
+    case SettingType::kAmount:
+      if (double n = 0; absl::SimpleAtod(text, &n) && n >= 0 && std::isfinite(n)) {
+        return absl::StrCat(n);
+      }
+      return Needs("a number such as 2 or 0.25");
+    case SettingType::kLenientNumber:
+      if (double n = 0; absl::SimpleAtod(text, &n) && n >= 1 &&
+                        n <= static_cast<double>(info.maximum)) {
+        return absl::StrCat(static_cast<int64_t>(n));
+      }
+      return "";
     case SettingType::kChoice:
       for (const absl::string_view choice : absl::StrSplit(info.choices, '|')) {
         if (absl::EqualsIgnoreCase(choice, text)) return std::string(choice);
@@ -102,6 +157,10 @@ absl::StatusOr<std::string> Canonical(const SettingInfo& info, const std::string
       return AbsolutePath(text, base, home);
     case SettingType::kAddress:
       return CanonicalAddress(info, text, base, home);
+    case SettingType::kUrl:
+      return CanonicalUrl(text);
+    case SettingType::kVariables:
+      return CanonicalVariables(text, layers);
   }
   return text;
 }
@@ -112,9 +171,9 @@ absl::StatusOr<std::string> Given(const SettingInfo& info, const std::vector<Lay
   for (const Layer& layer : layers) {
     const std::string text = ValueIn(layer.values, info.key);
     if (text.empty()) continue;
-    absl::StatusOr<std::string> value = Canonical(info, text, layer.base, home);
+    absl::StatusOr<std::string> value = Canonical(info, text, layers, layer.base, home);
     if (value.ok()) return value;
-    const bool may_be_secret = info.type == SettingType::kSecret || absl::StrContains(text, "://");
+    const bool may_be_secret = info.IsSecret() || absl::StrContains(text, "://");
     return absl::InvalidArgumentError(absl::StrCat(info.key, " (from ", layer.name, ") must be ",
                                                    value.status().message(),
                                                    may_be_secret ? "" : ", not " + Quoted(text)));
@@ -152,12 +211,32 @@ absl::StatusOr<std::vector<Layer>> LayersOf(const SettingSources& sources) {
   return layers;
 }
 
+std::string InferProvider(const std::vector<Layer>& layers) {
+  const auto has = [&](absl::string_view name) { return !Variable(layers, name).empty(); };
+  if (has("MODEL_API_KEY") || has("ANTHROPIC_API_KEY")) return "anthropic";
+  return has("OPENAI_API_KEY") || has("MODEL_BASE_URL") ? "openai" : "anthropic";
+}
+
 // `earlier` has the settings that come before this one in the table.
-std::string Fallback(const SettingInfo& info, const Settings& earlier,
-                     const KeyValues& environment) {
+absl::StatusOr<std::string> Fallback(const SettingInfo& info, const Settings& earlier,
+                                     const std::vector<Layer>& layers,
+                                     const KeyValues& environment) {
+  const auto is_openai = [&] { return earlier.Text(Setting::kModelProvider) == "openai"; };
   switch (info.id) {
+    case Setting::kModelProvider:
+      return InferProvider(layers);
+    case Setting::kModelApiKey: {
+      SettingInfo usual = info;
+      usual.key = is_openai() ? "OPENAI_API_KEY" : "ANTHROPIC_API_KEY";
+      return Given(usual, layers, {});
+    }
+    case Setting::kModel:
+      return is_openai() ? "gpt-5" : "claude-opus-4-8";
+    case Setting::kModelCacheReadPrice:
+    case Setting::kModelCacheWritePrice:
+      return earlier.Text(Setting::kModelInputPrice);
     case Setting::kHome:
-      return DefaultDataFolder(environment);
+      return DefaultDataFolder(environment).string();
     case Setting::kOrchestratorAddress:
       return earlier.Text(Setting::kGrpcListen);
     case Setting::kExecutors:
@@ -187,7 +266,9 @@ absl::StatusOr<Settings> Settings::Load(const SettingSources& sources) {
   for (const SettingInfo& info : AllSettings()) {
     ASSIGN_OR_RETURN(std::string text, Given(info, layers, home));
     const bool is_explicit = !text.empty();
-    if (!is_explicit) text = Fallback(info, settings, sources.environment);
+    if (!is_explicit) {
+      ASSIGN_OR_RETURN(text, Fallback(info, settings, layers, sources.environment));
+    }
     settings.values_.push_back({std::move(text), is_explicit});
   }
   return settings;
@@ -198,6 +279,15 @@ const std::string& Settings::Text(Setting setting) const {
 }
 
 int64_t Settings::Number(Setting setting) const { return std::stoll(Text(setting)); }
+
+std::optional<double> Settings::Amount(Setting setting) const {
+  if (Text(setting).empty()) return std::nullopt;
+  return std::stod(Text(setting));
+}
+
+KeyValues Settings::Variables(Setting setting) const {
+  return Text(setting).empty() ? KeyValues{} : nlohmann::json::parse(Text(setting)).get<KeyValues>();
+}
 
 bool Settings::Flag(Setting setting) const { return Text(setting) == "true"; }
 
@@ -220,7 +310,10 @@ KeyValues Settings::ForChild(unsigned readers) const {
 KeyValues Settings::ShapingRuns(unsigned readers) const {
   KeyValues values;
   for (const SettingInfo& info : AllSettings()) {
-    if (info.shapes_runs && (info.readers & readers) != 0) values.emplace(info.key, Text(info.id));
+    if (!info.shapes_runs || (info.readers & readers) == 0) continue;
+    const std::string& text = Text(info.id);
+    const bool hide = info.IsSecret() && !text.empty();
+    values.emplace(info.key, hide ? "secret " + Digest().Add(text).Hex().substr(0, 8) : text);
   }
   return values;
 }

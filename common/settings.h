@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ class Settings {
   // The value in canonical form: paths are absolute, and flags are `true` or `false`.
   const std::string& Text(Setting setting) const;
   int64_t Number(Setting setting) const;
+  // Of a kAmount or kLenientNumber. Nothing if it is unset.
+  std::optional<double> Amount(Setting setting) const;
+  KeyValues Variables(Setting setting) const;
   bool Flag(Setting setting) const;
   std::vector<std::string> List(Setting setting) const;
   std::filesystem::path Path(Setting setting) const { return Text(setting); }
@@ -47,7 +51,7 @@ class Settings {
   // The values that `readers` read, secrets included: a child that has them as its environment
   // loads the same settings.
   KeyValues ForChild(unsigned readers) const;
-  // Those of `readers` that shape runs.
+  // Those of `readers` that shape runs. A secret is given as its digest.
   KeyValues ShapingRuns(unsigned readers) const;
 
   // The gRPC address of the orchestrator's owner socket.

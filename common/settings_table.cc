@@ -19,6 +19,9 @@ constexpr absl::string_view kStorage = "Storage";
 constexpr absl::string_view kRuns = "Runs";
 constexpr absl::string_view kNetworkClients = "Limits on network clients";
 constexpr absl::string_view kSandbox = "Local runner";
+constexpr absl::string_view kModels = "Model";
+constexpr absl::string_view kAgents = "Outside agents";
+constexpr absl::string_view kTensorlake = "Tensorlake runner";
 
 constexpr SettingInfo ShapesRuns(SettingInfo info) {
   info.shapes_runs = true;
@@ -117,6 +120,80 @@ constexpr SettingInfo kTable[] = {
                 "The size of the snapshot cache. The least recently used go first.", 0, kAny}),
     ShapesRuns({kLeaseSeconds, "LEASE_SECONDS", kSandbox, kExecutor, kNumber, "30",
                 "How long a workspace outlives an orchestrator that has gone.", 1, kDay}),
+
+    ShapesRuns({kModelProvider, "MODEL_PROVIDER", kModels, kOrchestrator, kChoice, "<by key>",
+                "Which API the model speaks. Unset: `openai` if OPENAI_API_KEY is the only key, or "
+                "if there is a base URL and no key; else `anthropic`.",
+                0, 0, "anthropic|openai"}),
+    ShapesRuns({kModelBaseUrl, "MODEL_BASE_URL", kModels, kOrchestrator, kUrl, "",
+                "The model's server, with or without `/v1`. Unset: the provider's own."}),
+    ShapesRuns({kModelApiKey, "MODEL_API_KEY", kModels, kOrchestrator, kSecret,
+                "<ANTHROPIC_API_KEY or OPENAI_API_KEY>",
+                "Its key. A key or a base URL turns the `model` engine on."}),
+    ShapesRuns({kModel, "MODEL", kModels, kOrchestrator, kText, "<claude-opus-4-8 or gpt-5>",
+                "The model of a request that names none."}),
+    ShapesRuns({kModelContextTokens, "MODEL_CONTEXT_TOKENS", kModels, kOrchestrator, kNumber,
+                "128000", "Its context window. Messages are sized and trimmed to fit.", 2048}),
+    ShapesRuns({kModelReplyTokens, "MODEL_REPLY_TOKENS", kModels, kOrchestrator, kNumber, "16000",
+                "The longest reply, reasoning included. At most a quarter of the window is used.",
+                16}),
+    ShapesRuns({kModelThinking, "MODEL_THINKING", kModels, kOrchestrator, kChoice, "default",
+                "How hard it should reason. `default` asks for nothing, which any server accepts.",
+                0, 0, "default|low|medium|high"}),
+    ShapesRuns({kModelRetries, "MODEL_RETRIES", kModels, kOrchestrator, kNumber, "5",
+                "How often a call that failed for a passing reason is repeated.", 0, 20}),
+    ShapesRuns({kModelMaxTurns, "MODEL_MAX_TURNS", kModels, kOrchestrator, kNumber, "50",
+                "A run's budget of replies."}),
+    ShapesRuns({kModelMaxTokens, "MODEL_MAX_TOKENS", kModels, kOrchestrator, kNumber, "3000000",
+                "A run's budget of tokens, in and out, cached ones included."}),
+    ShapesRuns({kModelMaxSeconds, "MODEL_MAX_SECONDS", kModels, kOrchestrator, kNumber, "1800",
+                "A run's budget of time for replies and tools.", 1, kDay}),
+    ShapesRuns({kModelMaxCostUsd, "MODEL_MAX_COST_USD", kModels, kOrchestrator, kAmount, "",
+                "A run's budget of US dollars. It needs the next two."}),
+    ShapesRuns({kModelInputPrice, "MODEL_INPUT_PRICE", kModels, kOrchestrator, kAmount, "",
+                "US dollars for a million input tokens of MODEL."}),
+    ShapesRuns({kModelOutputPrice, "MODEL_OUTPUT_PRICE", kModels, kOrchestrator, kAmount, "",
+                "The same for output tokens."}),
+    ShapesRuns({kModelCacheReadPrice, "MODEL_CACHE_READ_PRICE", kModels, kOrchestrator, kAmount,
+                "<MODEL_INPUT_PRICE>", "The same for tokens read from the prompt cache."}),
+    ShapesRuns({kModelCacheWritePrice, "MODEL_CACHE_WRITE_PRICE", kModels, kOrchestrator, kAmount,
+                "<MODEL_INPUT_PRICE>", "The same for tokens written to it."}),
+
+    ShapesRuns({kAgentEnv, "AGENT_ENV", kAgents, kOrchestrator, kVariables, "",
+                "The variables that an agent gets: `NAME` for one that is set in the environment "
+                "or in this file, or `NAME=value`."}),
+    ShapesRuns({kAgentReadOnlyPaths, "AGENT_READ_ONLY_PATHS", kAgents, kExecutor, kList, "",
+                "Absolute paths that it may read, such as where it is installed. Their `bin` "
+                "folders end its PATH."}),
+    ShapesRuns({kAgentAllowedHosts, "AGENT_ALLOWED_HOSTS", kAgents, kExecutor, kList, "",
+                "The only hosts that it may reach: `host`, `host:port` or `*.domain`. A server on "
+                "this machine is `127.0.0.1:PORT`."}),
+    ShapesRuns({kAgentTimeoutSeconds, "AGENT_TIMEOUT_SECONDS", kAgents, kOrchestrator, kNumber,
+                "1800", "How long it may work on one attempt.", 1, kDay}),
+
+    ShapesRuns({kTensorlakeApiKey, "TENSORLAKE_API_KEY", kTensorlake, kExecutor, kSecret, "",
+                "Turns the runner on."}),
+    ShapesRuns({kTensorlakeApiUrl, "TENSORLAKE_API_URL", kTensorlake, kExecutor, kUrl,
+                "https://api.tensorlake.ai", "The service's API."}),
+    ShapesRuns({kTensorlakeDefaultImage, "TENSORLAKE_DEFAULT_IMAGE", kTensorlake, kExecutor, kText,
+                "", "The image of sandboxes. Unset: the service's default."}),
+    ShapesRuns({kTensorlakeCpus, "TENSORLAKE_CPUS", kTensorlake, kExecutor, kLenientNumber, "",
+                "A sandbox's processors."}),
+    ShapesRuns({kTensorlakeMemoryMb, "TENSORLAKE_MEMORY_MB", kTensorlake, kExecutor, kLenientNumber,
+                "", "Its memory."}),
+    ShapesRuns({kTensorlakeDiskMb, "TENSORLAKE_DISK_MB", kTensorlake, kExecutor, kLenientNumber, "",
+                "Its disk."}),
+    ShapesRuns({kTensorlakeTimeoutSeconds, "TENSORLAKE_TIMEOUT_SECONDS", kTensorlake, kExecutor,
+                kNumber, "900", "When the service itself ends a sandbox.", 30}),
+    ShapesRuns({kTensorlakeKeepSandboxes, "TENSORLAKE_KEEP_SANDBOXES", kTensorlake,
+                kExecutor | kOrchestrator, kFlag, "false",
+                "Leave each run's last test sandbox running."}),
+    ShapesRuns({kTensorlakeUseNamedSandboxes, "TENSORLAKE_USE_NAMED_SANDBOXES", kTensorlake,
+                kExecutor, kFlag, "false", "Name sandboxes after their run."}),
+    ShapesRuns({kTensorlakeSandboxNamePrefix, "TENSORLAKE_SANDBOX_NAME_PREFIX", kTensorlake,
+                kExecutor, kText, "ai-fix-runner", "How those names begin."}),
+    ShapesRuns({kTensorlakeRemoteRoot, "TENSORLAKE_REMOTE_ROOT", kTensorlake, kExecutor, kText,
+                "/home/tl-user/repo", "The working directory in a sandbox."}),
 };
 
 constexpr bool IsInOrder() {
@@ -128,7 +205,7 @@ constexpr bool IsInOrder() {
 static_assert(IsInOrder());
 
 std::string HelpWithChoices(const SettingInfo& info) {
-  if (info.type == kList) return absl::StrCat(info.help, " Separate them with commas.");
+  if (info.type == kList || info.type == kVariables) return absl::StrCat(info.help, " Separate them with commas.");
   if (info.type != kChoice) return std::string(info.help);
   return absl::StrCat(info.help, " One of: `", absl::StrReplaceAll(info.choices, {{"|", "`, `"}}),
                       "`.");

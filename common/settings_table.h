@@ -51,6 +51,37 @@ enum class Setting {
   kLimitOutputMb,
   kSnapshotCacheMb,
   kLeaseSeconds,
+  kModelProvider,
+  kModelBaseUrl,
+  kModelApiKey,
+  kModel,
+  kModelContextTokens,
+  kModelReplyTokens,
+  kModelThinking,
+  kModelRetries,
+  kModelMaxTurns,
+  kModelMaxTokens,
+  kModelMaxSeconds,
+  kModelMaxCostUsd,
+  kModelInputPrice,
+  kModelOutputPrice,
+  kModelCacheReadPrice,
+  kModelCacheWritePrice,
+  kAgentEnv,
+  kAgentReadOnlyPaths,
+  kAgentAllowedHosts,
+  kAgentTimeoutSeconds,
+  kTensorlakeApiKey,
+  kTensorlakeApiUrl,
+  kTensorlakeDefaultImage,
+  kTensorlakeCpus,
+  kTensorlakeMemoryMb,
+  kTensorlakeDiskMb,
+  kTensorlakeTimeoutSeconds,
+  kTensorlakeKeepSandboxes,
+  kTensorlakeUseNamedSandboxes,
+  kTensorlakeSandboxNamePrefix,
+  kTensorlakeRemoteRoot,
 };
 
 // Bits that say which programs read a setting.
@@ -61,7 +92,24 @@ enum Reader : unsigned {
   kAllServices = kGateway | kOrchestrator | kExecutor,
 };
 
-enum class SettingType { kText, kSecret, kFlag, kNumber, kChoice, kList, kPath, kAddress };
+enum class SettingType {
+  kText,
+  kSecret,
+  kFlag,
+  kNumber,
+  // A fraction or whole number, 0 or more.
+  kAmount,
+  // Rounded down. Anything but a positive number counts as unset.
+  kLenientNumber,
+  kChoice,
+  kList,
+  kPath,
+  kAddress,
+  // http or https, with no login, query or closing slash.
+  kUrl,
+  // Names of variables. The value is a JSON object that has their values too, so it is a secret.
+  kVariables,
+};
 
 struct SettingInfo {
   Setting id;
@@ -81,6 +129,7 @@ struct SettingInfo {
   // It changes how a run goes, so a client that asks for another value must not be served.
   bool shapes_runs = false;
 
+  bool IsSecret() const { return type == SettingType::kSecret || type == SettingType::kVariables; }
   // MAX_STDIO_BYTES gives --max-stdio-bytes.
   std::string FlagName() const;
 };

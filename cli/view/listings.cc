@@ -93,7 +93,7 @@ std::string SettingsText(const Settings& settings, Style style) {
                       style.Paint(Tone::kStrong, absl::StrCat("# ", group)), "\n");
     }
     const std::string& value = settings.Text(info.id);
-    const bool hidden = info.type == SettingType::kSecret && !value.empty();
+    const bool hidden = info.IsSecret() && !value.empty();
     absl::StrAppend(&text, info.key, "=", hidden ? "(hidden)" : PrintableLine(value),
                     settings.IsExplicit(info.id) ? style.Paint(Tone::kAccent, "  # set") : "",
                     "\n");
