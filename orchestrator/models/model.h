@@ -20,7 +20,7 @@ struct ToolSpec {
   nlohmann::json parameters;
 };
 
-struct ToolCall {
+struct ToolUse {
   // Never empty, and unique in its reply: one is made up if the server gave none.
   std::string id;
   std::string name;
@@ -39,7 +39,7 @@ struct Message {
   Role role = Role::kUser;
   std::string text;
   // Of an assistant.
-  std::vector<ToolCall> calls;
+  std::vector<ToolUse> calls;
   std::string reasoning;
   // Of an assistant: the reply in the provider's own form, with its thinking blocks. Unless it is
   // null, it is what is sent back, and the fields above are only for reading.
