@@ -72,7 +72,7 @@ install_test_tools() {
 }
 
 install_lint_tools() {
-  install_packages clang-format-19 clang-tidy-19 shellcheck
+  install_packages clang-format-19 clang-tidy-19 clang-tools-19 shellcheck
   install_python_tools
   install_node_tools lint eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0 typescript@5.9.3 \
     @types/node@20.19.25 prettier@3.6.2
