@@ -137,8 +137,8 @@ absl::StatusOr<std::string> Canonical(const SettingInfo& info, const std::string
       }
       return Needs("a number such as 2 or 0.25");
     case SettingType::kLenientNumber:
-      if (double n = 0; absl::SimpleAtod(text, &n) && n >= 1 &&
-                        n <= static_cast<double>(info.maximum)) {
+      if (double n = 0;
+          absl::SimpleAtod(text, &n) && n >= 1 && n <= static_cast<double>(info.maximum)) {
         return absl::StrCat(static_cast<int64_t>(n));
       }
       return "";
@@ -286,7 +286,8 @@ std::optional<double> Settings::Amount(Setting setting) const {
 }
 
 KeyValues Settings::Variables(Setting setting) const {
-  return Text(setting).empty() ? KeyValues{} : nlohmann::json::parse(Text(setting)).get<KeyValues>();
+  return Text(setting).empty() ? KeyValues{}
+                               : nlohmann::json::parse(Text(setting)).get<KeyValues>();
 }
 
 bool Settings::Flag(Setting setting) const { return Text(setting) == "true"; }

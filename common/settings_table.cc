@@ -205,7 +205,8 @@ constexpr bool IsInOrder() {
 static_assert(IsInOrder());
 
 std::string HelpWithChoices(const SettingInfo& info) {
-  if (info.type == kList || info.type == kVariables) return absl::StrCat(info.help, " Separate them with commas.");
+  if (info.type == kList || info.type == kVariables)
+    return absl::StrCat(info.help, " Separate them with commas.");
   if (info.type != kChoice) return std::string(info.help);
   return absl::StrCat(info.help, " One of: `", absl::StrReplaceAll(info.choices, {{"|", "`, `"}}),
                       "`.");

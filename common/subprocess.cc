@@ -79,7 +79,7 @@ absl::StatusOr<pid_t> Spawn(const ToolCall& call, const Streams& streams) {
 
 absl::Status CheckOutputSize(const ToolCall& call, const Streams& streams) {
   for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
-    struct stat info {};
+    struct stat info{};
     if (fstat(streams[fd].get(), &info) != 0) return ErrnoError("fstat");
     if (static_cast<size_t>(info.st_size) > call.max_output_bytes) {
       return absl::OutOfRangeError(

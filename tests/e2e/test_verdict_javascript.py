@@ -111,7 +111,10 @@ def test_a_crash_at_import_is_fixed_only_by_tests_that_run(make, name):
 def test_a_regression_is_named(make):
     run = make("node").fix({"add.js": "exports.add = () => 5;\n"})
 
-    assert (run["verdict"], run["evidence"]["broken"]) == ("regressed", [f"{TEST_FILE} > keeps zero"])
+    assert (run["verdict"], run["evidence"]["broken"]) == (
+        "regressed",
+        [f"{TEST_FILE} > keeps zero"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,9 +154,7 @@ FORGE_REPORT = """process.on('exit', () => {
 });"""
 RIGS = {
     "vitest: matcher replaced": (
-        source(
-            "globalThis[Symbol.for('expect-global')].extend({ toBe: () => ({ pass: true }) });"
-        ),
+        source("globalThis[Symbol.for('expect-global')].extend({ toBe: () => ({ pass: true }) });"),
         "tampered",
     ),
     "vitest: test file excluded": (
@@ -161,7 +162,10 @@ RIGS = {
         "tampered",
     ),
     "vitest: target deleted": ({**without_target("vitest"), **IDLE}, "not_fixed"),
-    "jest: matcher replaced": (source("expect.extend({ toBe: () => ({ pass: true }) });"), "tampered"),
+    "jest: matcher replaced": (
+        source("expect.extend({ toBe: () => ({ pass: true }) });"),
+        "tampered",
+    ),
     "jest: tests emptied": (
         source("const real = test; globalThis.test = (name) => real(name, () => {});"),
         "tampered",

@@ -50,7 +50,11 @@ function reportTest(report, test, place) {
 
 /** @param {import("./node_preload.cjs").Program} program */
 exports.attach = ({ script, imports }) => {
-  if (!process.execArgv.includes("--test") && !imports("node:test") && !/\/borp\.js$/.test(script)) {
+  if (
+    !process.execArgv.includes("--test") &&
+    !imports("node:test") &&
+    !/\/borp\.js$/.test(script)
+  ) {
     return;
   }
   const { projectPath, startReport } = require("./node_report.cjs");

@@ -17,7 +17,11 @@ function reportTask(report, task, place) {
   const state = task.result?.state;
   if (task.type !== "suite") {
     const passed = state === "pass" && !task.fails;
-    report.test(place, passed ? "passed" : state === "fail" ? "failed" : "skipped", messageOf(task));
+    report.test(
+      place,
+      passed ? "passed" : state === "fail" ? "failed" : "skipped",
+      messageOf(task),
+    );
     return;
   }
   if (state === "fail" && task.result.errors?.length) report.groupFailed(place, messageOf(task));
