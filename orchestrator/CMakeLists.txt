@@ -1,4 +1,4 @@
-foreach(part trees patches sources detection verdict frameworks engines store executors runs intake service)
+foreach(part trees patches sources detection verdict frameworks models engines store executors runs intake service)
   add_subdirectory(${part})
 endforeach()
 

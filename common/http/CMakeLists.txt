@@ -1,0 +1,1 @@
+fixrunner_library(http_client . common CURL::libcurl)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+// JSON from servers and models that keep to no schema. Nothing here throws.
+namespace fixrunner::lenient {
+
+// Null unless the text is an object, nested no deeper than is safe to copy and print. Bytes that
+// are not UTF-8 become U+FFFD.
+nlohmann::json ParseObject(absl::string_view text);
+// Bytes that are not UTF-8 become U+FFFD.
+std::string Print(const nlohmann::json& value);
+
+// Null, empty or zero if the member is absent or of another type, or `object` is no object.
+const nlohmann::json& At(const nlohmann::json& object, const char* name);
+const std::string& TextAt(const nlohmann::json& object, const char* name);
+const nlohmann::json::array_t& ListAt(const nlohmann::json& object, const char* name);
+int64_t CountAt(const nlohmann::json& object, const char* name);
+
+}  // namespace fixrunner::lenient
