@@ -64,7 +64,10 @@ class Anthropic : public Provider {
 
   HttpHeaders Headers() const override {
     HttpHeaders headers = {{"anthropic-version", "2023-06-01"}};
-    if (!endpoint_.key.empty()) headers["x-api-key"] = endpoint_.key;
+    if (endpoint_.key.empty()) return headers;
+    // Anthropic takes either, and a compatible server may know only one.
+    headers["x-api-key"] = endpoint_.key;
+    headers["authorization"] = "Bearer " + endpoint_.key;
     return headers;
   }
 

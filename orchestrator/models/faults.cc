@@ -24,8 +24,8 @@ constexpr char kCheckAddress[] =
 
 // No status or code is common to the servers, so their words tell.
 const LazyRE2 kOverflow = {
-    "(?i)prompt (is )?too long|exceed context limit"      // Anthropic, Ollama
-    "|context_length_exceeded|maximum context length"     // OpenAI, vLLM, DeepSeek, OpenRouter
+    "(?i)prompt (is )?too long|exceed context limit"       // Anthropic, Ollama
+    "|context_length_exceeded|maximum context length"      // OpenAI, vLLM, DeepSeek, OpenRouter
     "|exceed_context_size|context size has been exceeded"  // llama.cpp
     "|exceeds? the (available |model's )?context|maximum model length|context length (of|is) only"
     "|input is too long|exceeds the maximum number of tokens"};  // Bedrock, Gemini
@@ -126,10 +126,12 @@ Fault FaultReader::Classify(int status, const std::string& heading, const std::s
   }
   Fault fault{kFailedPrecondition, what};
   if (status == 401 || Says(body, kBadKey)) {
-    fault.remedy = key_.empty() ? "Set MODEL_API_KEY."
-                                : "Set MODEL_API_KEY to a valid key, and MODEL_PROVIDER to its API.";
+    fault.remedy = key_.empty()
+                       ? "Set MODEL_API_KEY."
+                       : "Set MODEL_API_KEY to a valid key, and MODEL_PROVIDER to its API.";
   } else if (Says(body, kNoSuchModel)) {
-    fault.remedy = absl::StrCat("Set MODEL to one that it serves, in place of ", Quoted(model_), ".");
+    fault.remedy =
+        absl::StrCat("Set MODEL to one that it serves, in place of ", Quoted(model_), ".");
   } else if (status == 403) {
     fault.remedy = "Check that MODEL_API_KEY may use this MODEL.";
   } else if (status != 400 && status != 422) {

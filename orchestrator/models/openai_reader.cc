@@ -78,9 +78,10 @@ class OpenAiReader : public ReplyReader {
  private:
   static CallPart ToPart(const json& call) {
     const json& function = At(call, "function");
-    return {At(call, "index"),
-            {TextAt(call, "id"), TextAt(function, "name"), ArgumentsText(At(function, "arguments"))},
-            At(call, "extra_content")};
+    return {
+        At(call, "index"),
+        {TextAt(call, "id"), TextAt(function, "name"), ArgumentsText(At(function, "arguments"))},
+        At(call, "extra_content")};
   }
 
   void ReadChoice(const json& choice, const json& said) {
