@@ -1,7 +1,6 @@
 #include "common/subprocess.h"
 
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -11,10 +10,10 @@
 #include <array>
 #include <csignal>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/files.h"
+#include "common/spawn.h"
 #include "common/status.h"
 
 namespace fixrunner {
@@ -37,44 +36,6 @@ absl::StatusOr<Streams> MakeStreams(absl::string_view input) {
 absl::StatusOr<std::string> ReadFromStart(const UniqueFd& stream) {
   lseek(stream.get(), 0, SEEK_SET);
   return ReadAll(stream.get());
-}
-
-std::vector<char*> Pointers(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-absl::StatusOr<pid_t> Spawn(const ToolCall& call, const Streams& streams) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const absl::Cleanup destroy = [&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  };
-  for (int fd = 0; fd < 3; ++fd) posix_spawn_file_actions_adddup2(&actions, streams[fd].get(), fd);
-  posix_spawn_file_actions_addclosefrom_np(&actions, 3);
-  if (!call.directory.empty())
-    posix_spawn_file_actions_addchdir_np(&actions, call.directory.c_str());
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  std::vector<std::string> argv = call.argv;
-  std::vector<std::string> environment;
-  for (const auto& [key, value] : call.environment) environment.push_back(key + "=" + value);
-  pid_t pid = 0;
-  errno = posix_spawnp(&pid, argv[0].c_str(), &actions, &attributes, Pointers(argv).data(),
-                       Pointers(environment).data());
-  if (errno != 0) return ErrnoError("cannot start " + argv[0]);
-  return pid;
 }
 
 absl::Status CheckOutputSize(const ToolCall& call, const Streams& streams) {
@@ -110,7 +71,7 @@ absl::Status AwaitExit(const ToolCall& call, const Streams& streams, pid_t pid) 
 
 absl::StatusOr<ToolResult> RunTool(const ToolCall& call) {
   ASSIGN_OR_RETURN(const Streams streams, MakeStreams(call.input));
-  ASSIGN_OR_RETURN(const pid_t pid, Spawn(call, streams));
+  ASSIGN_OR_RETURN(const pid_t pid, Spawn(call.argv, streams, call.environment, call.directory));
   const absl::Status ended = AwaitExit(call, streams, pid);
   kill(-pid, SIGKILL);
   int status = 0;

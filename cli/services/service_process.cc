@@ -12,18 +12,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/spawn.h"
 #include "common/status.h"
 
 namespace fixrunner {
 namespace {
-
-std::vector<char*> Pointers(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 // Runs between fork and exec, so it makes system calls only.
 [[noreturn]] void BecomeService(pid_t parent, int input, int output, char** argv, char** envp) {
@@ -52,8 +45,8 @@ absl::StatusOr<ServiceProcess> ServiceProcess::Spawn(const std::filesystem::path
   std::vector<std::string> words = {program.string(), "--env-file", "/dev/null"};
   std::vector<std::string> variables;
   for (const auto& [key, value] : environment) variables.push_back(absl::StrCat(key, "=", value));
-  std::vector<char*> argv = Pointers(words);
-  std::vector<char*> envp = Pointers(variables);
+  std::vector<char*> argv = ExecPointers(words);
+  std::vector<char*> envp = ExecPointers(variables);
 
   ASSIGN_OR_RETURN(const UniqueFd input, OpenFile("/dev/null", O_RDONLY));
   std::array<int, 2> ends{};

@@ -1,19 +1,17 @@
 #include "executor/local/process/launcher_process.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
 #include <thread>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "common/spawn.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "executor/local/launcher/protocol.h"
@@ -57,47 +55,6 @@ absl::StatusOr<UniqueFd> MakePipe(UniqueFd& read_end) {
   return UniqueFd(ends[1]);
 }
 
-// The child gets `files` as descriptors 0, 1, 2 and so on, and nothing else of this process: no
-// variable, signal state or terminal.
-absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& argv, std::vector<UniqueFd> files) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const absl::Cleanup destroy = [&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  };
-
-  const int count = static_cast<int>(files.size());
-  for (int number = 0; number < count; ++number) {
-    UniqueFd& file = files[number];
-    // Out of the way of the numbers that are being given out.
-    if (file.get() < count) file.Reset(fcntl(file.get(), F_DUPFD_CLOEXEC, count));
-    if (!file.valid()) return ErrnoError("cannot pass on a descriptor");
-    posix_spawn_file_actions_adddup2(&actions, file.get(), number);
-  }
-  posix_spawn_file_actions_addclosefrom_np(&actions, count);
-
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  std::vector<char*> words;
-  words.reserve(argv.size() + 1);
-  for (const std::string& word : argv) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-  char* no_variables[] = {nullptr};
-  pid_t pid = -1;
-  errno = posix_spawn(&pid, words.front(), &actions, &attributes, words.data(), no_variables);
-  if (errno == 0) return pid;
-  return absl::InternalError(ErrnoError(absl::StrCat("cannot start ", argv.front())).message());
-}
-
 }  // namespace
 
 std::filesystem::path LauncherPath() {
@@ -131,7 +88,10 @@ absl::StatusOr<std::unique_ptr<LauncherProcess>> LauncherProcess::Start(const Co
                                                 static_cast<int>(files.size())));
     std::ranges::move(invocation.files, std::back_inserter(files));
   }
-  ASSIGN_OR_RETURN(process->pid_, Spawn(invocation.argv, std::move(files)));
+  const absl::StatusOr<pid_t> pid = Spawn(invocation.argv, files);
+  // Whatever is missing or refused here is the executor's own, not the caller's.
+  if (!pid.ok()) return absl::InternalError(pid.status().message());
+  process->pid_ = *pid;
   return process;
 }
 
