@@ -41,17 +41,19 @@ void TapParser::Add(absl::string_view line) {
   } else if (absl::StartsWith(text, "Bail out!")) {
     gave_up_ = true;
   } else if (depth == 0 && absl::StartsWith(text, "TAP version ")) {
-    ++versions_;
+    ++plans_owed_;
   } else if (int count = 0;
              absl::StartsWith(text, "1..") && RE2::FullMatch(Piece(text), *kPlan, &count)) {
     LevelAt(depth);
-    plans_ += depth == 0 ? 1 : 0;
-    planned_ += depth == 0 ? count : 0;
+    if (depth > 0) return;
+    has_plan_ = true;
+    if (plans_owed_ > 0) --plans_owed_;
+    planned_ += count;
   }
 }
 
 bool TapParser::is_complete() const {
-  return plans_ > 0 && plans_ >= versions_ && planned_ == top_points_ && levels_.size() == 1 &&
+  return has_plan_ && plans_owed_ == 0 && planned_ == top_points_ && levels_.size() == 1 &&
          !gave_up_;
 }
 

@@ -28,7 +28,7 @@ class TapParser {
   // Named tests and loose points, children first. A test that never ended is not among them.
   const std::vector<Point>& points() const { return levels_.front().points; }
   // It had a version line or a plan.
-  bool is_tap() const { return versions_ > 0 || plans_ > 0; }
+  bool is_tap() const { return has_plan_ || plans_owed_ > 0; }
   // The top level had as many points as were planned, and nothing bailed out.
   bool is_complete() const;
 
@@ -50,8 +50,9 @@ class TapParser {
   std::optional<size_t> yaml_indent_;
   // Where a failure's diagnostics go. Null after any other point.
   std::string* diagnostics_ = nullptr;
-  int64_t versions_ = 0;
-  int64_t plans_ = 0;
+  // Each version line starts a stream, which must bring a plan of its own.
+  int64_t plans_owed_ = 0;
+  bool has_plan_ = false;
   int64_t planned_ = 0;
   int64_t top_points_ = 0;
   size_t kept_bytes_ = 0;
