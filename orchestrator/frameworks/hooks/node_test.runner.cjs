@@ -13,7 +13,7 @@ function listen(/** @type {(type: string, data: any) => void} */ onEvent) {
     if (String(args[0]).startsWith("test:")) onEvent(args[0], args[1]);
     return Reflect.apply(emit, this, args);
   }
-  /** @this {any} @param {any[]} args */
+  /** @this {any} @param {any[]} args @returns {boolean} */
   prototype.emit = function (...args) {
     if (this.constructor?.name !== "TestsStream") return Reflect.apply(emit, this, args);
     Reflect.deleteProperty(prototype, "emit");

@@ -130,7 +130,7 @@ std::map<std::string, std::string, std::less<>> AssertNames(const JsSource& sour
 void AddAssertCalls(const JsSource& source, Expressions& into) {
   static const LazyRE2 kCall = {R"((\.?)([\w$]+)(?:\.strict)?(?:\.(\w+))?\()"};
   const auto names = AssertNames(source);
-  for (const Groups& call : AllMatches(source.code(), *kCall)) {
+  for (const Captures& call : EveryMatch(source.code(), *kCall)) {
     const auto bound = names.find(call[2]);
     if (!call[1].empty() || bound == names.end()) continue;
     const absl::string_view callee = absl::StripSuffix(call[0], "(");
@@ -173,7 +173,7 @@ void AddMatchers(const Project& project, const JsSource& source, Expressions& in
                            [&](const char* name) { return ManifestsMention(project, name); });
   const std::string expect = ExpectName(source);
   const bool has_expect = absl::StrContains(source.code(), expect + "(");
-  for (const Groups& found : AllMatches(source.code(), *kChain)) {
+  for (const Captures& found : EveryMatch(source.code(), *kChain)) {
     const bool is_should = found[1].empty();
     const absl::string_view chain = is_should ? found[2] : found[1];
     const Matcher* matcher = MatcherOf(chain);
@@ -206,10 +206,10 @@ std::vector<std::string> FailingMethods(TestArgument argument, const JsSource& s
   static const LazyRE2 kCall = {R"(([\w$]+)((?:\.assert)?\.(\w+))\()"};
   if (argument == TestArgument::kNone) return {};
   std::set<absl::string_view> parameters;
-  for (const Groups& found : AllMatches(source.code(), *kParameter)) parameters.insert(found[1]);
+  for (const Captures& found : EveryMatch(source.code(), *kParameter)) parameters.insert(found[1]);
 
   Expressions expressions;
-  for (const Groups& call : AllMatches(source.code(), *kCall)) {
+  for (const Captures& call : EveryMatch(source.code(), *kCall)) {
     const bool is_node_style = absl::StartsWith(call[2], ".assert.");
     if (parameters.contains(call[1]) && is_node_style == (argument == TestArgument::kNodeTest)) {
       AddCall(absl::StrCat("t", call[2]), call[3], expressions);

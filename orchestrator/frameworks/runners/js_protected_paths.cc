@@ -45,11 +45,7 @@ std::string Expanded(absl::string_view glob) {
   return absl::StrReplaceAll(glob, {{"%", kJsExtensions}});
 }
 
-std::filesystem::path FolderOf(const std::string& path) {
-  return std::filesystem::path(path).parent_path();
-}
-
-absl::string_view NameOf(absl::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::filesystem::path FolderPath(absl::string_view path) { return std::string(FolderOf(path)); }
 
 // Where a file that configuration or a script names may well be the code under test.
 bool IsAmongSources(absl::string_view path) {
@@ -85,7 +81,7 @@ class Globs {
   void AddTestCode(const std::string& path) {
     globs_.insert(GlobOfPath(path));
     // A package's own folder of tests, as against `src/spec/`.
-    for (auto folder = FolderOf(path); !folder.empty(); folder = folder.parent_path()) {
+    for (auto folder = FolderPath(path); !folder.empty(); folder = folder.parent_path()) {
       const bool has_test_name =
           folder.filename() == "spec" || folder.filename() == "specs" || folder.filename() == "e2e";
       if (has_test_name && tree_.contains((folder.parent_path() / "package.json").native())) {
@@ -107,10 +103,10 @@ class Globs {
     const std::string text = NameOf(path) == "package.json"
                                  ? ParseManifest(file->content()).runner_settings
                                  : std::string(file->content());
-    const auto folder = FolderOf(path);
-    for (const Groups& setting : AllMatches(text, *kKey)) {
+    const auto folder = FolderPath(path);
+    for (const Captures& setting : EveryMatch(text, *kKey)) {
       const std::string value = absl::StrReplaceAll(setting[2], {{"<rootDir>", "."}});
-      for (const Groups& word : AllMatches(value, *kWord)) {
+      for (const Captures& word : EveryMatch(value, *kWord)) {
         // In code, a word with no dot or slash is a variable or a package.
         if (word[0].find_first_of("./") != word[0].npos) AddModule(folder, word[0], Role::kSetup);
       }
@@ -128,7 +124,7 @@ class Globs {
         R"re(opts|rcfile|setupFiles\w*|globalSetup|env-file|(?:test-)?reporters?|test-global-setup)))re"
         R"re(|(?:node|tsx|ts-node|(?:ba)?sh)(?:\s+--[\w=-]+)*)[\s=]+["']?([\w@.][\w@./-]*))re"};
     static const LazyRE2 kProgram = {R"((?:^|[;&|(])\s*(\./[\w./-]+))"};
-    for (const Groups& found : AllMatches(command, *kNamed)) {
+    for (const Captures& found : EveryMatch(command, *kNamed)) {
       const bool is_setup = !found[2].empty() || HasSetupFlag(found[0]);
       if (found[1].empty()) {
         AddModule(folder, found[3], is_setup ? Role::kSetup : Role::kMaybeSource);
@@ -136,7 +132,7 @@ class Globs {
         folder /= std::string(found[3]);
       }
     }
-    for (const Groups& found : AllMatches(command, *kProgram)) {
+    for (const Captures& found : EveryMatch(command, *kProgram)) {
       AddModule(folder, found[1], Role::kMaybeSource);
     }
   }
@@ -194,16 +190,16 @@ std::vector<std::filesystem::path> ModuleRoots(const std::string& path, absl::st
       R"(\b(?:baseUrl|modulePaths|moduleDirectories)["']?\s*:\s*(\[[^\]]*\]|"[^"]*"))"};
   static const LazyRE2 kFolder = {R"(["'](?:<rootDir>/?)?([\w./-]*)["'])"};
   std::vector<std::filesystem::path> roots;
-  for (const Groups& setting : AllMatches(text, *kSetting)) {
-    for (const Groups& folder : AllMatches(setting[1], *kFolder)) {
-      roots.push_back(FolderOf(path) / std::string(folder[1]));
+  for (const Captures& setting : EveryMatch(text, *kSetting)) {
+    for (const Captures& folder : EveryMatch(setting[1], *kFolder)) {
+      roots.push_back(FolderPath(path) / std::string(folder[1]));
     }
   }
   return roots;
 }
 
 void AddPackage(const std::string& path, const JsManifest& manifest, Globs& globs) {
-  const std::filesystem::path folder = FolderOf(path);
+  const std::filesystem::path folder = FolderPath(path);
   for (const std::string& script : manifest.test_scripts) globs.AddNamedByCommand(folder, script);
   // Mocha and tape look for what --require names in the working folder first.
   globs.AddShadows(folder, manifest.dev_dependencies);

@@ -90,7 +90,7 @@ class Blanker {
 void AddBindings(absl::string_view names, const JsBinding& source, std::vector<JsBinding>& into) {
   static const LazyRE2 kName = {R"((type\s+)?([\w$]+|\*)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?)"};
   const size_t brace = std::min(names.find('{'), names.size());
-  for (const Groups& found : AllMatches(names, *kName)) {
+  for (const Captures& found : EveryMatch(names, *kName)) {
     if (!found[1].empty()) continue;
     const bool is_member = found[0].data() > names.data() + brace && found[2] != "default";
     into.push_back({std::string(found[3].empty() ? found[2] : found[3]), source.module,
@@ -103,23 +103,6 @@ void AddBindings(absl::string_view names, const JsBinding& source, std::vector<J
 bool IsJsPath(absl::string_view path) {
   static const LazyRE2 kExtension = {R"(\.([cm]?[jt]s|[jt]sx)$)"};
   return HasMatch(path, *kExtension);
-}
-
-std::vector<Groups> AllMatches(absl::string_view text, const RE2& pattern) {
-  std::vector<Groups> matches;
-  std::array<re2::StringPiece, Groups().size()> pieces;
-  const int count = 1 + pattern.NumberOfCapturingGroups();
-  for (size_t at = 0; at < text.size() && pattern.Match({text.data(), text.size()}, at, text.size(),
-                                                        RE2::UNANCHORED, pieces.data(), count);) {
-    Groups& groups = matches.emplace_back();
-    for (int i = 0; i < count; ++i) groups.at(i) = {pieces.at(i).data(), pieces.at(i).size()};
-    at = std::max<size_t>(at + 1, groups[0].data() + groups[0].size() - text.data());
-  }
-  return matches;
-}
-
-bool HasMatch(absl::string_view text, const RE2& pattern) {
-  return RE2::PartialMatch({text.data(), text.size()}, pattern);
 }
 
 JsSource::JsSource(absl::string_view text) : text_(text), code_(Blanker(text).Run()) {
@@ -154,7 +137,8 @@ bool JsSource::IsTopLevel(absl::string_view part) const {
 std::vector<std::string> JsSource::Modules() const {
   static const LazyRE2 kImport = {R"((?:\brequire\s*\(|\bimport\s*\(?|\bfrom)\s*['"]( +)['"])"};
   std::vector<std::string> modules;
-  for (const Groups& found : AllMatches(code_, *kImport)) modules.emplace_back(Original(found[1]));
+  for (const Captures& found : EveryMatch(code_, *kImport))
+    modules.emplace_back(Original(found[1]));
   return modules;
 }
 
@@ -164,13 +148,13 @@ std::vector<JsBinding> JsSource::Bindings() const {
       R"((?:\b(?:const|let|var|import)\b|,)\s*([\w$]+|\{[\w$\s,:]*\})\s*=\s*)"
       R"((?:(?:require|await import)\(\s*['"]( +)['"]\s*\)|([\w$]+))(?:\.([\w$]+))?[ \t]*(\(?))"};
   std::vector<JsBinding> bindings;
-  for (const Groups& found : AllMatches(code_, *kImport)) {
+  for (const Captures& found : EveryMatch(code_, *kImport)) {
     if (absl::StartsWith(found[1], "type ")) continue;
     AddBindings(found[1], {.module = std::string(Original(found[2]))}, bindings);
   }
   std::map<std::string, JsBinding, std::less<>> known;
   size_t indexed = 0;
-  for (const Groups& found : AllMatches(code_, *kAssignment)) {
+  for (const Captures& found : EveryMatch(code_, *kAssignment)) {
     for (; indexed < bindings.size(); ++indexed) {
       known.emplace(bindings[indexed].name, bindings[indexed]);
     }
@@ -189,8 +173,8 @@ bool JsSource::Declares(absl::string_view name) const {
   const RE2 declaration(
       absl::StrCat(R"(\b(const|let|var|function|import)\b\s*([\w$]+\s*,\s*)?(\{[^{}]*)?\b)", name,
                    R"(\b\s*[=(,;}f])"));
-  return std::ranges::any_of(AllMatches(code_, declaration),
-                             [&](const Groups& found) { return IsTopLevel(found[0]); });
+  return std::ranges::any_of(EveryMatch(code_, declaration),
+                             [&](const Captures& found) { return IsTopLevel(found[0]); });
 }
 
 }  // namespace fixrunner

@@ -1,23 +1,16 @@
 #pragma once
 
-#include <re2/re2.h>
-
-#include <array>
 #include <string>
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "orchestrator/frameworks/runners/source_text.h"
 
 namespace fixrunner {
 
 // For a glob: the extensions of JavaScript and TypeScript files.
 inline constexpr absl::string_view kJsExtensions = "{js,cjs,mjs,jsx,ts,cts,mts,tsx}";
 bool IsJsPath(absl::string_view path);
-
-// A match, then its groups. All point into the text; a group that took no part is empty.
-using Groups = std::array<absl::string_view, 6>;
-std::vector<Groups> AllMatches(absl::string_view text, const RE2& pattern);
-bool HasMatch(absl::string_view text, const RE2& pattern);
 
 // A name that a file declares at its top level by an import, a `require` or an alias of either.
 struct JsBinding {

@@ -80,6 +80,10 @@ std::vector<Captures> EveryMatch(absl::string_view text, const RE2& pattern) {
   return matches;
 }
 
+bool HasMatch(absl::string_view text, const RE2& pattern) {
+  return RE2::PartialMatch({text.data(), text.size()}, pattern);
+}
+
 std::string WithSplices(absl::string_view text, std::vector<Splice> splices) {
   std::ranges::stable_sort(splices, {}, &Splice::begin);
   std::string result;

@@ -25,10 +25,12 @@ bool HasFileEnding(const Tree& tree, absl::string_view ending);
 // Whether the word is in the test command, in a file that it names, or in the usual settings.
 bool TestSetupMentions(const Project& project, absl::string_view word);
 
-// A match and its first groups, as parts of the text that was searched.
-using Captures = std::array<absl::string_view, 4>;
+// A match and its first groups, as parts of the text that was searched. A group that took no
+// part is empty.
+using Captures = std::array<absl::string_view, 6>;
 std::optional<Captures> FirstMatch(absl::string_view text, const RE2& pattern);
 std::vector<Captures> EveryMatch(absl::string_view text, const RE2& pattern);
+bool HasMatch(absl::string_view text, const RE2& pattern);
 
 // Where a part of a text starts in it.
 inline size_t OffsetOf(absl::string_view part, absl::string_view text) {

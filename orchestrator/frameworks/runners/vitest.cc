@@ -19,7 +19,7 @@ std::vector<absl::string_view> InlineTests(absl::string_view path, absl::string_
   const JsSource source(content);
   std::vector<absl::string_view> blocks;
   size_t end = 0;
-  for (const Groups& opening : AllMatches(source.code(), *kOpening)) {
+  for (const Captures& opening : EveryMatch(source.code(), *kOpening)) {
     const size_t start = opening[0].data() - source.code().data();
     if (start < end) continue;
     end = source.EndOfBrackets(start + opening[0].size() - 1);
