@@ -60,15 +60,21 @@ def print_row(result: Result) -> None:
     print(ROW.format(result.task.id, *cells), flush=True)
 
 
-def check_all(tasks: Sequence[Task], out: Path, pool: ThreadPoolExecutor) -> bool:
+def build_all(tasks: Sequence[Task], out: Path, jobs: int) -> list[Path]:
+    with ThreadPoolExecutor(jobs) as pool:
+        return list(pool.map(lambda task: build(task, out), tasks))
+
+
+def check_all(tasks: Sequence[Task], out: Path, jobs: int) -> bool:
     program = Path(os.environ.get("FIXRUNNER_BIN", BUILD_FOLDER / "bin"), "fixrunner").resolve()
     if not program.is_file():
         raise CorpusError(f"{program} is missing: build it, or set FIXRUNNER_BIN")
-    folders = list(pool.map(lambda task: build(task, out), tasks))
+    folders = build_all(tasks, out, jobs)
 
     print(ROW.format("task", "real fix", "evidence", "control", "idle patch", "diff", "seconds"))
     results = []
-    with tempfile.TemporaryDirectory() as home:
+    # In this order, so that the runs end before their folder goes.
+    with tempfile.TemporaryDirectory() as home, ThreadPoolExecutor(jobs) as pool:
         fixrunner = Fixrunner(program, Path(home))
         for result in pool.map(lambda task, folder: check(task, folder, fixrunner), tasks, folders):
             print_row(result)
@@ -87,11 +93,9 @@ def main() -> int:
     out = arguments.out.resolve()
     try:
         tasks = choose_tasks(arguments.ids, quick=arguments.quick)
-        with ThreadPoolExecutor(arguments.jobs) as pool:
-            if arguments.command == "check":
-                return 0 if check_all(tasks, out, pool) else 1
-            for folder in pool.map(lambda task: build(task, out), tasks):
-                print(folder, flush=True)
+        if arguments.command == "check":
+            return 0 if check_all(tasks, out, arguments.jobs) else 1
+        print(*build_all(tasks, out, arguments.jobs), sep="\n")
     except (CorpusError, OSError) as error:
         print(f"corpus: {error}", file=sys.stderr)
         return 2

@@ -1,5 +1,6 @@
 """Makes a task's folder: the broken repository in repo/, and its real fix in fix.diff."""
 
+import hashlib
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -7,6 +8,8 @@ from pathlib import Path
 
 from tools.corpus.scratch import scratch_copy
 from tools.corpus.task import Task
+
+BUILDER = Path(__file__).parent
 
 
 def _take(paths: Sequence[str], source: Path, target: Path) -> None:
@@ -35,13 +38,19 @@ def _assemble(task: Task, folder: Path) -> None:
             (folder / "fix.diff").write_bytes(scratch.diff_since(before))
 
 
+def _recipe_of(task: Task) -> str:
+    """All that decides a task's files: its fields, and the code that acts on them."""
+    code = b"".join(path.read_bytes() for path in sorted(BUILDER.rglob("*.py")))
+    return f"{task!r}\n{hashlib.sha256(code).hexdigest()}\n"
+
+
 def build(task: Task, out: Path) -> Path:
     """Give the task's folder in `out`, building it unless it is there from the same recipe."""
     folder = out / task.id
     recipe = folder / "recipe.txt"
-    if not recipe.is_file() or recipe.read_text() != repr(task):
+    if not recipe.is_file() or recipe.read_text() != _recipe_of(task):
         shutil.rmtree(folder, ignore_errors=True)
         _assemble(task, folder)
         # Written last, so that a build that was cut short is never reused.
-        recipe.write_text(repr(task))
+        recipe.write_text(_recipe_of(task))
     return folder
