@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "tests/executor-proxy/loopback.h"
+#include "tests/support/loopback.h"
 
 namespace fixrunner {
 namespace {

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <thread>
 
-#include "tests/executor-proxy/loopback.h"
+#include "tests/support/loopback.h"
 
 namespace fixrunner {
 namespace {

@@ -1,0 +1,1 @@
+fixrunner_test(http_test . http_client)

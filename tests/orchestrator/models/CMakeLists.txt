@@ -1,0 +1,1 @@
+fixrunner_test(models_test . models)
