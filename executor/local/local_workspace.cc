@@ -128,14 +128,15 @@ absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& reque
   const ExecutionSite site = {.repo = VisibleRoot() / kRepo,
                               .home = VisibleRoot() / kHome,
                               .layers = layers_,
-                              .private_folder = folder_ / absl::StrCat("t", ++commands_),
+                              .private_folder = PrivateFolder(++commands_),
                               .disk = disk_};
   RETURN_IF_ERROR(MakePrivateFolder(site.private_folder));
-  const absl::Cleanup discard = [&] { host_.root.Discard(site.private_folder); };
   return ExecuteAt(host_, site, request, observer);
 }
 
 absl::Status LocalWorkspace::PrepareForCommand() {
+  // Not as the command ends, since it mostly goes with the workspace, which saves a step.
+  if (commands_ > 0) host_.root.Discard(PrivateFolder(commands_));
   if (commands_ > 0 && layers_.size() > 1) RETURN_IF_ERROR(RenewTopLayer());
   ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
   for (const char* area : {kRepo, kHome, kScratch}) RETURN_IF_ERROR(all.MakeFolder(area).status());
@@ -200,6 +201,10 @@ absl::StatusOr<SnapshotStore::Hold> LocalWorkspace::FreezeInto(SnapshotStore& st
   if (base_ != nullptr) record.parent = base_->name;
   return store.Add(std::move(record),
                    [&](const fs::path& files) { return MoveAreas({kRepo, kHome}, files); });
+}
+
+fs::path LocalWorkspace::PrivateFolder(int command) const {
+  return folder_ / absl::StrCat("t", command);
 }
 
 fs::path LocalWorkspace::VisibleRoot() const {

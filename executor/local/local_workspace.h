@@ -47,6 +47,8 @@ class LocalWorkspace final : public Workspace {
                          const std::filesystem::path& target) const;
   // Where commands see the areas.
   std::filesystem::path VisibleRoot() const;
+  // Holds the temporary files of the command with that number.
+  std::filesystem::path PrivateFolder(int command) const;
 
   const LocalHost host_;
   const std::filesystem::path folder_;

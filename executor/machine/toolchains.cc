@@ -24,7 +24,7 @@ constexpr const char* kSystemPaths[] = {
     // Programs and libraries.
     "/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/localtime", "/etc/fonts",
     "/etc/services", "/etc/protocols", "/etc/mime.types", "/etc/maven/m2.conf",
-    "/etc/maven/logging",
+    "/etc/maven/logging/simplelogger.properties",
     // Certificates, as Debian, Fedora and Arch keep them. Keys lie beside these.
     "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs",
     "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust/extracted", "/etc/crypto-policies",

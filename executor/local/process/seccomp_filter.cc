@@ -81,6 +81,8 @@ absl::StatusOr<std::string> BuildSeccompFilter() {
   RETURN_IF_ERROR(
       Check(seccomp_attr_set(filter.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)),
             "other architectures"));
+  // As a binary tree. At each load, the kernel runs the filter once for every system call there is.
+  RETURN_IF_ERROR(Check(seccomp_attr_set(filter.get(), SCMP_FLTATR_CTL_OPTIMIZE, 2), "layout"));
   for (const Rule& rule : Rules()) {
     RETURN_IF_ERROR(Check(
         seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(rule.error),
