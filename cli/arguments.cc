@@ -109,8 +109,13 @@ void Describe(CLI::App& command, FixOptions& options) {
 
   const Flags fix{command, "The fix"};
   fix.Path("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
+  fix.Text("--model", "NAME", options.model, "Ask this model for the fix. Default: MODEL.");
+  fix.Text("--agent", "CMD", options.agent,
+           "Run this agent for the fix. Its task is in the file that $FIXRUNNER_TASK names.");
+  fix.Text("--instruction", "TEXT", options.instruction,
+           "What the model or the agent should know.");
   fix.Text("--engine", "NAME", options.engine,
-           "Where the fix comes from: patch, reference (a fixture's own) or none.");
+           "Where the fix comes from: model, agent, patch, reference (a fixture's own) or none.");
   fix.Number("--max-attempts", "N", options.max_attempts,
              "Test executions, the first included. Default 3.");
 
@@ -155,10 +160,16 @@ void AddRunId(CLI::App& command, std::string& run_id) {
 void Describe(CLI::App& command, ShowOptions& options) {
   AddRunId(command, options.run_id);
   const Flags flags{command};
-  CLI::Option* logs = flags.Switch("--logs", options.logs, "Print every command's output instead.");
-  CLI::Option* diff = flags.Switch("--diff", options.diff, "Print the last change judged instead.");
-  flags.Switch("--json", options.json, "Print the run as JSON instead.")->excludes(logs, diff);
-  logs->excludes(diff);
+  const std::vector<CLI::Option*> views = {
+      flags.Switch("--logs", options.logs, "Print every command's output instead."),
+      flags.Switch("--diff", options.diff, "Print the last change judged instead."),
+      flags.Switch("--transcript", options.transcript,
+                   "Print what the model or agent did instead."),
+      flags.Switch("--trajectory", options.trajectory, "Print that as an ATIF document instead."),
+      flags.Switch("--json", options.json, "Print the run as JSON instead.")};
+  for (size_t i = 0; i < views.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) views[i]->excludes(views[j]);
+  }
 }
 
 void Describe(CLI::App& command, CancelOptions& options) { AddRunId(command, options.run_id); }
@@ -182,6 +193,8 @@ void Describe(CLI::App& /*command*/, DoctorOptions& /*options*/) {}
 // `listed`: whether --help gives each its own entry.
 void AddSettingFlags(CLI::App& command, KeyValues& values, bool listed) {
   for (const SettingInfo& info : AllSettings()) {
+    // A command's own --model is for its run, and needs no services that were started with it.
+    if (command.get_option_no_throw(info.FlagName()) != nullptr) continue;
     const auto store = [&values, &info](const std::string& value) {
       values[std::string(info.key)] = value;
     };
@@ -208,7 +221,7 @@ class Parser {
     app_.set_version_flag("--version", "fixrunner " FIXRUNNER_VERSION, "Print the version.");
     app_.require_subcommand(0, 1);
     AddGlobalFlags(app_, "", /*list_settings=*/false);
-    Add<FixOptions>("fix", "Judge a fix to a repository whose tests fail.");
+    Add<FixOptions>("fix", "Repair a repository whose tests fail, or judge a given fix.");
     Add<RunsOptions>("runs", "List runs, newest first.");
     Add<ShowOptions>("show", "Show one run.");
     Add<CancelOptions>("cancel", "End a run that is queued or running.");

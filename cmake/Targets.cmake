@@ -28,3 +28,17 @@ function(fixrunner_test name folder)
   target_compile_options(${name} PRIVATE -O0)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
+
+# fixrunner_embed(TARGET FOLDER HEADER FUNCTION): defines FUNCTION, which HEADER declares, to give
+# the text of each file in FOLDER by its name.
+function(fixrunner_embed target folder header function)
+  file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${folder}/*.*)
+  set(entries "")
+  foreach(name IN LISTS names)
+    file(READ ${folder}/${name} text)
+    string(APPEND entries "      {\"${name}\", R\"embedded(${text})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in ${folder}.cc @ONLY)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${folder}.cc)
+endfunction()

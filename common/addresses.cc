@@ -124,8 +124,7 @@ absl::StatusOr<std::vector<std::string>> AddressRule::Resolve(const HostPort& ta
                             [&](const auto& host) { return Matches(host, target); })) {
       return resolver(target.host);
     }
-    return absl::PermissionDeniedError(
-        absl::StrCat(target.ToString(), " is not in INSTALL_ALLOWED_HOSTS"));
+    return absl::PermissionDeniedError(absl::StrCat(target.ToString(), " is not in ", setting));
   }
   ASSIGN_OR_RETURN(std::vector<std::string> addresses, resolver(target.host));
   const bool is_registry = std::ranges::any_of(registries, [&](const HostPort& registry) {

@@ -41,6 +41,8 @@ struct AddressRule {
   // Otherwise these may, and any host whose addresses are all public.
   std::vector<HostPort> registries;
   Resolver resolver = ResolveWithSystem;
+  // Where `allowed_hosts` come from, for messages.
+  std::string setting = "INSTALL_ALLOWED_HOSTS";
 
   // The addresses to connect to. Use these, and never resolve the name again.
   // PERMISSION_DENIED: the rule forbids it. NOT_FOUND: the name does not resolve.

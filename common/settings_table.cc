@@ -151,7 +151,7 @@ constexpr SettingInfo kTable[] = {
     ShapesRuns({kModelMaxCostUsd, "MODEL_MAX_COST_USD", kModels, kOrchestrator, kAmount, "",
                 "A run's budget of US dollars. It needs the next two."}),
     ShapesRuns({kModelInputPrice, "MODEL_INPUT_PRICE", kModels, kOrchestrator, kAmount, "",
-                "US dollars for a million input tokens of MODEL."}),
+                "US dollars for a million input tokens, whichever model a run names."}),
     ShapesRuns({kModelOutputPrice, "MODEL_OUTPUT_PRICE", kModels, kOrchestrator, kAmount, "",
                 "The same for output tokens."}),
     ShapesRuns({kModelCacheReadPrice, "MODEL_CACHE_READ_PRICE", kModels, kOrchestrator, kAmount,

@@ -1,9 +1,13 @@
 #include "common/text.h"
 
+#include <algorithm>
 #include <bit>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace fixrunner {
 namespace {
@@ -34,6 +38,14 @@ std::string Quoted(absl::string_view bytes) {
   if (bytes.size() <= kMaxQuotedBytes) return AsJsonString(bytes);
   bytes = bytes.substr(0, kMaxQuotedBytes);
   return AsJsonString(absl::StrCat(bytes.substr(0, WholeCharacters(bytes)), "…"));
+}
+
+std::string ShellQuoted(absl::string_view word) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("_-+=.,:/@%", c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 
 std::string Counted(int64_t count, absl::string_view noun) {

@@ -17,6 +17,9 @@ size_t WholeCharacters(absl::string_view bytes);
 // short if it is long.
 std::string Quoted(absl::string_view bytes);
 
+// One word for a shell, quoted if it needs that.
+std::string ShellQuoted(absl::string_view word);
+
 // "1 test", "2 tests".
 std::string Counted(int64_t count, absl::string_view noun);
 

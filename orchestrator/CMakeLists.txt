@@ -1,4 +1,5 @@
-foreach(part trees patches sources detection verdict frameworks models engines store executors runs intake service)
+foreach(part trees patches sources detection verdict frameworks models store executors workspaces
+             engines runs intake service)
   add_subdirectory(${part})
 endforeach()
 

@@ -34,16 +34,17 @@ absl::StatusOr<std::unique_ptr<Listener>> StartPublicListener(const Backend& bac
 
 absl::Status Serve(const Settings& settings) {
   RETURN_IF_ERROR(MakePrivateFolder(settings.Path(Setting::kHome) / "sockets"));
+  ASSIGN_OR_RETURN(const EngineSettings engines, EngineSettings::From(settings));
   ASSIGN_OR_RETURN(const auto store, RunStore::Open(settings.Path(Setting::kDatabaseUrl)));
   ASSIGN_OR_RETURN(const TreeStore trees, TreeStore::Open(settings.Path(Setting::kUploadRoot)));
   const FixtureCatalog fixtures(settings.Path(Setting::kFixturesRoot), trees.scratch());
   const std::unique_ptr<Executor> executor =
       ConnectToExecutor(settings.Text(Setting::kExecutors), settings.Text(Setting::kExecutorToken));
 
-  Intake intake(*store, trees, fixtures, *executor);
-  Repairer repairer(*store, trees, *executor, RunSettingsOf(settings));
+  Intake intake(*store, trees, fixtures, *executor, {.model = engines.default_model});
+  Repairer repairer(*store, trees, *executor, RunSettingsOf(settings), engines);
   RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer));
-  const Backend backend{settings, *store, fixtures, *executor, intake, queue};
+  const Backend backend{settings, engines, *store, fixtures, *executor, intake, queue};
 
   // The listeners stop before the queue, so that a run whose watcher has gone is still cancelled.
   ASSIGN_OR_RETURN(const auto network, StartPublicListener(backend));

@@ -184,6 +184,10 @@ absl::StatusOr<v1::StartRunResponse> OrchestratorClient::StartRun(
   return Unary(*connection_, &Stub::StartRun, request);
 }
 
+absl::StatusOr<v1::StartRunResponse> OrchestratorClient::RepeatRun(const std::string& run_id) {
+  return Unary(*connection_, &Stub::RepeatRun, About<v1::RepeatRunRequest>(run_id));
+}
+
 absl::StatusOr<v1::Run> OrchestratorClient::GetRun(const std::string& run_id, bool brief) {
   auto request = About<v1::GetRunRequest>(run_id);
   request.set_brief(brief);
@@ -222,6 +226,17 @@ absl::StatusOr<v1::ListTestsResponse> OrchestratorClient::ListTests(const std::s
   for (v1::ListTestsResponse piece; reader->Read(&piece);) all.MergeFrom(piece);
   RETURN_IF_ERROR(Explain(reader->Finish()));
   return all;
+}
+
+absl::StatusOr<std::vector<v1::TranscriptEntry>> OrchestratorClient::ReadTranscript(
+    const std::string& run_id) {
+  Call call(*connection_, kReadTimeout);
+  const auto reader =
+      connection_->stub->ReadTranscript(call.context(), About<v1::ReadTranscriptRequest>(run_id));
+  std::vector<v1::TranscriptEntry> entries;
+  for (v1::TranscriptEntry entry; reader->Read(&entry);) entries.push_back(entry);
+  RETURN_IF_ERROR(Explain(reader->Finish()));
+  return entries;
 }
 
 absl::StatusOr<v1::RunSummary> OrchestratorClient::CancelRun(const std::string& run_id) {

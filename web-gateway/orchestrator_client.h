@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -40,11 +41,13 @@ class OrchestratorClient {
   absl::StatusOr<v1::ListFixturesResponse> ListFixtures();
   std::unique_ptr<UploadStream> UploadSource();
   absl::StatusOr<v1::StartRunResponse> StartRun(const v1::StartRunRequest& request);
+  absl::StatusOr<v1::StartRunResponse> RepeatRun(const std::string& run_id);
   absl::StatusOr<v1::Run> GetRun(const std::string& run_id, bool brief);
   absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request);
   std::unique_ptr<EventStream> WatchRun(const std::string& run_id, int64_t after);
   absl::StatusOr<std::string> ReadDiff(const std::string& run_id);
   absl::StatusOr<v1::ListTestsResponse> ListTests(const std::string& run_id, int attempt_number);
+  absl::StatusOr<std::vector<v1::TranscriptEntry>> ReadTranscript(const std::string& run_id);
   absl::StatusOr<v1::RunSummary> CancelRun(const std::string& run_id);
   absl::Status DeleteRun(const std::string& run_id);
 

@@ -145,11 +145,6 @@ void ReadEdits(const Value& value, v1::RunRequest& request) {
   value.Require(!request.edits().empty(), "must not be empty");
 }
 
-void RefuseMissingEngine(const Value& value, v1::RunRequest&) {
-  value.Require(
-      false, "is not supported: the engines are " + absl::StrJoin(EnumNames<v1::Engine>(), ", "));
-}
-
 struct Field {
   const char* key;
   void (*read)(const Value&, v1::RunRequest&);
@@ -179,9 +174,9 @@ constexpr Field kOptionalFields[] = {
     {"protect", [](const Value& v, Run& r) { *r.mutable_protect() = v.Texts(); }},
     {"allow", [](const Value& v, Run& r) { *r.mutable_allow() = v.Texts(); }},
     {"junit", [](const Value& v, Run& r) { r.set_junit(v.Text()); }},
-    // Dropping these would run another engine than the client asked for.
-    {"model", RefuseMissingEngine},
-    {"agent", RefuseMissingEngine},
+    {"model", [](const Value& v, Run& r) { r.set_model(v.NonEmptyText()); }},
+    {"agent", [](const Value& v, Run& r) { *r.mutable_agent()->mutable_words() = v.Texts(); }},
+    {"instruction", [](const Value& v, Run& r) { r.set_instruction(v.Text()); }},
 };
 
 }  // namespace

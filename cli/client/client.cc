@@ -186,6 +186,18 @@ absl::StatusOr<v1::ReadChangeResponse> Client::ReadChange(const std::string& run
   return whole;
 }
 
+absl::StatusOr<std::vector<v1::TranscriptEntry>> Client::ReadTranscript(const std::string& run_id) {
+  v1::ReadTranscriptRequest request;
+  request.set_run_id(run_id);
+  grpc::ClientContext context;
+  connection_->Prepare(context);
+  const auto stream = connection_->stub().ReadTranscript(&context, request);
+  std::vector<v1::TranscriptEntry> entries;
+  for (v1::TranscriptEntry entry; stream->Read(&entry);) entries.push_back(entry);
+  RETURN_IF_ERROR(connection_->Translate(stream->Finish()));
+  return entries;
+}
+
 absl::StatusOr<v1::RunSummary> Client::CancelRun(const std::string& run_id) {
   v1::CancelRunRequest request;
   request.set_run_id(run_id);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/orchestrator.pb.h"
@@ -40,6 +41,7 @@ class Client {
   absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request);
   // The whole stream as one message.
   absl::StatusOr<v1::ReadChangeResponse> ReadChange(const std::string& run_id);
+  absl::StatusOr<std::vector<v1::TranscriptEntry>> ReadTranscript(const std::string& run_id);
   absl::StatusOr<v1::RunSummary> CancelRun(const std::string& run_id);
   absl::StatusOr<v1::DiagnoseResponse> Diagnose();
   absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(int64_t older_than_seconds);

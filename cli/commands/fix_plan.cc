@@ -61,17 +61,18 @@ absl::Status PlanSource(const FixOptions& options, FixPlan& plan) {
   return absl::OkStatus();
 }
 
+absl::Status Split(absl::string_view flag, const std::string& text, v1::Argv* argv) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> words, SplitCommand(flag, text));
+  argv->mutable_words()->Assign(words.begin(), words.end());
+  return absl::OkStatus();
+}
+
 absl::Status PlanCommands(const FixOptions& options, v1::Commands& commands) {
-  const auto split = [](absl::string_view flag, const std::string& text, v1::Argv* argv) {
-    absl::StatusOr<std::vector<std::string>> words = SplitCommand(flag, text);
-    if (words.ok()) argv->mutable_words()->Assign(words->begin(), words->end());
-    return words.status();
-  };
   if (options.install) {
-    RETURN_IF_ERROR(split("--install", *options.install, commands.mutable_install()));
+    RETURN_IF_ERROR(Split("--install", *options.install, commands.mutable_install()));
   }
-  if (options.test) RETURN_IF_ERROR(split("--test", *options.test, commands.mutable_test()));
-  if (options.build) RETURN_IF_ERROR(split("--build", *options.build, commands.mutable_build()));
+  if (options.test) RETURN_IF_ERROR(Split("--test", *options.test, commands.mutable_test()));
+  if (options.build) RETURN_IF_ERROR(Split("--build", *options.build, commands.mutable_build()));
   return absl::OkStatus();
 }
 
@@ -134,6 +135,10 @@ absl::Status PlanRun(const FixOptions& options, v1::RunRequest& request) {
   request.mutable_protect()->Assign(options.protect.begin(), options.protect.end());
   request.mutable_allow()->Assign(options.allow.begin(), options.allow.end());
   request.set_junit(options.junit.value_or(""));
+  if (options.model && options.model->empty()) return Refuse("--model must name a model");
+  request.set_model(options.model.value_or(""));
+  if (options.agent) RETURN_IF_ERROR(Split("--agent", *options.agent, request.mutable_agent()));
+  request.set_instruction(options.instruction.value_or(""));
   if (options.patch) {
     ASSIGN_OR_RETURN(*request.mutable_patch(), ReadPatch(*options.patch));
   }

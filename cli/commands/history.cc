@@ -10,8 +10,10 @@
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/result.h"
+#include "cli/view/transcript.h"
 #include "common/status.h"
 #include "proto/json/public_json.h"
+#include "proto/json/trajectory.h"
 
 namespace fixrunner {
 namespace {
@@ -55,6 +57,12 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
   }
   ASSIGN_OR_RETURN(const v1::Run run, client->GetRun(options.run_id, /*brief=*/false));
   if (options.json) return Print(JsonText(run));
+  if (options.transcript || options.trajectory) {
+    ASSIGN_OR_RETURN(const auto transcript, client->ReadTranscript(run.id()));
+    ASSIGN_OR_RETURN(const std::string trajectory, ToTrajectory(run, transcript));
+    return Print(options.trajectory ? PrintableJson(trajectory) + "\n"
+                                    : TranscriptText(transcript, style));
+  }
   return Print(options.logs ? LogsText(run, style) : RunText(run, style));
 }
 

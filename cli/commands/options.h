@@ -17,6 +17,9 @@ struct FixOptions {
   std::optional<std::string> ref;
   std::optional<std::string> engine;
   std::optional<std::string> patch;
+  std::optional<std::string> model;
+  std::optional<std::string> agent;
+  std::optional<std::string> instruction;
   std::optional<std::string> install;
   std::optional<std::string> test;
   std::optional<std::string> build;
@@ -47,6 +50,8 @@ struct ShowOptions {
   std::string run_id;
   bool logs = false;
   bool diff = false;
+  bool transcript = false;
+  bool trajectory = false;
   bool json = false;
 };
 

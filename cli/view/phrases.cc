@@ -1,27 +1,17 @@
 #include "cli/view/phrases.h"
 
-#include <algorithm>
-
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "cli/view/printable.h"
+#include "common/text.h"
 #include "proto/json/enum_names.h"
 
 namespace fixrunner {
 
 std::string ShortId(absl::string_view run_id) { return PrintableLine(run_id.substr(0, 8)); }
 
-std::string ShellWord(absl::string_view word) {
-  const auto is_plain = [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("_-+=.,:/@%", c);
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  return absl::StrCat("'", absl::StrReplaceAll(PrintableLine(word), {{"'", "'\\''"}}), "'");
-}
+std::string ShellWord(absl::string_view word) { return ShellQuoted(PrintableLine(word)); }
 
 std::string CommandLine(const Strings& words) {
   return absl::StrJoin(words, " ",

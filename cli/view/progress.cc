@@ -9,12 +9,14 @@
 #include "absl/strings/strip.h"
 #include "cli/view/printable.h"
 #include "cli/view/steps.h"
+#include "cli/view/transcript.h"
 
 namespace fixrunner {
 
 std::string Progress::Take(const v1::RunEvent& event) {
   if (event.has_status()) return TakeStatus(event.status());
   if (event.has_attempt()) return TakeAttempt(event.attempt());
+  if (event.has_transcript()) return TakeEntry(event.transcript());
   return TakeOutput(event.output());
 }
 
@@ -35,7 +37,8 @@ std::string Progress::TakeAttempt(const v1::Attempt& attempt) {
   std::string lines;
   const bool has_outcome = attempt.has_command() || attempt.status() != v1::RUN_STATUS_RUNNING;
   if (has_outcome && !std::exchange(step.outcome_told, true)) {
-    for (const auto& [stream, rest] : step.open_lines) lines += OutputLines(step, rest);
+    for (const auto& [stream, rest] : step.open_lines)
+      lines += OutputLines(StepName(step.phase), rest);
     last_output_.clear();
     lines += AttemptLine(attempt, style_);
   }
@@ -53,24 +56,39 @@ std::string Progress::TakeAttempt(const v1::Attempt& attempt) {
 }
 
 std::string Progress::TakeOutput(const v1::RunEvent::Output& output) {
-  if (!verbose_ && !style_.interactive) return "";
   Step& step = steps_[output.attempt_number()];
-  // Only whole lines are shown: an escape sequence may be split between events.
-  std::string& open = step.open_lines[output.stream()];
-  const size_t end = output.text().rfind('\n') + 1;  // 0 if there is none.
-  if (end == 0) {
-    open += output.text();
-    return "";
-  }
-  return OutputLines(step,
-                     std::exchange(open, output.text().substr(end)) + output.text().substr(0, end));
+  return WholeLines(StepName(step.phase), output.text(), step.open_lines[output.stream()]);
 }
 
-std::string Progress::OutputLines(const Step& step, absl::string_view output) {
+std::string Progress::TakeEntry(const v1::TranscriptEntry& entry) {
+  if (entry.kind() == v1::TranscriptEntry::KIND_AGENT_OUTPUT) {
+    return WholeLines("agent", entry.text(), open_agent_line_);
+  }
+  activity_ = "working on a fix";
+  const std::string rest = OutputLines("agent", std::exchange(open_agent_line_, ""));
+  last_output_.clear();
+  const bool shows_text = verbose_ && (entry.kind() == v1::TranscriptEntry::KIND_MODEL ||
+                                       entry.kind() == v1::TranscriptEntry::KIND_TOOL_RESULT);
+  const char* name = entry.kind() == v1::TranscriptEntry::KIND_MODEL ? "model" : "tool";
+  return rest + OutputLines(name, shows_text ? entry.text() : "") + EntryLines(entry, style_);
+}
+
+// Only whole lines are shown: an escape sequence may be split between events.
+std::string Progress::WholeLines(absl::string_view name, const std::string& output,
+                                 std::string& open) {
+  if (!verbose_ && !style_.interactive) return "";
+  const size_t end = output.rfind('\n') + 1;  // 0 if there is none.
+  if (end == 0) {
+    open += output;
+    return "";
+  }
+  return OutputLines(name, std::exchange(open, output.substr(end)) + output.substr(0, end));
+}
+
+std::string Progress::OutputLines(absl::string_view name, absl::string_view output) {
   if (output.empty()) return "";
   const std::string log = PrintableLog(output);
-  const std::string gutter =
-      style_.Paint(Tone::kQuiet, absl::StrCat("    ", StepName(step.phase), " │ "));
+  const std::string gutter = style_.Paint(Tone::kQuiet, absl::StrCat("    ", name, " │ "));
   std::string lines;
   for (const absl::string_view line : absl::StrSplit(absl::StripSuffix(log, "\n"), '\n')) {
     const absl::string_view trimmed = absl::StripAsciiWhitespace(line);

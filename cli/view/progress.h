@@ -34,11 +34,15 @@ class Progress {
   std::string TakeStatus(const v1::RunEvent::StatusChange& change);
   std::string TakeAttempt(const v1::Attempt& attempt);
   std::string TakeOutput(const v1::RunEvent::Output& output);
-  std::string OutputLines(const Step& step, absl::string_view output);
+  std::string TakeEntry(const v1::TranscriptEntry& entry);
+  // `open` has the output that no line end has followed yet.
+  std::string WholeLines(absl::string_view name, const std::string& output, std::string& open);
+  std::string OutputLines(absl::string_view name, absl::string_view output);
 
   Style style_;
   bool verbose_;
   std::map<int, Step> steps_;
+  std::string open_agent_line_;
   std::string activity_;
   std::string last_output_;
 };

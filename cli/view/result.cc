@@ -12,6 +12,7 @@
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/steps.h"
+#include "cli/view/transcript.h"
 #include "common/text.h"
 
 namespace fixrunner {
@@ -100,6 +101,11 @@ std::string Notes(const v1::Run& run, Style style) {
     note("Evidence", true, "the exit code alone, which is weaker; --junit can name a report");
   }
   note("Control", evidence.control() != v1::Evidence::CONTROL_HELD, ControlText(run));
+  if (run.has_usage()) {
+    note("Model", false,
+         absl::StrCat(PrintableLine(run.model()), ": ", UsageText(run.usage()), "; ",
+                      ShowHint(run, "--transcript")));
+  }
   if (run.isolation() == v1::ISOLATION_NONE) {
     note("Isolation", true, "none: the repository's code ran outside any sandbox");
   }

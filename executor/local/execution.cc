@@ -16,6 +16,10 @@ constexpr int64_t kLongestTimeoutMs = int64_t{365} * 24 * 60 * 60 * 1000;
 
 CommandNetwork NetworkOf(const LocalHost& host, const v1::ExecuteRequest& request) {
   if (request.install_network()) return CommandNetwork::kInstall;
+  if (request.agent_grants() && host.sandboxed()) {
+    const bool has_hosts = !host.machine.agent_proxy_options().rule.allowed_hosts.empty();
+    return has_hosts ? CommandNetwork::kAgent : CommandNetwork::kNone;
+  }
   const bool shared = !host.sandboxed() || host.settings.Flag(Setting::kLocalTestNetwork);
   return shared ? CommandNetwork::kMachine : CommandNetwork::kNone;
 }
@@ -30,12 +34,15 @@ absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite
                      .mounts = std::move(mounts),
                      .shares_network = network == CommandNetwork::kMachine};
   command.sandbox = &sandbox;
-  if (network != CommandNetwork::kInstall) return RunCommand(command, observer);
+  const bool is_agent = network == CommandNetwork::kAgent;
+  if (network != CommandNetwork::kInstall && !is_agent) return RunCommand(command, observer);
 
   sandbox.proxy_folder = site.private_folder / "proxy";
   RETURN_IF_ERROR(MakePrivateFolder(sandbox.proxy_folder));
   ASSIGN_OR_RETURN(const std::unique_ptr<InstallProxy> proxy,
-                   InstallProxy::Start(host.machine.proxy_options(), sandbox.proxy_folder));
+                   InstallProxy::Start(
+                       is_agent ? host.machine.agent_proxy_options() : host.machine.proxy_options(),
+                       sandbox.proxy_folder));
   ASSIGN_OR_RETURN(v1::Exit exit, RunCommand(command, observer));
   for (const std::string& refused : proxy->RefusedHosts()) exit.add_refused_hosts(refused);
   return exit;
@@ -53,6 +60,7 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                                         .throwaway = kSandboxThrowaway,
                                         .network = network,
                                         .sandboxed = host.sandboxed(),
+                                        .is_agent = request.agent_grants(),
                                         .overlays = host.abilities.overlays.ok()});
   Command command = {.argv = std::move(plan.argv),
                      .environment = std::move(plan.environment),

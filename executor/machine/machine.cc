@@ -84,7 +84,7 @@ std::vector<Mount> IdentityFiles(const CommandSite& site) {
 }
 
 View MakeView(const Settings& settings, const Account& account, const Toolchains& toolchains,
-              const Registries& registries) {
+              const Registries& registries, const std::vector<std::string>& granted = {}) {
   View view;
   toolchains.ShowIn(view);
   const fs::path home = RealPath(account.home());
@@ -92,10 +92,22 @@ View MakeView(const Settings& settings, const Account& account, const Toolchains
     if (!IsWithin(home, RealPath(path))) view.Show(path);
   }
   for (const std::string& path : settings.List(Setting::kLocalReadOnlyPaths)) view.Show(path);
+  for (const std::string& path : granted) view.Show(path);
   for (const Setting own : {Setting::kHome, Setting::kWorkspaceRoot, Setting::kUploadRoot}) {
     view.Hide(settings.Path(own));
   }
   return view;
+}
+
+ProxyOptions AgentProxyOptions(const Settings& settings, const UpstreamProxies& upstream) {
+  ProxyOptions options{.rule = {.allowed_hosts = settings.List(Setting::kAgentAllowedHosts),
+                                .setting = std::string(InfoOf(Setting::kAgentAllowedHosts).key)},
+                       .upstream = upstream};
+  // As a registry, a server on this machine gets its own port in the sandbox.
+  for (const std::string& host : options.rule.allowed_hosts) {
+    if (const auto server = ParseHostPort(host)) options.rule.registries.push_back(*server);
+  }
+  return options;
 }
 
 void Add(const KeyValues& variables, KeyValues& environment) {
@@ -114,21 +126,35 @@ struct Machine::Parts {
         lend_caches(settings.Flag(Setting::kInstallMachineCaches)),
         proxy_options{.rule = {.allowed_hosts = settings.List(Setting::kInstallAllowedHosts),
                                .registries = registries.hosts},
-                      .upstream = registries.upstream} {}
+                      .upstream = registries.upstream},
+        agent_paths(settings.List(Setting::kAgentReadOnlyPaths)),
+        agent_mounts(
+            agent_paths.empty()
+                ? mounts
+                : MakeView(settings, account, toolchains, registries, agent_paths).Mounts()),
+        agent_proxy_options(AgentProxyOptions(settings, registries.upstream)) {}
 
   std::string SearchPath(const CommandSite& site) const {
     std::vector<std::string> folders = {site.home / ".local/bin", site.repo / "node_modules/.bin"};
     for (const fs::path& folder : toolchains.search_path()) folders.push_back(folder);
     folders.push_back(site.home / "go/bin");
     folders.push_back(site.home / ".cargo/bin");
+    // Last, so that an agent's own Python does not stand in for the project's.
+    for (const fs::path path : site.is_agent ? agent_paths : std::vector<std::string>()) {
+      folders.push_back(path.filename() == "bin" ? path : path / "bin");
+    }
     return absl::StrJoin(folders, ":");
   }
 
   KeyValues NetworkEnvironment(const CommandSite& site) const {
     if (site.network == CommandNetwork::kNone) return OfflineEnvironment();
     KeyValues variables = registries.online_environment;
-    if (site.network == CommandNetwork::kInstall) {
-      const std::string own = absl::StrCat("http://", kProxyAddress);
+    const std::string own = absl::StrCat("http://", kProxyAddress);
+    if (site.network == CommandNetwork::kAgent) {
+      Add(OfflineEnvironment(), variables);
+      Add(ProxyEnvironment({own, own, {"localhost", "127.0.0.1", "::1"}}), variables);
+      variables["NODE_USE_ENV_PROXY"] = "1";
+    } else if (site.network == CommandNetwork::kInstall) {
       Add(ProxyEnvironment(site.sandboxed ? UpstreamProxies{own, own} : registries.upstream),
           variables);
     }
@@ -142,6 +168,9 @@ struct Machine::Parts {
   std::vector<std::string> read_only_paths;
   bool lend_caches;
   ProxyOptions proxy_options;
+  std::vector<std::string> agent_paths;
+  std::vector<Mount> agent_mounts;
+  ProxyOptions agent_proxy_options;
 };
 
 Machine::Machine(const Settings& settings, const KeyValues& environment)
@@ -161,7 +190,7 @@ CommandPlan Machine::Plan(const CommandSite& site) const {
   Add(parts_->registries.environment, plan.environment);
   Add(parts_->NetworkEnvironment(site), plan.environment);
   if (site.sandboxed) {
-    plan.mounts = parts_->mounts;
+    plan.mounts = site.is_agent ? parts_->agent_mounts : parts_->mounts;
     for (Mount& file : IdentityFiles(site)) {
       if (!parts_->view.Reaches(file.path)) plan.mounts.push_back(std::move(file));
     }
@@ -180,6 +209,8 @@ CommandPlan Machine::Plan(const CommandSite& site) const {
 const KeyValues& Machine::HomeFiles() const { return parts_->registries.home_files; }
 
 const ProxyOptions& Machine::proxy_options() const { return parts_->proxy_options; }
+
+const ProxyOptions& Machine::agent_proxy_options() const { return parts_->agent_proxy_options; }
 
 bool Machine::Finds(absl::string_view program, bool sandboxed) const {
   const fs::path name = std::string(program);

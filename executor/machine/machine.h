@@ -24,6 +24,8 @@ enum class CommandNetwork {
   // An install. In a sandbox it has a loopback of its own, on which the launcher runs the Relay to
   // an InstallProxy. By plain spawn it has the machine's network, and no proxy of ours.
   kInstall,
+  // The same, to AGENT_ALLOWED_HOSTS alone.
+  kAgent,
 };
 
 // A command, and where it is to run. Paths are as the command sees them.
@@ -36,6 +38,8 @@ struct CommandSite {
   std::filesystem::path throwaway;
   CommandNetwork network = CommandNetwork::kNone;
   bool sandboxed = true;
+  // It gets AGENT_READ_ONLY_PATHS.
+  bool is_agent = false;
   // Whether bubblewrap can make a kThrowawayOverlay, which it may also where forks are copies.
   // Without them, npm, Yarn and pip start with empty caches. By plain spawn, which can write
   // anywhere, they use the machine's own.
@@ -69,6 +73,7 @@ class Machine {
 
   // For InstallProxy::Start.
   const ProxyOptions& proxy_options() const;
+  const ProxyOptions& agent_proxy_options() const;
 
   // Whether a command would find the program among the machine's. True for a relative path with a
   // slash, which only a workspace can answer.

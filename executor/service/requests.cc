@@ -43,6 +43,9 @@ absl::Status CheckRequest(const v1::ExecuteRequest& request) {
     }
     if (HasNul(value)) return Invalid("the value of ", Quoted(name), " has a NUL");
   }
+  if (request.install_network() && request.agent_grants()) {
+    return Invalid("a command cannot have both install_network and agent_grants");
+  }
   if (request.timeout_ms() <= 0) return Invalid("timeout_ms must be positive");
   return absl::OkStatus();
 }

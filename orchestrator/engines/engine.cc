@@ -2,6 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
+#include "orchestrator/engines/agent_engine.h"
+#include "orchestrator/engines/engine_settings.h"
+#include "orchestrator/engines/model_engine.h"
 #include "orchestrator/patches/apply.h"
 
 namespace fixrunner {
@@ -16,11 +19,11 @@ absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tre
 // Offers the request's own patch or edits, whatever the feedback.
 class GivenPatch final : public Engine {
  public:
-  GivenPatch(const v1::RunRequest& request, std::string summary)
-      : request_(request), summary_(std::move(summary)) {}
+  GivenPatch(const Assignment& assignment, std::string summary)
+      : request_(assignment.request), source_(assignment.source), summary_(std::move(summary)) {}
 
-  absl::StatusOr<Proposal> Propose(const Tree& source, const std::string& /*feedback*/) override {
-    absl::StatusOr<AppliedPatch> applied = ApplyGiven(request_, source);
+  absl::StatusOr<Proposal> Propose(const Setback& /*setback*/) override {
+    absl::StatusOr<AppliedPatch> applied = ApplyGiven(request_, source_);
     if (!applied.ok()) {
       return Proposal{
           .summary = absl::StrCat("The patch was rejected: ", applied.status().message()),
@@ -34,30 +37,36 @@ class GivenPatch final : public Engine {
 
  private:
   const v1::RunRequest& request_;
+  const Tree& source_;
   const std::string summary_;
 };
 
 class NoEngine final : public Engine {
  public:
-  absl::StatusOr<Proposal> Propose(const Tree& /*source*/,
-                                   const std::string& /*feedback*/) override {
-    return Proposal{.summary =
-                        "The tests fail, and no model or patch is there to fix them. Give a patch "
-                        "with --patch FILE, or as `patch` or `edits` in the request."};
+  absl::StatusOr<Proposal> Propose(const Setback& /*setback*/) override {
+    return Proposal{.summary = absl::StrCat(
+                        "The tests fail, and no model or patch is there to fix them. For a model, ",
+                        kHowToSetModel,
+                        ". Or give --patch FILE or --agent CMD (in a request: "
+                        "`patch`, `edits` or `agent`).")};
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> MakeEngine(const v1::RunRequest& request,
-                                   const std::string& reference_summary) {
+std::unique_ptr<Engine> MakeEngine(Assignment assignment, const EngineSettings& settings) {
+  const v1::RunRequest& request = assignment.request;
   switch (request.engine()) {
     case v1::ENGINE_REFERENCE:
       return std::make_unique<GivenPatch>(
-          request, "The fixture's recorded reference fix: " + reference_summary);
+          assignment, "The fixture's recorded reference fix: " + assignment.reference_summary);
     case v1::ENGINE_PATCH:
       return std::make_unique<GivenPatch>(
-          request, request.has_patch() ? "The given patch" : "The given edits");
+          assignment, request.has_patch() ? "The given patch" : "The given edits");
+    case v1::ENGINE_MODEL:
+      return MakeModelEngine(std::move(assignment), settings);
+    case v1::ENGINE_AGENT:
+      return MakeAgentEngine(std::move(assignment), settings);
     default:
       return std::make_unique<NoEngine>();
   }

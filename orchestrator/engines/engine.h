@@ -1,14 +1,32 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
+#include <set>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/run.pb.h"
 #include "orchestrator/trees/tree.h"
+#include "orchestrator/workspaces/workspace.h"
 
 namespace fixrunner {
+
+// What is still wrong.
+struct Setback {
+  // The latest attempt that ran tests.
+  int attempt_number = 0;
+  // In plain words, with no advice that is meant for users.
+  std::string verdict;
+  // The tests that stand in the way, with their messages.
+  std::vector<v1::TestResult> failures;
+  // The output of the command that failed. Empty if none did.
+  std::string output;
+  std::vector<std::string> set_aside;
+};
 
 struct Proposal {
   // Against the source tree, whatever was proposed before. Empty: the engine has nothing to offer.
@@ -20,18 +38,36 @@ struct Proposal {
   std::vector<std::string> warnings;
 };
 
+// What a run lends its engine. What it refers to must outlive the engine.
+struct Assignment {
+  const v1::RunRequest& request;
+  const Tree& source;
+  // What the fixture's fix does.
+  std::string reference_summary;
+  // A new fork of the installed source, and the variables that its commands need.
+  std::function<absl::StatusOr<Workspace>()> fork;
+  std::map<std::string, std::string> environment;
+  std::function<bool(absl::string_view path)> is_protected;
+  // The paths that the unchanged tests write to.
+  std::set<std::string> generated;
+  std::function<absl::Status(const v1::TranscriptEntry&)> record;
+  // What the run used before a restart.
+  v1::Usage spent;
+  std::stop_token stop;
+};
+
 // Where patches come from. One engine serves one run.
 class Engine {
  public:
   virtual ~Engine() = default;
-  // `feedback` says what is still wrong. An error is a fault of the engine, never a poor patch.
-  virtual absl::StatusOr<Proposal> Propose(const Tree& source, const std::string& feedback) = 0;
+  // An error is a fault of the engine, its model or the executor, never a poor patch.
+  virtual absl::StatusOr<Proposal> Propose(const Setback& setback) = 0;
 };
 
-// The engine that a request names. The request must outlive it. `reference_summary` says what the
-// fixture's fix does.
-std::unique_ptr<Engine> MakeEngine(const v1::RunRequest& request,
-                                   const std::string& reference_summary);
+struct EngineSettings;
+
+// The engine that the request names. `settings` must outlive it.
+std::unique_ptr<Engine> MakeEngine(Assignment assignment, const EngineSettings& settings);
 
 // INVALID_ARGUMENT if the request's patch or edits would write outside the tree.
 absl::Status CheckPatchPaths(const v1::RunRequest& request, const Tree& source);

@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "orchestrator/detection/detection.h"
 #include "orchestrator/engines/engine.h"
+#include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
 #include "proto/rules/run_request.h"
@@ -41,20 +42,25 @@ absl::Status CheckFields(const v1::StartRunRequest& request) {
       problems, "; ", [](std::string* out, const FieldProblem& one) { *out += one.message; }));
 }
 
-v1::Engine DefaultEngine(const v1::RunRequest& request) {
+v1::Engine DefaultEngine(const v1::RunRequest& request, const RequestDefaults& defaults) {
   if (request.has_patch() || !request.edits().empty()) return v1::ENGINE_PATCH;
-  return request.source().has_fixture_id() ? v1::ENGINE_REFERENCE : v1::ENGINE_NONE;
+  if (request.has_agent()) return v1::ENGINE_AGENT;
+  if (!request.model().empty()) return v1::ENGINE_MODEL;
+  if (request.source().has_fixture_id()) return v1::ENGINE_REFERENCE;
+  return defaults.model.empty() ? v1::ENGINE_NONE : v1::ENGINE_MODEL;
 }
 
-v1::RunRequest WithDefaults(const v1::RunRequest& given) {
+v1::RunRequest WithDefaults(const v1::RunRequest& given, const RequestDefaults& defaults) {
   v1::RunRequest request;
   request.set_max_attempts(kDefaultMaxAttempts);
   request.set_run_build_after_tests_pass(true);
   request.set_runner(v1::RUNNER_LOCAL);
-  request.set_engine(DefaultEngine(given));
+  request.set_engine(DefaultEngine(given, defaults));
   request.set_cache(true);
   request.set_confirm(1);
   request.MergeFrom(given);
+  if (request.engine() == v1::ENGINE_MODEL && request.model().empty())
+    request.set_model(defaults.model);
   return request;
 }
 
@@ -81,10 +87,12 @@ absl::Status CompleteFromFixture(Job& job, const LoadedFixture& fixture) {
   const v1::Commands& own = fixture.fixture.default_commands();
   RETURN_IF_ERROR(CompleteCommands(job, own, /*detected=*/false));
   const v1::Commands& given = job.request.commands();
-  job.trusted =
-      job.request.engine() != v1::ENGINE_PATCH && RunsNothingElse(given.install(), own.install()) &&
-      RunsNothingElse(given.test(), own.test()) && RunsNothingElse(given.build(), own.build());
-  if (job.request.engine() == v1::ENGINE_REFERENCE) {
+  const v1::Engine engine = job.request.engine();
+  job.trusted = (engine == v1::ENGINE_REFERENCE || engine == v1::ENGINE_NONE) &&
+                RunsNothingElse(given.install(), own.install()) &&
+                RunsNothingElse(given.test(), own.test()) &&
+                RunsNothingElse(given.build(), own.build());
+  if (engine == v1::ENGINE_REFERENCE) {
     job.request.set_patch(fixture.fix);
     job.patch_summary = fixture.fix_summary;
   }
@@ -105,10 +113,27 @@ absl::StatusOr<std::string> Intake::AcceptRun(const v1::StartRunRequest& request
   return id;
 }
 
+absl::StatusOr<std::string> Intake::RepeatRun(const std::string& id, const Policy& policy,
+                                              const StillWanted& still_wanted) {
+  ASSIGN_OR_RETURN(const Job job, store_.GetJob(id));
+  const v1::Source& source = job.request.source();
+  if (source.has_upload_id() && absl::IsNotFound(store_.GetUpload(source.upload_id()).status())) {
+    return absl::FailedPreconditionError(
+        "the run's upload is no longer stored, so its source must be sent again");
+  }
+  v1::StartRunRequest start;
+  v1::RunRequest& request = *start.mutable_run() = job.request;
+  if (job.install_detected) request.mutable_commands()->clear_install();
+  if (job.build_detected) request.mutable_commands()->clear_build();
+  if (request.engine() == v1::ENGINE_REFERENCE) request.clear_patch();
+  policy.ShortenTimeouts(*request.mutable_timeouts());
+  return AcceptRun(start, policy, still_wanted);
+}
+
 absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, const Policy& policy,
                                           const StillWanted& still_wanted) {
   RETURN_IF_ERROR(CheckFields(request));
-  Draft draft{.job = {.run_id = NewUuid(), .request = WithDefaults(request.run())}};
+  Draft draft{.job = {.run_id = NewUuid(), .request = WithDefaults(request.run(), defaults_)}};
   Job& job = draft.job;
   if (job.request.source().has_git()) {
     job.request.mutable_source()->mutable_git()->set_url(
@@ -121,11 +146,14 @@ absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, co
   if (job.request.runner() == v1::RUNNER_TENSORLAKE) {
     return absl::FailedPreconditionError("The Tensorlake runner is not configured");
   }
+  if (job.request.engine() == v1::ENGINE_MODEL && defaults_.model.empty()) {
+    return absl::FailedPreconditionError(absl::StrCat("No model is configured: ", kHowToSetModel));
+  }
 
   const absl::Status loaded = LoadSource(draft, request.run().source(), policy, still_wanted);
   const bool is_missing = absl::IsNotFound(loaded) && !job.request.source().has_fixture_id();
   if (!is_missing || !request.record_missing_source()) RETURN_IF_ERROR(loaded);
-  RETURN_IF_ERROR(policy.CheckPrograms(job.request.commands()));
+  RETURN_IF_ERROR(policy.CheckPrograms(job.request));
   RETURN_IF_ERROR(policy.CompleteTimeouts(*job.request.mutable_timeouts()));
   if (is_missing) {
     job.source_problem = absl::StrCat("The source cannot be read: ", loaded.message());
@@ -136,7 +164,7 @@ absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, co
       draft.fixture
           ? CompleteFromFixture(job, *draft.fixture)
           : CompleteCommands(job, DetectCommands(draft.tree, job.request.commands().test()), true));
-  RETURN_IF_ERROR(policy.CheckPrograms(job.request.commands()));
+  RETURN_IF_ERROR(policy.CheckPrograms(job.request));
   RETURN_IF_ERROR(CheckPatchPaths(job.request, draft.tree));
   RETURN_IF_ERROR(CheckExecutor(job));
   RETURN_IF_ERROR(still_wanted());

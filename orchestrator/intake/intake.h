@@ -12,6 +12,12 @@
 
 namespace fixrunner {
 
+// What a request gets for what it leaves out.
+struct RequestDefaults {
+  // Empty if no model is configured.
+  std::string model;
+};
+
 // Turns requests into stored uploads and queued runs, or refuses them and leaves nothing behind.
 // orchestrator.proto lists the errors. Safe to use from any thread.
 class Intake {
@@ -22,13 +28,19 @@ class Intake {
   using StillWanted = std::function<absl::Status()>;
 
   Intake(RunStore& store, const TreeStore& trees, const FixtureCatalog& fixtures,
-         Executor& executor)
-      : store_(store), trees_(trees), fixtures_(fixtures), executor_(executor) {}
+         Executor& executor, RequestDefaults defaults)
+      : store_(store),
+        trees_(trees),
+        fixtures_(fixtures),
+        executor_(executor),
+        defaults_(std::move(defaults)) {}
 
   absl::StatusOr<v1::UploadSourceResponse> AcceptUpload(const UploadReader& read,
                                                         const Policy& policy);
   // Gives the run's id.
   absl::StatusOr<std::string> AcceptRun(const v1::StartRunRequest& request, const Policy& policy,
+                                        const StillWanted& still_wanted);
+  absl::StatusOr<std::string> RepeatRun(const std::string& id, const Policy& policy,
                                         const StillWanted& still_wanted);
   // Removes the stored trees that no upload and no unfinished run needs, but for the `spare`
   // newest. Gives their size.
@@ -47,6 +59,7 @@ class Intake {
   const TreeStore& trees_;
   const FixtureCatalog& fixtures_;
   Executor& executor_;
+  const RequestDefaults defaults_;
   // Held shared from storing a tree until the store refers to it.
   std::shared_mutex trees_in_flight_;
 };

@@ -44,15 +44,24 @@ Policy Policy::ForNetwork(const Settings& settings) {
   return policy;
 }
 
-absl::Status Policy::CheckPrograms(const v1::Commands& commands) const {
+absl::Status Policy::CheckPrograms(const v1::RunRequest& request) const {
   if (is_owner) return absl::OkStatus();
-  for (const v1::Argv* argv : {&commands.install(), &commands.test(), &commands.build()}) {
+  const v1::Commands& commands = request.commands();
+  for (const v1::Argv* argv :
+       {&commands.install(), &commands.test(), &commands.build(), &request.agent()}) {
     if (argv->words().empty() || std::ranges::count(allowed_programs, argv->words(0)) > 0) continue;
     return absl::InvalidArgumentError(absl::StrCat("Command not allowed: ", argv->words(0),
                                                    ". ALLOWED_COMMANDS permits ",
                                                    absl::StrJoin(allowed_programs, ", ")));
   }
   return absl::OkStatus();
+}
+
+void Policy::ShortenTimeouts(v1::Timeouts& timeouts) const {
+  if (is_owner) return;
+  timeouts.set_install(std::min(timeouts.install(), default_timeouts.install()));
+  timeouts.set_test(std::min(timeouts.test(), default_timeouts.test()));
+  timeouts.set_build(std::min(timeouts.build(), default_timeouts.build()));
 }
 
 absl::Status Policy::CompleteTimeouts(v1::Timeouts& timeouts) const {

@@ -17,9 +17,11 @@ struct Policy {
   static Policy ForNetwork(const Settings& settings);
 
   // INVALID_ARGUMENT names the first program that is not allowed.
-  absl::Status CheckPrograms(const v1::Commands& commands) const;
+  absl::Status CheckPrograms(const v1::RunRequest& request) const;
   // Fills in those that are unset. INVALID_ARGUMENT: one is longer than this listener allows.
   absl::Status CompleteTimeouts(v1::Timeouts& timeouts) const;
+  // Cuts each to what this listener allows.
+  void ShortenTimeouts(v1::Timeouts& timeouts) const;
 
   bool is_owner = false;
   // What clients must send. Empty: nothing.

@@ -1,1 +1,1 @@
-fixrunner_library(runs . detection engines executors frameworks patches store trees verdict)
+fixrunner_library(runs . detection engines frameworks patches store trees verdict workspaces)

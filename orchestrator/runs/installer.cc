@@ -49,11 +49,11 @@ class Installer {
     if (!order.detected) plan_.precompile.Clear();
   }
 
-  absl::StatusOr<Installation> Install(Transcript& transcript) {
+  absl::StatusOr<Installation> Install(CommandLog& log) {
     Layer installed;
     if (!order_.argv.words().empty()) {
       ASSIGN_OR_RETURN(installed, CachedOr(InstallKey(), [&](const std::string& key) {
-                         return RunInstall(key, transcript);
+                         return RunInstall(key, log);
                        }));
     }
     Installation installation{.environment = plan_.environment,
@@ -106,14 +106,14 @@ class Installer {
     return layer;
   }
 
-  absl::StatusOr<Layer> RunInstall(const std::string& key, Transcript& transcript) {
+  absl::StatusOr<Layer> RunInstall(const std::string& key, CommandLog& log) {
     ASSIGN_OR_RETURN(Workspace workspace,
                      workshop_.Fork(Lease(), ChangeBetween({}, plan_.inputs), stop_));
     Layer layer;
     ASSIGN_OR_RETURN(layer.command,
                      workspace.Run({order_.argv, plan_.environment, order_.timeout_seconds,
                                     /*install_network=*/true},
-                                   transcript));
+                                   log));
     if (!Succeeded(layer.command->exit())) return layer;
     if (plan_.builds_from_sources) {
       ASSIGN_OR_RETURN(layer.touched, workspace.ListTouched());
@@ -126,10 +126,10 @@ class Installer {
     ASSIGN_OR_RETURN(Workspace workspace, workshop_.Fork(installed, rest, stop_));
     Layer layer;
     if (!plan_.precompile.words().empty()) {
-      Transcript transcript(order_.log_cap);
+      CommandLog log(order_.log_cap);
       ASSIGN_OR_RETURN(
           layer.command,
-          workspace.Run({plan_.precompile, plan_.environment, order_.timeout_seconds}, transcript));
+          workspace.Run({plan_.precompile, plan_.environment, order_.timeout_seconds}, log));
     }
     // Code that does not compile is an ordinary bug, but a command that was cut short left half.
     const bool ran_out = layer.command && layer.command->exit().outcome() != v1::OUTCOME_EXITED;
@@ -156,9 +156,9 @@ class Installer {
 }  // namespace
 
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
-                                     Workshop& workshop, KeyLocks& locks, Transcript& transcript,
+                                     Workshop& workshop, KeyLocks& locks, CommandLog& log,
                                      std::stop_token stop) {
-  return Installer(tree, order, workshop, locks, std::move(stop)).Install(transcript);
+  return Installer(tree, order, workshop, locks, std::move(stop)).Install(log);
 }
 
 }  // namespace fixrunner

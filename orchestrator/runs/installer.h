@@ -6,7 +6,7 @@
 #include <string>
 
 #include "orchestrator/runs/key_locks.h"
-#include "orchestrator/runs/workspace.h"
+#include "orchestrator/workspaces/workspace.h"
 
 namespace fixrunner {
 
@@ -39,7 +39,7 @@ struct Installation {
 // all that it saw, and the rest of the source on top. Runs that share `locks` share one install.
 // A command that fails is an OK result.
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
-                                     Workshop& workshop, KeyLocks& locks, Transcript& transcript,
+                                     Workshop& workshop, KeyLocks& locks, CommandLog& log,
                                      std::stop_token stop);
 
 }  // namespace fixrunner

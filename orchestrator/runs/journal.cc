@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 #include "orchestrator/patches/format_diff.h"
-#include "orchestrator/store/clock.h"
+#include "proto/rules/clock.h"
 
 namespace fixrunner {
 
@@ -59,6 +59,11 @@ absl::Status Journal::AddPatch(v1::Attempt& attempt, const std::string& summary,
   return Save(attempt);
 }
 
+absl::StatusOr<v1::Usage> Journal::Spent() {
+  ASSIGN_OR_RETURN(const v1::Run run, store_.GetRun(run_id_, /*brief=*/true));
+  return run.usage();
+}
+
 absl::Status Journal::Warn(const std::string& warning) {
   const std::string text = ToValidUtf8(warning);
   return store_.Amend(run_id_, [&](v1::Run& run) {
@@ -66,12 +71,12 @@ absl::Status Journal::Warn(const std::string& warning) {
   });
 }
 
-absl::Status Journal::AddNewOutput(Transcript& transcript, int attempt_number) {
+absl::Status Journal::AddNewOutput(CommandLog& log, int attempt_number) {
   for (const v1::Stream stream : {v1::STREAM_STDOUT, v1::STREAM_STDERR}) {
     v1::RunEvent::Output output;
     output.set_attempt_number(attempt_number);
     output.set_stream(stream);
-    output.set_text(transcript.TakeNew(stream));
+    output.set_text(log.TakeNew(stream));
     if (!output.text().empty()) RETURN_IF_ERROR(store_.AddOutput(run_id_, output));
   }
   return absl::OkStatus();

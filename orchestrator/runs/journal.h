@@ -4,9 +4,9 @@
 #include <string>
 
 #include "common/status.h"
-#include "orchestrator/runs/step.h"
 #include "orchestrator/store/run_store.h"
 #include "orchestrator/trees/tree.h"
+#include "orchestrator/workspaces/step.h"
 
 namespace fixrunner {
 
@@ -25,6 +25,11 @@ class Journal {
   // Stores the change that the attempt's failure prompted.
   absl::Status AddPatch(v1::Attempt& attempt, const std::string& summary, const Tree& source,
                         const Change& change);
+  absl::Status Record(const v1::TranscriptEntry& entry) {
+    return store_.AddTranscriptEntry(run_id_, entry);
+  }
+  // What the recorded entries have used, those before a restart included.
+  absl::StatusOr<v1::Usage> Spent();
   // Each text is stored once.
   absl::Status Warn(const std::string& warning);
 
@@ -33,13 +38,13 @@ class Journal {
   absl::StatusOr<Result> Follow(Step<Result>& step, const v1::Attempt& attempt) {
     for (bool ended = false; !ended;) {
       ended = step.EndsWithin(std::chrono::milliseconds(100));
-      RETURN_IF_ERROR(AddNewOutput(step.transcript(), attempt.number()));
+      RETURN_IF_ERROR(AddNewOutput(step.log(), attempt.number()));
     }
     return step.Take();
   }
 
  private:
-  absl::Status AddNewOutput(Transcript& transcript, int attempt_number);
+  absl::Status AddNewOutput(CommandLog& log, int attempt_number);
 
   RunStore& store_;
   const std::string run_id_;

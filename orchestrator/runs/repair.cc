@@ -1,27 +1,32 @@
 #include "orchestrator/runs/repair.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "orchestrator/runs/trial.h"
 
 namespace fixrunner {
 namespace {
 
-absl::StatusOr<Conclusion> RepairLoop(Trial& trial, Engine& engine, Journal& journal,
-                                      const Tree& source, int max_attempts) {
+absl::StatusOr<Conclusion> RepairLoop(Trial& trial, const EngineSettings& engines, Journal& journal,
+                                      int max_attempts) {
   ASSIGN_OR_RETURN(Conclusion standing, trial.Begin());
   if (standing.verdict != v1::VERDICT_NOT_FIXED) return standing;
 
-  Change judged;
+  ASSIGN_OR_RETURN(Assignment assignment, trial.AssignRepair());
+  const std::unique_ptr<Engine> engine = MakeEngine(std::move(assignment), engines);
+  std::vector<Change> judged;
   for (int executions = 1; executions < max_attempts; ++executions) {
-    ASSIGN_OR_RETURN(const Proposal proposal, engine.Propose(source, standing.message));
+    ASSIGN_OR_RETURN(const Proposal proposal, engine->Propose(trial.setback()));
     for (const std::string& warning : proposal.warnings) RETURN_IF_ERROR(journal.Warn(warning));
     if (proposal.change.empty() && judged.empty()) {
       return Conclusion{proposal.rejected ? v1::VERDICT_PATCH_REJECTED : v1::VERDICT_NO_PATCH,
                         proposal.summary, standing.evidence};
     }
-    if (proposal.change.empty() || proposal.change == judged) return standing;
+    if (proposal.rejected) RETURN_IF_ERROR(journal.Warn(proposal.summary));
+    if (proposal.change.empty() || std::ranges::count(judged, proposal.change) > 0) return standing;
 
-    judged = proposal.change;
+    judged.push_back(proposal.change);
     ASSIGN_OR_RETURN(standing, trial.Verify(proposal));
     if (standing.verdict == v1::VERDICT_FIXED) return standing;
   }
@@ -53,8 +58,7 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Job& job, std::stop_token stop
   Trial trial(job, source, steps, journal);
 
   ASSIGN_OR_RETURN(Conclusion conclusion,
-                   RepairLoop(trial, *MakeEngine(job.request, job.patch_summary), journal, source,
-                              job.request.max_attempts()));
+                   RepairLoop(trial, engines_, journal, job.request.max_attempts()));
   if (workshop.offline() && MayBeForLackOfNetwork(conclusion.verdict)) {
     RETURN_IF_ERROR(journal.Warn(
         "Tests and builds have no network beyond their own loopback. If they need one, set "

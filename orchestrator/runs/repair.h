@@ -2,6 +2,7 @@
 
 #include <stop_token>
 
+#include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/executors/executor.h"
 #include "orchestrator/runs/key_locks.h"
 #include "orchestrator/runs/steps.h"
@@ -13,8 +14,9 @@ namespace fixrunner {
 // Carries out jobs, any number at once. What it is given must outlive it.
 class Repairer {
  public:
-  Repairer(RunStore& store, const TreeStore& trees, Executor& executor, RunSettings settings)
-      : store_(store), trees_(trees), executor_(executor), settings_(settings) {}
+  Repairer(RunStore& store, const TreeStore& trees, Executor& executor, RunSettings settings,
+           const EngineSettings& engines)
+      : store_(store), trees_(trees), executor_(executor), settings_(settings), engines_(engines) {}
 
   // Records the run's attempts, and leaves it to the caller to end the run. Every workspace is
   // released before this returns.
@@ -27,6 +29,7 @@ class Repairer {
   const TreeStore& trees_;
   Executor& executor_;
   const RunSettings settings_;
+  const EngineSettings& engines_;
   KeyLocks install_locks_;
 };
 

@@ -31,35 +31,35 @@ StepPtr<Installation> Steps::Install(Tree tree) {
                            .unlocked_seconds = settings_.unlocked_install_seconds,
                            .log_cap = settings_.log_cap};
   return Start<Installation>(
-      [this, order, tree = std::move(tree)](Transcript& transcript, std::stop_token stop) {
-        return fixrunner::Install(tree, order, workshop_, install_locks_, transcript, stop);
+      [this, order, tree = std::move(tree)](CommandLog& log, std::stop_token stop) {
+        return fixrunner::Install(tree, order, workshop_, install_locks_, log, stop);
       });
 }
 
 StepPtr<TestOutcome> Steps::Test(Subject subject) {
-  return Start<TestOutcome>([this, subject = std::move(subject)](
-                                Transcript& transcript,
-                                std::stop_token stop) -> absl::StatusOr<TestOutcome> {
-    ASSIGN_OR_RETURN(Workspace workspace,
-                     workshop_.Fork(subject.installation->snapshot, subject.files, stop));
-    const Command command{job_.request.commands().test(), subject.installation->environment,
-                          job_.request.timeouts().test()};
-    ASSIGN_OR_RETURN(TestOutcome outcome,
-                     ExecuteTests(workspace, project_, command, subject.report_source, transcript));
-    if (settings_.keep_workspaces) outcome.workspace = std::move(workspace);
-    return outcome;
-  });
+  return Start<TestOutcome>(
+      [this, subject = std::move(subject)](CommandLog& log,
+                                           std::stop_token stop) -> absl::StatusOr<TestOutcome> {
+        ASSIGN_OR_RETURN(Workspace workspace,
+                         workshop_.Fork(subject.installation->snapshot, subject.files, stop));
+        const Command command{job_.request.commands().test(), subject.installation->environment,
+                              job_.request.timeouts().test()};
+        ASSIGN_OR_RETURN(TestOutcome outcome,
+                         ExecuteTests(workspace, project_, command, subject.report_source, log));
+        if (settings_.keep_workspaces) outcome.workspace = std::move(workspace);
+        return outcome;
+      });
 }
 
 StepPtr<v1::CommandResult> Steps::Build(Subject subject) {
   return Start<v1::CommandResult>(
       [this, subject = std::move(subject)](
-          Transcript& transcript, std::stop_token stop) -> absl::StatusOr<v1::CommandResult> {
+          CommandLog& log, std::stop_token stop) -> absl::StatusOr<v1::CommandResult> {
         ASSIGN_OR_RETURN(Workspace workspace,
                          workshop_.Fork(subject.installation->snapshot, subject.files, stop));
         return workspace.Run({job_.request.commands().build(), subject.installation->environment,
                               job_.request.timeouts().build()},
-                             transcript);
+                             log);
       });
 }
 

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "orchestrator/runs/installer.h"
-#include "orchestrator/runs/step.h"
 #include "orchestrator/runs/test_execution.h"
 #include "orchestrator/store/job.h"
+#include "orchestrator/workspaces/step.h"
 
 namespace fixrunner {
 
@@ -33,7 +33,11 @@ class Steps {
 
   const v1::RunRequest& request() const { return job_.request; }
   const Project& project() const { return project_; }
+  const std::stop_token& stop() const { return stop_; }
 
+  absl::StatusOr<Workspace> Fork(const Subject& subject) {
+    return workshop_.Fork(subject.installation->snapshot, subject.files, stop_);
+  }
   StepPtr<Installation> Install(Tree tree);
   StepPtr<TestOutcome> Test(Subject subject);
   StepPtr<v1::CommandResult> Build(Subject subject);

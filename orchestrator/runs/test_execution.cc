@@ -40,7 +40,7 @@ absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project&
 
 absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
                                          Command command, std::optional<ReportSource> source,
-                                         Transcript& transcript) {
+                                         CommandLog& log) {
   ReportCollector collector(project, {.repo_path = workspace.info().repo_path(),
                                       .scratch_path = workspace.info().scratch_path(),
                                       .environment = command.environment});
@@ -52,7 +52,7 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
   TestOutcome outcome;
   ASSIGN_OR_RETURN(
       outcome.command,
-      workspace.Run(command, transcript, std::bind_front(&ReportCollector::OnOutput, &collector)));
+      workspace.Run(command, log, std::bind_front(&ReportCollector::OnOutput, &collector)));
   outcome.run.exit = outcome.command.exit();
   ASSIGN_OR_RETURN(outcome.touched, workspace.ListTouched());
 

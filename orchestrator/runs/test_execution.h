@@ -5,8 +5,8 @@
 #include <string>
 
 #include "orchestrator/frameworks/core/framework.h"
-#include "orchestrator/runs/workspace.h"
 #include "orchestrator/verdict/judge.h"
+#include "orchestrator/workspaces/workspace.h"
 
 namespace fixrunner {
 
@@ -25,6 +25,6 @@ struct TestOutcome {
 // results from anywhere else are ignored.
 absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
                                          Command command, std::optional<ReportSource> source,
-                                         Transcript& transcript);
+                                         CommandLog& log);
 
 }  // namespace fixrunner

@@ -34,6 +34,12 @@ void NoteSetAside(const std::vector<std::string>& paths, Conclusion& conclusion)
   absl::StrAppend(&conclusion.message, " If the fix needs that, add: ", AsFlags("--allow", globs));
 }
 
+std::set<std::string> TouchedWithInstall(const TestOutcome& outcome, const Subject& subject) {
+  std::set<std::string> touched = outcome.touched;
+  touched.insert(subject.installation->touched.begin(), subject.installation->touched.end());
+  return touched;
+}
+
 v1::RunStatus PassedIf(bool passed) {
   return passed ? v1::RUN_STATUS_PASSED : v1::RUN_STATUS_FAILED;
 }
@@ -55,14 +61,18 @@ absl::StatusOr<Conclusion> Trial::Begin() {
   ASSIGN_OR_RETURN(TestOutcome outcome, RunTests(baseline_.subject));
   baseline_.run = std::move(outcome.run);
   baseline_.subject.report_source = outcome.source;
-  touched_by_baseline_ = std::move(outcome.touched);
+  baseline_sighting_ = sighting_;
+  generated_ = outcome.touched;
+  touched_by_baseline_ = TouchedWithInstall(outcome, baseline_.subject);
   protection_.emplace(steps_.project(), job_.request, baseline_.run.report);
   const bool needs_repair = NeedsRepair(baseline_.run, targets_);
   RETURN_IF_ERROR(EndTestAttempt(!needs_repair));
 
   const v1::Evidence evidence = BaselineEvidence(baseline_.run);
   if (needs_repair) {
-    return Conclusion{v1::VERDICT_NOT_FIXED, "The tests fail without a patch.", evidence};
+    const Conclusion failing{v1::VERDICT_NOT_FIXED, "The tests fail without a patch.", evidence};
+    NoteSetback(failing);
+    return failing;
   }
   return Build(baseline_.subject, nullptr,
                {v1::VERDICT_ALREADY_PASSING,
@@ -71,7 +81,28 @@ absl::StatusOr<Conclusion> Trial::Begin() {
                 evidence});
 }
 
+absl::StatusOr<Assignment> Trial::AssignRepair() {
+  ASSIGN_OR_RETURN(v1::Usage spent, journal_.Spent());
+  return Assignment{
+      .request = job_.request,
+      .source = source_,
+      .reference_summary = job_.patch_summary,
+      .fork = [this] { return steps_.Fork(baseline_.subject); },
+      .environment = baseline_.subject.installation->environment,
+      .is_protected = [this](absl::string_view path) { return protection_->Covers(path); },
+      .generated = generated_,
+      .record = [this](const v1::TranscriptEntry& entry) { return journal_.Record(entry); },
+      .spent = std::move(spent),
+      .stop = steps_.stop()};
+}
+
+void Trial::NoteSetback(const Conclusion& conclusion) {
+  setback_ = SetbackOf(conclusion, sighting_);
+  setback_.attempt_number = test_attempt_.number();
+}
+
 absl::StatusOr<Conclusion> Trial::Verify(const Proposal& proposal) {
+  sighting_ = baseline_sighting_;
   const SiftedChange sifted = protection_->Sift(proposal.change);
   RETURN_IF_ERROR(journal_.AddPatch(test_attempt_, proposal.summary, source_, sifted.kept));
   Conclusion conclusion{v1::VERDICT_TAMPERED, "Every edit was to a protected path.",
@@ -79,6 +110,8 @@ absl::StatusOr<Conclusion> Trial::Verify(const Proposal& proposal) {
   if (!sifted.kept.empty()) {
     ASSIGN_OR_RETURN(conclusion, VerifyKept(sifted.kept));
   }
+  NoteSetback(conclusion);
+  setback_.set_aside = sifted.set_aside;
   NoteSetAside(sifted.set_aside, conclusion);
   return conclusion;
 }
@@ -98,7 +131,8 @@ absl::StatusOr<Conclusion> Trial::VerifyKept(const Change& change) {
   StepPtr<v1::CommandResult> build;
   if (HasBuild() && steps_.MayOverlap()) build = steps_.Build(candidate);
   ASSIGN_OR_RETURN(TestOutcome outcome, RunTests(candidate));
-  if (const std::vector<std::string> changed = ProtectedAmong(outcome.touched); !changed.empty()) {
+  const std::vector<std::string> changed = ProtectedAmong(TouchedWithInstall(outcome, candidate));
+  if (!changed.empty()) {
     RETURN_IF_ERROR(EndTestAttempt(/*passed=*/false));
     return Conclusion{v1::VERDICT_TAMPERED,
                       absl::StrCat("The patched code changed protected files while it ran: ",
@@ -142,6 +176,7 @@ absl::StatusOr<std::optional<Conclusion>> Trial::InstallSource() {
 absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, Subject& candidate) {
   ASSIGN_OR_RETURN(Installation installation, steps_.Install(std::move(patched))->Take());
   const v1::Exit exit = installation.command->exit();
+  sighting_.command = *installation.command;
   RETURN_IF_ERROR(
       journal_.AddCheck(test_attempt_, v1::Check::KIND_REINSTALL, *installation.command));
   RETURN_IF_ERROR(CheckForFault("install", exit, /*patched=*/true));
@@ -166,8 +201,7 @@ absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, Subject
 absl::StatusOr<TestOutcome> Trial::RunTests(const Subject& subject) {
   ASSIGN_OR_RETURN(TestOutcome outcome, journal_.Follow(*steps_.Test(subject), test_attempt_));
   last_workspace_ = std::move(outcome.workspace);
-  outcome.touched.insert(subject.installation->touched.begin(),
-                         subject.installation->touched.end());
+  sighting_ = {outcome.run.report.tests, outcome.command};
   *test_attempt_.mutable_command() = outcome.command;
   RETURN_IF_ERROR(journal_.AddTests(test_attempt_, outcome.run.report.tests));
   RETURN_IF_ERROR(journal_.Save(test_attempt_));
@@ -194,6 +228,7 @@ absl::StatusOr<Conclusion> Trial::Build(const Subject& subject, StepPtr<v1::Comm
   ASSIGN_OR_RETURN(v1::Attempt attempt, journal_.Begin(v1::PHASE_BUILD));
   if (step == nullptr) step = steps_.Build(subject);
   ASSIGN_OR_RETURN(*attempt.mutable_command(), journal_.Follow(*step, attempt));
+  sighting_.command = attempt.command();
   const v1::Exit exit = attempt.command().exit();
   const absl::Status fault = CheckForFault("build", exit, patched);
   attempt.set_status(fault.ok() ? PassedIf(Succeeded(exit)) : v1::RUN_STATUS_ERROR);

@@ -7,6 +7,7 @@
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/frameworks/protection.h"
 #include "orchestrator/runs/confirmation.h"
+#include "orchestrator/runs/setback.h"
 
 namespace fixrunner {
 
@@ -21,6 +22,10 @@ class Trial {
   absl::StatusOr<Conclusion> Begin();
   // Sets aside the edits to protected paths, and tests, confirms and builds what is left.
   absl::StatusOr<Conclusion> Verify(const Proposal& proposal);
+
+  // These two need Begin to have found something to repair.
+  absl::StatusOr<Assignment> AssignRepair();
+  const Setback& setback() const { return setback_; }
 
   // With KEEP_WORKSPACES, the last workspace in which tests ran.
   std::optional<Workspace> TakeLastWorkspace() { return std::move(last_workspace_); }
@@ -37,6 +42,7 @@ class Trial {
   absl::StatusOr<Conclusion> Build(const Subject& subject, StepPtr<v1::CommandResult> step,
                                    Conclusion passed);
   absl::StatusOr<bool> BaselineBuilds(v1::Attempt& attempt);
+  void NoteSetback(const Conclusion& conclusion);
   absl::Status EndTestAttempt(bool passed);
   bool HasBuild() const;
 
@@ -46,12 +52,16 @@ class Trial {
   Journal& journal_;
   const std::vector<std::string> targets_;
 
-  // These three are set by Begin.
+  // These five are set by Begin.
   Tested baseline_;
+  Sighting baseline_sighting_;
+  std::set<std::string> generated_;
   std::set<std::string> touched_by_baseline_;
   std::optional<Protection> protection_;
   // The latest attempt that ran tests.
   v1::Attempt test_attempt_;
+  Sighting sighting_;
+  Setback setback_;
   std::optional<Workspace> last_workspace_;
 };
 

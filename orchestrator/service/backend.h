@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/settings.h"
+#include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/executors/executor.h"
 #include "orchestrator/intake/intake.h"
 #include "orchestrator/runs/run_queue.h"
@@ -10,6 +11,7 @@ namespace fixrunner {
 // What the orchestrator's listeners share.
 struct Backend {
   const Settings& settings;
+  const EngineSettings& engines;
   RunStore& store;
   const FixtureCatalog& fixtures;
   Executor& executor;

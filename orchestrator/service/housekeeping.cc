@@ -1,8 +1,10 @@
 #include "orchestrator/service/housekeeping.h"
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/status.h"
 #include "common/subprocess.h"
+#include "orchestrator/models/model.h"
 
 namespace fixrunner {
 namespace {
@@ -30,6 +32,33 @@ v1::Finding CheckGit() {
   return MakeFinding("git", v1::Finding::LEVEL_OK, git->out.substr(0, git->out.find('\n')));
 }
 
+// One small call, since only the server knows whether the key and the name are right.
+v1::Finding CheckModel(const EngineSettings& engines) {
+  if (engines.model == nullptr) {
+    return MakeFinding("model", v1::Finding::LEVEL_WARNING,
+                       "none is configured, so a fix must come from --patch or --agent",
+                       absl::StrCat("For a model, ", kHowToSetModel, "."));
+  }
+  const std::string name = absl::StrCat(engines.default_model, " (", engines.provider, ")");
+  std::stop_source first_failure;
+  std::string problem;
+  const absl::Status status = engines.model
+                                  ->Complete({.model = engines.default_model,
+                                              .messages = {{.text = "Say OK."}},
+                                              .max_reply_tokens = 16},
+                                             {.on_retry =
+                                                  [&](absl::string_view notice) {
+                                                    problem = std::string(notice);
+                                                    first_failure.request_stop();
+                                                  }},
+                                             first_failure.get_token())
+                                  .status();
+  if (status.ok()) return MakeFinding("model", v1::Finding::LEVEL_OK, name + " answers");
+  return MakeFinding("model", v1::Finding::LEVEL_WARNING,
+                     absl::StrCat(name, ": ", problem.empty() ? status.message() : problem),
+                     "Check MODEL, MODEL_API_KEY, MODEL_BASE_URL and MODEL_PROVIDER.");
+}
+
 }  // namespace
 
 v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
@@ -41,6 +70,14 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
   config.set_default_runner(v1::RUNNER_LOCAL);
   config.add_available_runners(v1::RUNNER_LOCAL);
   config.set_tensorlake_reason("this release has no Tensorlake runner to use TENSORLAKE_API_KEY");
+  config.set_model_provider(backend.engines.provider);
+  config.set_model(backend.engines.default_model);
+  if (backend.engines.model == nullptr) config.set_model_reason(std::string(kHowToSetModel));
+  if (!for_owner) {
+    for (const std::string& program : settings.List(Setting::kAllowedCommands)) {
+      config.add_allowed_commands(program);
+    }
+  }
 
   const absl::StatusOr<v1::DescribeResponse> executor =
       backend.executor.Describe({}, for_owner ? kStartPatience : kProbePatience);
@@ -73,6 +110,7 @@ v1::DiagnoseResponse Diagnose(const Backend& backend) {
                     "Start fixrunner-executor, and check EXECUTORS and EXECUTOR_TOKEN.");
   }
   *response.add_findings() = CheckGit();
+  *response.add_findings() = CheckModel(backend.engines);
   return response;
 }
 

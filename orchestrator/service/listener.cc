@@ -72,6 +72,17 @@ class OrchestratorService final : public v1::Orchestrator::Service {
     });
   }
 
+  grpc::Status RepeatRun(ServerContext* context, const v1::RepeatRunRequest* request,
+                         v1::StartRunResponse* response) override {
+    return ServeRun(context, request->run_id(), [&](const std::string& id) -> absl::Status {
+      ASSIGN_OR_RETURN(*response->mutable_run_id(), backend_.intake.RepeatRun(id, policy_, [&] {
+        return CheckConnected(*context);
+      }));
+      backend_.queue.Wake();
+      return absl::OkStatus();
+    });
+  }
+
   grpc::Status GetRun(ServerContext* context, const v1::GetRunRequest* request,
                       v1::Run* response) override {
     return ServeRun(context, request->run_id(), [&](const std::string& id) {
@@ -134,6 +145,20 @@ class OrchestratorService final : public v1::Orchestrator::Service {
       }
       if (!batch.tests().empty()) writer->Write(batch);
       return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ReadTranscript(ServerContext* context, const v1::ReadTranscriptRequest* request,
+                              ServerWriter<v1::TranscriptEntry>* writer) override {
+    return ServeRun(context, request->run_id(), [&](const std::string& id) -> absl::Status {
+      for (int64_t after = 0;;) {
+        ASSIGN_OR_RETURN(const EventPage page, store_.ReadEvents(id, after, /*patience=*/{}));
+        if (page.events.empty()) return absl::OkStatus();
+        for (const v1::RunEvent& event : page.events) {
+          if (event.has_transcript()) writer->Write(event.transcript());
+        }
+        after = page.events.back().number();
+      }
     });
   }
 

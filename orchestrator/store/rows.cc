@@ -1,7 +1,7 @@
 #include "orchestrator/store/rows.h"
 
 #include "common/text.h"
-#include "orchestrator/store/clock.h"
+#include "proto/rules/clock.h"
 
 namespace fixrunner::rows {
 
@@ -19,6 +19,23 @@ void SaveRun(SQLite::Database& db, const v1::Run& run) {
         "ON CONFLICT (id) DO UPDATE SET status = ?2, updated_at = ?3, run = ?4",
         run.id(), run.status(), updated_at, run)
       .exec();
+}
+
+Job LoadJob(SQLite::Database& db, const std::string& id) {
+  Query row(db,
+            "SELECT request, tree_id, trusted, install_detected, build_detected, patch_summary, "
+            "source_problem, source_warning FROM jobs WHERE run_id = ?",
+            id);
+  row.executeStep();
+  return {.run_id = id,
+          .request = row.Parsed<v1::RunRequest>(0),
+          .tree_id = row.getColumn(1).getString(),
+          .trusted = row.getColumn(2).getInt() != 0,
+          .install_detected = row.getColumn(3).getInt() != 0,
+          .build_detected = row.getColumn(4).getInt() != 0,
+          .patch_summary = row.getColumn(5).getString(),
+          .source_problem = row.getColumn(6).getString(),
+          .source_warning = row.getColumn(7).getString()};
 }
 
 std::vector<v1::Attempt> LoadAttempts(SQLite::Database& db, const std::string& id) {

@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/run.pb.h"
 #include "orchestrator/store/database.h"
+#include "orchestrator/store/job.h"
 
 // What RunStore's transactions share.
 namespace fixrunner::rows {
@@ -14,6 +15,8 @@ namespace fixrunner::rows {
 absl::StatusOr<v1::Run> LoadRun(SQLite::Database& db, const std::string& id);
 void SaveRun(SQLite::Database& db, const v1::Run& run);
 
+// The run must exist.
+Job LoadJob(SQLite::Database& db, const std::string& id);
 std::vector<v1::Attempt> LoadAttempts(SQLite::Database& db, const std::string& id);
 void DropOutput(v1::Attempt& attempt);
 

@@ -25,6 +25,7 @@ v1::RunSummary Summarise(SQLite::Database& db, const v1::Run& run) {
   summary.set_verdict(run.verdict());
   summary.set_upload_name(run.upload_name());
   summary.set_runner(run.runner());
+  summary.set_engine(run.engine());
   *summary.mutable_source() = run.source();
   *summary.mutable_created_at() = run.created_at();
   *summary.mutable_updated_at() = run.updated_at();
@@ -78,6 +79,16 @@ absl::StatusOr<v1::Run> RunStore::GetRun(const std::string& id, bool brief) {
     return absl::OkStatus();
   }));
   return run;
+}
+
+absl::StatusOr<Job> RunStore::GetJob(const std::string& id) {
+  Job job;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+    RETURN_IF_ERROR(rows::LoadRun(db, id).status());
+    job = rows::LoadJob(db, id);
+    return absl::OkStatus();
+  }));
+  return job;
 }
 
 absl::StatusOr<v1::RunSummary> RunStore::GetSummary(const std::string& id) {

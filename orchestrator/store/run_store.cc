@@ -2,9 +2,9 @@
 
 #include "common/status.h"
 #include "common/text.h"
-#include "orchestrator/store/clock.h"
 #include "orchestrator/store/rows.h"
 #include "orchestrator/store/schema.h"
+#include "proto/rules/clock.h"
 
 namespace fixrunner {
 namespace {
@@ -33,6 +33,9 @@ v1::Run NewRun(const Job& job) {
   run.set_runner(job.request.runner());
   run.set_upload_name(job.upload_name);
   run.set_engine(job.request.engine());
+  run.set_model(job.request.model());
+  if (job.request.has_agent()) *run.mutable_agent() = job.request.agent();
+  run.set_instruction(job.request.instruction());
   *run.mutable_created_at() = TimestampNow();
   *run.mutable_updated_at() = run.created_at();
   return run;
@@ -68,21 +71,12 @@ absl::StatusOr<std::optional<std::string>> RunWithKey(SQLite::Database& db,
   return absl::AlreadyExistsError("the idempotency key was used for a different request");
 }
 
-Job LoadJob(SQLite::Database& db, const std::string& id) {
-  Query row(db,
-            "SELECT request, tree_id, trusted, install_detected, build_detected, patch_summary, "
-            "source_problem, source_warning FROM jobs WHERE run_id = ?",
-            id);
-  row.executeStep();
-  return {.run_id = id,
-          .request = row.Parsed<v1::RunRequest>(0),
-          .tree_id = row.getColumn(1).getString(),
-          .trusted = row.getColumn(2).getInt() != 0,
-          .install_detected = row.getColumn(3).getInt() != 0,
-          .build_detected = row.getColumn(4).getInt() != 0,
-          .patch_summary = row.getColumn(5).getString(),
-          .source_problem = row.getColumn(6).getString(),
-          .source_warning = row.getColumn(7).getString()};
+void Add(const v1::Usage& more, v1::Usage& sum) {
+  sum.set_input_tokens(sum.input_tokens() + more.input_tokens());
+  sum.set_output_tokens(sum.output_tokens() + more.output_tokens());
+  sum.set_cache_read_tokens(sum.cache_read_tokens() + more.cache_read_tokens());
+  sum.set_cache_write_tokens(sum.cache_write_tokens() + more.cache_write_tokens());
+  if (more.has_cost_usd()) sum.set_cost_usd(sum.cost_usd() + more.cost_usd());
 }
 
 }  // namespace
@@ -149,7 +143,7 @@ absl::StatusOr<std::optional<Job>> RunStore::ClaimNext() {
     auto run = next.Parsed<v1::Run>(0);
     next.reset();
     MoveTo(db, run, v1::RUN_STATUS_RUNNING, "");
-    job = LoadJob(db, run.id());
+    job = rows::LoadJob(db, run.id());
     return absl::OkStatus();
   })));
   return job;
@@ -222,6 +216,20 @@ absl::Status RunStore::AddOutput(const std::string& id, const v1::RunEvent::Outp
   v1::RunEvent event;
   *event.mutable_output() = output;
   return Announce(database_->Transact([&](SQLite::Database& db) {
+    rows::AppendEvent(db, id, std::move(event));
+    return absl::OkStatus();
+  }));
+}
+
+absl::Status RunStore::AddTranscriptEntry(const std::string& id, const v1::TranscriptEntry& entry) {
+  v1::RunEvent event;
+  *event.mutable_transcript() = entry;
+  return Announce(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+    if (entry.has_usage()) {
+      ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
+      Add(entry.usage(), *run.mutable_usage());
+      rows::SaveRun(db, run);
+    }
     rows::AppendEvent(db, id, std::move(event));
     return absl::OkStatus();
   }));

@@ -78,6 +78,8 @@ class RunStore {
   absl::Status PutChange(const std::string& id, int attempt, absl::string_view diff,
                          const v1::ReadChangeResponse& files);
   absl::Status AddOutput(const std::string& id, const v1::RunEvent::Output& output);
+  // Also adds its usage to the run's.
+  absl::Status AddTranscriptEntry(const std::string& id, const v1::TranscriptEntry& entry);
   // For the fields that no event tells of: isolation, warnings and the kept workspace.
   absl::Status Amend(const std::string& id, const std::function<void(v1::Run&)>& edit);
 
@@ -86,6 +88,7 @@ class RunStore {
   // INVALID_ARGUMENT: several ids have this prefix.
   absl::StatusOr<std::string> CompleteId(const std::string& prefix);
   absl::StatusOr<v1::Run> GetRun(const std::string& id, bool brief);
+  absl::StatusOr<Job> GetJob(const std::string& id);
   absl::StatusOr<v1::RunSummary> GetSummary(const std::string& id);
   absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request);
   absl::StatusOr<std::vector<std::string>> RunningIds();

@@ -1,58 +1,13 @@
 #include "proto/json/public_json.h"
 
-#include <google/protobuf/util/time_util.h>
+#include <algorithm>
 
-#include <nlohmann/json.hpp>
-
-#include "absl/time/time.h"
-#include "proto/json/enum_names.h"
+#include "proto/json/building.h"
 
 namespace fixrunner {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using google::protobuf::RepeatedPtrField;
-using google::protobuf::Timestamp;
-using google::protobuf::util::TimeUtil;
-
-// Builds a JSON object whose keys keep their order.
-class Object {
- public:
-  Object&& Add(const char* key, Json value) && {
-    json_[key] = std::move(value);
-    return std::move(*this);
-  }
-  Json Done() && { return std::move(json_); }
-
- private:
-  Json json_ = Json::object();
-};
-
-Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-template <typename Enum>
-Json Name(Enum value) {
-  return TextOrNull(EnumName(value));
-}
-
-Json Texts(const RepeatedPtrField<std::string>& texts, int from = 0) {
-  Json array = Json::array();
-  for (int i = from; i < texts.size(); ++i) array.push_back(texts[i]);
-  return array;
-}
-
-template <typename Items, typename Convert>
-Json Each(const Items& items, Convert convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
-
-Json TimeJson(const Timestamp& time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ",
-                          absl::FromUnixMillis(TimeUtil::TimestampToMilliseconds(time)),
-                          absl::UTCTimeZone());
-}
+using namespace json;  // NOLINT(google-build-using-namespace)
 
 bool EndedBadly(v1::RunStatus status) {
   return status == v1::RUN_STATUS_FAILED || status == v1::RUN_STATUS_ERROR;
@@ -110,7 +65,7 @@ Json CommandJson(const v1::CommandResult& command) {
       .Add("stderr", command.stderr())
       .Add("truncated", command.truncated())
       .Add("runner", Name(command.runner()))
-      .Add("sandboxId", nullptr)
+      .Add("sandboxId", TextOrNull(command.sandbox_id()))
       .Done();
 }
 
@@ -166,9 +121,47 @@ Json EvidenceJson(const v1::Evidence& evidence) {
       .Done();
 }
 
-// No engine calls a model.
-Json UsageJson() {
-  return Object().Add("inputTokens", 0).Add("outputTokens", 0).Add("costUsd", nullptr).Done();
+Object UsageOf(const v1::Usage& usage) {
+  return Object()
+      .Add("inputTokens", usage.input_tokens())
+      .Add("outputTokens", usage.output_tokens())
+      .Add("costUsd", usage.has_cost_usd() ? Json(usage.cost_usd()) : Json());
+}
+
+Json SandboxJson(const v1::Sandbox& sandbox) {
+  return Object()
+      .Add("sandboxId", TextOrNull(sandbox.id()))
+      .Add("sandboxName", TextOrNull(sandbox.name()))
+      .Add("image", TextOrNull(sandbox.image()))
+      .Add("remoteRoot", sandbox.remote_root())
+      .Add("cleanupStatus", Name(sandbox.cleanup()))
+      .Done();
+}
+
+Json ToolCallJson(const v1::TranscriptEntry::ToolCall& call) {
+  return Object()
+      .Add("id", call.id())
+      .Add("name", call.name())
+      .Add("arguments", call.arguments())
+      .Done();
+}
+
+Json EntryJson(const v1::TranscriptEntry& entry) {
+  const v1::Usage& usage = entry.usage();
+  return Object()
+      .Add("kind", Name(entry.kind()))
+      .Add("time", TimeJson(entry.time()))
+      .Add("attemptNumber", entry.attempt_number())
+      .Add("text", entry.text())
+      .Add("reasoning", TextOrNull(entry.reasoning()))
+      .Add("toolCalls", Each(entry.tool_calls(), ToolCallJson))
+      .Add("toolCallId", TextOrNull(entry.tool_call_id()))
+      .Add("isError", entry.is_error())
+      .Add("durationMs", entry.duration_ms())
+      .Add("usage", entry.has_usage()
+                        ? UsageOf(usage).Add("cachedTokens", usage.cache_read_tokens()).Done()
+                        : Json())
+      .Done();
 }
 
 Json RunJson(const v1::Run& run) {
@@ -184,13 +177,18 @@ Json RunJson(const v1::Run& run) {
       .Add("changedFiles", Texts(run.changed_files()))
       .Add("diff", run.has_diff() ? Json(run.diff()) : Json())
       .Add("source", SourceJson(run.source()))
+      .Add("uploadName", TextOrNull(run.upload_name()))
       .Add("commands", CommandsJson(run.commands()))
       .Add("maxAttempts", run.max_attempts())
       .Add("engine", Name(run.engine()))
-      .Add("usage", UsageJson())
+      .Add("model", TextOrNull(run.model()))
+      .Add("agent", run.has_agent() ? Texts(run.agent().words()) : Json())
+      .Add("instruction", TextOrNull(run.instruction()))
+      .Add("usage", UsageOf(run.usage()).Done())
       .Add("runner", Name(run.runner()))
       .Add("isolation", Name(run.isolation()))
-      .Add("tensorlake", nullptr)
+      .Add("tensorlake",
+           run.runner() == v1::RUNNER_TENSORLAKE ? SandboxJson(run.sandbox()) : Json())
       .Add("keptWorkspace", TextOrNull(run.kept_workspace()))
       .Add("restarts", run.restarts())
       .Add("createdAt", TimeJson(run.created_at()))
@@ -212,6 +210,8 @@ Json SummaryJson(const v1::RunSummary& summary) {
       .Add("finalStatus", FinalStatus(summary.status()))
       .Add("verdict", Name(summary.verdict()))
       .Add("source", SourceJson(summary.source()))
+      .Add("uploadName", TextOrNull(summary.upload_name()))
+      .Add("engine", Name(summary.engine()))
       .Add("runner", Name(summary.runner()))
       .Add("createdAt", TimeJson(summary.created_at()))
       .Add("updatedAt", TimeJson(summary.updated_at()))
@@ -243,10 +243,38 @@ Json EventJson(const v1::RunEvent& event) {
           .Add("stream", Name(event.output().stream()))
           .Add("text", event.output().text())
           .Done();
+    case v1::RunEvent::kTranscript:
+      return std::move(head)
+          .Add("type", "transcript")
+          .Add("entry", EntryJson(event.transcript()))
+          .Done();
     case v1::RunEvent::KIND_NOT_SET:
       break;
   }
   return std::move(head).Add("type", nullptr).Done();
+}
+
+Json Unconfigured(const std::string& reason) {
+  return Object().Add("configured", false).Add("reason", reason).Done();
+}
+
+Json ModelJson(const v1::Config& config) {
+  if (config.model().empty()) return Unconfigured(config.model_reason());
+  return Object()
+      .Add("configured", true)
+      .Add("provider", config.model_provider())
+      .Add("name", config.model())
+      .Done();
+}
+
+Json TensorlakeJson(const v1::Config& config) {
+  if (std::ranges::count(config.available_runners(), v1::RUNNER_TENSORLAKE) == 0) {
+    return Unconfigured(config.tensorlake_reason());
+  }
+  return Object()
+      .Add("configured", true)
+      .Add("defaultImage", TextOrNull(config.tensorlake_image()))
+      .Done();
 }
 
 Json ConfigJson(const v1::Config& config) {
@@ -258,8 +286,9 @@ Json ConfigJson(const v1::Config& config) {
       .Add("defaultRunner", Name(config.default_runner()))
       .Add("availableRunners", Each(config.available_runners(), runner_name))
       .Add("isolation", Name(config.isolation()))
-      .Add("tensorlake",
-           Object().Add("configured", false).Add("reason", config.tensorlake_reason()).Done())
+      .Add("allowedCommands", Texts(config.allowed_commands()))
+      .Add("model", ModelJson(config))
+      .Add("tensorlake", TensorlakeJson(config))
       .Done();
 }
 
@@ -281,11 +310,6 @@ Json TestJson(const v1::TestResult& test) {
       .Add("file", TextOrNull(test.file()))
       .Add("message", TextOrNull(test.message()))
       .Done();
-}
-
-std::string Print(const Json& json, JsonLayout layout) {
-  return json.dump(layout == JsonLayout::kIndented ? 2 : -1, ' ', /*ensure_ascii=*/false,
-                   Json::error_handler_t::replace);
 }
 
 }  // namespace

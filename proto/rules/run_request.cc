@@ -1,6 +1,7 @@
 #include "proto/rules/run_request.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -14,6 +15,8 @@ constexpr int kMaxWords = 32;
 constexpr int kMaxAttempts = 10;
 constexpr int kMaxConfirmRounds = 10;
 constexpr int kMaxTimeoutSeconds = 24 * 60 * 60;
+constexpr size_t kMaxModelBytes = 200;
+constexpr size_t kMaxInstructionBytes = 100'000;
 constexpr int kMaxGlobs = 1000;
 constexpr size_t kMaxGlobBytes = 1024;
 
@@ -42,10 +45,11 @@ class Checker {
             "source must name a fixture, an upload, a folder or a git URL");
   }
 
-  void CheckCommand(const v1::Argv& argv, absl::string_view step) {
-    Require(argv.words_size() <= kMaxWords, "commands",
+  void CheckCommand(const v1::Argv& argv, absl::string_view step,
+                    absl::string_view field = "commands") {
+    Require(argv.words_size() <= kMaxWords, field,
             absl::StrCat("the ", step, " command has more than ", kMaxWords, " words"));
-    Require(std::ranges::none_of(argv.words(), IsBlankOrHasNul), "commands",
+    Require(std::ranges::none_of(argv.words(), IsBlankOrHasNul), field,
             absl::StrCat("the ", step, " command has a word that is empty or holds a NUL"));
   }
 
@@ -78,6 +82,31 @@ class Checker {
     }
     Require(request.engine() != v1::ENGINE_REFERENCE || request.source().has_fixture_id(), "engine",
             "only a fixture has a reference fix");
+  }
+
+  void CheckModelAndAgent(const v1::RunRequest& request) {
+    const bool has_model = !request.model().empty();
+    const auto allows = [&](v1::Engine engine) {
+      return request.engine() == engine || request.engine() == v1::ENGINE_UNSPECIFIED;
+    };
+    Require(request.has_agent() || request.engine() != v1::ENGINE_AGENT, "engine",
+            "the agent engine needs an agent's command");
+    Require(!request.has_agent() || allows(v1::ENGINE_AGENT), "engine",
+            "only the agent engine takes an agent");
+    Require(!has_model || allows(v1::ENGINE_MODEL), "engine",
+            "only the model engine takes a model");
+    const bool has_change = request.has_patch() || !request.edits().empty();
+    Require(
+        request.engine() != v1::ENGINE_UNSPECIFIED ||
+            std::ranges::count(std::array{has_change, has_model, request.has_agent()}, true) <= 1,
+        "engine", "give only one of a patch, a model and an agent");
+    Require(!request.has_agent() || !request.agent().words().empty(), "agent",
+            "agent must name a program");
+    CheckCommand(request.agent(), "agent's", "agent");
+    Require(request.model().size() <= kMaxModelBytes, "model",
+            absl::StrCat("model must have at most ", kMaxModelBytes, " bytes"));
+    Require(request.instruction().size() <= kMaxInstructionBytes, "instruction",
+            absl::StrCat("instruction must have at most ", kMaxInstructionBytes, " bytes"));
   }
 
   void CheckGlobs(const Strings& globs, absl::string_view field) {
@@ -113,6 +142,7 @@ std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
   }
   checker.Require(v1::Runner_IsValid(request.runner()), "runner", "no such runner");
   checker.CheckEngine(request);
+  checker.CheckModelAndAgent(request);
   checker.CheckTimeouts(request.timeouts());
   checker.RequireRange(request.confirm(), 0, kMaxConfirmRounds, "confirm", "confirm");
   checker.Require(std::ranges::none_of(request.targets(), &std::string::empty), "targets",

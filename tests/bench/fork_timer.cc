@@ -12,8 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 #include "orchestrator/executors/grpc_executor.h"
-#include "orchestrator/runs/workspace.h"
 #include "orchestrator/verdict/judge.h"
+#include "orchestrator/workspaces/workspace.h"
 
 namespace fixrunner {
 namespace {
@@ -50,8 +50,8 @@ absl::Status RunInFork(Workshop& workshop, const Lease& snapshot) {
   ASSIGN_OR_RETURN(Workspace workspace, workshop.Fork(snapshot, {}, {}));
   Command command{.timeout_seconds = 60};
   command.argv.add_words("true");
-  Transcript transcript(1024);
-  ASSIGN_OR_RETURN(const v1::CommandResult result, workspace.Run(command, transcript));
+  CommandLog log(1024);
+  ASSIGN_OR_RETURN(const v1::CommandResult result, workspace.Run(command, log));
   return Succeeded(result.exit()) ? absl::OkStatus() : absl::InternalError(result.DebugString());
 }
 

@@ -60,7 +60,13 @@ def test_the_gateways_own_origin_is_served(server):
 
 
 def test_without_a_token_everyone_is_logged_in(server):
-    assert curl(server, "/api/health").json() == {"ok": True, "authRequired": False, "authed": True}
+    assert curl(server, "/api/health").json() == {
+        "ok": True,
+        "provider": None,
+        "model": None,
+        "authRequired": False,
+        "authed": True,
+    }
     answer = server.request("POST", "/api/auth", {"token": "any"})
     assert (answer.status, "set-cookie" in answer.headers) == (200, False)
 
@@ -74,7 +80,13 @@ def test_the_api_needs_the_token(gated):
 
 def test_probes_need_no_token(gated):
     assert curl(gated, "/ready").status == 200
-    assert curl(gated, "/api/health").json() == {"ok": True, "authRequired": True, "authed": False}
+    assert curl(gated, "/api/health").json() == {
+        "ok": True,
+        "provider": None,
+        "model": None,
+        "authRequired": True,
+        "authed": False,
+    }
 
 
 def test_the_token_buys_a_cookie_that_opens_the_api(gated, tmp_path):

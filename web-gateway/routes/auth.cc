@@ -25,7 +25,14 @@ std::string OfferedToken(const Request& request) {
 
 absl::StatusOr<Reply> AuthState(const Gateway& gateway, const Request& request,
                                 const PathParameters&) {
+  // It must answer while the orchestrator is away.
+  const v1::Config config = gateway.orchestrator.GetConfig().value_or(v1::Config());
+  const auto or_null = [](const std::string& text) {
+    return text.empty() ? nlohmann::json() : nlohmann::json(text);
+  };
   return JsonReply(200, {{"ok", true},
+                         {"provider", or_null(config.model_provider())},
+                         {"model", or_null(config.model())},
                          {"authRequired", gateway.access.NeedsToken()},
                          {"authed", gateway.access.IsAuthenticated(request, absl::Now())}});
 }

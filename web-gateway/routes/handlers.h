@@ -14,9 +14,9 @@ Handler AuthState, LogIn;
 // uploads.cc
 Handler Upload;
 // start_run.cc
-Handler StartRun, StartRunFromUpload;
+Handler StartRun, StartRunFromUpload, RepeatRun;
 // runs.cc
-Handler ListRuns, GetRun, GetDiff, ListTests, CancelRun, DeleteRun;
+Handler ListRuns, GetRun, GetDiff, GetTrajectory, ListTests, CancelRun, DeleteRun;
 // events.cc
 Handler WatchRun;
 

@@ -41,6 +41,8 @@ constexpr Route kRoutes[] = {
     {"GET", "/api/runs/:id/events", OfRun<routes::WatchRun>},
     {"GET", "/api/runs/:id/diff", OfRun<routes::GetDiff>},
     {"GET", "/api/runs/:id/attempts/:number/tests", OfRun<routes::ListTests>},
+    {"GET", "/api/runs/:id/trajectory", OfRun<routes::GetTrajectory>},
+    {"POST", "/api/runs/:id/repeat", OfRun<routes::RepeatRun>},
     {"POST", "/api/runs/:id/cancel", OfRun<routes::CancelRun>},
     {"DELETE", "/api/runs/:id", OfRun<routes::DeleteRun>},
 };

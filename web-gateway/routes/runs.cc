@@ -3,6 +3,7 @@
 #include "common/status.h"
 #include "proto/json/enum_names.h"
 #include "proto/json/public_json.h"
+#include "proto/json/trajectory.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
@@ -56,6 +57,15 @@ absl::StatusOr<Reply> GetDiff(const Gateway& gateway, const Request&, const Path
   if (absl::IsFailedPrecondition(diff.status())) return Conflict(diff.status());
   RETURN_IF_ERROR(diff.status());
   return Reply{200, "text/x-diff", *std::move(diff)};
+}
+
+absl::StatusOr<Reply> GetTrajectory(const Gateway& gateway, const Request&,
+                                    const PathParameters& path) {
+  ASSIGN_OR_RETURN(const v1::Run run, gateway.orchestrator.GetRun(path.at("id"), /*brief=*/true));
+  ASSIGN_OR_RETURN(const auto transcript, gateway.orchestrator.ReadTranscript(run.id()));
+  absl::StatusOr<std::string> trajectory = ToTrajectory(run, transcript);
+  return trajectory.ok() ? JsonTextReply(200, *std::move(trajectory))
+                         : Conflict(trajectory.status());
 }
 
 absl::StatusOr<Reply> ListTests(const Gateway& gateway, const Request&,

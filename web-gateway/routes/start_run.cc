@@ -20,6 +20,12 @@ Reply InvalidFormReply(const RunForm& form, const Request& request) {
   return JsonReply(400, body);
 }
 
+Reply Accepted(const v1::StartRunResponse& started) {
+  Reply reply = JsonReply(202, {{"runId", started.run_id()}});
+  reply.headers.emplace_back("Location", "/api/runs/" + started.run_id());
+  return reply;
+}
+
 absl::StatusOr<Reply> Start(const Gateway& gateway, const Request& request,
                             RunForm::SourceKey source_key) {
   const absl::StatusOr<nlohmann::json> body = ReadJsonBody(request, gateway.max_json_bytes);
@@ -34,10 +40,7 @@ absl::StatusOr<Reply> Start(const Gateway& gateway, const Request& request,
   start.set_idempotency_key(key);
   start.set_record_missing_source(source_key == RunForm::SourceKey::kSource);
   ASSIGN_OR_RETURN(const v1::StartRunResponse started, gateway.orchestrator.StartRun(start));
-
-  Reply reply = JsonReply(202, {{"runId", started.run_id()}});
-  reply.headers.emplace_back("Location", "/api/runs/" + started.run_id());
-  return reply;
+  return Accepted(started);
 }
 
 }  // namespace
@@ -50,6 +53,13 @@ absl::StatusOr<Reply> StartRun(const Gateway& gateway, const Request& request,
 absl::StatusOr<Reply> StartRunFromUpload(const Gateway& gateway, const Request& request,
                                          const PathParameters&) {
   return Start(gateway, request, RunForm::SourceKey::kUploadId);
+}
+
+absl::StatusOr<Reply> RepeatRun(const Gateway& gateway, const Request&,
+                                const PathParameters& path) {
+  ASSIGN_OR_RETURN(const v1::StartRunResponse started,
+                   gateway.orchestrator.RepeatRun(path.at("id")));
+  return Accepted(started);
 }
 
 }  // namespace fixrunner::routes

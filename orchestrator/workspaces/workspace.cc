@@ -1,11 +1,17 @@
-#include "orchestrator/runs/workspace.h"
+#include "orchestrator/workspaces/workspace.h"
 
 #include "absl/strings/str_cat.h"
 #include "common/relative_path.h"
 #include "common/status.h"
-#include "orchestrator/store/clock.h"
+#include "proto/rules/clock.h"
 
 namespace fixrunner {
+
+v1::Argv ArgvOf(std::initializer_list<absl::string_view> words) {
+  v1::Argv argv;
+  for (const absl::string_view word : words) argv.add_words(std::string(word));
+  return argv;
+}
 
 Workspace::Workspace(Executor& executor, v1::CreateWorkspaceResponse info, v1::Runner runner,
                      std::stop_token stop)
@@ -19,33 +25,39 @@ absl::Status Workspace::Upload(v1::Area area, const Change& files) {
   return files.empty() ? absl::OkStatus() : executor_->Upload(lease_.id(), area, files, stop_);
 }
 
-absl::StatusOr<v1::CommandResult> Workspace::Run(const Command& command, Transcript& transcript,
-                                                 const OutputSink& listener) {
+absl::StatusOr<v1::Exit> Workspace::Execute(const Command& command, const OutputSink& sink) {
   v1::ExecuteRequest request;
   request.set_workspace_id(lease_.id());
   *request.mutable_argv() = command.argv.words();
   request.mutable_environment()->insert(command.environment.begin(), command.environment.end());
   request.set_timeout_ms(int64_t{command.timeout_seconds} * 1000);
   request.set_install_network(command.install_network);
+  request.set_agent_grants(command.agent_grants);
+  ASSIGN_OR_RETURN(v1::Exit exit, executor_->Execute(request, sink, stop_));
+  if (exit.outcome() == v1::OUTCOME_TIMED_OUT) {
+    exit.set_detail(absl::StrCat("after ", request.timeout_ms(), " ms"));
+  }
+  return exit;
+}
+
+absl::StatusOr<v1::CommandResult> Workspace::Run(const Command& command, CommandLog& log,
+                                                 const OutputSink& listener) {
   const auto sink = [&](v1::Stream stream, absl::string_view data) {
-    transcript.Append(stream, data);
+    log.Append(stream, data);
     if (listener) listener(stream, data);
   };
-
   v1::CommandResult result;
   *result.mutable_argv() = command.argv.words();
   result.set_cwd(info_.repo_path());
   result.set_runner(runner_);
+  result.set_sandbox_id(info_.sandbox().id());
   *result.mutable_started_at() = TimestampNow();
-  v1::Exit& exit = *result.mutable_exit();
-  ASSIGN_OR_RETURN(exit, executor_->Execute(request, sink, stop_));
+  ASSIGN_OR_RETURN(*result.mutable_exit(), Execute(command, sink));
   *result.mutable_finished_at() = TimestampNow();
-  if (exit.outcome() == v1::OUTCOME_TIMED_OUT) {
-    exit.set_detail(absl::StrCat("after ", request.timeout_ms(), " ms"));
-  } else if (exit.outcome() == v1::OUTCOME_NOT_STARTED) {
-    transcript.Append(v1::STREAM_STDERR, exit.detail() + "\n");
+  if (result.exit().outcome() == v1::OUTCOME_NOT_STARTED) {
+    log.Append(v1::STREAM_STDERR, result.exit().detail() + "\n");
   }
-  transcript.CopyTo(result);
+  log.CopyTo(result);
   return result;
 }
 
@@ -58,13 +70,16 @@ absl::StatusOr<Tree> Workspace::Read(v1::Area area, const std::string& path, int
   return executor_->Read(request, stop_);
 }
 
+absl::StatusOr<std::vector<v1::FileChange>> Workspace::ListChanges() {
+  ASSIGN_OR_RETURN(std::vector<v1::FileChange> changes, executor_->ListChanges(lease_.id(), stop_));
+  std::erase_if(changes, [](const auto& change) { return IsLeftOutOfSources(change.path()); });
+  return changes;
+}
+
 absl::StatusOr<std::set<std::string>> Workspace::ListTouched() {
-  ASSIGN_OR_RETURN(const std::vector<v1::FileChange> changes,
-                   executor_->ListChanges(lease_.id(), stop_));
+  ASSIGN_OR_RETURN(const std::vector<v1::FileChange> changes, ListChanges());
   std::set<std::string> touched;
-  for (const v1::FileChange& change : changes) {
-    if (!IsLeftOutOfSources(change.path())) touched.insert(change.path());
-  }
+  for (const v1::FileChange& change : changes) touched.insert(change.path());
   return touched;
 }
 

@@ -1,4 +1,4 @@
-#include "orchestrator/runs/transcript.h"
+#include "orchestrator/workspaces/command_log.h"
 
 #include <gtest/gtest.h>
 

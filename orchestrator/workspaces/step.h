@@ -7,7 +7,7 @@
 #include <stop_token>
 
 #include "absl/status/statusor.h"
-#include "orchestrator/runs/transcript.h"
+#include "orchestrator/workspaces/command_log.h"
 
 namespace fixrunner {
 
@@ -16,17 +16,17 @@ namespace fixrunner {
 template <typename Result>
 class Step {
  public:
-  using Work = std::function<absl::StatusOr<Result>(Transcript&, std::stop_token)>;
+  using Work = std::function<absl::StatusOr<Result>(CommandLog&, std::stop_token)>;
 
   // The work is also cancelled when `run_stop` is requested.
   Step(size_t log_cap, std::stop_token run_stop, Work work)
-      : transcript_(log_cap),
+      : log_(log_cap),
         follow_run_(std::move(run_stop), [this] { stop_.request_stop(); }),
-        result_(std::async(std::launch::async, std::move(work), std::ref(transcript_),
-                           stop_.get_token())) {}
+        result_(
+            std::async(std::launch::async, std::move(work), std::ref(log_), stop_.get_token())) {}
   ~Step() { stop_.request_stop(); }
 
-  Transcript& transcript() { return transcript_; }
+  CommandLog& log() { return log_; }
   bool EndsWithin(std::chrono::milliseconds time) {
     return result_.wait_for(time) == std::future_status::ready;
   }
@@ -34,7 +34,7 @@ class Step {
   absl::StatusOr<Result> Take() { return result_.get(); }
 
  private:
-  Transcript transcript_;
+  CommandLog log_;
   std::stop_source stop_;
   std::stop_callback<std::function<void()>> follow_run_;
   std::future<absl::StatusOr<Result>> result_;  // Last, since its destructor waits for the thread.

@@ -7,15 +7,18 @@
 #include <string>
 
 #include "orchestrator/executors/lease.h"
-#include "orchestrator/runs/transcript.h"
+#include "orchestrator/workspaces/command_log.h"
 
 namespace fixrunner {
+
+v1::Argv ArgvOf(std::initializer_list<absl::string_view> words);
 
 struct Command {
   v1::Argv argv;
   std::map<std::string, std::string> environment;
   int timeout_seconds = 0;
   bool install_network = false;
+  bool agent_grants = false;
 };
 
 // A workspace on the executor, released on destruction. Its calls fail as Executor's do.
@@ -27,11 +30,14 @@ class Workspace {
   const v1::CreateWorkspaceResponse& info() const { return info_; }
 
   absl::Status Upload(v1::Area area, const Change& files);
-  // `listener`, if any, gets all the output, past the transcript's cap too.
-  absl::StatusOr<v1::CommandResult> Run(const Command& command, Transcript& transcript,
+  absl::StatusOr<v1::Exit> Execute(const Command& command, const OutputSink& sink);
+  // `listener`, if any, gets all the output, past the log's cap too.
+  absl::StatusOr<v1::CommandResult> Run(const Command& command, CommandLog& log,
                                         const OutputSink& listener = {});
   absl::StatusOr<Tree> Read(v1::Area area, const std::string& path, int64_t max_bytes);
   // The files that commands added, wrote to or deleted, less those that no source holds.
+  absl::StatusOr<std::vector<v1::FileChange>> ListChanges();
+  // Their paths.
   absl::StatusOr<std::set<std::string>> ListTouched();
 
   absl::StatusOr<Lease> Snapshot(v1::SnapshotRequest request) &&;

@@ -19,6 +19,8 @@ class CappedLog {
   std::string Text() const;
   // Valid UTF-8: what has come since the last call, up to the cap.
   std::string TakeNew();
+  // Valid UTF-8: the end of what lies past the cap, after a notice. Empty if nothing does.
+  std::string Overflow() const;
 
  private:
   const size_t cap_;
@@ -29,9 +31,9 @@ class CappedLog {
 };
 
 // A command's output. One thread may append while another follows it.
-class Transcript {
+class CommandLog {
  public:
-  explicit Transcript(size_t cap) : out_(cap), err_(cap) {}
+  explicit CommandLog(size_t cap) : out_(cap), err_(cap) {}
 
   void Append(v1::Stream stream, absl::string_view data);
   std::string TakeNew(v1::Stream stream);

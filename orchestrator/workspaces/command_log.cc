@@ -1,4 +1,4 @@
-#include "orchestrator/runs/transcript.h"
+#include "orchestrator/workspaces/command_log.h"
 
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
@@ -41,17 +41,25 @@ std::string CappedLog::TakeNew() {
   return ToValidUtf8(fresh);
 }
 
-void Transcript::Append(v1::Stream stream, absl::string_view data) {
+std::string CappedLog::Overflow() const {
+  if (!truncated()) return "";
+  const size_t beyond = total_ - cap_;
+  const absl::string_view tail = FromFirstWholeCharacter(Last(tail_, std::min(beyond, cap_ / 2)));
+  if (tail.size() == beyond) return ToValidUtf8(tail);
+  return ToValidUtf8(absl::StrCat("\n[", beyond - tail.size(), " bytes left out here]\n", tail));
+}
+
+void CommandLog::Append(v1::Stream stream, absl::string_view data) {
   const std::lock_guard lock(mutex_);
   LogOf(stream).Append(data);
 }
 
-std::string Transcript::TakeNew(v1::Stream stream) {
+std::string CommandLog::TakeNew(v1::Stream stream) {
   const std::lock_guard lock(mutex_);
   return LogOf(stream).TakeNew();
 }
 
-void Transcript::CopyTo(v1::CommandResult& result) {
+void CommandLog::CopyTo(v1::CommandResult& result) {
   const std::lock_guard lock(mutex_);
   result.set_stdout(out_.Text());
   result.set_stderr(err_.Text());

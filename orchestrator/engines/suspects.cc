@@ -1,0 +1,135 @@
+#include "orchestrator/engines/suspects.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxSuspects = 12;
+constexpr size_t kMaxSubjectsOfTest = 4;
+
+// What other files call it: `sum` for sum.js and for sum/index.js.
+std::string ModuleName(const fs::path& path) {
+  const std::string stem = path.stem();
+  const bool is_entry = stem == "index" || stem == "__init__" || stem == "mod";
+  return is_entry && path.has_parent_path() ? path.parent_path().filename().string() : stem;
+}
+
+std::set<std::string> WordsOf(absl::string_view text) {
+  return absl::StrSplit(text, absl::ByAnyChar(" \t\r\"'`/.,:;(){}"), absl::SkipEmpty());
+}
+
+// What a test's own name and its imports speak of.
+std::set<std::string> ModulesNamedBy(const fs::path& path, absl::string_view text) {
+  static const auto& import = *new RE2(R"((?m)^(.*\b(?:import|require|from|use)\b.*)$)");
+  std::set<std::string> names = absl::StrSplit(path.stem().native(), absl::ByAnyChar("._"));
+  re2::StringPiece rest(text.data(), text.size());
+  for (std::string line; RE2::FindAndConsume(&rest, import, &line);) {
+    names.merge(WordsOf(line));
+    const bool imports_package =
+        absl::StrContains(line, "..'") || absl::StrContains(line, "../'") ||
+        absl::StrContains(line, "..\"") || absl::StrContains(line, "../\"");
+    if (imports_package) names.insert("index");
+  }
+  return names;
+}
+
+bool IsSameLanguage(const fs::path& a, const fs::path& b) {
+  static const auto& script = *new RE2(R"(\.[cm]?[jt]sx?)");
+  return a.extension() == b.extension() || (RE2::FullMatch(a.extension().native(), script) &&
+                                            RE2::FullMatch(b.extension().native(), script));
+}
+
+class Finder {
+ public:
+  explicit Finder(const Assignment& assignment) : assignment_(assignment) {
+    for (const auto& [path, file] : assignment.source) {
+      by_name_.emplace(path.substr(path.rfind('/') + 1), path);
+    }
+  }
+
+  // Takes `src/a.ts:12`, `(/repo/src/a.ts:12:3)`, `File "src/a.py", line 12` and the like.
+  void Scan(absl::string_view text) {
+    static const auto& place = *new RE2(R"(([\pL\pN_@+./-]+\.\w+)(?:(?::|\(|", line )(\d{1,9}))?)");
+    re2::StringPiece rest(text.data(), text.size());
+    for (std::string name, line; RE2::FindAndConsume(&rest, place, &name, &line);) {
+      int number = 0;
+      if (absl::SimpleAtoi(line, &number)) Add(Resolve(name), number);
+    }
+  }
+
+  void Add(const std::string& path, int line = 0) {
+    const File* file = FindFile(assignment_.source, path);
+    if (file == nullptr || file->kind() == v1::FILE_KIND_SYMLINK) return;
+    const auto known = std::ranges::find(suspects_, path, &Suspect::path);
+    if (known != suspects_.end()) {
+      if (line > 0) known->lines.insert(line);
+    } else if (suspects_.size() < kMaxSuspects) {
+      suspects_.push_back({path, line > 0 ? std::set{line} : std::set<int>{}});
+      if (assignment_.is_protected(path)) AddSubjectsOf(path, file->content());
+    }
+  }
+
+  std::vector<Suspect> Take() { return std::move(suspects_); }
+
+ private:
+  // Empty if the name is of no one file of the source.
+  std::string Resolve(absl::string_view name) const {
+    for (const char* installed :
+         {"node_modules/", "site-packages/", "/usr/", "/.cargo/", "/pkg/mod/"}) {
+      if (absl::StrContains(name, installed)) return "";
+    }
+    // The name may begin with the workspace's folder, or lack a package's.
+    const std::string whole = "/" + std::string(name);
+    std::string longest_suffix;
+    std::vector<std::string> longer;
+    const auto [first, last] = by_name_.equal_range(whole.substr(whole.rfind('/') + 1));
+    for (auto at = first; at != last; ++at) {
+      const std::string& path = at->second;
+      if (whole.ends_with("/" + path) && path.size() > longest_suffix.size()) longest_suffix = path;
+      if (path.ends_with(whole)) longer.push_back(path);
+    }
+    return longest_suffix.empty() && longer.size() == 1 ? longer.front() : longest_suffix;
+  }
+
+  // A failed assertion's trace ends in the test, and never reaches the code that is wrong.
+  void AddSubjectsOf(const fs::path& test, absl::string_view text) {
+    const std::set<std::string> names = ModulesNamedBy(test, text);
+    size_t added = 0;
+    for (const auto& [path, file] : assignment_.source) {
+      if (names.contains(ModuleName(path)) && IsSameLanguage(test, path) &&
+          !assignment_.is_protected(path)) {
+        Add(path);
+        if (++added == kMaxSubjectsOfTest) return;
+      }
+    }
+  }
+
+  const Assignment& assignment_;
+  std::multimap<std::string, std::string> by_name_;
+  std::vector<Suspect> suspects_;
+};
+
+}  // namespace
+
+std::vector<Suspect> FindSuspects(const Setback& setback, const Assignment& assignment) {
+  Finder finder(assignment);
+  for (const v1::TestResult& failure : setback.failures) {
+    finder.Scan(failure.message());
+    finder.Add(failure.file());
+  }
+  finder.Scan(setback.output);
+  return finder.Take();
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,202 @@
+#include "orchestrator/engines/toolbox.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "common/relative_path.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "orchestrator/engines/briefing.h"
+#include "orchestrator/engines/prompt_text.h"
+#include "orchestrator/trees/tree_paths.h"
+#include "orchestrator/verdict/judge.h"
+#include "orchestrator/verdict/wording.h"
+
+namespace fixrunner {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int64_t kLargestFile = int64_t{8} << 20;
+
+template <typename... Pieces>
+absl::Status Mistake(const Pieces&... pieces) {
+  return absl::InvalidArgumentError(absl::StrCat(pieces...));
+}
+
+absl::StatusOr<std::string> TextArgument(const Json& arguments, const char* name) {
+  const auto found = arguments.find(name);
+  if (found != arguments.end() && found->is_string()) return found->get<std::string>();
+  return Mistake("the argument `", name, "` is needed, as a string");
+}
+
+int64_t Occurrences(absl::string_view text, absl::string_view piece) {
+  int64_t count = 0;
+  for (size_t at = text.find(piece); at != text.npos; at = text.find(piece, at + 1)) ++count;
+  return count;
+}
+
+// Models write LF, whatever the file has.
+std::string WithLineEndsOf(absl::string_view file, std::string text) {
+  const int64_t line_ends = std::ranges::count(file, '\n');
+  if (line_ends == 0 || Occurrences(file, "\r\n") < line_ends) return text;
+  return absl::StrReplaceAll(text, {{"\r\n", "\r\n"}, {"\n", "\r\n"}});
+}
+
+}  // namespace
+
+std::vector<ToolSpec> RepairTools() {
+  std::vector<ToolSpec> tools;
+  for (const Json& tool : Json::parse(PromptText("tools.json"))) {
+    tools.push_back({tool.at("name"), tool.at("description"), tool.at("parameters")});
+  }
+  return tools;
+}
+
+absl::StatusOr<CallResult> Toolbox::Call(const ToolUse& call, int timeout_seconds) {
+  absl::StatusOr<CallResult> result = Dispatch(call, timeout_seconds);
+  if (absl::IsInvalidArgument(result.status())) {
+    result = CallResult{.text = absl::StrCat("Error: ", result.status().message(), "."),
+                        .is_error = true};
+  }
+  RETURN_IF_ERROR(result.status());
+  return CallResult{call.id, ToValidUtf8(result->text), result->is_error};
+}
+
+absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_seconds) {
+  if (call.name != "bash" && call.name != "read" && call.name != "edit" && call.name != "write") {
+    return Mistake("there is no tool ", Quoted(call.name), ", only bash, read, edit and write");
+  }
+  const Json arguments = Json::parse(call.arguments, nullptr, /*allow_exceptions=*/false);
+  if (!arguments.is_object()) {
+    return Mistake("nothing was run, since the arguments are not one whole JSON object: ",
+                   Quoted(call.arguments));
+  }
+  if (call.name == "bash") {
+    ASSIGN_OR_RETURN(const std::string command, TextArgument(arguments, "command"));
+    return Bash(command, timeout_seconds);
+  }
+  ASSIGN_OR_RETURN(const std::string given_path, TextArgument(arguments, "path"));
+  ASSIGN_OR_RETURN(const std::string path, InRepository(given_path));
+  CallResult result;
+  if (call.name == "read") {
+    const auto line = arguments.find("line");
+    const bool has_line = line != arguments.end() && !line->is_null();
+    if (has_line && !line->is_number_integer()) return Mistake("`line` must be an integer");
+    ASSIGN_OR_RETURN(result.text, Read(path, has_line ? line->get<int64_t>() : 1));
+  } else if (call.name == "edit") {
+    ASSIGN_OR_RETURN(std::string old_text, TextArgument(arguments, "old"));
+    ASSIGN_OR_RETURN(std::string new_text, TextArgument(arguments, "new"));
+    ASSIGN_OR_RETURN(result.text, Edit(path, std::move(old_text), std::move(new_text)));
+  } else {
+    ASSIGN_OR_RETURN(std::string content, TextArgument(arguments, "content"));
+    ASSIGN_OR_RETURN(result.text, Write(path, std::move(content)));
+  }
+  return result;
+}
+
+absl::StatusOr<CallResult> Toolbox::Bash(const std::string& command, int timeout_seconds) {
+  CappedLog log(result_bytes_);
+  ASSIGN_OR_RETURN(
+      const v1::Exit exit,
+      bench_.Execute({.argv = ArgvOf({"bash", "-c", command}), .timeout_seconds = timeout_seconds},
+                     [&](v1::Stream, absl::string_view data) { log.Append(data); }));
+  std::string output = log.Text();
+  if (!output.empty() && output.back() != '\n') output += '\n';
+  return CallResult{.text = absl::StrCat(output, "[The command ", DescribeExit(exit), ".]"),
+                    .is_error = !Succeeded(exit)};
+}
+
+absl::StatusOr<std::string> Toolbox::Read(const std::string& path, int64_t first_line) {
+  ASSIGN_OR_RETURN(const File file, Load(path));
+  if (file.content().empty()) return "[The file is empty.]";
+  if (absl::StrContains(file.content(), '\0')) return Mistake(Quoted(path), " is not text");
+  const std::vector<absl::string_view> lines =
+      absl::StrSplit(absl::StripSuffix(file.content(), "\n"), '\n');
+  if (first_line > std::ssize(lines)) {
+    return Mistake(Quoted(path), " has only ", Counted(std::ssize(lines), "line"));
+  }
+  const int64_t first = std::max<int64_t>(first_line, 1);
+  int64_t last = first;
+  std::string text = Clipped(lines[first - 1], result_bytes_) + "\n";
+  for (; last < std::ssize(lines) && text.size() + lines[last].size() < result_bytes_; ++last) {
+    absl::StrAppend(&text, lines[last], "\n");
+  }
+  if (last == std::ssize(lines)) return text;
+  return absl::StrCat(text, "[Lines ", first, " to ", last, " of ", lines.size(),
+                      ". For more, read with line=", last + 1, ".]");
+}
+
+absl::StatusOr<std::string> Toolbox::Edit(const std::string& path, std::string old_text,
+                                          std::string new_text) {
+  if (old_text.empty()) return Mistake("`old` is empty; to make a new file, use write");
+  ASSIGN_OR_RETURN(const File file, Load(path));
+  old_text = WithLineEndsOf(file.content(), std::move(old_text));
+  const int64_t count = Occurrences(file.content(), old_text);
+  if (count == 0) {
+    return Mistake("`old` is not in ", Quoted(path), "; read the file and copy the text exactly");
+  }
+  if (count > 1) {
+    return Mistake("`old` is in ", Quoted(path), " ", count, " times; add the lines around it");
+  }
+  std::string content(file.content());
+  content.replace(content.find(old_text), old_text.size(),
+                  WithLineEndsOf(file.content(), std::move(new_text)));
+  return Store(path, File(std::move(content), file.kind()));
+}
+
+absl::StatusOr<std::string> Toolbox::Write(const std::string& path, std::string content) {
+  if (const std::optional<std::string> above = FileAbove(assignment_.source, path)) {
+    return Mistake(Quoted(*above), " is not a folder");
+  }
+  ASSIGN_OR_RETURN(const std::optional<File> old, Find(path));
+  if (!old) return Store(path, File(std::move(content)));
+  return Store(path, File(WithLineEndsOf(old->content(), std::move(content)), old->kind()));
+}
+
+absl::StatusOr<std::string> Toolbox::InRepository(absl::string_view path) const {
+  absl::ConsumePrefix(&path, bench_.workspace().info().repo_path() + "/");
+  std::string normal = std::filesystem::path(std::string(path)).lexically_normal();
+  if (normal == "." || absl::EndsWith(normal, "/")) {
+    return Mistake(Quoted(path), " is a folder; list it with bash");
+  }
+  RETURN_IF_ERROR(CheckRelativePath(normal));
+  return normal;
+}
+
+absl::StatusOr<std::optional<File>> Toolbox::Find(const std::string& path) {
+  const absl::StatusOr<Tree> files = bench_.workspace().Read(v1::AREA_REPO, path, kLargestFile);
+  if (absl::IsOutOfRange(files.status())) {
+    return Mistake(Quoted(path), " is a folder or a very large file; use bash");
+  }
+  RETURN_IF_ERROR(files.status());
+  if (const File* file = FindFile(*files, path)) return *file;
+  if (!files->empty()) return Mistake(Quoted(path), " is a folder; list it with bash");
+  const File* original = FindFile(assignment_.source, path);
+  if (original != nullptr && original->kind() == v1::FILE_KIND_SYMLINK) {
+    return Mistake(Quoted(path), " is a symlink to ", Quoted(original->content()));
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<File> Toolbox::Load(const std::string& path) {
+  ASSIGN_OR_RETURN(std::optional<File> file, Find(path));
+  if (!file) return Mistake("there is no file ", Quoted(path));
+  return *std::move(file);
+}
+
+absl::StatusOr<std::string> Toolbox::Store(const std::string& path, File file) {
+  if (IsLeftOutOfSources(path)) return Mistake(Quoted(path), " can be no part of a fix");
+  RETURN_IF_ERROR(bench_.Write({{path, std::move(file)}}));
+  return absl::StrCat("Wrote ", path, ".",
+                      assignment_.is_protected(path)
+                          ? " It is protected, so this edit will be thrown away before the test."
+                          : "");
+}
+
+}  // namespace fixrunner

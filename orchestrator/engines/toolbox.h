@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "orchestrator/engines/workbench.h"
+#include "orchestrator/models/model.h"
+
+namespace fixrunner {
+
+std::vector<ToolSpec> RepairTools();
+
+// Carries out a model's calls of those tools. Its arguments must outlive it.
+class Toolbox {
+ public:
+  // A result has about `result_bytes` at most.
+  Toolbox(Workbench& bench, const Assignment& assignment, size_t result_bytes)
+      : bench_(bench), assignment_(assignment), result_bytes_(result_bytes) {}
+
+  // A bad call is an OK result that tells the model what to change. An error is the executor's.
+  absl::StatusOr<CallResult> Call(const ToolUse& call, int timeout_seconds);
+
+ private:
+  // In all of these, INVALID_ARGUMENT is the model's mistake.
+  absl::StatusOr<CallResult> Dispatch(const ToolUse& call, int timeout_seconds);
+  absl::StatusOr<CallResult> Bash(const std::string& command, int timeout_seconds);
+  absl::StatusOr<std::string> Read(const std::string& path, int64_t first_line);
+  absl::StatusOr<std::string> Edit(const std::string& path, std::string old_text,
+                                   std::string new_text);
+  absl::StatusOr<std::string> Write(const std::string& path, std::string content);
+
+  absl::StatusOr<std::string> InRepository(absl::string_view path) const;
+  absl::StatusOr<std::optional<File>> Find(const std::string& path);
+  absl::StatusOr<File> Load(const std::string& path);
+  absl::StatusOr<std::string> Store(const std::string& path, File file);
+
+  Workbench& bench_;
+  const Assignment& assignment_;
+  const size_t result_bytes_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_library(workspaces . executors run_proto trees)
