@@ -62,10 +62,19 @@ install_node_tools() {
   echo "$*" >"$prefix/installed"
 }
 
+# In an environment of its own, as an operator would have it.
+install_test_agent() {
+  local venv=$TOOLS/mini-swe-agent
+  [[ -x $venv/bin/mini ]] && return
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile mini-swe-agent==2.4.6
+}
+
 install_test_tools() {
   install_toolchains
   install_packages curl openssl zip
   install_python_tools
+  install_test_agent
   install_node_tools managers pnpm@9.15.9 yarn@1.22.22
   [[ -x $TOOLS/bin/grpcurl ]] || GOBIN=$TOOLS/bin go install "$GRPCURL"
   export PATH=$TOOLS/bin:$TOOLS/managers/bin:$PATH

@@ -1,0 +1,1 @@
+fixrunner_test(engines_test . engines)
