@@ -46,13 +46,16 @@ install_toolchains() {
   install_unless_on_path cargo cargo-web
 }
 
-install_python_tools() {
+# install_venv FOLDER REQUIREMENTS
+install_venv() {
   install_packages python3 python3-venv
-  cmp -s tools/requirements.txt "$VENV/installed" && return
-  python3 -m venv "$VENV"
-  "$VENV/bin/pip" install --quiet --disable-pip-version-check -r tools/requirements.txt
-  cp tools/requirements.txt "$VENV/installed"
+  cmp -s "$2" "$1/installed" && return
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+  cp "$2" "$1/installed"
 }
+
+install_python_tools() { install_venv "$VENV" tools/requirements.txt; }
 
 # install_node_tools FOLDER PACKAGE...
 install_node_tools() {
@@ -91,4 +94,12 @@ install_lint_tools() {
 install_bench_tools() {
   install_packages python3 ripgrep socat
   install_node_tools bench @anthropic-ai/sandbox-runtime@0.0.84
+}
+
+install_local_model_tools() {
+  local folder=$TOOLS/local-model
+  [[ -x $folder/llama/bin/llama-server ]] ||
+    micromamba create --yes --quiet -p "$folder/llama" -c conda-forge 'llama.cpp=9222=cpu*'
+  install_venv "$folder/venv" tools/local_model/requirements.txt
+  export PATH=$PATH:$folder/llama/bin
 }
