@@ -153,7 +153,7 @@ struct Machine::Parts {
     if (site.network == CommandNetwork::kAgent) {
       Add(OfflineEnvironment(), variables);
       Add(ProxyEnvironment({own, own, {"localhost", "127.0.0.1", "::1"}}), variables);
-      variables["NODE_USE_ENV_PROXY"] = "1";
+      variables.emplace("NODE_USE_ENV_PROXY", "1");
     } else if (site.network == CommandNetwork::kInstall) {
       Add(ProxyEnvironment(site.sandboxed ? UpstreamProxies{own, own} : registries.upstream),
           variables);
