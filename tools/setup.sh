@@ -76,6 +76,7 @@ install_test_agent() {
 install_test_tools() {
   install_toolchains
   install_packages curl openssl zip
+  install_unless_on_path chromium chromium
   install_python_tools
   install_test_agent
   install_node_tools managers pnpm@9.15.9 yarn@1.22.22

@@ -35,6 +35,7 @@ struct Reply {
   int status = 200;
   std::string content_type;
   std::string body;
+  // One value for each name. Unless they say otherwise, the reply is not to be cached.
   std::vector<std::pair<std::string, std::string>> headers;
   // Writes a body of unknown length, in place of `body`. The stream fails once the client is gone.
   std::function<void(std::ostream&)> write_body;

@@ -57,7 +57,7 @@ void Send(const Reply& reply, const net::HTTPRequest& request, net::HTTPServerRe
   response.set("Cache-Control", "no-store");
   response.set("X-Content-Type-Options", "nosniff");
   if (!reply.content_type.empty()) response.setContentType(reply.content_type);
-  for (const auto& [name, value] : reply.headers) response.add(name, value);
+  for (const auto& [name, value] : reply.headers) response.set(name, value);
   if (reply.write_body) {
     response.setChunkedTransferEncoding(request.getVersion() == net::HTTPMessage::HTTP_1_1);
   } else if (reply.status != net::HTTPResponse::HTTP_NO_CONTENT) {

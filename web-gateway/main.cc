@@ -1,13 +1,23 @@
+#include <spdlog/spdlog.h>
+
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/addresses.h"
 #include "common/daemon.h"
+#include "common/files.h"
 #include "common/status.h"
 #include "web-gateway/http_server.h"
 #include "web-gateway/routes/routes.h"
 
 namespace fixrunner {
 namespace {
+
+// The API is of use without the UI.
+UiFiles InstalledUi() {
+  absl::StatusOr<UiFiles> ui = UiFiles::Load(ProgramFolder().parent_path() / "share/fixrunner/ui");
+  if (!ui.ok()) spdlog::warn("serving no web UI: {}", std::string(ui.status().message()));
+  return std::move(ui).value_or(UiFiles());
+}
 
 absl::Status Serve(const Settings& settings) {
   const HostPort address{settings.Text(Setting::kHost),
@@ -19,9 +29,11 @@ absl::Status Serve(const Settings& settings) {
   }
 
   const AccessRule access(token);
+  const UiFiles ui = InstalledUi();
   OrchestratorClient orchestrator(settings.Text(Setting::kOrchestratorAddress), token);
   const Router router = AllRoutes({.orchestrator = orchestrator,
                                    .access = access,
+                                   .ui = ui,
                                    .max_json_bytes = settings.Number(Setting::kMaxJsonBytes),
                                    .max_upload_bytes = settings.Number(Setting::kMaxUploadBytes)});
   const auto answer = [&](const Request& request) {
@@ -41,6 +53,6 @@ absl::Status Serve(const Settings& settings) {
 
 int main(int argc, char** argv) {
   return fixrunner::RunDaemon(
-      {"fixrunner-gateway", "Serves fixrunner's REST API.", fixrunner::kGateway}, argc, argv,
+      {"fixrunner-gateway", "Serves fixrunner's REST API and web UI.", fixrunner::kGateway}, argc, argv,
       fixrunner::Serve);
 }

@@ -1,7 +1,10 @@
 import os
+import shutil
 
 import pytest
+from browsing import DESKTOP, PATIENCE_MS
 from harness import SUM_PROJECT, Cli, Server, write_files
+from playwright.sync_api import sync_playwright
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -37,3 +40,26 @@ def server(tmp_path_factory, has_sandbox):
     """Shared by a module's tests. It takes local paths."""
     with Server(tmp_path_factory.mktemp("home"), ALLOW_CUSTOM_REPO_PATHS="true") as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "the browser tests need chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--no-proxy-server"])
+
+
+@pytest.fixture
+def page(browser):
+    """The test fails if a script throws, or the Content-Security-Policy has to stop anything."""
+    faults = []
+    with browser.new_context(viewport=DESKTOP) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.expose_function("reportFault", lambda fault: faults.append(fault))
+        context.add_init_script(
+            "addEventListener('securitypolicyviolation', (e) => reportFault(e.violatedDirective))"
+        )
+        context.on("weberror", lambda event: faults.append(event.error))
+        yield context.new_page()
+    assert faults == []

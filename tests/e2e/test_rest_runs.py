@@ -34,12 +34,6 @@ def test_health_and_readiness(server):
         assert (answer.status, answer.json()) == (200, {"ok": True})
 
 
-def test_the_home_page_links_to_routes_that_exist(server):
-    links = re.findall(r'href="([^"]+)"', curl(server, "/").body.decode())
-    assert links
-    assert {curl(server, link).status for link in links} == {200}
-
-
 def test_config_describes_the_service(server):
     config = curl(server, "/api/config").json()
     assert config["allowCustomRepoPaths"] is True

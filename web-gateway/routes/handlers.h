@@ -7,8 +7,10 @@ namespace fixrunner::routes {
 
 using Handler = absl::StatusOr<Reply>(const Gateway&, const Request&, const PathParameters&);
 
+// ui.cc
+Handler Page, Asset, OpenApi;
 // service.cc
-Handler Home, Health, Ready, GetConfig, ListFixtures;
+Handler Health, Ready, GetConfig, ListFixtures;
 // auth.cc
 Handler AuthState, LogIn;
 // uploads.cc

@@ -26,7 +26,11 @@ struct Route {
 };
 
 constexpr Route kRoutes[] = {
-    {"GET", "/", routes::Home},
+    {"GET", "/", routes::Page},
+    {"GET", "/runs", routes::Page},
+    {"GET", "/runs/:id", routes::Page},
+    {"GET", "/assets/:name", routes::Asset},
+    {"GET", "/api/openapi.json", routes::OpenApi},
     {"GET", "/health", routes::Health},
     {"GET", "/ready", routes::Ready},
     {"GET", "/api/health", routes::AuthState},

@@ -5,6 +5,7 @@
 #include "web-gateway/access_rule.h"
 #include "web-gateway/orchestrator_client.h"
 #include "web-gateway/router.h"
+#include "web-gateway/ui_files.h"
 
 namespace fixrunner {
 
@@ -12,6 +13,7 @@ namespace fixrunner {
 struct Gateway {
   OrchestratorClient& orchestrator;
   const AccessRule& access;
+  const UiFiles& ui;
   int64_t max_json_bytes;
   int64_t max_upload_bytes;
 };

@@ -8,32 +8,11 @@
 namespace fixrunner::routes {
 namespace {
 
-constexpr char kHomePage[] = R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark">
-<title>fixrunner</title>
-<h1>fixrunner is up</h1>
-<p>This is its REST API, which <code>docs/api.md</code> describes.</p>
-<ul>
-  <li><a href="/api/runs">/api/runs</a>: the latest runs and their verdicts
-  <li><a href="/api/fixtures">/api/fixtures</a>: broken projects to try
-  <li><a href="/api/config">/api/config</a>: what this service offers
-  <li><a href="/ready">/ready</a>: whether runs can start now
-</ul>
-</html>
-)";
-
 Reply NotReady(absl::string_view why) {
   return JsonReply(503, {{"ok", false}, {"error", std::string(why)}});
 }
 
 }  // namespace
-
-absl::StatusOr<Reply> Home(const Gateway&, const Request&, const PathParameters&) {
-  return Reply{200, "text/html; charset=utf-8", kHomePage};
-}
 
 absl::StatusOr<Reply> Health(const Gateway&, const Request&, const PathParameters&) {
   return JsonReply(200, {{"ok", true}});

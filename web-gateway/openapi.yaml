@@ -1,0 +1,789 @@
+# The REST API. The UI's build generates its types from this, and turns it into /api/openapi.json.
+# tests/e2e/test_openapi.py holds the real responses to it.
+openapi: 3.1.0
+info:
+  title: fixrunner
+  version: 0.1.0
+  description: >-
+    Runs a repository's tests before and after a patch, and says whether the patch is a fix.
+    Every listed key of a response is always present, and null stands for no value.
+security: [{ bearer: [] }, { cookie: [] }, {}]
+paths:
+  /health:
+    get:
+      operationId: getLiveness
+      summary: Whether the gateway is up
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Ok" }
+  /ready:
+    get:
+      operationId: getReadiness
+      summary: Whether the orchestrator and its executor answer
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Ok" }
+        "503": { $ref: "#/components/responses/Error" }
+  /api/health:
+    get:
+      operationId: getHealth
+      summary: Whether a token is needed, and whether this client has shown it
+      security: []
+      responses:
+        "200":
+          description: The client's standing.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Health" } } }
+  /api/auth:
+    post:
+      operationId: logIn
+      summary: Trade the access token for a cookie
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [token], properties: { token: { type: string } } }
+      responses:
+        "200": { $ref: "#/components/responses/Ok" }
+        "401": { $ref: "#/components/responses/Error" }
+  /api/openapi.json:
+    get:
+      operationId: getOpenApi
+      summary: This document
+      responses:
+        "200":
+          description: An OpenAPI 3.1 document.
+          content: { application/json: { schema: { type: object } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/config:
+    get:
+      operationId: getConfig
+      summary: What this service offers
+      responses:
+        "200":
+          description: The configuration, less its secrets.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Config" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/fixtures:
+    get:
+      operationId: listFixtures
+      summary: The broken projects that ship with a fix
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [fixtures]
+                properties:
+                  fixtures: { type: array, items: { $ref: "#/components/schemas/Fixture" } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/uploads:
+    post:
+      operationId: upload
+      summary: Store a zip, for any number of runs
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [file]
+              properties: { file: { type: string, contentMediaType: application/zip } }
+      responses:
+        "201":
+          description: It is stored.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Upload" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs:
+    get:
+      operationId: listRuns
+      summary: A page of runs, newest first
+      parameters:
+        - {
+            name: limit,
+            in: query,
+            schema: { type: integer, minimum: 1, maximum: 500, default: 50 },
+          }
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
+        - {
+            name: cursor,
+            in: query,
+            schema: { type: string },
+            description: The last page's nextCursor.,
+          }
+      responses:
+        "200":
+          description: The page. Its nextCursor is null if it is the last.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs, nextCursor]
+                properties:
+                  runs: { type: array, items: { $ref: "#/components/schemas/RunSummary" } }
+                  nextCursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Refusal" }
+    post:
+      operationId: startRun
+      summary: Start a run
+      parameters: [{ $ref: "#/components/parameters/IdempotencyKey" }]
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/RunRequest" } } }
+      responses:
+        "202": { $ref: "#/components/responses/Started" }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/from-upload:
+    post:
+      operationId: startRunFromUpload
+      summary: Start a run of an upload
+      parameters: [{ $ref: "#/components/parameters/IdempotencyKey" }]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - { type: object, required: [uploadId], properties: { uploadId: { type: string } } }
+                - $ref: "#/components/schemas/RunOptions"
+      responses:
+        "202": { $ref: "#/components/responses/Started" }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/{id}:
+    parameters: [{ $ref: "#/components/parameters/RunId" }]
+    get:
+      operationId: getRun
+      summary: A run, with its logs
+      responses:
+        "200":
+          description: The run as it stands.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+    delete:
+      operationId: deleteRun
+      summary: Delete a run that has ended
+      responses:
+        "204": { description: It is gone. }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/{id}/events:
+    parameters: [{ $ref: "#/components/parameters/RunId" }]
+    get:
+      operationId: watchRun
+      summary: Replay a run's events, and follow it to its end
+      parameters:
+        - {
+            name: after,
+            in: query,
+            schema: { type: integer, minimum: 0 },
+            description: The last event seen.,
+          }
+        - {
+            name: Last-Event-ID,
+            in: header,
+            schema: { type: integer, minimum: 0 },
+            description: It beats `after`.,
+          }
+      responses:
+        "200":
+          description: Server-sent events. The schema is that of each one's data.
+          content: { text/event-stream: { schema: { $ref: "#/components/schemas/RunEvent" } } }
+        "204": { description: The run has ended and has no more events. }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/{id}/diff:
+    parameters: [{ $ref: "#/components/parameters/RunId" }]
+    get:
+      operationId: getDiff
+      summary: The last change judged, byte for byte
+      responses:
+        "200":
+          description: A diff for `git apply`. Only the verdict says whether it is a fix.
+          content: { text/x-diff: { schema: { type: string } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/{id}/trajectory:
+    parameters: [{ $ref: "#/components/parameters/RunId" }]
+    get:
+      operationId: getTrajectory
+      summary: The transcript, in the Agent Trajectory Interchange Format
+      responses:
+        "200":
+          description: An ATIF document.
+          content: { application/json: { schema: { type: object, additionalProperties: true } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/{id}/attempts/{number}/tests:
+    parameters:
+      - $ref: "#/components/parameters/RunId"
+      - { name: number, in: path, required: true, schema: { type: integer, minimum: 0 } }
+    get:
+      operationId: listTests
+      summary: Each test's result in one attempt
+      responses:
+        "200":
+          description: Empty if the command gave no per-test results.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tests]
+                properties:
+                  tests: { type: array, items: { $ref: "#/components/schemas/TestResult" } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/{id}/cancel:
+    parameters: [{ $ref: "#/components/parameters/RunId" }]
+    post:
+      operationId: cancelRun
+      summary: Cancel a run, and wait for it to end
+      responses:
+        "200":
+          description: The ended run. One that had ended stays as it is.
+          content: { application/json: { schema: { $ref: "#/components/schemas/RunSummary" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/{id}/repeat:
+    parameters: [{ $ref: "#/components/parameters/RunId" }]
+    post:
+      operationId: repeatRun
+      summary: Start a new run with the same request
+      responses:
+        "202": { $ref: "#/components/responses/Started" }
+        default: { $ref: "#/components/responses/Refusal" }
+
+components:
+  securitySchemes:
+    bearer: { type: http, scheme: bearer, description: "ACCESS_TOKEN, if it is set." }
+    cookie: { type: apiKey, in: cookie, name: app_token, description: From POST /api/auth. }
+
+  parameters:
+    RunId: { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: Repeating a request with the same key gives the first run's id.
+      schema: { type: string, maxLength: 255 }
+
+  responses:
+    Ok:
+      description: All is well.
+      content:
+        application/json:
+          schema: { type: object, required: [ok], properties: { ok: { const: true } } }
+    Started:
+      description: The run is queued, and can be read at once.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [runId]
+            properties: { runId: { type: string, format: uuid } }
+    Error:
+      description: The cause, in words.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
+    Refusal:
+      description: The cause, in words. A 401 is the plain text `Unauthorized`.
+      content:
+        application/json: { schema: { $ref: "#/components/schemas/Error" } }
+        text/plain: { schema: { const: Unauthorized } }
+
+  schemas:
+    Strings: { type: array, items: { type: string } }
+    Time: { type: string, format: date-time }
+    Status: { enum: [queued, running, passed, failed, error] }
+    FinalStatus: { enum: [passed, failed, error, null], description: Null until the run ends. }
+    Verdict:
+      description: Null until the run ends.
+      enum:
+        - fixed
+        - already_passing
+        - not_fixed
+        - regressed
+        - tampered
+        - flaky
+        - no_patch
+        - patch_rejected
+        - install_failed
+        - build_failed
+        - infra_error
+        - cancelled
+        - null
+    Engine: { enum: [reference, patch, model, agent, none] }
+    Runner: { enum: [local, tensorlake] }
+    Isolation: { enum: [sandbox, microvm, none, null] }
+
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: { type: string }
+        ok: { const: false }
+        message: { type: string }
+        path: { type: string, description: Of a route that does not exist. }
+        details:
+          type: object
+          required: [formErrors, fieldErrors]
+          properties:
+            formErrors: { $ref: "#/components/schemas/Strings" }
+            fieldErrors:
+              type: object
+              description: By top-level key.
+              additionalProperties: { $ref: "#/components/schemas/Strings" }
+
+    Health:
+      type: object
+      required: [ok, provider, model, authRequired, authed]
+      properties:
+        ok: { const: true }
+        provider: { type: [string, "null"] }
+        model: { type: [string, "null"] }
+        authRequired: { type: boolean }
+        authed: { type: boolean, description: Also true when no token is needed. }
+
+    NotConfigured:
+      type: object
+      required: [configured, reason]
+      properties:
+        configured: { const: false }
+        reason: { type: string, description: What to set. }
+
+    Config:
+      type: object
+      required:
+        - allowCustomRepoPaths
+        - keepWorkspaces
+        - maxStdioBytes
+        - defaultRunner
+        - availableRunners
+        - isolation
+        - allowedCommands
+        - model
+        - tensorlake
+      properties:
+        allowCustomRepoPaths: { type: boolean }
+        keepWorkspaces: { type: boolean }
+        maxStdioBytes: { type: integer }
+        defaultRunner: { $ref: "#/components/schemas/Runner" }
+        availableRunners: { type: array, items: { $ref: "#/components/schemas/Runner" } }
+        isolation:
+          $ref: "#/components/schemas/Isolation"
+          description: What a user's repository gets on the local runner. Null if refused or unknown.
+        allowedCommands:
+          $ref: "#/components/schemas/Strings"
+          description: What a command or an agent may start with. If empty, anything.
+        model:
+          oneOf:
+            - type: object
+              required: [configured, provider, name]
+              properties:
+                configured: { const: true }
+                provider: { type: string }
+                name: { type: string }
+            - $ref: "#/components/schemas/NotConfigured"
+        tensorlake:
+          oneOf:
+            - type: object
+              required: [configured, defaultImage]
+              properties:
+                configured: { const: true }
+                defaultImage: { type: [string, "null"] }
+            - $ref: "#/components/schemas/NotConfigured"
+
+    Fixture:
+      type: object
+      required: [id, name, description, language, expectedFailingArea, defaultCommands]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        description: { type: string }
+        language: { type: string }
+        expectedFailingArea: { type: string, description: Begins with the faulty file's path. }
+        defaultCommands: { $ref: "#/components/schemas/Commands" }
+
+    Upload:
+      type: object
+      required: [uploadId, filename, size]
+      properties:
+        uploadId: { type: string, format: uuid }
+        filename: { type: string }
+        size: { type: integer }
+
+    Source:
+      oneOf:
+        - type: object
+          required: [type, fixtureId]
+          properties: { type: { const: fixture }, fixtureId: { type: string } }
+        - type: object
+          required: [type, uploadId]
+          properties: { type: { const: upload }, uploadId: { type: string } }
+        - type: object
+          required: [type, path]
+          properties: { type: { const: localPath }, path: { type: string } }
+        - type: object
+          required: [type, url]
+          properties:
+            type: { const: git }
+            url: { type: string }
+            ref: { type: [string, "null"], description: "In a request, a string or left out." }
+
+    Argv:
+      type: array
+      description: A program and its arguments, never given to a shell.
+      items: { type: string, minLength: 1 }
+      minItems: 1
+      maxItems: 32
+    ArgvOrSkip: { oneOf: [{ $ref: "#/components/schemas/Argv" }, { const: false }] }
+
+    RunRequest:
+      allOf:
+        - type: object
+          required: [source]
+          properties: { source: { $ref: "#/components/schemas/Source" } }
+        - $ref: "#/components/schemas/RunOptions"
+
+    RunOptions:
+      type: object
+      properties:
+        commands:
+          type: object
+          description: Those left out are detected. False skips one.
+          properties:
+            install: { $ref: "#/components/schemas/ArgvOrSkip" }
+            test: { $ref: "#/components/schemas/Argv" }
+            build: { $ref: "#/components/schemas/ArgvOrSkip" }
+        engine: { $ref: "#/components/schemas/Engine" }
+        patch: { type: string, description: A unified diff. }
+        edits:
+          type: array
+          description: In place of a patch.
+          minItems: 1
+          items:
+            type: object
+            required: [path, content]
+            properties:
+              path: { type: string }
+              content: { type: string }
+              mode: { const: replace_file }
+        model: { type: string, description: Its name at the configured provider. }
+        agent: { $ref: "#/components/schemas/Argv" }
+        instruction: { type: string, description: "What is wanted, for a model or an agent." }
+        maxAttempts:
+          {
+            type: integer,
+            minimum: 1,
+            maximum: 10,
+            default: 3,
+            description: "Test runs, the first included.",
+          }
+        runBuildAfterTestsPass: { type: boolean, default: true }
+        confirm:
+          { type: integer, minimum: 0, maximum: 10, default: 1, description: Confirming rounds. }
+        targets:
+          {
+            $ref: "#/components/schemas/Strings",
+            description: Ids of the tests that must come to pass.,
+          }
+        protect:
+          { $ref: "#/components/schemas/Strings", description: Globs of more protected paths. }
+        allow:
+          {
+            $ref: "#/components/schemas/Strings",
+            description: Globs of paths that a patch may change after all.,
+          }
+        junit:
+          {
+            type: string,
+            description: "A JUnit XML file that the tests write, or a folder of them.",
+          }
+        timeouts:
+          type: object
+          description: In seconds, up to the service's own.
+          properties:
+            install: { type: integer, minimum: 1 }
+            test: { type: integer, minimum: 1 }
+            build: { type: integer, minimum: 1 }
+        cache: { type: boolean, default: true, description: False installs afresh. }
+        runner: { $ref: "#/components/schemas/Runner" }
+
+    Commands:
+      type: object
+      description: A skipped command is empty.
+      required: [install, test, build]
+      properties:
+        install: { $ref: "#/components/schemas/Strings" }
+        test: { $ref: "#/components/schemas/Strings" }
+        build: { $ref: "#/components/schemas/Strings" }
+
+    RunHead:
+      type: object
+      description: What a run and its summary share.
+      required:
+        [id, status, finalStatus, verdict, source, uploadName, engine, runner, createdAt, updatedAt]
+      properties:
+        id: { type: string, format: uuid }
+        status: { $ref: "#/components/schemas/Status" }
+        finalStatus: { $ref: "#/components/schemas/FinalStatus" }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        source: { $ref: "#/components/schemas/Source" }
+        uploadName: { type: [string, "null"] }
+        engine: { $ref: "#/components/schemas/Engine" }
+        runner: { $ref: "#/components/schemas/Runner" }
+        createdAt: { $ref: "#/components/schemas/Time" }
+        updatedAt:
+          { $ref: "#/components/schemas/Time", description: Moves when the run starts and ends. }
+
+    RunSummary:
+      allOf: [{ $ref: "#/components/schemas/RunHead" }]
+      type: object
+      required: [durationMs, attemptCount]
+      properties:
+        durationMs: { type: integer, description: Time in the queue counts. }
+        attemptCount: { type: integer, description: The install and the build count. }
+
+    Run:
+      allOf: [{ $ref: "#/components/schemas/RunHead" }]
+      type: object
+      required:
+        - message
+        - errorMessage
+        - warnings
+        - evidence
+        - changedFiles
+        - diff
+        - commands
+        - maxAttempts
+        - model
+        - agent
+        - instruction
+        - usage
+        - isolation
+        - tensorlake
+        - keptWorkspace
+        - restarts
+        - attempts
+      properties:
+        message: { type: [string, "null"], description: The verdict in words. }
+        errorMessage:
+          { type: [string, "null"], description: "The message, if the run did not pass." }
+        warnings: { $ref: "#/components/schemas/Strings" }
+        evidence: { oneOf: [{ $ref: "#/components/schemas/Evidence" }, { type: "null" }] }
+        changedFiles: { $ref: "#/components/schemas/Strings" }
+        diff: { type: [string, "null"], description: The last change judged. }
+        commands: { $ref: "#/components/schemas/Commands" }
+        maxAttempts: { type: integer }
+        model: { type: [string, "null"] }
+        agent: { type: [array, "null"], items: { type: string } }
+        instruction: { type: [string, "null"] }
+        usage: { $ref: "#/components/schemas/Usage" }
+        isolation:
+          { $ref: "#/components/schemas/Isolation", description: Null until a workspace exists. }
+        tensorlake: { oneOf: [{ $ref: "#/components/schemas/Sandbox" }, { type: "null" }] }
+        keptWorkspace: { type: [string, "null"] }
+        restarts: { type: integer }
+        attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
+
+    Evidence:
+      type: object
+      description: setAside holds paths, and the other lists test ids.
+      required: [kind, fixed, stillFailing, broken, missing, flaky, setAside, control]
+      properties:
+        kind: { enum: [per_test, exit_code] }
+        fixed: { $ref: "#/components/schemas/Strings" }
+        stillFailing: { $ref: "#/components/schemas/Strings" }
+        broken: { $ref: "#/components/schemas/Strings" }
+        missing: { $ref: "#/components/schemas/Strings" }
+        flaky: { $ref: "#/components/schemas/Strings" }
+        setAside: { $ref: "#/components/schemas/Strings" }
+        control: { enum: [held, exposed, unavailable, "off", null] }
+
+    Usage:
+      type: object
+      required: [inputTokens, outputTokens, costUsd]
+      properties:
+        inputTokens: { type: integer }
+        outputTokens: { type: integer }
+        costUsd: { type: [number, "null"], description: Null unless prices are configured. }
+
+    Sandbox:
+      type: object
+      description: The last remote sandbox in which tests ran.
+      required: [sandboxId, sandboxName, image, remoteRoot, cleanupStatus]
+      properties:
+        sandboxId: { type: [string, "null"] }
+        sandboxName: { type: [string, "null"] }
+        image: { type: [string, "null"] }
+        remoteRoot: { type: string }
+        cleanupStatus: { enum: [terminated, kept, failed, null] }
+
+    Attempt:
+      type: object
+      required: [attemptNumber, phase, status, createdAt, cached, tests, patch, commands, checks]
+      properties:
+        attemptNumber: { type: integer, description: 0 is the install. }
+        phase: { enum: [install, initial_test, after_patch, build] }
+        status: { enum: [running, passed, failed, error] }
+        createdAt: { $ref: "#/components/schemas/Time" }
+        cached: { type: boolean, description: Its command is then that of an earlier run. }
+        tests:
+          type: [object, "null"]
+          required: [passed, failed, skipped]
+          properties:
+            passed: { type: integer }
+            failed: { type: integer }
+            skipped: { type: integer }
+        patch:
+          type: [object, "null"]
+          description: The patch that this attempt's failure prompted.
+          required: [summary, changedFiles]
+          properties:
+            summary: { type: string }
+            changedFiles: { $ref: "#/components/schemas/Strings" }
+        commands: { type: array, maxItems: 1, items: { $ref: "#/components/schemas/Command" } }
+        checks: { type: array, items: { $ref: "#/components/schemas/Check" } }
+
+    Check:
+      type: object
+      description: A further command that backs up an attempt.
+      required: [kind, round, command]
+      properties:
+        kind: { enum: [precompile, reinstall, confirm_baseline, confirm_candidate, baseline_build] }
+        round: { type: [integer, "null"] }
+        command: { oneOf: [{ $ref: "#/components/schemas/Command" }, { type: "null" }] }
+
+    Command:
+      type: object
+      required:
+        - command
+        - args
+        - cwd
+        - startedAt
+        - finishedAt
+        - durationMs
+        - success
+        - outcome
+        - exitCode
+        - signal
+        - timedOut
+        - detail
+        - refusedHosts
+        - stdout
+        - stderr
+        - truncated
+        - runner
+        - sandboxId
+      properties:
+        command: { type: string }
+        args: { $ref: "#/components/schemas/Strings" }
+        cwd: { type: string }
+        startedAt: { $ref: "#/components/schemas/Time" }
+        finishedAt: { $ref: "#/components/schemas/Time" }
+        durationMs: { type: integer }
+        success: { type: boolean }
+        outcome:
+          enum:
+            [
+              exited,
+              signalled,
+              timed_out,
+              not_started,
+              memory_limit,
+              process_limit,
+              disk_limit,
+              output_limit,
+            ]
+        exitCode: { type: [integer, "null"] }
+        signal: { type: [string, "null"] }
+        timedOut: { type: boolean }
+        detail:
+          { type: [string, "null"], description: "Why it did not start, or which limit it hit." }
+        refusedHosts: { $ref: "#/components/schemas/Strings" }
+        stdout: { type: string }
+        stderr: { type: string }
+        truncated: { type: boolean, description: A stream was cut to its head and its tail. }
+        runner: { $ref: "#/components/schemas/Runner" }
+        sandboxId: { type: [string, "null"] }
+
+    TestResult:
+      type: object
+      required: [id, status, file, message]
+      properties:
+        id: { type: string }
+        status: { enum: [passed, failed, skipped] }
+        file: { type: [string, "null"] }
+        message: { type: [string, "null"] }
+
+    TranscriptEntry:
+      type: object
+      required:
+        [
+          kind,
+          time,
+          attemptNumber,
+          text,
+          reasoning,
+          toolCalls,
+          toolCallId,
+          isError,
+          durationMs,
+          usage,
+        ]
+      properties:
+        kind:
+          description: Entries of agent_output are successive pieces of one log.
+          enum: [system, user, model, tool_result, agent_output, notice]
+        time: { $ref: "#/components/schemas/Time" }
+        attemptNumber:
+          { type: integer, description: The attempt whose failure was being worked on. }
+        text: { type: string }
+        reasoning: { type: [string, "null"] }
+        toolCalls: { type: array, items: { $ref: "#/components/schemas/ToolCall" } }
+        toolCallId: { type: [string, "null"] }
+        isError: { type: boolean }
+        durationMs: { type: integer }
+        usage:
+          oneOf:
+            - allOf: [{ $ref: "#/components/schemas/Usage" }]
+              type: object
+              required: [cachedTokens]
+              properties: { cachedTokens: { type: integer } }
+            - type: "null"
+
+    ToolCall:
+      type: object
+      required: [id, name, arguments]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        arguments: { type: string, description: "JSON, unless the model erred." }
+
+    RunEvent:
+      type: object
+      required: [number, time]
+      properties:
+        number: { type: integer, description: "From 1, with no gaps." }
+        time: { $ref: "#/components/schemas/Time" }
+      oneOf:
+        - type: object
+          description: The last event has a finalStatus. A return to queued drops the attempts so far.
+          required: [type, status, finalStatus, verdict, message]
+          properties:
+            type: { const: status }
+            status: { $ref: "#/components/schemas/Status" }
+            finalStatus: { $ref: "#/components/schemas/FinalStatus" }
+            verdict: { $ref: "#/components/schemas/Verdict" }
+            message: { type: [string, "null"] }
+        - type: object
+          description: An attempt's whole new state, less its output.
+          required: [type, attempt]
+          properties:
+            type: { const: attempt }
+            attempt: { $ref: "#/components/schemas/Attempt" }
+        - type: object
+          required: [type, attemptNumber, stream, text]
+          properties:
+            type: { const: output }
+            attemptNumber: { type: integer }
+            stream: { enum: [stdout, stderr] }
+            text: { type: string }
+        - type: object
+          required: [type, entry]
+          properties:
+            type: { const: transcript }
+            entry: { $ref: "#/components/schemas/TranscriptEntry" }

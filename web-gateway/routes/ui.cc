@@ -1,0 +1,20 @@
+#include "web-gateway/routes/handlers.h"
+
+namespace fixrunner::routes {
+
+// Every page is the same document, whose script reads the URL.
+absl::StatusOr<Reply> Page(const Gateway& gateway, const Request& request, const PathParameters&) {
+  return gateway.ui.Serve("index.html", request);
+}
+
+absl::StatusOr<Reply> Asset(const Gateway& gateway, const Request& request,
+                            const PathParameters& path) {
+  return gateway.ui.Serve("assets/" + path.at("name"), request);
+}
+
+absl::StatusOr<Reply> OpenApi(const Gateway& gateway, const Request& request,
+                              const PathParameters&) {
+  return gateway.ui.Serve("openapi.json", request);
+}
+
+}  // namespace fixrunner::routes

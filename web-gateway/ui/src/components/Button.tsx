@@ -1,0 +1,56 @@
+import type { Icon } from "@primer/octicons-react";
+import clsx from "clsx";
+import type { ComponentProps } from "react";
+import { Link } from "react-router";
+import css from "./Button.module.css";
+import { Spinner } from "./ToneIcon";
+
+interface Look {
+  variant?: "primary" | "danger" | "quiet";
+  small?: boolean;
+  icon?: Icon;
+}
+
+const classOf = ({ variant, small }: Look) =>
+  clsx(css.button, variant && css[variant], small && css.small);
+
+type ButtonProps = Look & ComponentProps<"button"> & { busy?: boolean };
+
+/** A busy button ignores presses, but unlike a disabled one it keeps the keyboard's focus. */
+export function Button({
+  variant,
+  small,
+  icon: Icon,
+  busy,
+  onClick,
+  children,
+  ...rest
+}: ButtonProps) {
+  return (
+    <button
+      type="button"
+      className={classOf({ variant, small })}
+      aria-disabled={busy}
+      onClick={busy ? (event) => event.preventDefault() : onClick}
+      {...rest}
+    >
+      {busy ? <Spinner /> : Icon && <Icon />}
+      {children}
+    </button>
+  );
+}
+
+export function LinkButton({
+  variant,
+  small,
+  icon: Icon,
+  children,
+  ...rest
+}: Look & ComponentProps<typeof Link>) {
+  return (
+    <Link className={classOf({ variant, small })} {...rest}>
+      {Icon && <Icon />}
+      {children}
+    </Link>
+  );
+}

@@ -1,0 +1,72 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import clsx from "clsx";
+import { useLayoutEffect, useRef, type ReactNode } from "react";
+import css from "./LongList.module.css";
+
+// Up to here every item is in the page, where the browser can search and select it.
+const MAX_WHOLE = 300;
+
+interface Props<Item> {
+  label: string;
+  items: Item[];
+  /** An item's usual height, in pixels. Real ones are measured. */
+  itemHeight: number;
+  /** Starts at the end, and stays there as items come, unless the user scrolls up. */
+  followEnd?: boolean;
+  /** Must limit the height. */
+  className?: string;
+  children: (item: Item) => ReactNode;
+}
+
+/** A scrolling list. Of a long one, only the items in view are rendered. */
+export function LongList<Item>({
+  label,
+  items,
+  itemHeight,
+  followEnd,
+  className,
+  children,
+}: Props<Item>) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const atEnd = useRef(true);
+  const windowed = items.length > MAX_WHOLE;
+  const virtualizer = useVirtualizer({
+    enabled: windowed,
+    count: items.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => itemHeight,
+    overscan: 20,
+  });
+  const height = virtualizer.getTotalSize();
+  const inView = virtualizer.getVirtualItems();
+
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (followEnd && atEnd.current && element) element.scrollTop = element.scrollHeight;
+  }, [followEnd, items, height]);
+
+  return (
+    <div
+      ref={scroller}
+      className={clsx(css.scroller, className)}
+      role="group"
+      aria-label={label}
+      tabIndex={0}
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+        atEnd.current = scrollHeight - scrollTop - clientHeight < itemHeight;
+      }}
+    >
+      {windowed ? (
+        <div style={{ height, paddingTop: inView[0]?.start }}>
+          {inView.map(({ index }) => (
+            <div key={index} ref={virtualizer.measureElement} data-index={index}>
+              {children(items[index] as Item)}
+            </div>
+          ))}
+        </div>
+      ) : (
+        items.map((item, index) => <div key={index}>{children(item)}</div>)
+      )}
+    </div>
+  );
+}

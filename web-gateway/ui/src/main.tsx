@@ -1,0 +1,32 @@
+import "./styles/theme.css";
+import "./styles/base.css";
+
+import { QueryClientProvider } from "@tanstack/react-query";
+import { lazy, StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { BrowserRouter, Route, Routes } from "react-router";
+import { queryClient } from "./api/queries";
+import { NotFound } from "./shell/NotFound";
+import { Shell } from "./shell/Shell";
+
+const DashboardPage = lazy(() => import("./pages/dashboard/DashboardPage"));
+const HistoryPage = lazy(() => import("./pages/history/HistoryPage"));
+const RunPage = lazy(() => import("./pages/run/RunPage"));
+
+// Each path is also a row of the gateway's routes.cc, so that it survives a reload.
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <BrowserRouter>
+        <Routes>
+          <Route element={<Shell />}>
+            <Route path="/" element={<DashboardPage />} />
+            <Route path="/runs" element={<HistoryPage />} />
+            <Route path="/runs/:id" element={<RunPage />} />
+            <Route path="*" element={<NotFound what="page" />} />
+          </Route>
+        </Routes>
+      </BrowserRouter>
+    </QueryClientProvider>
+  </StrictMode>,
+);

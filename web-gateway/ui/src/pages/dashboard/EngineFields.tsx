@@ -1,0 +1,54 @@
+import type { Config } from "@/api/types";
+import { Field, TextField } from "@/components/Field";
+import type { DraftProps } from "./draft";
+import { PatchField } from "./PatchField";
+
+/** What the chosen engine needs to be told. */
+export function EngineFields({ draft, onChange, config }: DraftProps & { config: Config }) {
+  const instruction = (
+    <Field label="Instruction">
+      {(attributes) => (
+        <textarea
+          {...attributes}
+          rows={4}
+          placeholder="Optional: what is wrong, and what you want"
+          value={draft.instruction}
+          onChange={(event) => onChange({ instruction: event.target.value })}
+        />
+      )}
+    </Field>
+  );
+  switch (draft.engine) {
+    case "patch":
+      return <PatchField patch={draft.patch} onChange={(patch) => onChange({ patch })} />;
+    case "model":
+      return (
+        <>
+          <TextField
+            label="Model name"
+            placeholder={config.model.configured ? config.model.name : undefined}
+            value={draft.model}
+            onChange={(model) => onChange({ model })}
+          />
+          {instruction}
+        </>
+      );
+    case "agent":
+      return (
+        <>
+          <TextField
+            required
+            label="Agent command"
+            hint="It runs in a copy of the repository, and finds its task in the file that $FIXRUNNER_TASK names. Its edits are the patch."
+            value={draft.agent}
+            onChange={(agent) => onChange({ agent })}
+          />
+          {instruction}
+        </>
+      );
+    case "none":
+      return <p className="small muted">No patch is tried. The run shows how the tests stand.</p>;
+    case "reference":
+      return null;
+  }
+}

@@ -1,0 +1,71 @@
+import { PlayIcon } from "@primer/octicons-react";
+import { join } from "shlex";
+import type { Config, Engine, Fixture } from "@/api/types";
+import { Badge } from "@/components/Badge";
+import { Button } from "@/components/Button";
+import { Fact, Facts } from "@/components/Facts";
+import { ErrorNotice } from "@/components/Notice";
+import { Segmented } from "@/components/Segmented";
+import { engineChoices, runnerChoices } from "./choices";
+import css from "./Dashboard.module.css";
+import { newDraft } from "./draft";
+import { EngineFields } from "./EngineFields";
+import { LimitFields } from "./LimitFields";
+import { useRunForm } from "./useRunForm";
+
+export function FixtureCard({ fixture, config }: { fixture: Fixture; config: Config }) {
+  const { fields, onSubmit, isPending, error } = useRunForm(
+    newDraft("reference", config.defaultRunner),
+    () => ({ type: "fixture", fixtureId: fixture.id }),
+  );
+  const { draft, onChange } = fields;
+  const commands = Object.values(fixture.defaultCommands).filter((argv) => argv.length > 0);
+
+  return (
+    <form className={css.card} aria-label={fixture.name} onSubmit={onSubmit}>
+      <div className={css.about}>
+        <header>
+          <h3>{fixture.name}</h3>
+          <Badge>{fixture.language}</Badge>
+        </header>
+        <p>{fixture.description}</p>
+        <Facts>
+          <Fact name="Fails in">{fixture.expectedFailingArea}</Fact>
+          <Fact name="Runs" code>
+            {commands.map(join).join("\n")}
+          </Fact>
+        </Facts>
+      </div>
+      <div className={css.controls}>
+        <div className={css.inline}>
+          <select
+            aria-label="Engine"
+            value={draft.engine}
+            onChange={(event) => onChange({ engine: event.target.value as Engine })}
+          >
+            {engineChoices(config, { isFixture: true }).map(({ value, label, unavailable }) => (
+              <option key={value} value={value} disabled={Boolean(unavailable)} title={unavailable}>
+                {label}
+              </option>
+            ))}
+          </select>
+          <LimitFields {...fields} />
+        </div>
+        <EngineFields {...fields} config={config} />
+        <ErrorNotice error={error} />
+        <div className={css.inline}>
+          <Segmented
+            bare
+            label="Runner"
+            choices={runnerChoices(config)}
+            value={draft.runner}
+            onChange={(runner) => onChange({ runner })}
+          />
+          <Button type="submit" variant="primary" icon={PlayIcon} busy={isPending}>
+            Start run
+          </Button>
+        </div>
+      </div>
+    </form>
+  );
+}

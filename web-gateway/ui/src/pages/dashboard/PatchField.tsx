@@ -1,0 +1,53 @@
+import { useState } from "react";
+import { Field } from "@/components/Field";
+import { ErrorNotice } from "@/components/Notice";
+import { DropZone, FilePicker } from "./DropZone";
+import { readPatch } from "./readPatch";
+
+const EXAMPLE = "--- a/src/sum.js\n+++ b/src/sum.js\n@@ -1 +1 @@\n-return a - b;\n+return a + b;";
+
+export function PatchField({
+  patch,
+  onChange,
+}: {
+  patch: string;
+  onChange: (patch: string) => void;
+}) {
+  const [error, setError] = useState<Error | null>(null);
+  function accept(text: string) {
+    setError(null);
+    onChange(text);
+  }
+  const take = (file: File) => void readPatch(file).then(accept, setError);
+
+  return (
+    <>
+      <Field
+        label="Patch"
+        hint={
+          <>
+            Paste a unified diff, drop it here, or{" "}
+            <FilePicker label="choose a patch file" onFile={take} />.
+          </>
+        }
+      >
+        {(attributes) => (
+          <DropZone onFile={take}>
+            <textarea
+              {...attributes}
+              required
+              className="mono"
+              rows={9}
+              wrap="off"
+              spellCheck={false}
+              placeholder={EXAMPLE}
+              value={patch}
+              onChange={(event) => accept(event.target.value)}
+            />
+          </DropZone>
+        )}
+      </Field>
+      <ErrorNotice error={error} />
+    </>
+  );
+}

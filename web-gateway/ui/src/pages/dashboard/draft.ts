@@ -1,0 +1,89 @@
+// What the user has typed, and the request that it stands for.
+import { split } from "shlex";
+import type { Engine, Runner, RunOptions } from "@/api/types";
+
+export interface Draft {
+  engine: Engine;
+  patch: string;
+  model: string;
+  agent: string;
+  instruction: string;
+  install: string;
+  test: string;
+  build: string;
+  skipInstall: boolean;
+  runBuild: boolean;
+  maxAttempts: number;
+  runner: Runner;
+}
+
+export interface DraftProps {
+  draft: Draft;
+  onChange: (change: Partial<Draft>) => void;
+}
+
+export const newDraft = (engine: Engine, runner: Runner): Draft => ({
+  engine,
+  runner,
+  patch: "",
+  model: "",
+  agent: "",
+  instruction: "",
+  install: "",
+  test: "",
+  build: "",
+  skipInstall: false,
+  runBuild: true,
+  maxAttempts: 3,
+});
+
+const SHELL_OPERATORS = ["&&", "||", "|", ";", ">", ">>", "2>&1"];
+
+/** The words of a command, or undefined if it is blank. Throws an Error that names the cause. */
+function wordsOf(name: string, text: string): string[] | undefined {
+  let words: string[];
+  try {
+    words = split(text);
+  } catch {
+    throw new Error(`The ${name} command has an unclosed quote, or ends in a backslash.`);
+  }
+  const unquoted = text.split(/\s+/);
+  const operator = SHELL_OPERATORS.find((word) => words.includes(word) && unquoted.includes(word));
+  if (operator) {
+    throw new Error(
+      `The ${name} command runs with no shell, so ${operator} cannot work in it. Put it in a script.`,
+    );
+  }
+  return words.length > 0 ? words : undefined;
+}
+
+/** Only what the chosen engine uses is sent, whatever was typed for another. */
+function engineOptions(draft: Draft): RunOptions {
+  const instruction = draft.instruction.trim() || undefined;
+  switch (draft.engine) {
+    case "patch":
+      return { patch: draft.patch };
+    case "model":
+      return { model: draft.model.trim() || undefined, instruction };
+    case "agent":
+      return { agent: wordsOf("agent", draft.agent), instruction };
+    case "reference":
+    case "none":
+      return {};
+  }
+}
+
+export function optionsOf(draft: Draft): RunOptions {
+  return {
+    engine: draft.engine,
+    ...engineOptions(draft),
+    commands: {
+      install: draft.skipInstall ? false : wordsOf("install", draft.install),
+      test: wordsOf("test", draft.test),
+      build: draft.runBuild ? wordsOf("build", draft.build) : false,
+    },
+    runBuildAfterTestsPass: draft.runBuild,
+    maxAttempts: draft.maxAttempts,
+    runner: draft.runner,
+  };
+}

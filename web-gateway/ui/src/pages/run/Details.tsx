@@ -1,0 +1,80 @@
+import { join } from "shlex";
+import type { Run } from "@/api/types";
+import { Badge } from "@/components/Badge";
+import { Fact, Facts } from "@/components/Facts";
+import { Panel } from "@/components/Panel";
+import { counted, formatCost } from "@/lib/format";
+import { ENGINES, ISOLATIONS, RUNNERS } from "@/lib/vocabulary";
+
+const SOURCES = { fixture: "Sample", upload: "Upload", localPath: "Local path", git: "Git" };
+
+const CLEANUPS = {
+  terminated: <Badge>Terminated</Badge>,
+  kept: <Badge tone="warn">Kept</Badge>,
+  failed: <Badge tone="bad">May still be running</Badge>,
+};
+
+export function Details({ run }: { run: Run }) {
+  const { commands, usage, tensorlake } = run;
+  const isolation = run.isolation && ISOLATIONS[run.isolation];
+  const hasUsage = usage.inputTokens + usage.outputTokens > 0;
+  return (
+    <div className="stack">
+      <Panel padded title="Details">
+        <Facts>
+          <Fact name="Source">{SOURCES[run.source.type]}</Fact>
+          <Fact name="Engine">{ENGINES[run.engine]}</Fact>
+          <Fact name="Model" code>
+            {run.model}
+          </Fact>
+          <Fact name="Agent" code>
+            {run.agent && join(run.agent)}
+          </Fact>
+          <Fact name="Input">{hasUsage && counted(usage.inputTokens, "token")}</Fact>
+          <Fact name="Output">{hasUsage && counted(usage.outputTokens, "token")}</Fact>
+          <Fact name="Cost">{usage.costUsd !== null && formatCost(usage.costUsd)}</Fact>
+          <Fact name="Attempts">Up to {counted(run.maxAttempts, "test run")}</Fact>
+          <Fact name="Restarts">{run.restarts}</Fact>
+          <Fact name="Install" code>
+            {join(commands.install)}
+          </Fact>
+          <Fact name="Test" code>
+            {join(commands.test)}
+          </Fact>
+          <Fact name="Build" code>
+            {join(commands.build)}
+          </Fact>
+          <Fact name="Changed">
+            {run.changedFiles.length > 0 && counted(run.changedFiles.length, "file")}
+          </Fact>
+        </Facts>
+      </Panel>
+      <Panel padded title="Sandbox">
+        <Facts>
+          <Fact name="Runner">{RUNNERS[run.runner]}</Fact>
+          <Fact name="Isolation">
+            {isolation && <Badge tone={isolation.tone}>{isolation.label}</Badge>}
+          </Fact>
+          <Fact name="Id" code>
+            {tensorlake?.sandboxId}
+          </Fact>
+          <Fact name="Name" code>
+            {tensorlake?.sandboxName}
+          </Fact>
+          <Fact name="Image" code>
+            {tensorlake?.image}
+          </Fact>
+          <Fact name="Folder" code>
+            {tensorlake?.remoteRoot}
+          </Fact>
+          <Fact name="Cleanup">
+            {tensorlake?.cleanupStatus && CLEANUPS[tensorlake.cleanupStatus]}
+          </Fact>
+          <Fact name="Kept at" code>
+            {run.keptWorkspace}
+          </Fact>
+        </Facts>
+      </Panel>
+    </div>
+  );
+}

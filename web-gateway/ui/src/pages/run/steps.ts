@@ -1,0 +1,139 @@
+// A run's attempts, checks and patches as the rows of one timeline.
+import type { Attempt, Check, Command, Engine, Run } from "@/api/types";
+import type { Tone } from "@/lib/vocabulary";
+
+export type StepState = Attempt["status"] | "done" | "patched";
+
+export interface Step {
+  key: string;
+  title: string;
+  state: StepState;
+  /** In milliseconds since 1970. There is no end while it goes on. */
+  start: number;
+  end?: number;
+  /** It was not run now, and its command is that of an earlier run. */
+  cached?: boolean;
+  /** It backs up the step above it. */
+  nested?: boolean;
+  argv?: string[];
+  command?: Command;
+  /** Set if the step is the attempt's own command. */
+  attempt?: Attempt;
+  patch?: Attempt["patch"];
+}
+
+export const STEP_TONES: Record<StepState, Tone> = {
+  running: "busy",
+  passed: "good",
+  failed: "bad",
+  error: "warn",
+  done: "plain",
+  patched: "patch",
+};
+
+const PHASES = {
+  install: { title: "Install", command: "install", activity: "Installing the dependencies." },
+  initial_test: {
+    title: "Tests before",
+    command: "test",
+    activity: "Running the tests as they are.",
+  },
+  after_patch: {
+    title: "Tests after",
+    command: "test",
+    activity: "Running the tests with the patch.",
+  },
+  build: { title: "Build", command: "build", activity: "Running the build." },
+} as const;
+
+const CHECKS: Record<Check["kind"], string> = {
+  precompile: "Compile the tests",
+  reinstall: "Install again",
+  confirm_baseline: "Confirm before",
+  confirm_candidate: "Confirm after",
+  baseline_build: "Build before",
+};
+
+const THINKERS: Partial<Record<Engine, string>> = { model: "The model", agent: "The agent" };
+
+const isTest = ({ phase }: Attempt) => PHASES[phase].command === "test";
+
+function ranPart(command: Command, attempt: Attempt, cached: boolean) {
+  const argv = [command.command, ...command.args];
+  const start = Date.parse(cached ? attempt.createdAt : command.startedAt);
+  return { argv, command, cached, start, end: cached ? start : Date.parse(command.finishedAt) };
+}
+
+function attemptStep(run: Run, attempt: Attempt): Step {
+  const { title, command: name } = PHASES[attempt.phase];
+  const [command] = attempt.commands;
+  const step = { key: `${attempt.attemptNumber}`, title, state: attempt.status, attempt };
+  if (command) return { ...step, ...ranPart(command, attempt, attempt.cached) };
+  const end = run.finalStatus ? Date.parse(run.updatedAt) : undefined;
+  return { ...step, argv: run.commands[name], start: Date.parse(attempt.createdAt), end };
+}
+
+function checkSteps(attempt: Attempt): Step[] {
+  return attempt.checks.flatMap(({ kind, round, command }, index) => {
+    if (!command) return [];
+    const cached =
+      (kind === "precompile" || kind === "reinstall") && command.startedAt < attempt.createdAt;
+    // A confirming run has planted tests that must fail, so its exit code is neither good nor bad.
+    const state = round ? "done" : command.success ? "passed" : "failed";
+    const title = CHECKS[kind] + (round && round > 1 ? `, round ${round}` : "");
+    return {
+      key: `${attempt.attemptNumber}.${index}`,
+      title,
+      state,
+      nested: true,
+      ...ranPart(command, attempt, cached),
+    };
+  });
+}
+
+/** Whether a model or an agent is, or was last, at work on this attempt's failure. */
+function engineWasAsked(run: Run, attempt: Attempt): boolean {
+  return (
+    run.engine in THINKERS &&
+    attempt === run.attempts.at(-1) &&
+    attempt.status === "failed" &&
+    attempt.phase !== "install" &&
+    run.attempts.filter(isTest).length < run.maxAttempts
+  );
+}
+
+/** The engine's turn fills the time between a failure and the next attempt. */
+function engineSteps(run: Run, attempt: Attempt, start: number): Step[] {
+  const key = `${attempt.attemptNumber}.patch`;
+  const next = run.attempts[run.attempts.indexOf(attempt) + 1];
+  const until = next?.createdAt ?? (run.finalStatus ? run.updatedAt : undefined);
+  const end = until === undefined ? undefined : Date.parse(until);
+  if (attempt.patch)
+    return [{ key, title: "Patch", state: "patched", start, end, patch: attempt.patch }];
+  if (!engineWasAsked(run, attempt)) return [];
+  return [
+    run.finalStatus
+      ? { key, title: "No new patch", state: "done", start, end }
+      : { key, title: "Patch", state: "running", start },
+  ];
+}
+
+export function stepsOf(run: Run): Step[] {
+  return run.attempts.flatMap((attempt) => {
+    const steps = [attemptStep(run, attempt), ...checkSteps(attempt)];
+    const ended = Math.max(...steps.map(({ start, end }) => end ?? start));
+    return [...steps, ...engineSteps(run, attempt, ended)];
+  });
+}
+
+/** What a run that has not ended is doing, as a sentence. */
+export function currentActivity(run: Run): string {
+  if (run.status === "queued") return "Waiting for its turn.";
+  const last = run.attempts.at(-1);
+  if (!last) return "Making a workspace.";
+  if (engineWasAsked(run, last)) return `${THINKERS[run.engine] ?? ""} is working on a patch.`;
+  if (last.phase === "after_patch" && last.status === "running" && last.commands.length > 0) {
+    return "Confirming the result, with and without the patch.";
+  }
+  return PHASES[last.phase].activity;
+}

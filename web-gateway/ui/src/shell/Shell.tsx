@@ -1,0 +1,64 @@
+import { Suspense, useEffect, useRef } from "react";
+import {
+  Link,
+  NavLink,
+  NavigationType,
+  Outlet,
+  useLocation,
+  useNavigationType,
+} from "react-router";
+import { Loading } from "@/components/States";
+import { CrashGuard } from "./CrashGuard";
+import logo from "./logo.svg";
+import css from "./Shell.module.css";
+import { ThemeButton } from "./ThemeButton";
+import { TokenGate } from "./TokenGate";
+
+/** What surrounds every page. */
+export function Shell() {
+  const { pathname } = useLocation();
+  return (
+    <>
+      <header className={css.top}>
+        <a className={css.skip} href="#content">
+          Skip to the content
+        </a>
+        <div className={css.bar}>
+          <Link to="/" className={css.brand}>
+            <img src={logo} alt="" width={22} height={22} />
+            fixrunner
+          </Link>
+          <nav className={css.nav}>
+            <NavLink to="/">New run</NavLink>
+            <NavLink to="/runs">History</NavLink>
+          </nav>
+          <ThemeButton />
+        </div>
+      </header>
+      <Content key={pathname} />
+    </>
+  );
+}
+
+/** Made anew for each path, so that no state passes from one run's page to another's. */
+function Content() {
+  const main = useRef<HTMLElement>(null);
+  const cameByLink = useRef(useNavigationType() === NavigationType.Push);
+  useEffect(() => {
+    if (!cameByLink.current) return;
+    window.scrollTo(0, 0);
+    main.current?.focus({ preventScroll: true });
+  }, []);
+
+  return (
+    <main id="content" ref={main} className={css.main} tabIndex={-1}>
+      <CrashGuard>
+        <TokenGate>
+          <Suspense fallback={<Loading />}>
+            <Outlet />
+          </Suspense>
+        </TokenGate>
+      </CrashGuard>
+    </main>
+  );
+}
