@@ -66,29 +66,27 @@ absl::Status CannotListen(absl::string_view address) {
 }
 
 // Its `server` is null if the address cannot be bound.
-GrpcServer Build(const std::string& address, grpc::Service& service, const std::string& name,
-                 int* port) {
-  GrpcServer result{.health = MakeHealthService(name)};
+GrpcServer Build(const std::string& address, const GrpcServices& services, int* port) {
+  GrpcServer result{.services = services};
+  AddHealthService(result.services);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.AddListeningPort(address, grpc::InsecureServerCredentials(), port);
-  builder.RegisterService(&service);
-  builder.RegisterService(result.health.get());
+  for (const auto& [name, service] : result.services) builder.RegisterService(service.get());
   result.server = builder.BuildAndStart();
   return result;
 }
 
-absl::StatusOr<GrpcServer> StartOnSocket(const fs::path& socket, grpc::Service& service,
-                                         const std::string& name) {
+absl::StatusOr<GrpcServer> StartOnSocket(const fs::path& socket, const GrpcServices& services) {
   const std::string address = "unix:" + socket.string();
   RETURN_IF_ERROR(MakePrivateFolder(socket.parent_path()));
   ASSIGN_OR_RETURN(const std::string path, ShortSocketPath(socket));
   // gRPC would unlink a live socket and take its place.
   if (IsServed(path)) return CannotListen(address);
-  GrpcServer result = Build("unix:" + path, service, name, nullptr);
+  GrpcServer result = Build("unix:" + path, services, nullptr);
   if (result.server == nullptr) return CannotListen(address);
   if (chmod(path.c_str(), 0600) != 0) return ErrnoError(address);
   result.address = address;
@@ -102,14 +100,13 @@ void GrpcServer::Stop() {
   server->Wait();
 }
 
-absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, grpc::Service& service,
-                                           const std::string& name) {
+absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address,
+                                           const GrpcServices& services) {
   PrepareLibrary();
-  if (absl::ConsumePrefix(&address, "unix:"))
-    return StartOnSocket(std::string(address), service, name);
+  if (absl::ConsumePrefix(&address, "unix:")) return StartOnSocket(std::string(address), services);
   std::optional<HostPort> bound = ParseHostPort(address);
   if (!bound) return CannotListen(address);
-  GrpcServer result = Build(bound->ToString(), service, name, &bound->port);
+  GrpcServer result = Build(bound->ToString(), services, &bound->port);
   if (result.server == nullptr) return CannotListen(address);
   result.address = bound->ToString();
   return result;

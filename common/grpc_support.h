@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -19,21 +20,22 @@ namespace fixrunner {
 
 // An address is `HOST:PORT` or `unix:PATH`. The path may be longer than a socket address allows.
 
+// By full name.
+using GrpcServices = std::map<std::string, std::shared_ptr<grpc::Service>>;
+
 struct GrpcServer {
   // Cancels the calls in flight and waits for their handlers.
   void Stop();
 
-  std::shared_ptr<grpc::Service> health;
+  GrpcServices services;
   std::shared_ptr<grpc::Server> server;
   // With the port that was picked in place of port 0.
   std::string address;
 };
 
-// Serves `service`, whose full name is `name`, with reflection and health. A Unix socket gets mode
-// 0600. The service must outlive the server. FAILED_PRECONDITION: the address is in use or cannot
-// be bound.
-absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, grpc::Service& service,
-                                           const std::string& name);
+// Serves `services` with reflection and health. A Unix socket gets mode 0600.
+// FAILED_PRECONDITION: the address is in use or cannot be bound.
+absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, const GrpcServices& services);
 
 // Connects lazily, past any HTTP proxy, and reconnects within a second. The folder of a Unix socket
 // must exist.

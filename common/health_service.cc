@@ -1,5 +1,6 @@
 #include "common/health_service.h"
 
+#include <set>
 #include <thread>
 
 #include "grpc/health/v1/health.grpc.pb.h"
@@ -12,7 +13,9 @@ using Response = grpc::health::v1::HealthCheckResponse;
 
 class HealthService final : public grpc::health::v1::Health::Service {
  public:
-  explicit HealthService(std::string name) : name_(std::move(name)) {}
+  explicit HealthService(const GrpcServices& services) {
+    for (const auto& [name, service] : services) names_.insert(name);
+  }
 
   grpc::Status Check(grpc::ServerContext* /*context*/, const Request* request,
                      Response* response) override {
@@ -32,16 +35,17 @@ class HealthService final : public grpc::health::v1::Health::Service {
 
  private:
   bool IsOurs(const Request& request) const {
-    return request.service().empty() || request.service() == name_;
+    return request.service().empty() || names_.contains(request.service());
   }
 
-  const std::string name_;
+  std::set<std::string> names_;
 };
 
 }  // namespace
 
-std::shared_ptr<grpc::Service> MakeHealthService(std::string name) {
-  return std::make_shared<HealthService>(std::move(name));
+void AddHealthService(GrpcServices& services) {
+  auto health = std::make_shared<HealthService>(services);
+  services.emplace(grpc::health::v1::Health::service_full_name(), std::move(health));
 }
 
 }  // namespace fixrunner

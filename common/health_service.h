@@ -1,16 +1,11 @@
 #pragma once
 
-#include <memory>
-#include <string>
-
-namespace grpc {
-class Service;
-}
+#include "common/grpc_support.h"
 
 namespace fixrunner {
 
-// The standard health service, for a server whose own service has this full name. A server that
-// answers at all is serving.
-std::shared_ptr<grpc::Service> MakeHealthService(std::string name);
+// Adds the standard health service, which speaks for the others. A server that answers at all is
+// serving.
+void AddHealthService(GrpcServices& services);
 
 }  // namespace fixrunner

@@ -82,6 +82,20 @@ enum class Setting {
   kTensorlakeUseNamedSandboxes,
   kTensorlakeSandboxNamePrefix,
   kTensorlakeRemoteRoot,
+  kInterpreterAllowedHosts,
+  kInterpreterKv,
+  kInterpreterTimeoutMs,
+  kInterpreterMemoryMb,
+  kInterpreterWorkers,
+  kMaxParallelChats,
+  kMaxQueuedRuns,
+  kRetentionDays,
+  kLogFormat,
+  kExecutorSlots,
+  kExecutorDrainSeconds,
+  kGrpcTlsCert,
+  kGrpcTlsKey,
+  kGrpcTlsCa,
 };
 
 // Bits that say which programs read a setting.

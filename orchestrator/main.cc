@@ -20,14 +20,13 @@ RunSettings RunSettingsOf(const Settings& settings) {
 absl::StatusOr<std::unique_ptr<Listener>> StartPublicListener(const Backend& backend) {
   const std::string& address = backend.settings.Text(Setting::kGrpcListen);
   if (address == "off") return nullptr;
-  Policy policy = Policy::ForNetwork(backend.settings);
+  const Policy policy = Policy::ForNetwork(backend.settings);
   const std::optional<HostPort> tcp = ParseHostPort(address);
   if (tcp && !IsLoopbackHost(tcp->host) && policy.token.empty()) {
     return absl::FailedPreconditionError(
         "GRPC_LISTEN is beyond loopback, which needs ACCESS_TOKEN");
   }
-  absl::StatusOr<std::unique_ptr<Listener>> listener =
-      Listener::Start(address, backend, std::move(policy));
+  absl::StatusOr<std::unique_ptr<Listener>> listener = Listener::Start(address, backend, policy);
   if (!listener.ok()) return WithContext(listener.status(), "GRPC_LISTEN");
   return listener;
 }

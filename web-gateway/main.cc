@@ -30,7 +30,8 @@ absl::Status Serve(const Settings& settings) {
 
   const AccessRule access(token);
   const UiFiles ui = InstalledUi();
-  OrchestratorClient orchestrator(settings.Text(Setting::kOrchestratorAddress), token);
+  Connection connection(settings.Text(Setting::kOrchestratorAddress), token);
+  OrchestratorClient orchestrator(connection);
   const Router router = AllRoutes({.orchestrator = orchestrator,
                                    .access = access,
                                    .ui = ui,
@@ -44,7 +45,7 @@ absl::Status Serve(const Settings& settings) {
   ASSIGN_OR_RETURN(const auto server, HttpServer::Start(address, answer));
   AnnounceAndAwaitStop("http://" + address.ToString());
   // The server waits for its handlers, and they for their calls.
-  orchestrator.CancelAll();
+  connection.CancelAll();
   return absl::OkStatus();
 }
 
@@ -53,6 +54,6 @@ absl::Status Serve(const Settings& settings) {
 
 int main(int argc, char** argv) {
   return fixrunner::RunDaemon(
-      {"fixrunner-gateway", "Serves fixrunner's REST API and web UI.", fixrunner::kGateway}, argc, argv,
-      fixrunner::Serve);
+      {"fixrunner-gateway", "Serves fixrunner's REST API and web UI.", fixrunner::kGateway}, argc,
+      argv, fixrunner::Serve);
 }

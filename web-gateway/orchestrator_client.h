@@ -1,25 +1,17 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "fixrunner/v1/orchestrator.pb.h"
+#include "web-gateway/connection.h"
+#include "web-gateway/message_stream.h"
 
 namespace fixrunner {
 
-// A WatchRun call. Destroying it ends the call.
-class EventStream {
- public:
-  virtual ~EventStream() = default;
-  // Nothing if the time ran out, or the stream has ended.
-  virtual std::optional<v1::RunEvent> Next(absl::Duration timeout) = 0;
-  // How it ended, once it has. OK: the run's last event was given.
-  virtual const std::optional<absl::Status>& end() const = 0;
-};
+using EventStream = MessageStream<v1::RunEvent>;
 
 // An UploadSource call. Destroying it before Finish cancels the call, so that nothing is stored.
 class UploadStream {
@@ -31,11 +23,10 @@ class UploadStream {
 };
 
 // The orchestrator's calls, with the errors that orchestrator.proto lists. Safe to call from any
-// thread. It must outlive its streams.
+// thread.
 class OrchestratorClient {
  public:
-  OrchestratorClient(const std::string& address, std::string token);
-  ~OrchestratorClient();
+  explicit OrchestratorClient(Connection& connection) : connection_(connection) {}
 
   absl::StatusOr<v1::Config> GetConfig();
   absl::StatusOr<v1::ListFixturesResponse> ListFixtures();
@@ -51,13 +42,8 @@ class OrchestratorClient {
   absl::StatusOr<v1::RunSummary> CancelRun(const std::string& run_id);
   absl::Status DeleteRun(const std::string& run_id);
 
-  // Cancels the calls in flight, and all later ones.
-  void CancelAll();
-
-  struct Connection;
-
  private:
-  std::unique_ptr<Connection> connection_;
+  Connection& connection_;
 };
 
 }  // namespace fixrunner

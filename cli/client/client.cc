@@ -1,15 +1,10 @@
 #include "cli/client/client.h"
 
-#include <grpcpp/channel.h>
-#include <grpcpp/client_context.h>
-
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <thread>
 
-#include "absl/strings/str_cat.h"
-#include "common/grpc_support.h"
+#include "cli/client/connection.h"
 #include "common/status.h"
 #include "fixrunner/v1/orchestrator.grpc.pb.h"
 
@@ -17,75 +12,15 @@ namespace fixrunner {
 namespace {
 
 using Stub = v1::Orchestrator::Stub;
-using std::chrono::seconds;
 using std::chrono::steady_clock;
-using std::chrono::system_clock;
 
-constexpr seconds kReconnectLimit(10);
 constexpr std::chrono::milliseconds kRetryPause(200);
-constexpr seconds kQuickCallLimit(60);
-// For calls that fetch a repository, probe toolchains or remove many files.
-constexpr seconds kSlowCallLimit(3600);
 
 bool IsFinal(const v1::RunEvent& event) {
   return event.has_status() && event.status().verdict() != v1::VERDICT_UNSPECIFIED;
 }
 
 }  // namespace
-
-class Client::Connection {
- public:
-  explicit Connection(Endpoint endpoint)
-      : endpoint_(std::move(endpoint)), channel_(OpenChannel(endpoint_.address)), stub_(channel_) {}
-
-  Stub& stub() { return stub_; }
-
-  void Prepare(grpc::ClientContext& context) {
-    AddToken(context, endpoint_.token);
-    if (endpoint_.is_supervised && !reached_.exchange(true)) AwaitContact();
-  }
-
-  bool AwaitContact() { return channel_->WaitForConnected(system_clock::now() + kReconnectLimit); }
-
-  absl::Status Translate(const grpc::Status& status) const {
-    switch (status.error_code()) {
-      // A server that stops cancels its calls.
-      case grpc::StatusCode::CANCELLED:
-      case grpc::StatusCode::DEADLINE_EXCEEDED:
-      case grpc::StatusCode::UNAVAILABLE:
-        return NoContact(status.error_message());
-      case grpc::StatusCode::UNAUTHENTICATED:
-        return absl::UnauthenticatedError(absl::StrCat(
-            endpoint_.address, endpoint_.token.empty() ? " needs an" : " does not accept this",
-            " ACCESS_TOKEN"));
-      default:
-        return FromGrpc(status);
-    }
-  }
-
-  absl::Status NoContact(absl::string_view cause) const {
-    return absl::UnavailableError(
-        absl::StrCat("no answer from the orchestrator at ", endpoint_.address, ": ", cause));
-  }
-
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                             Response*),
-                                const Request& request, seconds limit = kQuickCallLimit) {
-    grpc::ClientContext context;
-    Prepare(context);
-    context.set_deadline(system_clock::now() + limit);
-    Response response;
-    RETURN_IF_ERROR(Translate((stub_.*method)(&context, request, &response)));
-    return response;
-  }
-
- private:
-  const Endpoint endpoint_;
-  std::shared_ptr<grpc::Channel> channel_;
-  Stub stub_;
-  std::atomic<bool> reached_ = false;
-};
 
 Client::Client(Endpoint endpoint)
     : connection_(std::make_unique<Connection>(std::move(endpoint))) {}
@@ -101,7 +36,7 @@ absl::StatusOr<std::string> Client::Upload(
   grpc::ClientContext context;
   connection_->Prepare(context);
   v1::UploadSourceResponse response;
-  const auto stream = connection_->stub().UploadSource(&context, &response);
+  const auto stream = Stub(connection_->channel()).UploadSource(&context, &response);
   const absl::Status produced =
       produce([&](const v1::UploadSourceRequest& message) { return stream->Write(message); });
   if (produced.ok()) {
@@ -120,7 +55,7 @@ absl::StatusOr<std::string> Client::StartRun(const v1::RunRequest& run) {
   *request.mutable_run() = run;
   request.set_single_use_upload(true);
   ASSIGN_OR_RETURN(const v1::StartRunResponse response,
-                   connection_->Call(&Stub::StartRun, request, kSlowCallLimit));
+                   connection_->Call(&Stub::StartRun, request, Connection::kSlowCallLimit));
   return response.run_id();
 }
 
@@ -134,7 +69,7 @@ absl::Status Client::FollowRun(const std::string& run_id,
   while (true) {
     grpc::ClientContext context;
     connection_->Prepare(context);
-    const auto stream = connection_->stub().WatchRun(&context, request);
+    const auto stream = Stub(connection_->channel()).WatchRun(&context, request);
     bool ended = false;
     for (v1::RunEvent event; stream->Read(&event);) {
       give_up_at = kNever;
@@ -147,7 +82,7 @@ absl::Status Client::FollowRun(const std::string& run_id,
     if (status.ok()) status = connection_->NoContact("the stream ended before the run");
     if (!absl::IsUnavailable(status)) return status;
 
-    give_up_at = std::min(give_up_at, steady_clock::now() + kReconnectLimit);
+    give_up_at = std::min(give_up_at, steady_clock::now() + Connection::kReconnectLimit);
     // The pause is for a server that connects and then refuses the call.
     std::this_thread::sleep_for(kRetryPause);
     if (steady_clock::now() >= give_up_at || !connection_->AwaitContact()) return status;
@@ -170,7 +105,7 @@ absl::StatusOr<v1::ReadChangeResponse> Client::ReadChange(const std::string& run
   request.set_run_id(run_id);
   grpc::ClientContext context;
   connection_->Prepare(context);
-  const auto stream = connection_->stub().ReadChange(&context, request);
+  const auto stream = Stub(connection_->channel()).ReadChange(&context, request);
   v1::ReadChangeResponse whole;
   for (v1::ReadChangeResponse part; stream->Read(&part);) {
     whole.mutable_diff()->append(part.diff());
@@ -191,7 +126,7 @@ absl::StatusOr<std::vector<v1::TranscriptEntry>> Client::ReadTranscript(const st
   request.set_run_id(run_id);
   grpc::ClientContext context;
   connection_->Prepare(context);
-  const auto stream = connection_->stub().ReadTranscript(&context, request);
+  const auto stream = Stub(connection_->channel()).ReadTranscript(&context, request);
   std::vector<v1::TranscriptEntry> entries;
   for (v1::TranscriptEntry entry; stream->Read(&entry);) entries.push_back(entry);
   RETURN_IF_ERROR(connection_->Translate(stream->Finish()));
@@ -205,13 +140,13 @@ absl::StatusOr<v1::RunSummary> Client::CancelRun(const std::string& run_id) {
 }
 
 absl::StatusOr<v1::DiagnoseResponse> Client::Diagnose() {
-  return connection_->Call(&Stub::Diagnose, v1::DiagnoseRequest(), kSlowCallLimit);
+  return connection_->Call(&Stub::Diagnose, v1::DiagnoseRequest(), Connection::kSlowCallLimit);
 }
 
 absl::StatusOr<v1::CollectGarbageResponse> Client::CollectGarbage(int64_t older_than_seconds) {
   v1::CollectGarbageRequest request;
   request.set_older_than_seconds(older_than_seconds);
-  return connection_->Call(&Stub::CollectGarbage, request, kSlowCallLimit);
+  return connection_->Call(&Stub::CollectGarbage, request, Connection::kSlowCallLimit);
 }
 
 }  // namespace fixrunner

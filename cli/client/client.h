@@ -6,16 +6,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "cli/client/endpoint.h"
 #include "fixrunner/v1/orchestrator.pb.h"
 
 namespace fixrunner {
 
-struct Endpoint {
-  std::string address;
-  std::string token;
-  // It is restarted if it dies, so a call waits a little for it instead of failing at once.
-  bool is_supervised = false;
-};
+class Connection;
 
 // The orchestrator's calls, with their errors as the protocol lists them. Lost contact is always
 // UNAVAILABLE and names the address. Safe to call from any thread.
@@ -26,6 +22,9 @@ class Client {
 
   explicit Client(Endpoint endpoint);
   ~Client();
+
+  // For the clients of the orchestrator's other services.
+  Connection& connection() { return *connection_; }
 
   absl::StatusOr<v1::Config> GetConfig();
   // Gives the upload's id. An error from `produce` abandons the upload.
@@ -47,7 +46,6 @@ class Client {
   absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(int64_t older_than_seconds);
 
  private:
-  class Connection;
   std::unique_ptr<Connection> connection_;
 };
 

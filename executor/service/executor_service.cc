@@ -203,9 +203,11 @@ class ExecutorService final : public v1::Executor::Service {
 }  // namespace
 
 absl::Status ServeExecutor(const Settings& settings, Backend& backend) {
-  ExecutorService service(settings, backend);
-  ASSIGN_OR_RETURN(GrpcServer server, StartGrpcServer(settings.Text(Setting::kExecutorListen),
-                                                      service, v1::Executor::service_full_name()));
+  const GrpcServices services = {
+      {v1::Executor::service_full_name(), std::make_shared<ExecutorService>(settings, backend)},
+  };
+  ASSIGN_OR_RETURN(GrpcServer server,
+                   StartGrpcServer(settings.Text(Setting::kExecutorListen), services));
   AnnounceAndAwaitStop(server.address);
   server.Stop();
   return absl::OkStatus();

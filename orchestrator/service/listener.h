@@ -10,20 +10,20 @@
 
 namespace fixrunner {
 
-// Serves the Orchestrator service at one address, under one policy, until it is destroyed.
+// Serves the orchestrator's services at one address, under one policy, until it is destroyed.
 class Listener {
  public:
   // FAILED_PRECONDITION: the address cannot be used.
   static absl::StatusOr<std::unique_ptr<Listener>> Start(const std::string& address,
-                                                         const Backend& backend, Policy policy);
-  ~Listener();
+                                                         const Backend& backend,
+                                                         const Policy& policy);
+  ~Listener() { server_.Stop(); }
 
   const std::string& address() const { return server_.address; }
 
  private:
-  Listener(std::unique_ptr<grpc::Service> service, GrpcServer server);
+  explicit Listener(GrpcServer server) : server_(std::move(server)) {}
 
-  const std::unique_ptr<grpc::Service> service_;
   GrpcServer server_;
 };
 

@@ -42,9 +42,9 @@ class ClientTest : public ::testing::Test {
   ~ClientTest() override { server_.Stop(); }
 
   TempFolder temp_ = TempFolder::Create(::testing::TempDir()).value();
-  UnsteadyOrchestrator service_;
-  GrpcServer server_ = StartGrpcServer("unix:" + (temp_.path() / "s").string(), service_,
-                                       v1::Orchestrator::service_full_name())
+  std::shared_ptr<UnsteadyOrchestrator> service_ = std::make_shared<UnsteadyOrchestrator>();
+  GrpcServer server_ = StartGrpcServer("unix:" + (temp_.path() / "s").string(),
+                                       {{v1::Orchestrator::service_full_name(), service_}})
                            .value();
   Client client_{{.address = server_.address}};
 };

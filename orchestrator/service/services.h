@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/grpc_support.h"
+#include "orchestrator/intake/policy.h"
+#include "orchestrator/service/backend.h"
+
+namespace fixrunner {
+
+// What a listener serves, each in the file of its name.
+GrpcServices::value_type MakeOrchestratorService(const Backend& backend, const Policy& policy);
+
+}  // namespace fixrunner
