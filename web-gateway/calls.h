@@ -2,6 +2,7 @@
 
 // What the clients of the orchestrator's services are made of. Slow to compile.
 
+#include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 #include <grpcpp/completion_queue.h>
 #include <grpcpp/support/async_stream.h>
