@@ -11,7 +11,7 @@ AXE = ROOT / "web-gateway/ui/node_modules/axe-core/axe.min.js"
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 375, "height": 740}
 # It only keeps a broken test from hanging.
-PATIENCE_MS = 180_000
+PATIENCE_MS = 120_000
 
 expect.set_options(timeout=PATIENCE_MS)
 

@@ -93,7 +93,10 @@ class Cli:
 
     def __init__(self, home, **settings):
         self.home = Path(home)
-        self.env = {**os.environ, "FIXRUNNER_HOME": str(home), **settings}
+        # A developer's own keys would send the tests to real services.
+        own = ("ANTHROPIC_", "OPENAI_", "MODEL", "TENSORLAKE_")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
+        self.env = {**inherited, "FIXRUNNER_HOME": str(home), **settings}
 
     def run(self, *args, stdin=None, cwd=None, **settings):
         return subprocess.run(

@@ -50,7 +50,8 @@ def post_zip(server, archive, *flags, form="file=@-;filename=project.zip"):
 
 def upload(server, files=SUM_PROJECT):
     """Gives a `source` for the files."""
-    answer = post_zip(server, make_zip(files))
+    token = ["-H", f"Authorization: Bearer {server.token}"] if server.token else []
+    answer = post_zip(server, make_zip(files), *token)
     assert answer.status == 201, answer.body
     return {"type": "upload", "uploadId": answer.json()["uploadId"]}
 

@@ -34,7 +34,8 @@ def test_it_gets_the_task_and_a_clean_repository_with_one_commit(cli, project):
 def test_changes_count_however_git_holds_them_less_what_is_ignored_or_generated(cli, tmp_path):
     writes = (
         "const fs = require('fs'); fs.mkdirSync('out', {recursive: true});\n"
-        "fs.writeFileSync(`out/${Math.random()}`, ''); fs.writeFileSync('stamp', `${Date.now()}`);\n"
+        "fs.writeFileSync(`out/${Math.random()}`, '');\n"
+        "fs.writeFileSync('stamp', `${Date.now()}`);\n"
     )
     files = {
         "sum.test.js": SUM_PROJECT["sum.test.js"] + writes,

@@ -46,10 +46,9 @@ def test_a_body_not_declared_as_json_counts_as_empty_and_says_so(server):
     assert "Content-Type" in error["message"]
 
 
-@pytest.mark.parametrize("field", [{"model": "m"}, {"agent": ["a"]}, {"engine": "model"}])
-def test_an_engine_that_does_not_exist_is_refused(server, field):
-    error = refuse(server, {"source": INVOICE, **field}, 400)
-    assert error["details"]["fieldErrors"].keys() == field.keys()
+@pytest.mark.parametrize("field", [{"model": "m"}, {"engine": "model"}])
+def test_a_model_is_refused_until_one_is_configured(server, field):
+    assert "No model is configured" in refuse(server, {"source": INVOICE, **field}, 400)["error"]
 
 
 def test_an_unconfigured_runner_is_refused_before_the_source(server):

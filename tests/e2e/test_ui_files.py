@@ -58,6 +58,7 @@ def test_other_paths_are_not_found(server, path):
 
 def test_the_api_works_in_an_installation_without_the_ui(tmp_path, monkeypatch):
     copy = shutil.copytree(BIN, tmp_path / "bin")
+    shutil.copytree(BIN.parent / "libexec", tmp_path / "libexec")
     monkeypatch.setattr(harness, "FIXRUNNER", str(copy / "fixrunner"))
     with Server(tmp_path / "home") as bare:
         assert bare.request("GET", "/").json() == {"error": "the web UI is not installed"}

@@ -106,6 +106,7 @@ def test_five_thousand_tests_and_full_logs_make_a_small_page(page, server):
     step = page.get_by_role("button", name="Tests before")
     expect(step).to_contain_text("truncated")
     step.click()
+    stdout(page).scroll_into_view_if_needed()
     expect(stdout(page).get_by_text("fail 500")).to_be_in_viewport()
     assert page.locator("*").count() < 2000
 

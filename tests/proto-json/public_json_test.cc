@@ -30,9 +30,9 @@ TEST(RunJsonTest, AQueuedRunHasEveryKey) {
             Json::parse(R"({
       "id": "r", "status": "queued", "finalStatus": null, "verdict": null, "message": null,
       "errorMessage": null, "warnings": [], "evidence": null, "changedFiles": [], "diff": null,
-      "source": {"type": "fixture", "fixtureId": "f"},
+      "source": {"type": "fixture", "fixtureId": "f"}, "uploadName": null,
       "commands": {"install": [], "test": ["npm", "test"], "build": []},
-      "maxAttempts": 3, "engine": "reference",
+      "maxAttempts": 3, "engine": "reference", "model": null, "agent": null, "instruction": null,
       "usage": {"inputTokens": 0, "outputTokens": 0, "costUsd": null},
       "runner": "local", "isolation": null, "tensorlake": null, "keptWorkspace": null,
       "restarts": 0, "createdAt": "2026-01-02T03:04:05.678Z",
@@ -95,10 +95,12 @@ TEST(EventJsonTest, OutputStaysOnOneLine) {
 TEST(ConfigJsonTest, LeavesOutTheOwnersSettings) {
   EXPECT_EQ(JsonOf<v1::Config>(R"(
       max_stdio_bytes: 2048 default_runner: RUNNER_LOCAL available_runners: RUNNER_LOCAL
+      model_reason: "how"
       tensorlake_reason: "why" isolation: ISOLATION_SANDBOX settings { key: "K" value: "v" })"),
             Json::parse(R"({
       "allowCustomRepoPaths": false, "keepWorkspaces": false, "maxStdioBytes": 2048,
       "defaultRunner": "local", "availableRunners": ["local"], "isolation": "sandbox",
+      "allowedCommands": [], "model": {"configured": false, "reason": "how"},
       "tensorlake": {"configured": false, "reason": "why"}})"));
 }
 
