@@ -1,5 +1,6 @@
 import type { Config } from "@/api/types";
 import { ToneIcon } from "@/components/ToneIcon";
+import { asSentence } from "@/lib/format";
 import type { Tone } from "@/lib/vocabulary";
 import css from "./Dashboard.module.css";
 
@@ -46,12 +47,12 @@ function modelAbility({ model }: Config): Ability {
         title: "A model can write patches",
         detail: `${model.name} (${model.provider})`,
       }
-    : { tone: "plain", title: "No model", detail: model.reason };
+    : { tone: "plain", title: "No model", detail: asSentence(model.reason) };
 }
 
 function tensorlakeAbility({ tensorlake }: Config): Ability {
   if (!tensorlake.configured)
-    return { tone: "plain", title: "No Tensorlake", detail: tensorlake.reason };
+    return { tone: "plain", title: "No Tensorlake", detail: asSentence(tensorlake.reason) };
   const image = tensorlake.defaultImage ?? "the default image";
   return {
     tone: "good",

@@ -1,0 +1,60 @@
+"""What the benchmarks share: timing in turns, and the rows of the table."""
+
+import os
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+FIXTURE = ROOT / "fixtures" / "invoice-calculator-bug"
+# The plain commands get the same quick settings that fixrunner gives npm.
+QUIET_NPM = {
+    "CI": "1",
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
+    "npm_config_update_notifier": "false",
+}
+
+
+def medians(contestants, rounds, pause):
+    """Each round runs every contestant, starting one further on. A first round only warms up."""
+    names = list(contestants)
+    seconds = {name: [] for name in names}
+    for number in range(rounds + 1):
+        first = number % len(names)
+        for name in names[first:] + names[:first]:
+            time.sleep(pause)  # So that nobody pays for another's clearing up.
+            seconds[name].append(contestants[name]())
+    return {name: statistics.median(samples[1:]) for name, samples in seconds.items()}
+
+
+def call(argv, exit_code=0, cwd=None, **variables):
+    result = subprocess.run(
+        argv, cwd=cwd, env={**os.environ, **variables}, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == exit_code, f"{argv}:\n{result.stdout}{result.stderr}"
+
+
+def timed(work, *args):
+    start = time.perf_counter()
+    work(*args)
+    return time.perf_counter() - start
+
+
+def row(work, ours, against, theirs, ratio, target, is_met):
+    cells = [work, f"{ours * 1000:.1f} ms", against, f"{theirs * 1000:.1f} ms", ratio, target]
+    return "| " + " | ".join([*cells, "yes" if is_met else "**no**"]) + " |"
+
+
+def faster(work, ours, against, theirs, target):
+    ratio = theirs / ours
+    return row(work, ours, against, theirs, f"{ratio:.2f}x faster", f">= {target}", ratio >= target)
+
+
+def as_long(work, ours, against, theirs, target):
+    ratio = ours / theirs
+    return row(
+        work, ours, against, theirs, f"{ratio:.2f}x as long", f"<= {target}", ratio <= target
+    )
