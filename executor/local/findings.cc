@@ -9,16 +9,6 @@ using v1::Finding;
 
 constexpr int64_t kLowDiskMb = 1024;
 
-Finding MakeFinding(const char* topic, Finding::Level level, const std::string& detail,
-                    const std::string& remedy = "") {
-  Finding finding;
-  finding.set_topic(topic);
-  finding.set_level(level);
-  finding.set_detail(detail);
-  finding.set_remedy(remedy);
-  return finding;
-}
-
 std::string SandboxRemedy(const Abilities& abilities) {
   if (abilities.bubblewrap.empty()) return "Install it, as with `sudo apt install bubblewrap`";
   if (ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").value_or("") == "1\n") {
@@ -83,6 +73,16 @@ Finding DescribeLimits(const Abilities& abilities, const Settings& settings) {
 }
 
 }  // namespace
+
+Finding MakeFinding(const char* topic, Finding::Level level, const std::string& detail,
+                    const std::string& remedy) {
+  Finding finding;
+  finding.set_topic(topic);
+  finding.set_level(level);
+  finding.set_detail(detail);
+  finding.set_remedy(remedy);
+  return finding;
+}
 
 std::string RefusalOf(const Abilities& abilities, const Settings& settings) {
   for (const Finding& finding :

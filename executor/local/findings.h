@@ -11,6 +11,9 @@
 
 namespace fixrunner {
 
+v1::Finding MakeFinding(const char* topic, v1::Finding::Level level, const std::string& detail,
+                        const std::string& remedy = "");
+
 // Why untrusted code may not run here, with the remedy. Empty if it may.
 std::string RefusalOf(const Abilities& abilities, const Settings& settings);
 

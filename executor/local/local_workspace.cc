@@ -1,15 +1,12 @@
 #include "executor/local/local_workspace.h"
 
 #include <cstdio>
-#include <set>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 #include "executor/local/execution.h"
 #include "executor/local/files/copier.h"
-#include "executor/local/files/reader.h"
-#include "executor/local/files/uploader.h"
 #include "executor/local/process/sandbox.h"
 
 namespace fixrunner {
@@ -18,17 +15,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kRepo[] = "repo";
-constexpr char kHome[] = "home";
-constexpr char kScratch[] = "scratch";
 
 // The kernel silently drops layers whose paths do not fit in a page, so a deeper stack is
 // flattened into a copy.
 constexpr size_t kMaxLowerLayers = 6;
-
-const char* FolderOf(v1::Area area) {
-  if (area == v1::AREA_HOME) return kHome;
-  return area == v1::AREA_SCRATCH ? kScratch : kRepo;
-}
 
 }  // namespace
 
@@ -36,7 +26,8 @@ LocalWorkspace::LocalWorkspace(const LocalHost& host, fs::path folder)
     : host_(host),
       folder_(std::move(folder)),
       layers_({folder_ / "files"}),
-      disk_(folder_, host.settings.Number(Setting::kLimitDiskMb)) {}
+      disk_(folder_, host.settings.Number(Setting::kLimitDiskMb)),
+      areas_(layers_, kRepo, [this](int64_t bytes) { disk_.Exempt(bytes); }) {}
 
 LocalWorkspace::~LocalWorkspace() { host_.root.Discard(folder_); }
 
@@ -77,56 +68,28 @@ absl::Status LocalWorkspace::WriteHomeFiles() {
     chunk->set_data(content);
   }
   const FileChunks* next = &chunks;
-  return WriteArea(kHome, [&] { return std::exchange(next, nullptr); });
+  return areas_.Upload(v1::AREA_HOME, [&] { return std::exchange(next, nullptr); });
 }
 
 v1::CreateWorkspaceResponse LocalWorkspace::Describe() const {
   v1::CreateWorkspaceResponse response;
   response.set_isolation(host_.sandboxed() ? v1::ISOLATION_SANDBOX : v1::ISOLATION_NONE);
   response.set_repo_path(VisibleRoot() / kRepo);
-  response.set_home_path(VisibleRoot() / kHome);
-  response.set_scratch_path(VisibleRoot() / kScratch);
+  response.set_home_path(VisibleRoot() / kHomeFolder);
+  response.set_scratch_path(VisibleRoot() / kScratchFolder);
   response.set_offline(host_.sandboxed() && !host_.settings.Flag(Setting::kLocalTestNetwork));
   return response;
 }
 
 absl::Status LocalWorkspace::Upload(v1::Area area, const ChunkSource& source) {
-  const bool is_repo = area != v1::AREA_HOME && area != v1::AREA_SCRATCH;
-  if (!is_repo || !baseline_) return WriteArea(FolderOf(area), source);
-
-  // Commands have run: what this upload names or displaces must not count as their doing.
-  ASSIGN_OR_RETURN(const Survey before, Survey::Take(layers_, kRepo));
-  std::set<std::string> paths;
-  const absl::Status written = WriteArea(kRepo, [&]() -> absl::StatusOr<const FileChunks*> {
-    ASSIGN_OR_RETURN(const FileChunks* chunks, source());
-    if (chunks != nullptr) {
-      for (const v1::FileChunk& chunk : *chunks) paths.insert(chunk.path());
-    }
-    return chunks;
-  });
-  ASSIGN_OR_RETURN(const Survey after, Survey::Take(layers_, kRepo));
-  for (const v1::FileChange& change : after.ChangesSince(before)) paths.insert(change.path());
-  for (const std::string& path : paths) baseline_->Adopt(path, after);
-  return written;
-}
-
-absl::Status LocalWorkspace::WriteArea(const char* area, const ChunkSource& source) {
-  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
-  ASSIGN_OR_RETURN(Folder folder, all.MakeFolder(area));
-  Uploader uploader(std::move(folder));
-  const absl::Cleanup exempt = [&] { disk_.Exempt(uploader.footprint()); };
-  while (true) {
-    ASSIGN_OR_RETURN(const FileChunks* chunks, source());
-    if (chunks == nullptr) return uploader.Finish();
-    for (const v1::FileChunk& chunk : *chunks) RETURN_IF_ERROR(uploader.Add(chunk));
-  }
+  return areas_.Upload(area, source);
 }
 
 absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& request,
                                                  const CommandObserver& observer) {
   RETURN_IF_ERROR(PrepareForCommand());
   const ExecutionSite site = {.repo = VisibleRoot() / kRepo,
-                              .home = VisibleRoot() / kHome,
+                              .home = VisibleRoot() / kHomeFolder,
                               .layers = layers_,
                               .private_folder = PrivateFolder(++commands_),
                               .disk = disk_};
@@ -138,20 +101,14 @@ absl::Status LocalWorkspace::PrepareForCommand() {
   // Not as the command ends, since it mostly goes with the workspace, which saves a step.
   if (commands_ > 0) host_.root.Discard(PrivateFolder(commands_));
   if (commands_ > 0 && layers_.size() > 1) RETURN_IF_ERROR(RenewTopLayer());
-  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
-  for (const char* area : {kRepo, kHome, kScratch}) RETURN_IF_ERROR(all.MakeFolder(area).status());
-  if (!baseline_) {
-    ASSIGN_OR_RETURN(baseline_, Survey::Take(layers_, kRepo));
-  }
-  baseline_->AwaitNextTick();
-  return absl::OkStatus();
+  return areas_.PrepareForCommand();
 }
 
 // The last command's overlay may still be unmounting, and an upper folder serves one mount only.
 absl::Status LocalWorkspace::RenewTopLayer() {
   const fs::path renewed = folder_ / absl::StrCat("files", commands_);
   RETURN_IF_ERROR(MakePrivateFolder(renewed));
-  RETURN_IF_ERROR(MoveAreas({kRepo, kHome, kScratch}, renewed));
+  RETURN_IF_ERROR(MoveAreas({kRepo, kHomeFolder, kScratchFolder}, renewed));
   host_.root.Discard(std::exchange(layers_.front(), renewed));
   return absl::OkStatus();
 }
@@ -169,15 +126,11 @@ absl::Status LocalWorkspace::MoveAreas(std::initializer_list<const char*> areas,
 }
 
 absl::Status LocalWorkspace::Read(const v1::ReadRequest& request, FileChunker& out) {
-  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
-  ASSIGN_OR_RETURN(const Folder area, all.Enter(FolderOf(request.area())));
-  return ReadFiles(area, request.path(), request.max_bytes(), out);
+  return areas_.Read(request, out);
 }
 
 absl::StatusOr<std::vector<v1::FileChange>> LocalWorkspace::ListChanges() {
-  if (!baseline_) return std::vector<v1::FileChange>();
-  ASSIGN_OR_RETURN(const Survey now, Survey::Take(layers_, kRepo));
-  return now.ChangesSince(*baseline_);
+  return areas_.ListChanges();
 }
 
 absl::StatusOr<std::string> LocalWorkspace::Keep() {
@@ -200,7 +153,7 @@ absl::StatusOr<SnapshotStore::Hold> LocalWorkspace::FreezeInto(SnapshotStore& st
   record.origin = VisibleRoot();
   if (base_ != nullptr) record.parent = base_->name;
   return store.Add(std::move(record),
-                   [&](const fs::path& files) { return MoveAreas({kRepo, kHome}, files); });
+                   [&](const fs::path& files) { return MoveAreas({kRepo, kHomeFolder}, files); });
 }
 
 fs::path LocalWorkspace::PrivateFolder(int command) const {

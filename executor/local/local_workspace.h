@@ -2,11 +2,10 @@
 
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "executor/backend/backend.h"
-#include "executor/local/files/survey.h"
+#include "executor/local/files/areas.h"
 #include "executor/local/local_host.h"
 #include "executor/local/process/disk_watch.h"
 #include "executor/local/snapshot_store.h"
@@ -40,7 +39,6 @@ class LocalWorkspace final : public Workspace {
 
   absl::Status Fill(SnapshotStore::Hold snapshot);
   absl::Status WriteHomeFiles();
-  absl::Status WriteArea(const char* area, const ChunkSource& source);
   absl::Status PrepareForCommand();
   absl::Status RenewTopLayer();
   absl::Status MoveAreas(std::initializer_list<const char*> areas,
@@ -56,9 +54,8 @@ class LocalWorkspace final : public Workspace {
   // The snapshot whose layers lie under ours.
   SnapshotStore::Hold base_;
   DiskWatch disk_;
+  Areas areas_;
   int commands_ = 0;
-  // The snapshot plus the uploads. Taken before the first command.
-  std::optional<Survey> baseline_;
 };
 
 }  // namespace fixrunner

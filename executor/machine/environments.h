@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/settings.h"
+
+// Variables that commands get on any machine.
+
+namespace fixrunner {
+
+// Quiet, plain and quick, and with no question asked.
+KeyValues CleanEnvironment();
+// A package manager that finds no network would try again for a minute or more.
+KeyValues OfflineEnvironment();
+
+}  // namespace fixrunner
