@@ -60,8 +60,8 @@ constexpr SettingInfo kTable[] = {
     ShapesRuns({kFixturesRoot, "FIXTURES_ROOT", kStorage, kOrchestrator, kPath,
                 "<installation>/share/fixrunner/fixtures", "One folder for each fixture."}),
 
-    ShapesRuns({kRunnerDefault, "RUNNER_DEFAULT", kRuns, kOrchestrator, kChoice, "local",
-                "The runner of a request that names none.", 0, 0, "local"}),
+    ShapesRuns({kRunnerDefault, "RUNNER_DEFAULT", kRuns, kExecutor | kOrchestrator, kChoice,
+                "local", "The runner of a request that names none.", 0, 0, "local|tensorlake"}),
     ShapesRuns({kMaxParallelRuns, "MAX_PARALLEL_RUNS", kRuns, kOrchestrator, kNumber, "4",
                 "How many runs go at once. The rest wait in arrival order.", 1, 256}),
     ShapesRuns({kKeepWorkspaces, "KEEP_WORKSPACES", kRuns, kOrchestrator, kFlag, "false",
@@ -183,8 +183,10 @@ constexpr SettingInfo kTable[] = {
                 "", "Its memory."}),
     ShapesRuns({kTensorlakeDiskMb, "TENSORLAKE_DISK_MB", kTensorlake, kExecutor, kLenientNumber, "",
                 "Its disk."}),
-    ShapesRuns({kTensorlakeTimeoutSeconds, "TENSORLAKE_TIMEOUT_SECONDS", kTensorlake, kExecutor,
-                kNumber, "900", "When the service itself ends a sandbox.", 30}),
+    ShapesRuns(
+        {kTensorlakeTimeoutSeconds, "TENSORLAKE_TIMEOUT_SECONDS", kTensorlake, kExecutor, kNumber,
+         "900",
+         "How long a sandbox that the executor has lost may idle before the service ends it.", 30}),
     ShapesRuns({kTensorlakeKeepSandboxes, "TENSORLAKE_KEEP_SANDBOXES", kTensorlake,
                 kExecutor | kOrchestrator, kFlag, "false",
                 "Leave each run's last test sandbox running."}),

@@ -8,7 +8,7 @@
 
 namespace fixrunner {
 
-// The backend that the settings ask for. Call it before any thread starts.
+// A backend with every runner that the settings turn on. Call it before any thread starts.
 absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Settings& settings);
 
 }  // namespace fixrunner

@@ -42,8 +42,12 @@ class Workspace {
   virtual absl::Status Read(const v1::ReadRequest& request, FileChunker& out) = 0;
   // In path order.
   virtual absl::StatusOr<std::vector<v1::FileChange>> ListChanges() = 0;
-  // Saves the repository's folder until Prune, and gives its path. It must be the last call.
+  // Saves the repository's folder until Prune, and gives its path if that is on this machine. Only
+  // TearDown may follow.
   virtual absl::StatusOr<std::string> Keep() = 0;
+  // Ends the remote machine behind it, if any, now and not in the background, and tells how that
+  // went. It must be the last call.
+  virtual v1::Sandbox::Cleanup TearDown() { return v1::Sandbox::CLEANUP_UNSPECIFIED; }
 };
 
 // A hold on a snapshot, which is not evicted while one exists.
@@ -64,8 +68,9 @@ class Backend {
   // An empty workspace if `snapshot` is null.
   virtual absl::StatusOr<std::unique_ptr<Workspace>> Create(
       const v1::Placement& placement, std::shared_ptr<const Snapshot> snapshot) = 0;
+  // The workspace is of no more use afterwards.
   virtual absl::StatusOr<std::shared_ptr<const Snapshot>> Freeze(
-      std::unique_ptr<Workspace> workspace, const v1::SnapshotRequest& request) = 0;
+      Workspace& workspace, const v1::SnapshotRequest& request) = 0;
   // Null on a miss.
   virtual absl::StatusOr<std::shared_ptr<const Snapshot>> Find(const v1::Placement& placement,
                                                                const std::string& key) = 0;

@@ -37,6 +37,9 @@ class LocalBackend final : public Backend {
     abilities_.wait();
   }
 
+  WorkspaceRoot& root() { return *root_; }
+  SnapshotStore& snapshots() { return snapshots_; }
+
   v1::DescribeResponse Describe(const v1::DescribeRequest& request) override {
     const LocalHost host = Host();
     v1::DescribeResponse response;
@@ -66,13 +69,9 @@ class LocalBackend final : public Backend {
   }
 
   absl::StatusOr<std::shared_ptr<const Snapshot>> Freeze(
-      std::unique_ptr<Workspace> workspace, const v1::SnapshotRequest& request) override {
-    SnapshotRecord record = {.note = request.note()};
-    if (!request.key().empty()) record.key = FullKey(request.key());
-    if (request.max_age_seconds() > 0) {
-      record.expires = absl::Now() + absl::Seconds(request.max_age_seconds());
-    }
-    return static_cast<LocalWorkspace&>(*workspace).FreezeInto(snapshots_, std::move(record));
+      Workspace& workspace, const v1::SnapshotRequest& request) override {
+    return static_cast<LocalWorkspace&>(workspace).FreezeInto(
+        snapshots_, RecordFor(request, FullKey(request.key())));
   }
 
   absl::StatusOr<std::shared_ptr<const Snapshot>> Find(const v1::Placement& placement,
@@ -137,7 +136,7 @@ void RaiseDescriptorLimit() {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Backend>> OpenLocalBackend(const Settings& settings) {
+absl::StatusOr<LocalRunner> OpenLocalBackend(const Settings& settings) {
   const bool wants_sandbox = settings.Text(Setting::kLocalIsolation) != "none";
   if (!wants_sandbox && settings.Text(Setting::kLocalForks) == "overlay") {
     return absl::InvalidArgumentError(
@@ -152,7 +151,9 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenLocalBackend(const Settings& settin
   RaiseDescriptorLimit();
   absl::Status devices = wants_sandbox ? ProtectDevicesFromRoot() : absl::OkStatus();
   ASSIGN_OR_RETURN(auto root, WorkspaceRoot::Open(settings.Path(Setting::kWorkspaceRoot)));
-  return std::make_unique<LocalBackend>(settings, std::move(root), std::move(devices));
+  auto backend = std::make_unique<LocalBackend>(settings, std::move(root), std::move(devices));
+  LocalBackend& local = *backend;
+  return LocalRunner{std::move(backend), local.root(), local.snapshots()};
 }
 
 }  // namespace fixrunner

@@ -18,6 +18,15 @@ constexpr absl::Duration kWriteBack = absl::Minutes(1);
 
 }  // namespace
 
+SnapshotRecord RecordFor(const v1::SnapshotRequest& request, std::string full_key) {
+  SnapshotRecord record = {.note = request.note()};
+  if (!request.key().empty()) record.key = std::move(full_key);
+  if (request.max_age_seconds() > 0) {
+    record.expires = absl::Now() + absl::Seconds(request.max_age_seconds());
+  }
+  return record;
+}
+
 SnapshotStore::SnapshotStore(WorkspaceRoot& root, int64_t max_bytes)
     : root_(root),
       max_bytes_(max_bytes),
@@ -74,7 +83,7 @@ absl::StatusOr<SnapshotStore::Hold> SnapshotStore::Add(
   if (!record.parent.empty()) ++entries_.at(record.parent).children;
   entries_[name].record = std::move(record);
   Hold hold = HoldOf(name);
-  MeasureLater(name);
+  if (hold->record.bytes < 0) MeasureLater(name);
   return hold;
 }
 

@@ -25,6 +25,9 @@ struct LocalSnapshot final : Snapshot {
   Layers layers;
 };
 
+// What the request asks for. `full_key` has all that the backend adds to the request's key.
+SnapshotRecord RecordFor(const v1::SnapshotRequest& request, std::string full_key);
+
 // The snapshots on disk, and the cache of them. One goes when nobody holds it, none is a layer on
 // it, and it has no key, has expired, or is the least recently used of too many. Safe to call from
 // any thread. It must outlive the holds that it gives.
@@ -36,7 +39,8 @@ class SnapshotStore {
   SnapshotStore(WorkspaceRoot& root, int64_t max_bytes);
 
   // `fill` moves the files into the empty folder that it is given. The record's key, parent,
-  // origin, note and expiry are the caller's, who must hold the parent.
+  // origin, note and expiry are the caller's, who must hold the parent. So is its size, if it has
+  // one.
   absl::StatusOr<Hold> Add(SnapshotRecord record,
                            const std::function<absl::Status(const std::filesystem::path&)>& fill);
   // Null on a miss.

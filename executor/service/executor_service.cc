@@ -124,7 +124,8 @@ class ExecutorService final : public v1::Executor::Service {
         return absl::InvalidArgumentError("max_age_seconds must not be negative");
       }
       ASSIGN_OR_RETURN(Leases::Use use, Use(context, request->workspace_id()));
-      ASSIGN_OR_RETURN(auto snapshot, backend_.Freeze(use.Take(), *request));
+      ASSIGN_OR_RETURN(auto snapshot, backend_.Freeze(use.workspace(), *request));
+      response->set_cleanup(use.Take()->TearDown());
       *response->mutable_lease() = leases_.Add(std::move(snapshot));
       return absl::OkStatus();
     });
@@ -153,9 +154,11 @@ class ExecutorService final : public v1::Executor::Service {
                        v1::ReleaseResponse* response) override {
     return Answer(context, [&]() -> absl::Status {
       const std::unique_ptr<Workspace> workspace = leases_.End(request->lease_id());
-      if (workspace != nullptr && request->keep()) {
+      if (workspace == nullptr) return absl::OkStatus();
+      if (request->keep()) {
         ASSIGN_OR_RETURN(*response->mutable_kept_path(), workspace->Keep());
       }
+      response->set_cleanup(workspace->TearDown());
       return absl::OkStatus();
     });
   }

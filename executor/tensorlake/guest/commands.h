@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace fixrunner::guest {
+
+// Carries out `serve` or `wait`, as protocol.h has them, and gives the exit code.
+int RunGuest(const std::vector<std::string>& arguments);
+
+}  // namespace fixrunner::guest

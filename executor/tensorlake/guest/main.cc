@@ -1,0 +1,3 @@
+#include "executor/tensorlake/guest/commands.h"
+
+int main(int argc, char** argv) { return fixrunner::guest::RunGuest({argv + 1, argv + argc}); }

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "executor/backend/backend.h"
+#include "executor/local/workspace_root.h"
+#include "executor/tensorlake/guest_client.h"
+#include "executor/tensorlake/provisioning.h"
+
+namespace fixrunner::tensorlake {
+
+// What workspaces share. It outlives them.
+struct RemoteHost {
+  const Settings& settings;
+  const Lifecycle& lifecycle;
+  WorkspaceRoot& root;
+};
+
+// TENSORLAKE_REMOTE_ROOT, with no needless part.
+std::filesystem::path RemoteRootOf(const Settings& settings);
+// What all sandboxes have in common.
+v1::Sandbox DescribeSandboxes(const Settings& settings);
+
+// A workspace that has a sandbox to itself. Destroying it leaves the sandbox to the janitor.
+class RemoteWorkspace final : public Workspace {
+ public:
+  // `base` is the snapshot that it is a fork of, or null. That stays for as long as it does.
+  RemoteWorkspace(const RemoteHost& host, std::shared_ptr<const Snapshot> base, Provisioned sandbox,
+                  std::unique_ptr<GuestClient> guest)
+      : host_(host),
+        base_(std::move(base)),
+        sandbox_(std::move(sandbox)),
+        guest_(std::move(guest)) {}
+
+  v1::CreateWorkspaceResponse Describe() const override;
+  absl::Status Upload(v1::Area area, const ChunkSource& source) override;
+  absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request,
+                                   const CommandObserver& observer) override;
+  absl::Status Read(const v1::ReadRequest& request, FileChunker& out) override;
+  absl::StatusOr<std::vector<v1::FileChange>> ListChanges() override;
+  // Keeps the sandbox itself with TENSORLAKE_KEEP_SANDBOXES, and otherwise a copy of its files.
+  absl::StatusOr<std::string> Keep() override;
+  v1::Sandbox::Cleanup TearDown() override;
+
+  const std::string& sandbox_id() const { return sandbox_.state.id; }
+  // Readies it for a snapshot, and gives the size of the files in that.
+  absl::StatusOr<int64_t> Seal();
+
+ private:
+  absl::Status SetNetworkFor(const v1::ExecuteRequest& request);
+  absl::Status Download(const v1::GuestRequest& request, int64_t max_bytes,
+                        const std::function<absl::Status(const v1::FileChunk&)>& take);
+  // The same status, unless the sandbox turns out to have ended: that is UNAVAILABLE.
+  absl::Status Explained(const absl::Status& status) const;
+
+  const RemoteHost host_;
+  const std::shared_ptr<const Snapshot> base_;
+  Provisioned sandbox_;
+  std::unique_ptr<GuestClient> guest_;
+  // Unset after a change that may or may not have been made.
+  std::optional<NetworkPolicy> network_ = NetworkPolicy{};
+};
+
+}  // namespace fixrunner::tensorlake

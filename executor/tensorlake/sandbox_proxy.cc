@@ -1,0 +1,138 @@
+#include "executor/tensorlake/sandbox_proxy.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/http/event_stream.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "executor/proxy/url.h"
+#include "executor/tensorlake/json_reading.h"
+
+namespace fixrunner::tensorlake {
+namespace {
+
+constexpr size_t kComplaintBytes = 500;
+constexpr absl::string_view kRunAction = "run a process";
+
+Json ProcessJson(const std::vector<std::string>& argv) {
+  return {{"command", argv.front()}, {"args", std::vector(argv.begin() + 1, argv.end())}};
+}
+
+void AddComplaint(const Json& line, std::string& complaints) {
+  if (!line.is_string()) return;
+  absl::StrAppend(&complaints, complaints.empty() ? "" : " ", line.get<std::string>());
+  complaints.erase(0, complaints.size() - std::min(complaints.size(), kComplaintBytes));
+}
+
+// Of a process, or of the last frame of a run.
+std::optional<int> CodeOf(const Json& end) {
+  if (const Json& code = Member(end, "exit_code"); code.is_number_integer()) return code.get<int>();
+  if (const Json& signal = Member(end, "signal"); signal.is_number_integer())
+    return -signal.get<int>();
+  return std::nullopt;
+}
+
+// Frames are told by their keys. UNAVAILABLE: the stream stops short, which it may do cleanly.
+absl::Status ReadRun(const std::string& stream, Finished& finished) {
+  finished = {};
+  ASSIGN_OR_RETURN(const std::vector<StreamEvent> events, EventStreamParser().Feed(stream));
+  for (const StreamEvent& event : events) {
+    const Json frame = Parsed(event.data);
+    if (TextOf(frame, "stream") == "stderr")
+      AddComplaint(Member(frame, "line"), finished.complaints);
+    if (const std::optional<int> code = CodeOf(frame)) {
+      finished.code = *code;
+      return absl::OkStatus();
+    }
+  }
+  return absl::UnavailableError("Tensorlake did not say how a process ended");
+}
+
+}  // namespace
+
+absl::StatusOr<SandboxProxy> SandboxProxy::For(const Connection& connection,
+                                               const RemoteState& sandbox,
+                                               const std::string& api_url) {
+  const std::optional<Url> url = Url::Parse(sandbox.url);
+  if (!url || (!url->secure && absl::StartsWithIgnoreCase(api_url, "https:"))) {
+    return absl::FailedPreconditionError(absl::StrCat("Tensorlake gave the sandbox the URL ",
+                                                      Quoted(sandbox.url),
+                                                      ", which is not fit for the key"));
+  }
+  if (HasLocalShape(sandbox.url)) {
+    return SandboxProxy(connection, std::string(absl::StripSuffix(sandbox.url, "/")),
+                        {{"Host", sandbox.id + ".local"}});
+  }
+  return SandboxProxy(connection, (url->secure ? "https://" : "http://") + url->authority,
+                      {{"X-Tensorlake-Sandbox-Id", sandbox.id}});
+}
+
+HttpRequest SandboxProxy::Request(std::string method, absl::string_view path) const {
+  return {.method = std::move(method),
+          .url = absl::StrCat(base_, "/api/v1", path),
+          .headers = selector_,
+          .connect_timeout = absl::Seconds(10),
+          .idle_timeout = absl::Seconds(30)};
+}
+
+absl::Status SandboxProxy::Put(const std::string& path, std::string data,
+                               const Patience& patience) const {
+  HttpRequest request = Request("PUT", "/files?path=" + Escaped(path));
+  request.headers["Content-Type"] = "application/octet-stream";
+  request.body = std::move(data);
+  return connection_->Fetch("write a file", request, patience).status();
+}
+
+absl::StatusOr<std::string> SandboxProxy::Get(const std::string& path,
+                                              const Patience& patience) const {
+  return connection_->Fetch("read a file", Request("GET", "/files?path=" + Escaped(path)),
+                            patience);
+}
+
+absl::StatusOr<Finished> SandboxProxy::Run(const std::vector<std::string>& argv,
+                                           const Patience& patience) const {
+  HttpRequest request = WithJson(Request("POST", "/processes/run"), ProcessJson(argv));
+  request.headers["Accept"] = "text/event-stream";
+  Finished finished;
+  RETURN_IF_ERROR(Persist(patience, [&] {
+    const absl::StatusOr<HttpResponse> answer = connection_->Send(request, patience.stop);
+    RETURN_IF_ERROR(connection_->Check(kRunAction, answer));
+    return ReadRun(answer->body, finished);
+  }));
+  finished.complaints = ToValidUtf8(finished.complaints);
+  return finished;
+}
+
+absl::StatusOr<int64_t> SandboxProxy::Start(const std::vector<std::string>& argv,
+                                            const Patience& patience) const {
+  const HttpRequest request = WithJson(Request("POST", "/processes"), ProcessJson(argv));
+  ASSIGN_OR_RETURN(const std::string body,
+                   connection_->Fetch("start a process", request, patience));
+  const Json process = Parsed(body);
+  const Json& pid = Member(process, "pid");
+  if (!pid.is_number_integer()) return absl::InternalError("Tensorlake gave a process no id");
+  return pid.get<int64_t>();
+}
+
+absl::StatusOr<std::optional<std::string>> SandboxProxy::EndOf(int64_t pid,
+                                                               const Patience& patience) const {
+  const auto fetch = [&](absl::string_view part) {
+    return connection_->Fetch("look at a process",
+                              Request("GET", absl::StrCat("/processes/", pid, part)), patience);
+  };
+  ASSIGN_OR_RETURN(const std::string body, fetch(""));
+  const Json process = Parsed(body);
+  const std::string status = TextOf(process, "status");
+  if (status == "running") return std::nullopt;
+  if (status == "oom_killed") return "was killed for lack of memory (TENSORLAKE_MEMORY_MB)";
+  const int code = CodeOf(process).value_or(0);
+  if (code < 0) return absl::StrCat("was killed by signal ", -code);
+
+  std::string complaints;
+  const Json printed = Parsed(fetch("/stderr").value_or(""));
+  for (const Json& line : Member(printed, "lines")) AddComplaint(line, complaints);
+  return absl::StrCat("exited with code ", code, ": ", ToValidUtf8(complaints));
+}
+
+}  // namespace fixrunner::tensorlake
