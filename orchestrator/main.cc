@@ -5,6 +5,7 @@
 #include "common/status.h"
 #include "orchestrator/executors/grpc_executor.h"
 #include "orchestrator/runs/repair.h"
+#include "orchestrator/service/housekeeping.h"
 #include "orchestrator/service/listener.h"
 
 namespace fixrunner {
@@ -13,7 +14,8 @@ namespace {
 RunSettings RunSettingsOf(const Settings& settings) {
   return {.log_cap = static_cast<size_t>(settings.Number(Setting::kMaxStdioBytes)),
           .unlocked_install_seconds = settings.Number(Setting::kUnlockedInstallHours) * 60 * 60,
-          .keep_workspaces = settings.Flag(Setting::kKeepWorkspaces)};
+          .keep_workspaces = settings.Flag(Setting::kKeepWorkspaces),
+          .keep_sandboxes = settings.Flag(Setting::kTensorlakeKeepSandboxes)};
 }
 
 // Null if GRPC_LISTEN is off.
@@ -40,7 +42,8 @@ absl::Status Serve(const Settings& settings) {
   const std::unique_ptr<Executor> executor =
       ConnectToExecutor(settings.Text(Setting::kExecutors), settings.Text(Setting::kExecutorToken));
 
-  Intake intake(*store, trees, fixtures, *executor, {.model = engines.default_model});
+  Intake intake(*store, trees, fixtures, *executor,
+                {.model = engines.default_model, .runner = DefaultRunner(settings)});
   Repairer repairer(*store, trees, *executor, RunSettingsOf(settings), engines);
   RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer));
   const Backend backend{settings, engines, *store, fixtures, *executor, intake, queue};

@@ -87,6 +87,22 @@ absl::string_view ControlText(const v1::Run& run) {
   }
 }
 
+std::string SandboxText(const v1::Sandbox& sandbox) {
+  if (sandbox.id().empty()) return "";
+  std::string text = sandbox.id();
+  if (!sandbox.name().empty()) absl::StrAppend(&text, " (", sandbox.name(), ")");
+  if (sandbox.cleanup() == v1::Sandbox::CLEANUP_TERMINATED) text += ", terminated";
+  if (sandbox.cleanup() == v1::Sandbox::CLEANUP_KEPT) {
+    absl::StrAppend(&text, ", kept with the files in ", sandbox.remote_root(),
+                    "; `fixrunner gc` ends it once it is old enough");
+  }
+  if (sandbox.cleanup() == v1::Sandbox::CLEANUP_FAILED) {
+    text +=
+        "; a sandbox of this run may still be running, and `fixrunner gc` tries again to end it";
+  }
+  return PrintableLine(text);
+}
+
 std::string Notes(const v1::Run& run, Style style) {
   std::string text;
   const auto note = [&](absl::string_view label, bool caution, absl::string_view body) {
@@ -111,6 +127,8 @@ std::string Notes(const v1::Run& run, Style style) {
   }
   for (const std::string& warning : run.warnings()) note("Warning", true, PrintableText(warning));
   if (run.restarts() > 0) note("Restarted", true, Counted(run.restarts(), "time"));
+  note("Sandbox", run.sandbox().cleanup() > v1::Sandbox::CLEANUP_TERMINATED,
+       SandboxText(run.sandbox()));
   note("Workspace", false, PrintableLine(run.kept_workspace()));
   return text.empty() ? "" : "\n" + text;
 }

@@ -54,7 +54,7 @@ v1::RunRequest WithDefaults(const v1::RunRequest& given, const RequestDefaults& 
   v1::RunRequest request;
   request.set_max_attempts(kDefaultMaxAttempts);
   request.set_run_build_after_tests_pass(true);
-  request.set_runner(v1::RUNNER_LOCAL);
+  request.set_runner(defaults.runner);
   request.set_engine(DefaultEngine(given, defaults));
   request.set_cache(true);
   request.set_confirm(1);
@@ -143,9 +143,7 @@ absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, co
                                 Digest().Add(job.request.SerializeAsString()).Hex()};
   ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.FindRepeated(idempotency));
   if (earlier) return *earlier;
-  if (job.request.runner() == v1::RUNNER_TENSORLAKE) {
-    return absl::FailedPreconditionError("The Tensorlake runner is not configured");
-  }
+  RETURN_IF_ERROR(CheckRunner(job));
   if (job.request.engine() == v1::ENGINE_MODEL && defaults_.model.empty()) {
     return absl::FailedPreconditionError(absl::StrCat("No model is configured: ", kHowToSetModel));
   }
@@ -204,6 +202,19 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
     draft.job.source_warning = absl::StrJoin(fetched->warnings, " ");
   }
   return absl::OkStatus();
+}
+
+absl::Status Intake::CheckRunner(Job& job) {
+  if (job.request.runner() == v1::RUNNER_LOCAL) return absl::OkStatus();  // Every executor has it.
+  const absl::StatusOr<v1::DescribeResponse> described = executor_.Describe({}, kDescribePatience);
+  if (!described.ok()) return absl::OkStatus();
+  for (const v1::RunnerDescription& runner : described->runners()) {
+    if (runner.runner() != job.request.runner()) continue;
+    job.sandbox = runner.sandbox();
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      "The Tensorlake runner is not configured: the executor needs TENSORLAKE_API_KEY");
 }
 
 absl::Status Intake::CheckExecutor(const Job& job) {

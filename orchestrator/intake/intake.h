@@ -16,6 +16,7 @@ namespace fixrunner {
 struct RequestDefaults {
   // Empty if no model is configured.
   std::string model;
+  v1::Runner runner = v1::RUNNER_LOCAL;
 };
 
 // Turns requests into stored uploads and queued runs, or refuses them and leaves nothing behind.
@@ -53,6 +54,7 @@ class Intake {
                                     const StillWanted& still_wanted);
   absl::Status LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
                           const StillWanted& still_wanted);
+  absl::Status CheckRunner(Job& job);
   absl::Status CheckExecutor(const Job& job);
 
   RunStore& store_;

@@ -49,9 +49,15 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Job& job, std::stop_token stop
   v1::Placement placement;
   placement.set_runner(job.request.runner());
   placement.set_trusted(job.trusted);
-  Workshop workshop(executor_, placement, [&](v1::Isolation isolation) {
+  placement.set_label(job.run_id);
+  const auto on_isolation = [&](v1::Isolation isolation) {
     return store_.Amend(job.run_id, [&](v1::Run& run) { run.set_isolation(isolation); });
-  });
+  };
+  // A store that fails shows in the run's next step, or at its end.
+  const auto on_sandbox = [&](const v1::Sandbox& sandbox) {
+    store_.Amend(job.run_id, [&](v1::Run& run) { *run.mutable_sandbox() = sandbox; }).IgnoreError();
+  };
+  Workshop workshop(executor_, placement, on_isolation, on_sandbox);
   Steps steps(job, source, settings_, workshop, install_locks_, std::move(stop));
   Journal journal(store_, job.run_id);
   if (!job.source_warning.empty()) RETURN_IF_ERROR(journal.Warn(job.source_warning));
@@ -60,9 +66,9 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Job& job, std::stop_token stop
   ASSIGN_OR_RETURN(Conclusion conclusion,
                    RepairLoop(trial, engines_, journal, job.request.max_attempts()));
   if (workshop.offline() && MayBeForLackOfNetwork(conclusion.verdict)) {
-    RETURN_IF_ERROR(journal.Warn(
-        "Tests and builds have no network beyond their own loopback. If they need one, set "
-        "LOCAL_TEST_NETWORK=true."));
+    RETURN_IF_ERROR(journal.Warn(absl::StrCat(
+        "Tests and builds have no network beyond their own loopback. If they need one, ",
+        workshop.remote() ? "use the local runner and " : "", "set LOCAL_TEST_NETWORK=true.")));
   }
   if (std::optional<Workspace> last = trial.TakeLastWorkspace()) {
     const absl::StatusOr<std::string> path = std::move(*last).Keep();

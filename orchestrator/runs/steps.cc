@@ -42,11 +42,14 @@ StepPtr<TestOutcome> Steps::Test(Subject subject) {
                                            std::stop_token stop) -> absl::StatusOr<TestOutcome> {
         ASSIGN_OR_RETURN(Workspace workspace,
                          workshop_.Fork(subject.installation->snapshot, subject.files, stop));
+        workspace.NameInRun();
         const Command command{job_.request.commands().test(), subject.installation->environment,
                               job_.request.timeouts().test()};
         ASSIGN_OR_RETURN(TestOutcome outcome,
                          ExecuteTests(workspace, project_, command, subject.report_source, log));
-        if (settings_.keep_workspaces) outcome.workspace = std::move(workspace);
+        if (settings_.keep_workspaces || (settings_.keep_sandboxes && workshop_.remote())) {
+          outcome.workspace = std::move(workspace);
+        }
         return outcome;
       });
 }

@@ -15,6 +15,8 @@ struct RunSettings {
   size_t log_cap = 0;
   int64_t unlocked_install_seconds = 0;
   bool keep_workspaces = false;
+  // The same, but only for those that have a remote sandbox.
+  bool keep_sandboxes = false;
 };
 
 // A tree that is ready to run: an installation, and the files in which the tree differs from it.

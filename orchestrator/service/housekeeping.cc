@@ -5,6 +5,7 @@
 #include "common/status.h"
 #include "common/subprocess.h"
 #include "orchestrator/models/model.h"
+#include "proto/json/enum_names.h"
 
 namespace fixrunner {
 namespace {
@@ -61,15 +62,18 @@ v1::Finding CheckModel(const EngineSettings& engines) {
 
 }  // namespace
 
+v1::Runner DefaultRunner(const Settings& settings) {
+  return ParseEnum<v1::Runner>(settings.Text(Setting::kRunnerDefault)).value();
+}
+
 v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
   const Settings& settings = backend.settings;
   v1::Config config;
   config.set_allow_custom_repo_paths(settings.Flag(Setting::kAllowCustomRepoPaths));
   config.set_keep_workspaces(settings.Flag(Setting::kKeepWorkspaces));
   config.set_max_stdio_bytes(settings.Number(Setting::kMaxStdioBytes));
-  config.set_default_runner(v1::RUNNER_LOCAL);
+  config.set_default_runner(DefaultRunner(settings));
   config.add_available_runners(v1::RUNNER_LOCAL);
-  config.set_tensorlake_reason("this release has no Tensorlake runner to use TENSORLAKE_API_KEY");
   config.set_model_provider(backend.engines.provider);
   config.set_model(backend.engines.default_model);
   if (backend.engines.model == nullptr) config.set_model_reason(std::string(kHowToSetModel));
@@ -84,8 +88,18 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
   config.set_executor_ready(executor.ok());
   if (executor.ok()) {
     for (const v1::RunnerDescription& runner : executor->runners()) {
-      if (runner.runner() == v1::RUNNER_LOCAL) config.set_isolation(runner.isolation());
+      if (runner.has_sandbox()) {
+        config.add_available_runners(runner.runner());
+        config.set_tensorlake_image(runner.sandbox().image());
+      } else {
+        config.set_isolation(runner.isolation());
+      }
     }
+  }
+  if (config.available_runners_size() == 1) {
+    config.set_tensorlake_reason(
+        executor.ok() ? "TENSORLAKE_API_KEY is not set"
+                      : "the executor, which reads TENSORLAKE_API_KEY, does not answer");
   }
   if (for_owner) {
     if (executor.ok()) *config.mutable_settings() = executor->settings();

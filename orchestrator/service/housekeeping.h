@@ -6,6 +6,8 @@
 // The calls that are about the service itself rather than about a run.
 namespace fixrunner {
 
+v1::Runner DefaultRunner(const Settings& settings);
+
 v1::Config DescribeConfig(const Backend& backend, bool for_owner);
 v1::DiagnoseResponse Diagnose(const Backend& backend);
 absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend,

@@ -25,6 +25,8 @@ struct Job {
   std::string source_warning;
   // For display. It is stored with the run, so a claimed job lacks it.
   std::string upload_name;
+  // What the runner's sandboxes have in common, if it has any. For display too.
+  v1::Sandbox sandbox;
 };
 
 }  // namespace fixrunner

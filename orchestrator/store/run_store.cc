@@ -31,6 +31,7 @@ v1::Run NewRun(const Job& job) {
   *run.mutable_commands() = job.request.commands();
   run.set_max_attempts(job.request.max_attempts());
   run.set_runner(job.request.runner());
+  if (!job.sandbox.remote_root().empty()) *run.mutable_sandbox() = job.sandbox;
   run.set_upload_name(job.upload_name);
   run.set_engine(job.request.engine());
   run.set_model(job.request.model());

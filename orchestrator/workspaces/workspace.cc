@@ -14,12 +14,33 @@ v1::Argv ArgvOf(std::initializer_list<absl::string_view> words) {
 }
 
 Workspace::Workspace(Executor& executor, v1::CreateWorkspaceResponse info, v1::Runner runner,
-                     std::stop_token stop)
+                     SandboxReport& report, std::stop_token stop)
     : executor_(&executor),
       info_(std::move(info)),
       lease_(executor, info_.lease()),
       runner_(runner),
+      report_(&report),
       stop_(std::move(stop)) {}
+
+Workspace& Workspace::operator=(Workspace other) noexcept {
+  std::swap(executor_, other.executor_);
+  std::swap(info_, other.info_);
+  std::swap(lease_, other.lease_);
+  std::swap(runner_, other.runner_);
+  std::swap(report_, other.report_);
+  std::swap(stop_, other.stop_);
+  return *this;
+}
+
+Workspace::~Workspace() {
+  if (!lease_.id().empty()) Release(/*keep=*/false).IgnoreError();
+}
+
+absl::StatusOr<v1::ReleaseResponse> Workspace::Release(bool keep) {
+  absl::StatusOr<v1::ReleaseResponse> response = lease_.Release(keep);
+  report_->AddCleanup(response.ok() ? response->cleanup() : v1::Sandbox::CLEANUP_FAILED);
+  return response;
+}
 
 absl::Status Workspace::Upload(v1::Area area, const Change& files) {
   return files.empty() ? absl::OkStatus() : executor_->Upload(lease_.id(), area, files, stop_);
@@ -86,11 +107,13 @@ absl::StatusOr<std::set<std::string>> Workspace::ListTouched() {
 absl::StatusOr<Lease> Workspace::Snapshot(v1::SnapshotRequest request) && {
   request.set_workspace_id(lease_.id());
   ASSIGN_OR_RETURN(const v1::SnapshotResponse response, executor_->Snapshot(request));
+  report_->AddCleanup(response.cleanup());
   return Lease(*executor_, response.lease());
 }
 
 absl::StatusOr<std::string> Workspace::Keep() && {
-  ASSIGN_OR_RETURN(const v1::ReleaseResponse response, lease_.Release(/*keep=*/true));
+  NameInRun();
+  ASSIGN_OR_RETURN(const v1::ReleaseResponse response, Release(/*keep=*/true));
   return response.kept_path();
 }
 
@@ -100,7 +123,9 @@ absl::StatusOr<Workspace> Workshop::Fork(const Lease& snapshot, const Change& fi
   *request.mutable_placement() = placement_;
   request.set_snapshot_lease_id(snapshot.id());
   ASSIGN_OR_RETURN(v1::CreateWorkspaceResponse info, executor_.CreateWorkspace(request, stop));
-  Workspace workspace(executor_, std::move(info), placement_.runner(), stop);
+  Workspace workspace(executor_, std::move(info), placement_.runner(), sandboxes_, stop);
+  sandboxes_.Offer(workspace.info().sandbox());
+  remote_ = workspace.info().has_sandbox();
   offline_ = workspace.info().offline();
   if (!has_forked_.exchange(true)) RETURN_IF_ERROR(on_isolation_(workspace.info().isolation()));
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_REPO, files));

@@ -8,6 +8,7 @@
 
 #include "orchestrator/executors/lease.h"
 #include "orchestrator/workspaces/command_log.h"
+#include "orchestrator/workspaces/sandbox_report.h"
 
 namespace fixrunner {
 
@@ -25,9 +26,15 @@ struct Command {
 class Workspace {
  public:
   Workspace(Executor& executor, v1::CreateWorkspaceResponse info, v1::Runner runner,
-            std::stop_token stop);
+            SandboxReport& report, std::stop_token stop);
+  Workspace(Workspace&&) = default;
+  Workspace& operator=(Workspace other) noexcept;
+  ~Workspace();
 
   const v1::CreateWorkspaceResponse& info() const { return info_; }
+
+  // Makes its sandbox, if it has one, the one that the run names.
+  void NameInRun() { report_->Name(info_.sandbox()); }
 
   absl::Status Upload(v1::Area area, const Change& files);
   absl::StatusOr<v1::Exit> Execute(const Command& command, const OutputSink& sink);
@@ -41,14 +48,17 @@ class Workspace {
   absl::StatusOr<std::set<std::string>> ListTouched();
 
   absl::StatusOr<Lease> Snapshot(v1::SnapshotRequest request) &&;
-  // Gives the path at which the executor keeps it.
+  // Gives the path at which the executor keeps it, or nothing if its sandbox is what is kept.
   absl::StatusOr<std::string> Keep() &&;
 
  private:
+  absl::StatusOr<v1::ReleaseResponse> Release(bool keep);
+
   Executor* executor_;
   v1::CreateWorkspaceResponse info_;
   Lease lease_;
   v1::Runner runner_;
+  SandboxReport* report_;
   std::stop_token stop_;
 };
 
@@ -61,12 +71,15 @@ struct CachedSnapshot {
 // Where one run gets its workspaces. Safe to use from any thread.
 class Workshop {
  public:
-  // `on_isolation` is called once, when the first workspace exists.
-  Workshop(Executor& executor, v1::Placement placement,
-           std::function<absl::Status(v1::Isolation)> on_isolation)
+  // `on_isolation` is called once, when the first workspace exists. It must outlive them all.
+  Workshop(
+      Executor& executor, v1::Placement placement,
+      std::function<absl::Status(v1::Isolation)> on_isolation,
+      SandboxReport::Publish on_sandbox = [](const v1::Sandbox&) {})
       : executor_(executor),
         placement_(std::move(placement)),
-        on_isolation_(std::move(on_isolation)) {}
+        on_isolation_(std::move(on_isolation)),
+        sandboxes_(std::move(on_sandbox)) {}
 
   // A fork of the snapshot, with `files` written over it. An empty lease gives an empty workspace.
   absl::StatusOr<Workspace> Fork(const Lease& snapshot, const Change& files, std::stop_token stop);
@@ -75,6 +88,8 @@ class Workshop {
   // Whether each command has a network of its own, so that commands cannot clash over ports.
   // False until the first workspace exists.
   bool offline() const { return offline_; }
+  // Whether workspaces are on other machines than the executor. Also false until then.
+  bool remote() const { return remote_; }
 
  private:
   Executor& executor_;
@@ -82,6 +97,8 @@ class Workshop {
   const std::function<absl::Status(v1::Isolation)> on_isolation_;
   std::atomic<bool> has_forked_ = false;
   std::atomic<bool> offline_ = false;
+  std::atomic<bool> remote_ = false;
+  SandboxReport sandboxes_;
 };
 
 }  // namespace fixrunner
