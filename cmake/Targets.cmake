@@ -19,14 +19,23 @@ function(fixrunner_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endfunction()
 
-# fixrunner_test(NAME FOLDER DEPENDENCY...): the folder's .cc files as one GoogleTest program.
+# fixrunner_test(NAME FOLDER DEPENDENCY... [LABEL WORD]): the folder's .cc files as one GoogleTest
+# program. The tests whose parameter is named WORD get that CTest label.
 function(fixrunner_test name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" LABEL "")
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
   add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE project_options common GTest::gmock GTest::gtest_main ${ARGN})
+  target_link_libraries(${name} PRIVATE project_options common GTest::gmock GTest::gtest_main
+                                        ${arg_UNPARSED_ARGUMENTS})
   # Tests spend their time in the compiler, not in running.
   target_compile_options(${name} PRIVATE -O0)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  set(options DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  if(arg_LABEL)
+    gtest_discover_tests(${name} TEST_FILTER "-*/${arg_LABEL}" ${options})
+    gtest_discover_tests(${name} TEST_FILTER "*/${arg_LABEL}" ${options} LABELS ${arg_LABEL})
+  else()
+    gtest_discover_tests(${name} ${options})
+  endif()
 endfunction()
 
 # fixrunner_embed(TARGET FOLDER HEADER FUNCTION): defines FUNCTION, which HEADER declares, to give

@@ -38,7 +38,7 @@ install_product_packages() {
   install_unless_on_path pip3 python3-pip
 }
 
-install_test_packages() { install_packages libgtest-dev libgmock-dev librapidcheck-dev; }
+install_test_packages() { install_packages libgtest-dev libgmock-dev librapidcheck-dev python3; }
 
 install_toolchains() {
   install_packages python3 python3-pip python3-venv
@@ -79,6 +79,7 @@ install_test_tools() {
   install_unless_on_path chromium chromium
   install_python_tools
   install_test_agent
+  install_node_tools tensorlake tensorlake@0.5.89
   install_node_tools managers pnpm@9.15.9 yarn@1.22.22
   [[ -x $TOOLS/bin/grpcurl ]] || GOBIN=$TOOLS/bin go install "$GRPCURL"
   export PATH=$TOOLS/bin:$TOOLS/managers/bin:$PATH

@@ -3,8 +3,14 @@ import shutil
 
 import pytest
 from browsing import DESKTOP, PATIENCE_MS
-from harness import SUM_PROJECT, Cli, Server, write_files
+from harness import SUM_PROJECT, Cli, Server, wait_for, write_files
 from playwright.sync_api import sync_playwright
+
+from tests.fakes.tensorlake.server import TensorlakeServer
+
+# No test reaches the real service by way of a developer's own settings.
+for name in [name for name in os.environ if name.startswith(("TENSORLAKE_", "RUNNER_DEFAULT"))]:
+    del os.environ[name]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,6 +34,20 @@ def sandbox(has_sandbox):
 @pytest.fixture
 def cli(tmp_path):
     return Cli(tmp_path / "home")
+
+
+@pytest.fixture
+def service(sandbox, tmp_path):
+    """The stand-in. The test fails if it leaves a sandbox there."""
+    with TensorlakeServer(tmp_path / "service") as running:
+        yield running
+        wait_for(lambda: not running.billed, "the last sandbox to be terminated", seconds=30)
+
+
+@pytest.fixture
+def remote(service, tmp_path):
+    """`fixrunner`, with the stand-in as its default runner."""
+    return Cli(tmp_path / "remote-home", RUNNER_DEFAULT="tensorlake", **service.settings)
 
 
 @pytest.fixture

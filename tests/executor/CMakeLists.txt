@@ -1,10 +1,14 @@
 add_executable(executor_test_subject subject/main.cc)
 target_link_libraries(executor_test_subject PRIVATE project_options Threads::Threads)
 
-fixrunner_test(executor_test . executor_local executor_grpc)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+fixrunner_test(executor_test . executor_local executor_grpc LABEL tensorlake)
 add_dependencies(executor_test fixrunner-executor executor_test_subject)
 target_compile_definitions(
   executor_test
   PRIVATE EXECUTOR_PROGRAM="$<TARGET_FILE:fixrunner-executor>"
           LAUNCHER_PROGRAM="$<TARGET_FILE:fixrunner-launcher>"
+          GUEST_PROGRAM="$<TARGET_FILE:fixrunner-guest>"
+          PYTHON_PROGRAM="${Python3_EXECUTABLE}"
+          SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
           SUBJECT_PROGRAM="$<TARGET_FILE:executor_test_subject>")

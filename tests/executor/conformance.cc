@@ -24,6 +24,8 @@ std::vector<Mode> AllModes() {
     modes.push_back(mode);
     if (geteuid() == 0) modes.push_back({mode.name + "_as_nobody", mode.settings, true});
   }
+  modes.push_back(
+      {.name = "tensorlake", .settings = {{"RUNNER_DEFAULT", "tensorlake"}}, .remote = true});
   return modes;
 }
 
@@ -47,6 +49,12 @@ void Conformance::Restart(KeyValues settings, int volume_mb) {
   daemon_.reset();
   settings.insert(GetParam().settings.begin(), GetParam().settings.end());
   settings.insert({"LEASE_SECONDS", "600"});
+  if (GetParam().remote) {
+    if (!stand_in_ || volume_mb > 0)
+      stand_in_.emplace(installation_.folder() / "service", volume_mb);
+    volume_mb = 0;
+    settings.insert(stand_in_->settings().begin(), stand_in_->settings().end());
+  }
   daemon_.emplace(installation_, settings, volume_mb);
   if (daemon_->address().empty()) throw std::runtime_error(daemon_->Log());
   client_.emplace(daemon_->address());
@@ -116,6 +124,7 @@ std::vector<std::string> Conformance::Leftovers() const {
   };
   add_content(root / "live", "");
   add_content(root / "trash", "");
+  if (stand_in_) add_content(stand_in_->disks(), "");
   const std::string cgroup_parents = Must(ReadFile(root / "executor.lock"));
   for (const absl::string_view parent : absl::StrSplit(cgroup_parents, '\n', absl::SkipEmpty())) {
     add_content(std::string(parent),

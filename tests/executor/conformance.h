@@ -8,6 +8,7 @@
 
 #include "tests/executor/client.h"
 #include "tests/executor/daemon_process.h"
+#include "tests/executor/stand_in.h"
 #include "tests/support/status_matchers.h"
 
 namespace fixrunner {
@@ -26,6 +27,8 @@ struct Mode {
   KeyValues settings;
   // As an ordinary user, who gets no cgroup. Only root's tests have these modes.
   bool as_nobody = false;
+  // On the Tensorlake runner, against its stand-in.
+  bool remote = false;
 };
 std::ostream& operator<<(std::ostream& out, const Mode& mode);
 
@@ -63,10 +66,11 @@ class Conformance : public testing::TestWithParam<Mode> {
   std::string Sleep() const { return "sleep " + sleep_seconds_; }
   std::vector<std::string> Sleepers() const { return ProcessesWith(sleep_seconds_); }
 
-  // Of the executor's: processes, mounts, cgroups, and folders of workspaces.
+  // Of the executor's: processes, mounts, cgroups, folders of workspaces, and remote sandboxes.
   std::vector<std::string> Leftovers() const;
 
   Installation installation_{GetParam().as_nobody};
+  std::optional<StandIn> stand_in_;
   std::optional<DaemonProcess> daemon_;
   std::optional<Client> client_;
 

@@ -37,12 +37,6 @@ bool MountVolume(const char* path, const char* options) {
          mount("tmpfs", path, "tmpfs", 0, options) == 0;
 }
 
-std::string ReadLine(int fd) {
-  std::string line;
-  for (char next = 0; read(fd, &next, 1) == 1 && next != '\n';) line += next;
-  return line;
-}
-
 // That file of each process.
 std::vector<std::string> ProcFiles(const char* name) {
   std::vector<std::string> texts;
@@ -66,6 +60,7 @@ Installation::Installation(bool as_nobody)
   if (as_nobody_) GiveToNobody(folder_);
   Write("bin/fixrunner-executor", Must(ReadFile(EXECUTOR_PROGRAM)), 0755);
   Write("libexec/fixrunner-launcher", Must(ReadFile(LAUNCHER_PROGRAM)), 0755);
+  Write("libexec/fixrunner-guest", Must(ReadFile(GUEST_PROGRAM)), 0755);
 }
 
 Installation::~Installation() { RemoveAt(AT_FDCWD, folder_).IgnoreError(); }
@@ -136,6 +131,12 @@ int DaemonProcess::Stop(int signal) {
   int status = 0;
   waitpid(std::exchange(pid_, -1), &status, 0);
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+std::string ReadLine(int fd) {
+  std::string line;
+  for (char next = 0; read(fd, &next, 1) == 1 && next != '\n';) line += next;
+  return line;
 }
 
 bool CanMountVolumes() {

@@ -62,6 +62,9 @@ class DaemonProcess {
   std::string address_;
 };
 
+// Without its end.
+std::string ReadLine(int fd);
+
 // Whether a DaemonProcess can be given a volume.
 bool CanMountVolumes();
 
