@@ -14,6 +14,8 @@ from tests.fakes.tensorlake.wire import Reply, amend, lose_answer, refuse
 INSTALL = "sh -c 'echo >>installs'"
 TEST = r"""sh -c 'echo >>tests; cat installs tests; sleep 0.2; printf "a\r\n\377b"'"""
 ALWAYS = math.inf
+# Fields of a GuestReply, as they are on the wire.
+LAST, EXITED, FILE_OUTSIDE = b"\x30\x01", b"\x22\x04\x08\x01\x10\x00", b"\x12\x06\x0a\x04../x"
 
 
 def run_once(remote, project, **settings):
@@ -59,6 +61,12 @@ FATAL = {
     ),
     "the proxy is down": ("get_file", refuse(502), "read a file: it is unavailable"),
     "a reply is damaged": ("get_file", lose_answer(Reply(200, b"\xff")), "arrived damaged"),
+    "a command has no end": ("get_file", lose_answer(Reply(200, LAST)), "was not asked for"),
+    "a path leads outside": (
+        "get_file",
+        lose_answer(Reply(200, FILE_OUTSIDE + EXITED + LAST)),
+        "was not asked for",
+    ),
     "a snapshot's answer is lost": ("snapshot", lose_answer(), "could not make a snapshot"),
     "a snapshot fails": ("get_snapshot", amend(200, status="failed", error="no room"), "no room"),
 }
