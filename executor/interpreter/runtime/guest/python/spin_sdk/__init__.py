@@ -1,0 +1,1 @@
+"""HTTP and the key-value store, under the names that the Spin SDK gives them."""
