@@ -17,7 +17,8 @@ add_subdirectory(orchestrator)
 add_subdirectory(web-gateway)
 add_subdirectory(cli)
 add_custom_target(product)
-add_dependencies(product fixrunner fixrunner-executor fixrunner-gateway fixrunner-orchestrator ui)
+add_dependencies(product fixrunner fixrunner-executor fixrunner-gateway fixrunner-orchestrator ui
+                 interpreters)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

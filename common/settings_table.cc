@@ -21,6 +21,7 @@ constexpr absl::string_view kNetworkClients = "Limits on network clients";
 constexpr absl::string_view kSandbox = "Local runner";
 constexpr absl::string_view kModels = "Model";
 constexpr absl::string_view kAgents = "Outside agents";
+constexpr absl::string_view kChat = "Chat and interpreters";
 constexpr absl::string_view kTensorlake = "Tensorlake runner";
 
 constexpr SettingInfo ShapesRuns(SettingInfo info) {
@@ -196,6 +197,21 @@ constexpr SettingInfo kTable[] = {
                 kExecutor, kText, "ai-fix-runner", "How those names begin."}),
     ShapesRuns({kTensorlakeRemoteRoot, "TENSORLAKE_REMOTE_ROOT", kTensorlake, kExecutor, kText,
                 "/home/tl-user/repo", "The working directory in a sandbox."}),
+
+    ShapesRuns(
+        {kInterpreterAllowedHosts, "INTERPRETER_ALLOWED_HOSTS", kChat, kExecutor, kList, "",
+         "The only hosts that programs may reach, as `scheme://host[:port]`. The host may be "
+         "`*.domain` and the port `*`. Private addresses are always denied."}),
+    ShapesRuns({kInterpreterKv, "INTERPRETER_KV", kChat, kExecutor, kFlag, "false",
+                "Give the programs of each chat request a key-value store."}),
+    ShapesRuns({kInterpreterTimeoutMs, "INTERPRETER_TIMEOUT_MS", kChat, kExecutor, kNumber, "10000",
+                "How long a program may run.", 10, 300'000}),
+    ShapesRuns({kInterpreterMemoryMb, "INTERPRETER_MEMORY_MB", kChat, kExecutor, kNumber, "128",
+                "The memory of a program, with its interpreter's own.", 48, 1536}),
+    ShapesRuns({kInterpreterWorkers, "INTERPRETER_WORKERS", kChat, kExecutor, kNumber, "2",
+                "How many programs of each language run at once. Others wait.", 1, 64}),
+    ShapesRuns({kMaxParallelChats, "MAX_PARALLEL_CHATS", kChat, kOrchestrator, kNumber, "16",
+                "How many chats are answered at once. Others are refused.", 1, 512}),
 };
 
 constexpr bool IsInOrder() {

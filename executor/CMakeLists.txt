@@ -3,6 +3,7 @@ add_subdirectory(proxy)
 add_subdirectory(machine)
 add_subdirectory(local)
 add_subdirectory(tensorlake)
+add_subdirectory(interpreter)
 add_subdirectory(service)
 
 fixrunner_library(executor . executor_local executor_tensorlake)

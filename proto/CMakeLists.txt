@@ -20,13 +20,16 @@ fixrunner_proto(grpc/health/v1 health)
 fixrunner_proto(fixrunner/v1 workspace)
 fixrunner_proto(fixrunner/v1 executor workspace_proto)
 fixrunner_proto(fixrunner/v1 tensorlake executor_proto)
+fixrunner_proto(fixrunner/v1 interpreter)
+fixrunner_proto(fixrunner/v1 chat interpreter_proto)
 fixrunner_proto(fixrunner/v1 run workspace_proto)
 fixrunner_proto(fixrunner/v1 orchestrator run_proto)
 
 # What clang-tidy needs before it can read the sources.
 add_custom_target(generated_headers)
 add_dependencies(generated_headers tensorlake_proto)
-add_dependencies(generated_headers health_proto executor_proto orchestrator_proto)
+add_dependencies(generated_headers chat_proto health_proto executor_proto orchestrator_proto)
 
 fixrunner_library(proto_rules rules run_proto common)
+fixrunner_library(proto_chat chat chat_proto common nlohmann_json::nlohmann_json PkgConfig::re2)
 add_subdirectory(json)

@@ -93,6 +93,13 @@ class Transfer {
     }
     Set(CURLOPT_USERAGENT, "fixrunner");
     Set(CURLOPT_CONNECTTIMEOUT_MS, absl::ToInt64Milliseconds(request_.connect_timeout));
+    if (request_.timeout != absl::InfiniteDuration()) {
+      Set(CURLOPT_TIMEOUT_MS, std::max<int64_t>(absl::ToInt64Milliseconds(request_.timeout), 1));
+    }
+    if (!request_.resolved.empty()) {
+      resolved_.reset(curl_slist_append(nullptr, request_.resolved.c_str()));
+      Set(CURLOPT_RESOLVE, resolved_.get());
+    }
     Set(CURLOPT_TCP_KEEPALIVE, 1L);
     Set(CURLOPT_NOSIGNAL, 1L);
     // A cancelled call does not wait for its name lookup.
@@ -171,6 +178,7 @@ class Transfer {
   std::chrono::steady_clock::time_point last_activity_ = Now();
   char error_[CURL_ERROR_SIZE] = {};
   Owned<curl_slist, curl_slist_free_all> headers_;
+  Owned<curl_slist, curl_slist_free_all> resolved_;
   Owned<CURL, curl_easy_cleanup> easy_{curl_easy_init()};
   Owned<CURLM, curl_multi_cleanup> multi_{curl_multi_init()};
 };

@@ -24,6 +24,10 @@ struct HttpRequest {
   // The longest that no byte may move in either direction.
   absl::Duration idle_timeout = absl::Minutes(2);
   size_t max_response_bytes = size_t{64} << 20;
+  // Of the whole exchange.
+  absl::Duration timeout = absl::InfiniteDuration();
+  // `host:port:address,address...`: connect to these, and do not resolve that host.
+  std::string resolved;
 };
 
 struct HttpResponse {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -27,6 +28,24 @@ struct CommandObserver {
   std::function<bool()> cancelled;
 };
 
+// A program of the executor's own that stays running. It has no network.
+struct ResidentCommand {
+  std::vector<std::string> argv;
+  // It may read this folder of the machine, at the same path.
+  std::filesystem::path folder;
+  int64_t memory_mb = 0;
+  // It gets a copy of this descriptor as its standard input.
+  int input = -1;
+};
+
+// Destroying it ends all its processes.
+class Resident {
+ public:
+  virtual ~Resident() = default;
+  // Once it has ended by itself: how, with what it wrote to stderr.
+  virtual v1::Exit AwaitEnd() = 0;
+};
+
 // Serves one call at a time. Destroying it removes it, and is quick however large it is.
 class Workspace {
  public:
@@ -48,6 +67,10 @@ class Workspace {
   // Ends the remote machine behind it, if any, now and not in the background, and tells how that
   // went. It must be the last call.
   virtual v1::Sandbox::Cleanup TearDown() { return v1::Sandbox::CLEANUP_UNSPECIFIED; }
+  // It must be the last call, and the workspace must outlive the result.
+  virtual absl::StatusOr<std::unique_ptr<Resident>> StartResident(const ResidentCommand&) {
+    return absl::UnimplementedError("only the local runner can hold a descriptor open");
+  }
 };
 
 // A hold on a snapshot, which is not evicted while one exists.

@@ -8,6 +8,7 @@
 #include "executor/local/execution.h"
 #include "executor/local/files/copier.h"
 #include "executor/local/process/sandbox.h"
+#include "executor/local/resident.h"
 
 namespace fixrunner {
 namespace {
@@ -95,6 +96,17 @@ absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& reque
                               .disk = disk_};
   RETURN_IF_ERROR(MakePrivateFolder(site.private_folder));
   return ExecuteAt(host_, site, request, observer);
+}
+
+absl::StatusOr<std::unique_ptr<Resident>> LocalWorkspace::StartResident(
+    const ResidentCommand& command) {
+  const ExecutionSite site = {.repo = VisibleRoot(),
+                              .home = VisibleRoot() / kHome,
+                              .layers = layers_,
+                              .private_folder = PrivateFolder(++commands_),
+                              .disk = disk_};
+  RETURN_IF_ERROR(MakePrivateFolder(site.private_folder));
+  return StartResidentAt(host_, site, command);
 }
 
 absl::Status LocalWorkspace::PrepareForCommand() {

@@ -30,6 +30,7 @@ class LocalWorkspace final : public Workspace {
   absl::Status Read(const v1::ReadRequest& request, FileChunker& out) override;
   absl::StatusOr<std::vector<v1::FileChange>> ListChanges() override;
   absl::StatusOr<std::string> Keep() override;
+  absl::StatusOr<std::unique_ptr<Resident>> StartResident(const ResidentCommand& command) override;
 
   // Moves the top layer into the store. It must be the last call.
   absl::StatusOr<SnapshotStore::Hold> FreezeInto(SnapshotStore& store, SnapshotRecord record);

@@ -1,1 +1,1 @@
-fixrunner_library(executor_service . executor_backend executor_grpc)
+fixrunner_library(executor_service . executor_grpc executor_interpreter interpreter_grpc)

@@ -5,6 +5,7 @@
 #include "common/daemon.h"
 #include "common/grpc_support.h"
 #include "common/status.h"
+#include "executor/service/interpreter_service.h"
 #include "executor/service/leases.h"
 #include "executor/service/requests.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
@@ -206,7 +207,9 @@ class ExecutorService final : public v1::Executor::Service {
 }  // namespace
 
 absl::Status ServeExecutor(const Settings& settings, Backend& backend) {
+  ASSIGN_OR_RETURN(const auto interpreters, MakeInterpreterService(settings, backend));
   const GrpcServices services = {
+      interpreters,
       {v1::Executor::service_full_name(), std::make_shared<ExecutorService>(settings, backend)},
   };
   ASSIGN_OR_RETURN(GrpcServer server,

@@ -6,7 +6,8 @@
 
 namespace fixrunner {
 
-// Serves executor.proto on EXECUTOR_LISTEN until SIGINT or SIGTERM, then ends every lease.
+// Serves executor.proto and interpreter.proto on EXECUTOR_LISTEN until SIGINT or SIGTERM, then ends
+// every lease.
 absl::Status ServeExecutor(const Settings& settings, Backend& backend);
 
 }  // namespace fixrunner

@@ -28,6 +28,8 @@ struct Command {
   const Cgroup* cgroup = nullptr;
   // Null: only the size of each file is capped.
   DiskWatch* disk = nullptr;
+  // A descriptor to copy as its standard input. Without one, that is at its end from the start.
+  int input = -1;
 };
 
 // Runs it under the launcher, and returns once all its processes are gone. A sandbox may still be

@@ -65,7 +65,11 @@ std::filesystem::path LauncherPath() {
 absl::StatusOr<std::unique_ptr<LauncherProcess>> LauncherProcess::Start(const Command& command) {
   std::unique_ptr<LauncherProcess> process(new LauncherProcess);
   std::vector<UniqueFd> files(launcher::kFirstCgroupFd);
-  ASSIGN_OR_RETURN(files[STDIN_FILENO], OpenFile("/dev/null", O_RDONLY));
+  if (command.input >= 0) {
+    files[STDIN_FILENO].Reset(fcntl(command.input, F_DUPFD_CLOEXEC, 0));
+  } else {
+    ASSIGN_OR_RETURN(files[STDIN_FILENO], OpenFile("/dev/null", O_RDONLY));
+  }
   ASSIGN_OR_RETURN(files[STDERR_FILENO], MakePipe(process->complaints_));
   ASSIGN_OR_RETURN(files[STDOUT_FILENO], OpenFile("/dev/null", O_WRONLY));
   ASSIGN_OR_RETURN(files[launcher::kOrderFd], MemoryFile(EncodeOrder(command)));

@@ -1,7 +1,7 @@
 // node worker.mjs OUTPUT: the worker as one file, and esbuild, which it and the executor run.
 
 import { build } from "esbuild";
-import { cpSync, rmSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 
 const [output] = process.argv.slice(2);
@@ -12,11 +12,9 @@ await build({
   format: "esm",
   platform: "node",
   target: "node18",
-  external: ["esbuild"],
+  alias: { esbuild: "./esbuild.cjs" },
+  external: ["./esbuild.cjs"],
 });
 
-const binaries = `@esbuild/${process.platform}-${process.arch}`;
-rmSync(join(output, "node_modules"), { recursive: true, force: true });
-for (const part of ["esbuild/package.json", "esbuild/LICENSE.md", "esbuild/lib/main.js", binaries]) {
-  cpSync(join("node_modules", part), join(output, "node_modules", part), { recursive: true });
-}
+cpSync(`node_modules/@esbuild/linux-${process.arch}/bin/esbuild`, join(output, "esbuild"));
+cpSync("node_modules/esbuild/lib/main.js", join(output, "esbuild.cjs"));

@@ -1,4 +1,4 @@
-// The socket to the executor, which is this process's descriptor 0. executor/interpreter/worker.h
+// The socket to the executor, which is this process's descriptor 0. worker_process.h
 // describes the frames. All calls block: a program cannot be suspended in the middle of Wasm.
 
 import { readSync, writeSync } from "node:fs";

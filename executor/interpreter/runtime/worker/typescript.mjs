@@ -1,4 +1,5 @@
 import { SourceMap } from "node:module";
+import { fileURLToPath } from "node:url";
 
 export const PROGRAM_NAME = "main.js";
 
@@ -13,6 +14,7 @@ export function mayHaveTypeArguments(code) {
  * @returns {Promise<{ code: string, locate: (stack: string) => string } | { error: string }>}
  */
 export async function stripTypes(code) {
+  process.env.ESBUILD_BINARY_PATH = fileURLToPath(new URL("esbuild", import.meta.url));
   const { transform } = await import("esbuild");
   try {
     const result = await transform(code, { loader: "ts", target: "es2023", sourcemap: true });

@@ -1,5 +1,7 @@
 // Runs inside QuickJS before any program: defines the globals, and exports what the worker calls.
 
+import "./atomics.mjs";
+
 import { inspect } from "node-inspect-extracted";
 
 import { makeConsole } from "./console.mjs";
@@ -19,6 +21,16 @@ Math.random = function random() {
   return ((randomWords[--wordsLeft] >>> 11) * 2 ** 32 + randomWords[--wordsLeft]) / 2 ** 53;
 };
 
+// As in V8, a stack begins with its error, which is what the console and many libraries expect.
+Error.prepareStackTrace = (error, frames) =>
+  frames
+    .filter((frame) => frame.getFileName() && frame.getFileName() !== "globals.js")
+    .map((frame) => {
+      const place = [frame.getFileName(), frame.getLineNumber(), frame.getColumnNumber()];
+      return `\n    at ${frame.getFunctionName() ?? "<anonymous>"} (${place.join(":")})`;
+    })
+    .reduce((stack, line) => stack + line, `${error.name}: ${error.message}`);
+
 let errorPrefix = "";
 
 /** A handler's stdout is its response, so what it logs goes to stderr. @param {boolean} isHandler */
@@ -31,7 +43,7 @@ export function prepare(isHandler) {
 export function fail(thrown) {
   if (!(thrown instanceof Error)) return host.end(`${errorPrefix}uncaught ${inspect(thrown)}`, null);
   const summary = `${thrown.name}: ${thrown.message}`;
-  const frames = String(thrown.stack).split("\n").filter((line) => /^\s+at /.test(line) && !line.includes("globals.js"));
+  const frames = String(thrown.stack).split("\n").filter((line) => /^\s+at /.test(line));
   host.end(errorPrefix + summary, `${[summary, ...frames].join("\n")}\n`);
 }
 

@@ -1,0 +1,54 @@
+#include "executor/service/interpreter_service.h"
+
+#include "common/files.h"
+#include "common/status.h"
+#include "executor/interpreter/interpreters.h"
+#include "fixrunner/v1/interpreter.grpc.pb.h"
+
+namespace fixrunner {
+namespace {
+
+class InterpreterService final : public v1::Interpreter::Service {
+ public:
+  InterpreterService(std::string token, std::unique_ptr<Interpreters> interpreters)
+      : token_(std::move(token)), interpreters_(std::move(interpreters)) {}
+
+  grpc::Status DescribeInterpreters(grpc::ServerContext* context,
+                                    const v1::DescribeInterpretersRequest* request,
+                                    v1::InterpreterOffer* response) override {
+    return ToGrpc(Answer(*context, *response, [&] { return interpreters_->Describe(*request); }));
+  }
+
+  grpc::Status RunProgram(grpc::ServerContext* context, const v1::RunProgramRequest* request,
+                          v1::RunProgramResponse* response) override {
+    return ToGrpc(Answer(*context, *response, [&] {
+      return interpreters_->Run(*request, [context] { return context->IsCancelled(); });
+    }));
+  }
+
+ private:
+  template <typename Response, typename Handler>
+  absl::Status Answer(const grpc::ServerContext& context, Response& response,
+                      Handler handle) const {
+    RETURN_IF_ERROR(CheckToken(context, token_));
+    ASSIGN_OR_RETURN(response, handle());
+    return absl::OkStatus();
+  }
+
+  const std::string token_;
+  const std::unique_ptr<Interpreters> interpreters_;
+};
+
+}  // namespace
+
+absl::StatusOr<GrpcServices::value_type> MakeInterpreterService(const Settings& settings,
+                                                                Backend& backend) {
+  const auto folder = ProgramFolder().parent_path() / "share/fixrunner/interpreters";
+  ASSIGN_OR_RETURN(auto interpreters, Interpreters::Create(settings, backend, folder));
+  return GrpcServices::value_type(
+      v1::Interpreter::service_full_name(),
+      std::make_shared<InterpreterService>(settings.Text(Setting::kExecutorToken),
+                                           std::move(interpreters)));
+}
+
+}  // namespace fixrunner
