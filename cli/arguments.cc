@@ -174,6 +174,12 @@ void Describe(CLI::App& command, ShowOptions& options) {
 
 void Describe(CLI::App& command, CancelOptions& options) { AddRunId(command, options.run_id); }
 
+void Describe(CLI::App& command, ChatOptions& options) {
+  command.add_option("PROMPT", options.prompt, "The question. `-` stands for standard input.")
+      ->required();
+  Flags{command}.Switch("--json", options.json, "Print each event as a line of JSON instead.");
+}
+
 void Describe(CLI::App& command, GcOptions& options) {
   command
       .add_option("--older-than", options.older_than,
@@ -225,6 +231,7 @@ class Parser {
     Add<RunsOptions>("runs", "List runs, newest first.");
     Add<ShowOptions>("show", "Show one run.");
     Add<CancelOptions>("cancel", "End a run that is queued or running.");
+    Add<ChatOptions>("chat", "Ask a model that runs Python and JavaScript to answer.");
     Add<ServeOptions>("serve", "Serve the REST and gRPC APIs until interrupted.", true);
     Add<DoctorOptions>("doctor", "Check what works on this machine.");
     Add<GcOptions>("gc", "Remove old runs, uploads, snapshots and kept workspaces.");

@@ -1,5 +1,5 @@
 foreach(part trees patches sources detection verdict frameworks models store executors workspaces
-             engines runs intake service)
+             engines chat runs intake service)
   add_subdirectory(${part})
 endforeach()
 

@@ -3,6 +3,7 @@
 #include "common/daemon.h"
 #include "common/files.h"
 #include "common/status.h"
+#include "orchestrator/chat/chats.h"
 #include "orchestrator/executors/grpc_executor.h"
 #include "orchestrator/runs/repair.h"
 #include "orchestrator/service/housekeeping.h"
@@ -16,6 +17,15 @@ RunSettings RunSettingsOf(const Settings& settings) {
           .unlocked_install_seconds = settings.Number(Setting::kUnlockedInstallHours) * 60 * 60,
           .keep_workspaces = settings.Flag(Setting::kKeepWorkspaces),
           .keep_sandboxes = settings.Flag(Setting::kTensorlakeKeepSandboxes)};
+}
+
+ChatSettings ChatSettingsOf(const Settings& settings, const EngineSettings& engines) {
+  return {.model = engines.model,
+          .how_to_set_model = std::string(kHowToSetModel),
+          .provider = engines.provider,
+          .model_name = engines.default_model,
+          .context_tokens = engines.context_tokens,
+          .max_parallel = settings.Number(Setting::kMaxParallelChats)};
 }
 
 // Null if GRPC_LISTEN is off.
@@ -41,12 +51,16 @@ absl::Status Serve(const Settings& settings) {
   const FixtureCatalog fixtures(settings.Path(Setting::kFixturesRoot), trees.scratch());
   const std::unique_ptr<Executor> executor =
       ConnectToExecutor(settings.Text(Setting::kExecutors), settings.Text(Setting::kExecutorToken));
+  const std::unique_ptr<Interpreter> interpreter = ConnectToInterpreter(
+      settings.Text(Setting::kExecutors), settings.Text(Setting::kExecutorToken));
+  Chats chats(ChatSettingsOf(settings, engines), *interpreter);
 
   Intake intake(*store, trees, fixtures, *executor,
                 {.model = engines.default_model, .runner = DefaultRunner(settings)});
   Repairer repairer(*store, trees, *executor, RunSettingsOf(settings), engines);
   RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer));
-  const Backend backend{settings, engines, *store, fixtures, *executor, intake, queue};
+  const Backend backend{settings,     engines, *store, fixtures, *executor,
+                        *interpreter, chats,   intake, queue};
 
   // The listeners stop before the queue, so that a run whose watcher has gone is still cancelled.
   ASSIGN_OR_RETURN(const auto network, StartPublicListener(backend));

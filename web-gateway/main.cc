@@ -6,6 +6,7 @@
 #include "common/daemon.h"
 #include "common/files.h"
 #include "common/status.h"
+#include "web-gateway/chat_client.h"
 #include "web-gateway/http_server.h"
 #include "web-gateway/routes/routes.h"
 
@@ -31,8 +32,10 @@ absl::Status Serve(const Settings& settings) {
   const AccessRule access(token);
   const UiFiles ui = InstalledUi();
   Connection connection(settings.Text(Setting::kOrchestratorAddress), token);
+  ChatClient chat(connection);
   OrchestratorClient orchestrator(connection);
   const Router router = AllRoutes({.orchestrator = orchestrator,
+                                   .chat = chat,
                                    .access = access,
                                    .ui = ui,
                                    .max_json_bytes = settings.Number(Setting::kMaxJsonBytes),

@@ -1,2 +1,2 @@
-fixrunner_library(cli_client . orchestrator_proto common)
-target_link_libraries(cli_client PRIVATE orchestrator_grpc)
+fixrunner_library(cli_client . chat_proto orchestrator_proto common)
+target_link_libraries(cli_client PRIVATE chat_grpc orchestrator_grpc)

@@ -59,6 +59,11 @@ struct CancelOptions {
   std::string run_id;
 };
 
+struct ChatOptions {
+  std::vector<std::string> prompt;
+  bool json = false;
+};
+
 struct DoctorOptions {};
 
 struct GcOptions {
@@ -80,7 +85,7 @@ struct GlobalOptions {
 struct Invocation {
   GlobalOptions global;
   std::variant<FixOptions, ServeOptions, RunsOptions, ShowOptions, CancelOptions, DoctorOptions,
-               GcOptions, SettingsOptions>
+               GcOptions, SettingsOptions, ChatOptions>
       command;
 };
 

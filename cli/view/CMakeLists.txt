@@ -1,1 +1,1 @@
-fixrunner_library(cli_view . proto_json common nlohmann_json::nlohmann_json PkgConfig::re2)
+fixrunner_library(cli_view . proto_chat proto_json common nlohmann_json::nlohmann_json PkgConfig::re2)

@@ -10,6 +10,7 @@
 #include "common/grpc_support.h"
 #include "common/status.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
+#include "orchestrator/executors/call.h"
 #include "orchestrator/executors/lease_renewer.h"
 #include "proto/rules/file_chunks.h"
 
@@ -17,41 +18,6 @@ namespace fixrunner {
 namespace {
 
 using Stub = v1::Executor::Stub;
-
-// How long new work waits for an executor that is starting or restarting.
-constexpr absl::Duration kRestartPatience = absl::Seconds(10);
-// A call that takes this much longer than its work should has met an executor that hangs.
-constexpr absl::Duration kHangLimit = absl::Minutes(10);
-
-// The context of one call, which is cancelled when `stop` is requested.
-class Call {
- public:
-  Call(absl::string_view token, std::stop_token stop, absl::Duration limit = kHangLimit)
-      : stop_(stop), on_stop_(stop, [this] { context_.TryCancel(); }) {
-    AddToken(context_, token);
-    context_.set_deadline(absl::ToChronoTime(absl::Now() + limit));
-  }
-
-  grpc::ClientContext* context() { return &context_; }
-
-  absl::Status Outcome(const grpc::Status& ended) const {
-    const absl::Status status = FromGrpc(ended);
-    if (status.ok()) return status;
-    if (stop_.stop_requested()) return absl::CancelledError();
-    if (absl::IsUnauthenticated(status)) {
-      return absl::InternalError("the executor refused the orchestrator's EXECUTOR_TOKEN");
-    }
-    const bool lost = absl::IsUnavailable(status) || absl::IsNotFound(status) ||
-                      absl::IsCancelled(status) || absl::IsDeadlineExceeded(status);
-    if (!lost) return status;
-    return absl::UnavailableError(absl::StrCat("lost the executor: ", status.message()));
-  }
-
- private:
-  grpc::ClientContext context_;
-  const std::stop_token stop_;
-  const std::stop_callback<std::function<void()>> on_stop_;
-};
 
 class GrpcExecutor final : public Executor {
  public:
@@ -174,16 +140,7 @@ class GrpcExecutor final : public Executor {
 
  private:
   absl::Status AwaitContact(absl::Duration patience, std::stop_token stop) {
-    const absl::Time deadline = absl::Now() + patience;
-    while (!stop.stop_requested()) {
-      if (channel_->WaitForConnected(absl::ToChronoTime(absl::Now() + absl::Milliseconds(100)))) {
-        return absl::OkStatus();
-      }
-      if (absl::Now() >= deadline) {
-        return absl::UnavailableError("no executor answers at " + address_);
-      }
-    }
-    return absl::CancelledError();
+    return AwaitExecutor(*channel_, address_, patience, stop);
   }
 
   template <typename Request, typename Response>

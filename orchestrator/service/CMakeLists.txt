@@ -1,1 +1,1 @@
-fixrunner_library(orchestrator_service . intake orchestrator_grpc proto_json runs)
+fixrunner_library(orchestrator_service . chat chat_grpc intake orchestrator_grpc proto_json runs)

@@ -8,6 +8,9 @@
 
 namespace fixrunner {
 
+class Chats;
+class Interpreter;
+
 // What the orchestrator's listeners share.
 struct Backend {
   const Settings& settings;
@@ -15,6 +18,8 @@ struct Backend {
   RunStore& store;
   const FixtureCatalog& fixtures;
   Executor& executor;
+  Interpreter& interpreter;
+  Chats& chats;
   Intake& intake;
   RunQueue& queue;
 };

@@ -4,6 +4,7 @@
 #include "absl/time/clock.h"
 #include "common/status.h"
 #include "common/subprocess.h"
+#include "orchestrator/executors/interpreter.h"
 #include "orchestrator/models/model.h"
 #include "proto/json/enum_names.h"
 
@@ -31,6 +32,25 @@ v1::Finding CheckGit() {
                        "Install git, which lists folders and fetches URLs.");
   }
   return MakeFinding("git", v1::Finding::LEVEL_OK, git->out.substr(0, git->out.find('\n')));
+}
+
+// Starts both, since only that shows whether this machine's Node can run them.
+absl::StatusOr<std::string> TryInterpreters(Interpreter& interpreter) {
+  ASSIGN_OR_RETURN(const v1::InterpreterOffer offer, interpreter.Describe({}));
+  v1::RunProgramRequest request;
+  for (const v1::Language language : {v1::LANGUAGE_PYTHON, v1::LANGUAGE_JAVASCRIPT}) {
+    request.mutable_program()->set_language(language);
+    ASSIGN_OR_RETURN(const v1::RunProgramResponse response, interpreter.Run(request, {}));
+    if (response.result().has_error()) return absl::InternalError(response.result().error());
+  }
+  return absl::StrCat(offer.python().version(), " and ", offer.javascript().version());
+}
+
+v1::Finding CheckInterpreters(Interpreter& interpreter) {
+  const absl::StatusOr<std::string> versions = TryInterpreters(interpreter);
+  if (versions.ok()) return MakeFinding("chat", v1::Finding::LEVEL_OK, *versions);
+  return MakeFinding("chat", v1::Finding::LEVEL_WARNING, versions.status().message(),
+                     "Only the chat needs the interpreters. Install Node 18 or later.");
 }
 
 // One small call, since only the server knows whether the key and the name are right.
@@ -118,6 +138,7 @@ v1::DiagnoseResponse Diagnose(const Backend& backend) {
       backend.executor.Describe(request, kStartPatience);
   if (executor.ok()) {
     *response.mutable_findings() = executor->findings();
+    *response.add_findings() = CheckInterpreters(backend.interpreter);
   } else {
     *response.add_findings() =
         MakeFinding("executor", v1::Finding::LEVEL_PROBLEM, executor.status().message(),

@@ -9,6 +9,7 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const std::string& add
                                                           const Backend& backend,
                                                           const Policy& policy) {
   const GrpcServices services = {
+      MakeChatService(backend, policy),
       MakeOrchestratorService(backend, policy),
   };
   ASSIGN_OR_RETURN(GrpcServer server, StartGrpcServer(address, services));

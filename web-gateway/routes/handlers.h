@@ -13,6 +13,8 @@ Handler Page, Asset, OpenApi;
 Handler Health, Ready, GetConfig, ListFixtures;
 // auth.cc
 Handler AuthState, LogIn;
+// chat.cc
+Handler Chat, Interpret;
 // uploads.cc
 Handler Upload;
 // start_run.cc

@@ -9,9 +9,12 @@
 
 namespace fixrunner {
 
+class ChatClient;
+
 // What the routes work with. Its references must outlive the router.
 struct Gateway {
   OrchestratorClient& orchestrator;
+  ChatClient& chat;
   const AccessRule& access;
   const UiFiles& ui;
   int64_t max_json_bytes;

@@ -1,0 +1,52 @@
+#include <unistd.h>
+
+#include "absl/strings/str_join.h"
+#include "cli/client/chat_client.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/interrupts.h"
+#include "cli/commands/session.h"
+#include "cli/view/chat_view.h"
+#include "cli/view/printable.h"
+#include "common/files.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "proto/chat/chat_json.h"
+
+namespace fixrunner {
+namespace {
+
+// `-` stands for standard input, so a question can go with piped data.
+absl::StatusOr<std::string> ReadPrompt(std::vector<std::string> words) {
+  for (std::string& word : words) {
+    if (word != "-") continue;
+    ASSIGN_OR_RETURN(word, ReadAll(STDIN_FILENO));
+  }
+  return ToValidUtf8(absl::StrJoin(words, " "));
+}
+
+}  // namespace
+
+absl::StatusOr<ExitCode> Execute(const ChatOptions& options, const GlobalOptions& global) {
+  const Interrupts interrupts;
+  v1::AskRequest request;
+  ASSIGN_OR_RETURN(*request.mutable_prompt(), ReadPrompt(options.prompt));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kAll));
+
+  ChatView view(Style::Of(STDERR_FILENO));
+  bool met_limit = false;
+  const absl::Status status =
+      AskChat(client->connection(), request, [&](const v1::ChatEvent& event) {
+        met_limit = event.done().stopped_by() != v1::ChatEvent::Done::LIMIT_UNSPECIFIED;
+        if (options.json) return Print(PrintableJson(EventLine(event))).status();
+        const ChatView::Output output = view.Show(event);
+        absl::Status printed = Print(output.out).status();
+        Tell(output.err);
+        return printed;
+      });
+  if (status.ok()) return met_limit ? ExitCode::kFailure : ExitCode::kSuccess;
+  Print(options.json ? PrintableJson(ErrorLine(status)) : view.EndLine()).IgnoreError();
+  return status;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "absl/strings/string_view.h"
+
+namespace fixrunner {
+
+// The text of a file in prompts/, which must exist.
+absl::string_view ChatText(absl::string_view name);
+
+}  // namespace fixrunner

@@ -1,0 +1,162 @@
+#include "orchestrator/chat/history.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "orchestrator/models/anthropic.h"
+#include "orchestrator/models/lenient_json.h"
+#include "orchestrator/models/openai.h"
+#include "orchestrator/workspaces/command_log.h"
+
+namespace fixrunner {
+namespace {
+
+using lenient::At;
+using lenient::ListAt;
+using lenient::TextAt;
+using nlohmann::json;
+using enum Message::Role;
+
+constexpr size_t kShortestResultBytes = 512;
+
+// Both providers take text in place of a list of one text block.
+json::array_t BlocksOf(const json& content) {
+  if (content.is_string()) return {json{{"type", "text"}, {"text", content}}};
+  return content.is_array() ? content.get<json::array_t>() : json::array_t();
+}
+
+void AppendParagraph(std::string& text, const std::string& more) {
+  absl::StrAppend(&text, text.empty() ? "" : "\n\n", more);
+}
+
+std::string TextOf(const json& content) {
+  std::string text;
+  for (const json& block : BlocksOf(content)) AppendParagraph(text, TextAt(block, "text"));
+  return text;
+}
+
+bool Answers(const std::vector<CallResult>& results, const std::vector<ToolUse>& calls) {
+  return std::ranges::equal(results, calls, [](const CallResult& result, const ToolUse& call) {
+    return !call.id.empty() && result.call_id == call.id;
+  });
+}
+
+}  // namespace
+
+History::History(std::string provider, absl::string_view text) : provider_(std::move(provider)) {
+  const json given = lenient::ParseObject(text);
+  if (TextAt(given, "provider") != provider_) return;
+  const bool is_read = std::ranges::all_of(ListAt(given, "items"), [this](const json& item) {
+    return provider_ == "openai" ? ReadOpenAi(item) : ReadAnthropic(item);
+  });
+  if (!is_read || !IsWellFormed()) messages_.clear();
+}
+
+bool History::ReadAnthropic(const json& item) {
+  json::array_t blocks = BlocksOf(At(item, "content"));
+  const bool is_user = TextAt(item, "role") == "user";
+  if (blocks.empty() || (!is_user && TextAt(item, "role") != "assistant")) return false;
+  Message& message = is_user ? UserMessage() : messages_.emplace_back(Message{.role = kAssistant});
+  for (json& block : blocks) {
+    const std::string type = TextAt(block, "type");
+    if (type == "text") {
+      AppendParagraph(message.text, TextAt(block, "text"));
+    } else if (is_user && type == "tool_result") {
+      message.results.push_back({TextAt(block, "tool_use_id"), TextOf(At(block, "content")),
+                                 At(block, "is_error") == true});
+    } else if (!is_user && type == "tool_use") {
+      message.calls.push_back({.id = TextAt(block, "id")});
+    } else if (is_user || !type.ends_with("thinking")) {
+      return false;
+    }
+    block.erase("cache_control");
+  }
+  if (!is_user) message.replay = ToAnthropicReply(std::move(blocks));
+  return true;
+}
+
+bool History::ReadOpenAi(const json& item) {
+  const std::string& role = TextAt(item, "role");
+  const std::string text = TextOf(At(item, "content"));
+  if (role == "user") {
+    AppendParagraph(UserMessage().text, text);
+  } else if (role == "tool") {
+    UserMessage().results.push_back({TextAt(item, "tool_call_id"), text});
+  } else if (role == "assistant") {
+    Message& message = messages_.emplace_back(Message{.role = kAssistant, .text = text});
+    message.replay = item;
+    for (const json& call : ListAt(item, "tool_calls"))
+      message.calls.push_back({.id = TextAt(call, "id")});
+    return !text.empty() || !message.calls.empty();
+  }
+  return role == "user" || role == "tool";
+}
+
+bool History::IsWellFormed() const {
+  std::vector<ToolUse> open_calls;
+  Message::Role expected = kUser;
+  for (const Message& message : messages_) {
+    if (message.role != expected || !Answers(message.results, open_calls)) return false;
+    open_calls = message.calls;
+    expected = expected == kUser ? kAssistant : kUser;
+  }
+  return open_calls.empty();
+}
+
+json History::Items(const std::vector<Message>& messages) const {
+  return provider_ == "openai" ? ToOpenAiMessages(messages) : ToAnthropicMessages(messages);
+}
+
+std::string History::ToJson() const {
+  return lenient::Print({{"provider", provider_}, {"items", Items(messages_)}});
+}
+
+Message& History::UserMessage() {
+  const bool is_open = !messages_.empty() && messages_.back().role == kUser;
+  return is_open ? messages_.back() : messages_.emplace_back();
+}
+
+void History::AddPrompt(const std::string& text) { AppendParagraph(UserMessage().text, text); }
+
+void History::AddReply(Message reply) { messages_.push_back(std::move(reply)); }
+
+void History::AddResult(CallResult result) { UserMessage().results.push_back(std::move(result)); }
+
+size_t History::BytesOf(const Message& message) const {
+  return lenient::Print(Items({message})).size();
+}
+
+bool History::Fit(size_t max_bytes) {
+  const auto total = [this] {
+    return std::transform_reduce(messages_.begin(), messages_.end(), size_t{0}, std::plus(),
+                                 [this](const Message& message) { return BytesOf(message); });
+  };
+  size_t bytes = total();
+  if (bytes <= max_bytes) return false;
+
+  // The first question from which on the rest fits, or else the last question.
+  auto start = messages_.begin();
+  for (auto next = start; next != messages_.end(); bytes -= BytesOf(*next++)) {
+    if (next->role != kUser || next->text.empty()) continue;
+    start = next;
+    if (bytes <= max_bytes) break;
+  }
+  bool lost = start != messages_.begin();
+  messages_.erase(messages_.begin(), start);
+  messages_.front().results.clear();
+
+  for (size_t cap = max_bytes / 2; cap >= kShortestResultBytes && total() > max_bytes; cap /= 2) {
+    for (Message& message : messages_) {
+      for (CallResult& result : message.results) {
+        CappedLog log(cap);
+        log.Append(result.text);
+        result.text = log.Text();
+        lost = lost || log.truncated();
+      }
+    }
+  }
+  return lost;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "orchestrator/models/model.h"
+
+namespace fixrunner {
+
+// A conversation that the client keeps between requests, as its provider's own messages.
+class History {
+ public:
+  // `text` is a client's, so it is checked. Unless it is a well-formed conversation with this
+  // provider, in which every call has its result, the history is empty.
+  History(std::string provider, absl::string_view text);
+
+  const std::vector<Message>& messages() const { return messages_; }
+  std::string ToJson() const;
+
+  void AddPrompt(const std::string& text);
+  void AddReply(Message reply);
+  void AddResult(CallResult result);
+
+  // Drops the oldest questions with their answers, and then the middle of long results, until the
+  // JSON is within `max_bytes` or nothing more can go. True if anything went.
+  bool Fit(size_t max_bytes);
+
+ private:
+  bool ReadAnthropic(const nlohmann::json& item);
+  bool ReadOpenAi(const nlohmann::json& item);
+  bool IsWellFormed() const;
+  // The last message if it is a user's, else a new one.
+  Message& UserMessage();
+  nlohmann::json Items(const std::vector<Message>& messages) const;
+  size_t BytesOf(const Message& message) const;
+
+  const std::string provider_;
+  std::vector<Message> messages_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "fixrunner/v1/interpreter.pb.h"
+#include "orchestrator/models/model.h"
+
+// The model's one tool.
+
+namespace fixrunner {
+
+// Its description tells exactly what the executor offers.
+ToolSpec DescribeTool(const v1::InterpreterOffer& offer);
+
+// The errors are for the model. `cut_short`: its reply reached the limit of tokens.
+absl::StatusOr<v1::Program> ReadCall(const ToolUse& call, bool cut_short);
+
+// What the model is told of a run.
+std::string ResultText(const v1::Program& program, const v1::ProgramResult& result);
+
+}  // namespace fixrunner

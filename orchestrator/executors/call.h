@@ -1,0 +1,64 @@
+#pragma once
+
+// What the clients of the executor's services share. Slow to compile.
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+
+#include <functional>
+#include <stop_token>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/grpc_support.h"
+
+namespace fixrunner {
+
+// How long new work waits for an executor that is starting or restarting.
+inline constexpr absl::Duration kRestartPatience = absl::Seconds(10);
+// A call that takes this much longer than its work should has met an executor that hangs.
+inline constexpr absl::Duration kHangLimit = absl::Minutes(10);
+
+inline absl::Status AwaitExecutor(grpc::Channel& channel, const std::string& address,
+                                  absl::Duration patience, const std::stop_token& stop) {
+  const absl::Time deadline = absl::Now() + patience;
+  while (!stop.stop_requested()) {
+    if (channel.WaitForConnected(absl::ToChronoTime(absl::Now() + absl::Milliseconds(100)))) {
+      return absl::OkStatus();
+    }
+    if (absl::Now() >= deadline) return absl::UnavailableError("no executor answers at " + address);
+  }
+  return absl::CancelledError();
+}
+
+// The context of one call, which is cancelled when `stop` is requested.
+class Call {
+ public:
+  Call(absl::string_view token, std::stop_token stop, absl::Duration limit = kHangLimit)
+      : stop_(stop), on_stop_(stop, [this] { context_.TryCancel(); }) {
+    AddToken(context_, token);
+    context_.set_deadline(absl::ToChronoTime(absl::Now() + limit));
+  }
+
+  grpc::ClientContext* context() { return &context_; }
+
+  absl::Status Outcome(const grpc::Status& ended) const {
+    const absl::Status status = FromGrpc(ended);
+    if (status.ok()) return status;
+    if (stop_.stop_requested()) return absl::CancelledError();
+    if (absl::IsUnauthenticated(status)) {
+      return absl::InternalError("the executor refused the orchestrator's EXECUTOR_TOKEN");
+    }
+    const bool lost = absl::IsUnavailable(status) || absl::IsNotFound(status) ||
+                      absl::IsCancelled(status) || absl::IsDeadlineExceeded(status);
+    if (!lost) return status;
+    return absl::UnavailableError(absl::StrCat("lost the executor: ", status.message()));
+  }
+
+ private:
+  grpc::ClientContext context_;
+  const std::stop_token stop_;
+  const std::stop_callback<std::function<void()>> on_stop_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "fixrunner/v1/interpreter.pb.h"
+
+namespace fixrunner {
+
+// The executor's Interpreter service without gRPC; interpreter.proto has each call's contract. Safe
+// to call from any thread.
+//   UNAVAILABLE  no executor answers, or contact was lost.
+//   CANCELLED    `stop` was requested.
+class Interpreter {
+ public:
+  virtual ~Interpreter() = default;
+  // It also has the workers started.
+  virtual absl::StatusOr<v1::InterpreterOffer> Describe(std::stop_token stop) = 0;
+  virtual absl::StatusOr<v1::RunProgramResponse> Run(const v1::RunProgramRequest& request,
+                                                     std::stop_token stop) = 0;
+};
+
+// Connects when it is first used, and again whenever contact is lost.
+std::unique_ptr<Interpreter> ConnectToInterpreter(const std::string& address,
+                                                  const std::string& token);
+
+}  // namespace fixrunner
