@@ -64,6 +64,37 @@ paths:
           description: The configuration, less its secrets.
           content: { application/json: { schema: { $ref: "#/components/schemas/Config" } } }
         default: { $ref: "#/components/responses/Refusal" }
+  /api/chat:
+    post:
+      operationId: chat
+      summary: Ask a model that runs code, and follow its answer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [prompt]
+              properties:
+                prompt: { type: string, description: Not blank. At most 128 KiB. }
+                history: { $ref: "#/components/schemas/ChatHistory" }
+      responses:
+        "200":
+          description: An event a line. The last is `done` or `error`. Hanging up stops the model.
+          content: { application/x-ndjson: { schema: { $ref: "#/components/schemas/ChatEvent" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/interpret:
+    post:
+      operationId: interpret
+      summary: Run one program, with no model
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Program" } } }
+      responses:
+        "200":
+          description: It ran, and may have failed.
+          content: { application/json: { schema: { $ref: "#/components/schemas/ProgramResult" } } }
+        default: { $ref: "#/components/responses/Refusal" }
   /api/fixtures:
     get:
       operationId: listFixtures
@@ -386,6 +417,75 @@ components:
                 defaultImage: { type: [string, "null"] }
             - $ref: "#/components/schemas/NotConfigured"
 
+    Language: { enum: [python, javascript] }
+    TextMap: { type: object, additionalProperties: { type: string } }
+    Program:
+      type: object
+      required: [language, code]
+      additionalProperties: false
+      properties:
+        language: { $ref: "#/components/schemas/Language" }
+        code: { type: string }
+        dependencies: { $ref: "#/components/schemas/TextMap" }
+        input:
+          description: If it is given, the code is an HTTP handler and this is its request.
+          type: object
+          additionalProperties: false
+          properties:
+            method: { type: string, default: GET }
+            path: { type: string, default: / }
+            headers: { $ref: "#/components/schemas/TextMap" }
+            query: { $ref: "#/components/schemas/TextMap" }
+            body: { description: "A string, or any JSON." }
+    ProgramResult:
+      type: object
+      required: [stdout, stderr, error, execMs]
+      properties:
+        stdout: { type: string }
+        stderr: { type: string }
+        error: { type: [string, "null"] }
+        execMs: { type: number }
+    ChatHistory:
+      description: Send the last `done` event's back untouched, to ask a follow-up question.
+      type: object
+      required: [provider, items]
+      properties:
+        provider: { enum: [anthropic, openai] }
+        items: { type: array, items: { type: object } }
+    ChatEvent:
+      description: Keys that are not required are absent when they have no value.
+      oneOf:
+        - type: object
+          required: [t, block, text]
+          properties: { t: { const: text_delta }, block: { type: string }, text: { type: string } }
+        - type: object
+          description: The model's reply broke off, and this block's text so far is void.
+          required: [t, block]
+          properties: { t: { const: text_reset }, block: { type: string } }
+        - type: object
+          required: [t, id, language, code, genMs]
+          properties:
+            t: { const: tool_start }
+            id: { type: integer }
+            language: { $ref: "#/components/schemas/Language" }
+            code: { type: string }
+            genMs: { type: integer }
+            packages: { $ref: "#/components/schemas/TextMap" }
+            allowedHosts: { $ref: "#/components/schemas/Strings" }
+        - type: object
+          required: [t, id]
+          properties: { t: { const: tool_end }, id: { type: integer } }
+          allOf: [{ $ref: "#/components/schemas/ProgramResult" }]
+        - type: object
+          required: [t, history]
+          properties:
+            t: { const: done }
+            history: { $ref: "#/components/schemas/ChatHistory" }
+            stoppedBy: { enum: [turns, tokens] }
+            notice: { type: string, description: A sentence or two for the user. }
+        - type: object
+          required: [t, error]
+          properties: { t: { const: error }, error: { type: string } }
     Fixture:
       type: object
       required: [id, name, description, language, expectedFailingArea, defaultCommands]

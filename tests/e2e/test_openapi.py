@@ -5,6 +5,7 @@ import re
 
 import openapi_spec_validator
 import pytest
+from chatting import CORRECTED, Chat, python
 from harness import ROOT, SUM_FIX, SUM_PROJECT, Server
 from jsonschema import Draft202012Validator
 from rest_helpers import NO_SUCH_ID, PRINT_AND_HANG, SUM_COMMANDS, make_zip, post_zip, upload
@@ -63,6 +64,9 @@ class Contract:
         media = answer.headers["content-type"].split(";")[0]
         if media == "text/event-stream":
             events = [json.loads(data) for data in re.findall(rb"(?m)^data: (.*)", answer.body)]
+            return [self.validate(event, response["content"][media]) for event in events]
+        if media == "application/x-ndjson":
+            events = map(json.loads, answer.body.splitlines())
             return [self.validate(event, response["content"][media]) for event in events]
         value = answer.json() if media == "application/json" else answer.body.decode()
         return self.validate(value, response["content"][media])
@@ -128,6 +132,16 @@ def test_a_cancelled_run(contract):
     contract.call("DELETE", "/api/runs/{id}", 409, id=run_id)
     contract.call("POST", "/api/runs/{id}/cancel", 200, id=run_id)
     assert contract.read_run(run_id)[0]["verdict"] == "cancelled"
+
+
+def test_a_chat_and_a_program(tmp_path):
+    with Chat(tmp_path, "openai", INTERPRETER_ALLOWED_HOSTS="https://a.test") as chat:
+        contract = Contract(chat.server)
+        chat.script(Turn("Lost.", cut="drop"), *CORRECTED[:2], Turn("It", finish="length"))
+        events = contract.call("POST", "/api/chat", 200, {"prompt": "Go."})
+        assert len({event["t"] for event in events}) == 5
+        contract.call("POST", "/api/chat", 200, {"prompt": "On.", "history": events[-1]["history"]})
+        contract.call("POST", "/api/interpret", 200, python("1", input={"body": [1]}).arguments)
 
 
 def test_refusals(contract):

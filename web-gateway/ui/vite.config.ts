@@ -6,6 +6,8 @@ import { parse } from "yaml";
 
 const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
+const ENTITY_DECODER = "decode-named-character-reference";
+
 const openApiAsJson: Plugin = {
   name: "openapi-as-json",
   generateBundle() {
@@ -16,7 +18,13 @@ const openApiAsJson: Plugin = {
 
 export default defineConfig({
   plugins: [react(), openApiAsJson],
-  resolve: { alias: { "@": path("src") } },
+  resolve: {
+    alias: {
+      "@": path("src"),
+      // Its build for browsers sets innerHTML, which the Content-Security-Policy forbids.
+      [ENTITY_DECODER]: path(`node_modules/${ENTITY_DECODER}/index.js`),
+    },
+  },
   build: {
     target: "es2022",
     // The Content-Security-Policy allows no data: URL.

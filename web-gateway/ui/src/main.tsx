@@ -9,6 +9,7 @@ import { queryClient } from "./api/queries";
 import { NotFound } from "./shell/NotFound";
 import { Shell } from "./shell/Shell";
 
+const ChatPage = lazy(() => import("./pages/chat/ChatPage"));
 const DashboardPage = lazy(() => import("./pages/dashboard/DashboardPage"));
 const HistoryPage = lazy(() => import("./pages/history/HistoryPage"));
 const RunPage = lazy(() => import("./pages/run/RunPage"));
@@ -23,6 +24,7 @@ createRoot(document.getElementById("root") as HTMLElement).render(
             <Route path="/" element={<DashboardPage />} />
             <Route path="/runs" element={<HistoryPage />} />
             <Route path="/runs/:id" element={<RunPage />} />
+            <Route path="/chat" element={<ChatPage />} />
             <Route path="*" element={<NotFound what="page" />} />
           </Route>
         </Routes>

@@ -39,7 +39,10 @@ async function compile(name, source) {
 mkdirSync(output, { recursive: true });
 copyFileSync(engine, join(output, "quickjs.wasm"));
 for (const name of EXTENSIONS) {
-  copyFileSync(`node_modules/quickjs-wasi/extensions/${name}/${name}.so`, join(output, `${name}.so`));
+  copyFileSync(
+    `node_modules/quickjs-wasi/extensions/${name}/${name}.so`,
+    join(output, `${name}.so`),
+  );
 }
 await compile("globals", 'export * from "./guest/javascript/main.mjs";');
 

@@ -63,7 +63,11 @@ import _start, os, platform
 _start.start()
 os.write(${RESULT}, platform.python_version().encode())`,
   );
-  Buffer.from(exports.memory.buffer).fill(0, exports.emscripten_stack_get_end(), exports.emscripten_stack_get_base());
+  Buffer.from(exports.memory.buffer).fill(
+    0,
+    exports.emscripten_stack_get_end(),
+    exports.emscripten_stack_get_base(),
+  );
   const image = Image.of(exports.memory);
   // Every byte is rewritten after each call, so the memory is no larger than it must be.
   image.size = Math.ceil((exports.sbrk(0) + SPARE_BYTES) / WASM_PAGE_BYTES) * WASM_PAGE_BYTES;
@@ -80,6 +84,9 @@ const { image, version } = makeImage(join(output, "library.zip"));
 write("memory.bin", image.bytes);
 write("memory.json", JSON.stringify({ size: image.size, spans: image.spans }));
 const keep = ["memory", "__indirect_function_table", "malloc", "PyRun_SimpleString"];
-write("python.wasm", forImage(wasm, { memoryBytes: image.size, keep, globalPrefix: GLOBAL_PREFIX }));
+write(
+  "python.wasm",
+  forImage(wasm, { memoryBytes: image.size, keep, globalPrefix: GLOBAL_PREFIX }),
+);
 const libraries = wheels.map((name) => name.split("-", 2).join(" "));
 write("contents.json", JSON.stringify({ version: `CPython ${version}`, libraries }));

@@ -81,7 +81,11 @@ export function forImage(wasm, { memoryBytes, keep, globalPrefix }) {
         .concat(globals.map((index) => ({ name: globalPrefix + index, kind: GLOBAL_KIND, index })));
       content = Buffer.concat([
         number(exports.length),
-        ...exports.flatMap(({ name, kind, index }) => [sized(Buffer.from(name)), number(kind), number(index)]),
+        ...exports.flatMap(({ name, kind, index }) => [
+          sized(Buffer.from(name)),
+          number(kind),
+          number(index),
+        ]),
       ]);
     }
     if (id !== DATA && id !== DATA_COUNT) output.push(number(id), sized(content));

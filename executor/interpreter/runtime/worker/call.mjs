@@ -43,7 +43,9 @@ export class Call {
     if (room > 0) send(stream, bytes.subarray(0, room));
     this.#printed[stream] += bytes.length;
     if (this.#printed.stdout + this.#printed.stderr > this.limits.outputBytes) {
-      this.#abort(`output limit: the program printed more than ${this.limits.outputBytes >> 20} MiB`);
+      this.#abort(
+        `output limit: the program printed more than ${this.limits.outputBytes >> 20} MiB`,
+      );
     }
   }
 

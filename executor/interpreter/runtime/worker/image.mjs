@@ -17,6 +17,7 @@ export class Image {
   /** @param {WebAssembly.Memory} memory */
   static of(memory) {
     const all = Buffer.from(memory.buffer);
+    /** @type {Image["spans"]} */
     const spans = [];
     for (let start = 0; start < all.length; start += PAGE_BYTES) {
       const end = start + PAGE_BYTES;

@@ -28,7 +28,10 @@ export async function startJavaScript(folder, limits) {
   const libraries = JSON.parse(read("libraries.json").toString());
   const parts = {
     wasm: new WebAssembly.Module(read("quickjs.wasm")),
-    extensions: EXTENSIONS.map((name) => ({ name, wasm: new WebAssembly.Module(read(`${name}.so`)) })),
+    extensions: EXTENSIONS.map((name) => ({
+      name,
+      wasm: new WebAssembly.Module(read(`${name}.so`)),
+    })),
     memoryLimit: limits.memoryMb * 2 ** 20,
     globals: read("globals.bin"),
     /** @param {string} name */
@@ -180,7 +183,9 @@ class Execution {
   /** Calls an export of guest/javascript/main.mjs. @param {string} name @param {Handle[]} values */
   #tell(name, ...values) {
     const vm = this.#vm;
-    return this.#machine.guest.getProp(name).consume((f) => vm.callFunction(f, vm.undefined, ...values));
+    return this.#machine.guest
+      .getProp(name)
+      .consume((f) => vm.callFunction(f, vm.undefined, ...values));
   }
 
   /** A call's own dependencies come before the built-in libraries. @param {string} name */
@@ -211,7 +216,10 @@ class Execution {
 
   /** @param {Handle} descriptor @param {Handle} text */
   print(descriptor, text) {
-    this.#call.print(descriptor.toNumber() === 1 ? "stdout" : "stderr", Buffer.from(text.toString()));
+    this.#call.print(
+      descriptor.toNumber() === 1 ? "stdout" : "stderr",
+      Buffer.from(text.toString()),
+    );
   }
 
   /** @param {Handle} question */

@@ -5,7 +5,9 @@
 import { randomFillSync } from "node:crypto";
 import { fstatSync, readSync } from "node:fs";
 
-const [EBADF, EINVAL, EMFILE, ENOENT, ENOSYS, ENOTTY, EROFS, ESPIPE] = [8, 28, 33, 44, 52, 59, 69, 70];
+const [EBADF, EINVAL, EMFILE, ENOENT, ENOSYS, ENOTTY, EROFS, ESPIPE] = [
+  8, 28, 33, 44, 52, 59, 69, 70,
+];
 const FIRST_FILE = 8;
 const MAX_OPEN_FILES = 32;
 const WASM_PAGE_BYTES = 65536;
@@ -161,13 +163,18 @@ export class PythonSystem {
         6,
       );
       const midnight = new Date(0).setUTCFullYear(year + 1900, month, day) / 1000;
-      const seconds = BigInt(Number.isNaN(midnight) ? -1 : midnight + (hour * 60 + minute) * 60 + second);
+      const seconds = BigInt(
+        Number.isNaN(midnight) ? -1 : midnight + (hour * 60 + minute) * 60 + second,
+      );
       split(seconds, address);
       return seconds;
     };
     return {
       clock_time_get: (clock, _precision, address) =>
-        this.#put64(address, (performance.now() + (clock === 0 ? performance.timeOrigin : 0)) * 1e6),
+        this.#put64(
+          address,
+          (performance.now() + (clock === 0 ? performance.timeOrigin : 0)) * 1e6,
+        ),
       clock_res_get: (_clock, address) => this.#put64(address, 1000),
       emscripten_date_now: Date.now,
       emscripten_get_now: () => performance.now(),

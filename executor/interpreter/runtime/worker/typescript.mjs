@@ -22,7 +22,9 @@ export async function stripTypes(code) {
   } catch (failure) {
     const [first] = /** @type {import("esbuild").TransformFailure} */ (failure).errors ?? [];
     if (!first?.location) throw failure;
-    return { error: `${first.text} (line ${first.location.line}, column ${first.location.column + 1})` };
+    return {
+      error: `${first.text} (line ${first.location.line}, column ${first.location.column + 1})`,
+    };
   }
 }
 

@@ -6,6 +6,8 @@ export type { paths } from "../../generated/api";
 type Schemas = components["schemas"];
 
 export type Attempt = Schemas["Attempt"];
+export type ChatEvent = Schemas["ChatEvent"];
+export type ChatHistory = Schemas["ChatHistory"];
 export type Check = Schemas["Check"];
 export type Command = Schemas["Command"];
 export type Config = Schemas["Config"];
@@ -14,6 +16,7 @@ export type ErrorBody = Schemas["Error"];
 export type Evidence = Schemas["Evidence"];
 export type Fixture = Schemas["Fixture"];
 export type Isolation = NonNullable<Schemas["Isolation"]>;
+export type ProgramResult = Schemas["ProgramResult"];
 export type Run = Schemas["Run"];
 export type RunEvent = Schemas["RunEvent"];
 export type RunHead = Schemas["RunHead"];

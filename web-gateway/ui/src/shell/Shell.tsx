@@ -31,6 +31,7 @@ export function Shell() {
           <nav className={css.nav}>
             <NavLink to="/">New run</NavLink>
             <NavLink to="/runs">History</NavLink>
+            <NavLink to="/chat">Chat</NavLink>
           </nav>
           <ThemeButton />
         </div>

@@ -41,9 +41,12 @@ export function prepare(isHandler) {
 
 /** Ends the call with what the program threw. @param {unknown} thrown */
 export function fail(thrown) {
-  if (!(thrown instanceof Error)) return host.end(`${errorPrefix}uncaught ${inspect(thrown)}`, null);
+  if (!(thrown instanceof Error))
+    return host.end(`${errorPrefix}uncaught ${inspect(thrown)}`, null);
   const summary = `${thrown.name}: ${thrown.message}`;
-  const frames = String(thrown.stack).split("\n").filter((line) => /^\s+at /.test(line));
+  const frames = String(thrown.stack)
+    .split("\n")
+    .filter((line) => /^\s+at /.test(line));
   host.end(errorPrefix + summary, `${[summary, ...frames].join("\n")}\n`);
 }
 

@@ -10,7 +10,8 @@ const store = {
   },
   /** @param {string} key @param {unknown} value Text, bytes, or an object to store as JSON. */
   set(key, value) {
-    const isPlain = typeof value !== "object" || value instanceof ArrayBuffer || ArrayBuffer.isView(value);
+    const isPlain =
+      typeof value !== "object" || value instanceof ArrayBuffer || ArrayBuffer.isView(value);
     ask({ op: "set", key, value: toBase64(toBytes(isPlain ? value : JSON.stringify(value))) });
   },
   /** @param {string} key */

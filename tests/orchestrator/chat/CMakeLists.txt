@@ -1,0 +1,1 @@
+fixrunner_test(chat_test . chat)

@@ -1,0 +1,82 @@
+import { memo } from "react";
+import { Badge } from "@/components/Badge";
+import { CopyButton } from "@/components/CopyButton";
+import { ToneIcon } from "@/components/ToneIcon";
+import { formatDuration } from "@/lib/format";
+import type { Standing } from "@/lib/vocabulary";
+import css from "./CallCard.module.css";
+import type { Call } from "./exchange";
+import { Source } from "./Source";
+
+const LANGUAGES = {
+  python: { name: "Python", grammar: "python" },
+  javascript: { name: "JavaScript", grammar: "ts" },
+};
+
+const formatRunTime = (ms: number) => (ms < 10 ? `${ms.toFixed(1)} ms` : formatDuration(ms));
+
+function standingOf({ result }: Call, hasEnded: boolean): Standing {
+  if (result?.error === null) return { tone: "good", label: "Succeeded" };
+  if (result) return { tone: "bad", label: "Failed" };
+  return hasEnded ? { tone: "plain", label: "Stopped" } : { tone: "busy", label: "Running" };
+}
+
+/** One program of the model's, and what it printed. */
+export const CallCard = memo(function CallCard({
+  call,
+  hasEnded,
+}: {
+  call: Call;
+  hasEnded: boolean;
+}) {
+  const { name, grammar } = LANGUAGES[call.language];
+  const { tone, label } = standingOf(call, hasEnded);
+  const { result } = call;
+  return (
+    <div className={css.card} role="group" aria-label={`${name} program`}>
+      <div className={css.header}>
+        <ToneIcon tone={tone} label={label} />
+        <strong>{name}</strong>
+        {Object.entries(call.packages ?? {}).map(([packageName, version]) => (
+          <Badge key={packageName}>{`${packageName}@${version}`}</Badge>
+        ))}
+        <span className={css.times}>
+          <span>generated in {formatDuration(call.genMs)}</span>
+          {result && (
+            <span>
+              ran in <strong>{formatRunTime(result.execMs)}</strong>
+            </span>
+          )}
+        </span>
+        <CopyButton what="the code" text={() => call.code} />
+      </div>
+      <Source className={css.numbered} code={call.code} language={grammar} />
+      {result && (
+        <div className={css.result}>
+          <Output
+            name="Output"
+            text={result.stdout || (result.stderr || result.error ? "" : "(no output)")}
+          />
+          <Output name="stderr" text={result.stderr} />
+          {result.error !== null && (
+            <pre className={css.error} data-tone="bad">
+              {result.error}
+            </pre>
+          )}
+        </div>
+      )}
+      {call.allowedHosts && <p className={css.hosts}>Could reach {call.allowedHosts.join(", ")}</p>}
+    </div>
+  );
+});
+
+function Output({ name, text }: { name: string; text: string }) {
+  return (
+    text && (
+      <div className={css.output}>
+        <span className="small muted">{name}</span>
+        <pre tabIndex={0}>{text}</pre>
+      </div>
+    )
+  );
+}
