@@ -91,7 +91,8 @@ class Exchange : public net::HTTPRequestHandler {
     // What a handler left unread must not pass for the next request.
     if (has_body) response.setKeepAlive(false);
     Send(reply, head, response);
-    if (has_body) DrainUntilClosed(socket);
+    // Draining would also cut off a streamed reply, whose last chunk Poco has yet to write.
+    if (has_body && !request.body.eof()) DrainUntilClosed(socket);
   }
 
  private:

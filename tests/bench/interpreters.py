@@ -10,7 +10,6 @@ from pathlib import Path
 from subprocess import check_output
 
 from tests.bench.measuring import faster, medians, timed
-
 from tests.e2e.harness import Server, pids_with
 
 BUBBLEWRAP = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]

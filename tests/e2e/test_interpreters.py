@@ -112,6 +112,12 @@ def test_python(server, code, output):
             "http://a.test/b [ 1 ]",
         ),
         ("import _, {sum} from 'lodash'; console.log(sum([1, 2]), _.max([4]))", "3 4"),
+        (
+            "const u = new URL('http://a.test?a=1');"
+            "u.searchParams.set('b', 'é'); console.log(u.search)",
+            "?a=1&b=%C3%A9",
+        ),
+        ("console.log(`${new URLSearchParams({a: 1, b: '2 3'})}`)", "a=1&b=2+3"),
         ("import {z} from 'zod'; console.log(z.string().safeParse(1).success)", "false"),
         ("console.log((await import('date-fns')).format(0, 'yyyy'))", "1970"),
         (

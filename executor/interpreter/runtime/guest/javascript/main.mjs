@@ -1,6 +1,7 @@
 // Runs inside QuickJS before any program: defines the globals, and exports what the worker calls.
 
 import "./atomics.mjs";
+import "./url.mjs";
 
 import { inspect } from "node-inspect-extracted";
 

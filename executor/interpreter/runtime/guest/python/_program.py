@@ -37,7 +37,6 @@ def run() -> None:
         if request.code not in (None, 0):
             _host.fail(f"SystemExit: {request.code}")
     except MemoryError:
-        vars(module).clear()
         _host.fail("MemoryError")
     except BaseException as error:
         _report(error, "handler_error: " if job["input"] else "")
