@@ -1,6 +1,7 @@
 """A trivial program through REST, against starting its usual interpreter."""
 
 import json
+import os
 import shutil
 import socket
 import statistics
@@ -35,7 +36,8 @@ def interpret(port, language, code):
 
 
 def start(argv):
-    assert check_output(argv) == b"42\n"
+    """With no variables, as some slow a start: NODE_EXTRA_CA_CERTS is one."""
+    assert check_output(argv, env={"PATH": os.environ["PATH"]}) == b"42\n"
 
 
 def each_of(count, work):

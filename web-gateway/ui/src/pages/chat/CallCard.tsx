@@ -1,4 +1,5 @@
 import { memo } from "react";
+import type { ProgramResult } from "@/api/types";
 import { Badge } from "@/components/Badge";
 import { CopyButton } from "@/components/CopyButton";
 import { ToneIcon } from "@/components/ToneIcon";
@@ -14,6 +15,12 @@ const LANGUAGES = {
 };
 
 const formatRunTime = (ms: number) => (ms < 10 ? `${ms.toFixed(1)} ms` : formatDuration(ms));
+
+/** A traceback ends with its error, which the card shows by itself. */
+function withoutError({ stderr, error }: ProgramResult) {
+  const text = stderr.trimEnd();
+  return error && text.endsWith(`\n${error}`) ? text.slice(0, -error.length - 1) : stderr;
+}
 
 function standingOf({ result }: Call, hasEnded: boolean): Standing {
   if (result?.error === null) return { tone: "good", label: "Succeeded" };
@@ -57,7 +64,7 @@ export const CallCard = memo(function CallCard({
             name="Output"
             text={result.stdout || (result.stderr || result.error ? "" : "(no output)")}
           />
-          <Output name="stderr" text={result.stderr} />
+          <Output name="Error output" text={withoutError(result)} />
           {result.error !== null && (
             <pre className={css.error} data-tone="bad">
               {result.error}

@@ -35,9 +35,7 @@ export function Composer({ model, disabled, isFollowUp, isAnswering, onAsk, onSt
       <div className={css.composer}>
         <textarea
           aria-label="Question"
-          placeholder={
-            isFollowUp ? "Ask a follow-up question" : "Ask something that code can work out"
-          }
+          placeholder={isFollowUp ? "Ask a follow-up" : "Ask a question"}
           rows={1}
           value={draft}
           disabled={disabled}
@@ -55,7 +53,7 @@ export function Composer({ model, disabled, isFollowUp, isAnswering, onAsk, onSt
         )}
       </div>
       <p className={css.hint}>
-        <span className="ellipsis">{model}</span>
+        <span className="ellipsis">{model && `Model: ${model}`}</span>
         <span className={css.keys}>Enter asks, Shift+Enter adds a line</span>
       </p>
     </form>

@@ -37,7 +37,7 @@ export function HowItWorks() {
               <span className={css.back}>output</span>
             </div>
             <Stage icon={CpuIcon} name="Interpreter">
-              runs it in WebAssembly
+              runs it in WebAssembly, in milliseconds
             </Stage>
           </div>
           <span className={css.forth} />
