@@ -101,7 +101,7 @@ absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& reque
 absl::StatusOr<std::unique_ptr<Resident>> LocalWorkspace::StartResident(
     const ResidentCommand& command) {
   const ExecutionSite site = {.repo = VisibleRoot(),
-                              .home = VisibleRoot() / kHome,
+                              .home = VisibleRoot() / kHomeFolder,
                               .layers = layers_,
                               .private_folder = PrivateFolder(++commands_),
                               .disk = disk_};
