@@ -232,6 +232,7 @@ def handle_request(r):
             ),
             "output limit",
         ),
+        (python("print('so far')\nimport json; json.loads('[' * 10**6)"), "tack overflow"),
         (python("print('so far')\nimport os; os.abort()"), "the interpreter stopped"),
     ],
 )

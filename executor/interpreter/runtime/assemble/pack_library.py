@@ -17,6 +17,7 @@ def pack(archives: list[str], sources: dict[str, str], descriptor: int) -> None:
     for path in archives:
         with zipfile.ZipFile(path) as archive:
             files |= {name: archive.read(name) for name in archive.namelist()}
+    files["asyncio/__init__.py"] += b"\nimport _event_loop\n"
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as library:
         for name, content in sorted(files.items()):

@@ -10,7 +10,7 @@ import { forImage } from "./wasm_edit.mjs";
 
 const RESULT = 3;
 // Free heap in the image, so that a small program does not grow the memory.
-const SPARE_BYTES = 2 << 20;
+const SPARE_BYTES = 1 << 20;
 const WASM_PAGE_BYTES = 65536;
 
 const [wheelFolder, output] = process.argv.slice(2);
@@ -33,10 +33,20 @@ function runPython(archives, source) {
     },
     allowMemory: () => true,
   });
-  system.exports.__wasm_call_ctors();
-  system.exports.Py_InitializeEx(0);
+  const { exports } = system;
+  const { bottom, top } = system.shrinkStack();
+  // The heap begins where the stack ends. The constructors allocate, and restore the stack's size.
+  new DataView(exports.memory.buffer).setUint32(exports.emscripten_get_sbrk_ptr(), top, true);
+  exports.__wasm_call_ctors();
+  system.shrinkStack();
+  exports.Py_InitializeEx(0);
+  exports.PyUnstable_ThreadState_SetStackProtection(
+    exports.PyThreadState_Get(),
+    bottom,
+    top - bottom,
+  );
   if (!system.execute(source)) throw new Error("Python failed");
-  return { exports: system.exports, result: Buffer.concat(written) };
+  return { exports, result: Buffer.concat(written) };
 }
 
 /** @param {string[]} wheels */
@@ -83,7 +93,16 @@ write("library.zip", packLibrary(wheels));
 const { image, version } = makeImage(join(output, "library.zip"));
 write("memory.bin", image.bytes);
 write("memory.json", JSON.stringify({ size: image.size, spans: image.spans }));
-const keep = ["memory", "__indirect_function_table", "malloc", "PyRun_SimpleString"];
+const keep = [
+  "memory",
+  "__indirect_function_table",
+  "malloc",
+  "PyRun_SimpleString",
+  "emscripten_stack_init",
+  "emscripten_stack_get_end",
+  "emscripten_stack_set_limits",
+  "_emscripten_stack_restore",
+];
 write(
   "python.wasm",
   forImage(wasm, { memoryBytes: image.size, keep, globalPrefix: GLOBAL_PREFIX }),

@@ -36,6 +36,7 @@ export async function startPython(folder, limits) {
     });
   let system = newSystem();
   let trapped = false;
+  system.shrinkStack();
   const globals = Object.entries(system.exports)
     .filter(([name]) => name.startsWith(GLOBAL_PREFIX))
     .map(([name, { value }]) => ({ name, value }));
@@ -60,7 +61,7 @@ export async function startPython(folder, limits) {
       trapped = true;
       return describeTrap(trap);
     }
-    return exchange.failure?.endsWith("MemoryError") ? call.memoryError() : exchange.failure;
+    return exchange.failure === "MemoryError" ? call.memoryError() : exchange.failure;
   }
 
   await reset();

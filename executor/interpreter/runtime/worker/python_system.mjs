@@ -8,6 +8,7 @@ import { fstatSync, readSync } from "node:fs";
 const [EBADF, EINVAL, EMFILE, ENOENT, ENOSYS, ENOTTY, EROFS, ESPIPE] = [
   8, 28, 33, 44, 52, 59, 69, 70,
 ];
+const STACK_BYTES = 1 << 20;
 const FIRST_FILE = 8;
 const MAX_OPEN_FILES = 32;
 const WASM_PAGE_BYTES = 65536;
@@ -50,6 +51,19 @@ export class PythonSystem {
     this.exports = /** @type {Exports & Record<string, any>} */ (
       new WebAssembly.Instance(module, imports).exports
     );
+  }
+
+  /**
+   * Moves the top of C's stack down. Pyodide gives it 10 MB, far more than programs use,
+   * and every byte of the memory is rewritten after each call.
+   */
+  shrinkStack() {
+    this.exports.emscripten_stack_init();
+    const bottom = this.exports.emscripten_stack_get_end();
+    const top = bottom + STACK_BYTES;
+    this.exports.emscripten_stack_set_limits(top, bottom);
+    this.exports._emscripten_stack_restore(top);
+    return { bottom, top };
   }
 
   /** Runs statements in `__main__`. False if they raised. @param {string} source */

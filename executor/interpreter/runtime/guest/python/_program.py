@@ -1,8 +1,9 @@
-"""Runs one program, as a script or as an HTTP handler."""
+"""Runs one program, as a script or as an HTTP handler.
 
-import ast
-import asyncio
-import inspect
+What only some programs need is imported late, to keep it out of the image.
+"""
+
+import _ast
 import json
 import linecache
 import random
@@ -12,7 +13,6 @@ import types
 from typing import Any
 
 import _host
-from spin_sdk.http import Request, Response
 
 _FILE_NAME = "main.py"
 
@@ -24,7 +24,7 @@ def run() -> None:
     source: str = job["code"]
     linecache.cache[_FILE_NAME] = (len(source), None, source.splitlines(True), _FILE_NAME)
     try:
-        code = compile(source, _FILE_NAME, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        code = compile(source, _FILE_NAME, "exec", _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     except (SyntaxError, ValueError, RecursionError) as error:
         traceback.print_exception(error.with_traceback(None))
         _host.fail(f"compile_error: {type(error).__name__}: {error}")
@@ -36,10 +36,11 @@ def run() -> None:
     except SystemExit as request:
         if request.code not in (None, 0):
             _host.fail(f"SystemExit: {request.code}")
-    except MemoryError:
-        _host.fail("MemoryError")
     except BaseException as error:
-        _report(error, "handler_error: " if job["input"] else "")
+        if type(error) is MemoryError and not error.args:
+            _host.fail("MemoryError")  # A traceback would need memory.
+        else:
+            _report(error, "handler_error: " if job["input"] else "")
 
 
 def _execute(code: types.CodeType, names: dict[str, Any], request: str) -> None:
@@ -52,10 +53,16 @@ def _execute(code: types.CodeType, names: dict[str, Any], request: str) -> None:
 
 
 def _settle(value: Any) -> Any:
-    return asyncio.run(value) if inspect.iscoroutine(value) else value
+    if not isinstance(value, types.CoroutineType):
+        return value
+    import asyncio
+
+    return asyncio.run(value)
 
 
 def _answer(handler: Any, given: dict[str, Any], stdout: Any) -> None:
+    from spin_sdk.http import Request, Response
+
     if not callable(handler):
         raise TypeError("with `input`, the code must define handle_request(request)")
     request = Request(given["method"], given["uri"], given["headers"], given["body"].encode())
