@@ -1,18 +1,21 @@
 import { PlusIcon } from "@primer/octicons-react";
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { lazy, Suspense, useState } from "react";
 import { configQuery, healthQuery } from "@/api/queries";
 import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { PageHeader } from "@/components/PageHeader";
+import { Loading } from "@/components/States";
 import { useTitle } from "@/lib/useTitle";
 import css from "./Chat.module.css";
 import { Composer } from "./Composer";
 import { ask, clear, stop, useExchanges } from "./conversation";
-import { ExchangeView } from "./ExchangeView";
 import { HowItWorks } from "./HowItWorks";
 import { Samples } from "./Samples";
 import { useFollowEnd } from "./useFollowEnd";
+
+// With its Markdown parser it is most of the page's weight, and an empty chat does without it.
+const ExchangeView = lazy(() => import("./ExchangeView"));
 
 export default function ChatPage() {
   useTitle("Chat");
@@ -55,9 +58,11 @@ export default function ChatPage() {
         aria-label="Conversation"
         aria-busy={isAnswering}
       >
-        {exchanges.map((exchange, index) => (
-          <ExchangeView key={index} exchange={exchange} isLast={index === exchanges.length - 1} />
-        ))}
+        <Suspense fallback={<Loading />}>
+          {exchanges.map((exchange, index) => (
+            <ExchangeView key={index} exchange={exchange} isLast={index === exchanges.length - 1} />
+          ))}
+        </Suspense>
       </div>
       <Composer
         model={model}

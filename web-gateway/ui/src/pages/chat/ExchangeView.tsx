@@ -8,7 +8,7 @@ import { ask, retry } from "./conversation";
 import { isCall, type Ending, type Exchange } from "./exchange";
 import { TypedText } from "./TypedText";
 
-export const ExchangeView = memo(function ExchangeView({
+export default memo(function ExchangeView({
   exchange,
   isLast,
 }: {
