@@ -20,6 +20,8 @@ add_custom_target(product)
 add_dependencies(product fixrunner fixrunner-executor fixrunner-gateway fixrunner-orchestrator ui
                  interpreters)
 
+include(cmake/Package.cmake)
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -38,6 +38,8 @@ install_product_packages() {
   install_unless_on_path pip3 python3-pip
 }
 
+install_packaging_tools() { install_packages dpkg-dev file; }
+
 install_test_packages() { install_packages libgtest-dev libgmock-dev librapidcheck-dev python3; }
 
 install_toolchains() {
@@ -73,6 +75,12 @@ install_test_agent() {
   "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile mini-swe-agent==2.4.6
 }
 
+install_grpcurl() {
+  [[ -x $TOOLS/bin/grpcurl ]] && return
+  install_unless_on_path go golang-go
+  GOBIN=$TOOLS/bin go install "$GRPCURL"
+}
+
 install_test_tools() {
   install_toolchains
   install_packages curl openssl zip
@@ -81,7 +89,7 @@ install_test_tools() {
   install_test_agent
   install_node_tools tensorlake tensorlake@0.5.89
   install_node_tools managers pnpm@9.15.9 yarn@1.22.22
-  [[ -x $TOOLS/bin/grpcurl ]] || GOBIN=$TOOLS/bin go install "$GRPCURL"
+  install_grpcurl
   export PATH=$TOOLS/bin:$TOOLS/managers/bin:$PATH
 }
 

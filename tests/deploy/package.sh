@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# package.sh DEB: installs it in a throwaway Debian that has nothing else, and uses it there.
+set -euo pipefail
+source tests/deploy/roots.sh
+
+bootstrap_debian
+scratch=$(mktemp -d /var/tmp/fixrunner-package.XXXXXX)
+trap 'rm -rf --one-file-system "$scratch"' EXIT
+unpack debian "$scratch/root"
+install -D -m 644 -t "$scratch/root/check" "$1" tests/deploy/{expect,rest,package_inside}.sh
+isolated enter "$scratch/root" bash /check/package_inside.sh
+echo "The package works."

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Throwaway Debian systems, in which the checks install and run things. It all needs root.
+
+ARCHIVES=$PWD/build/tools/roots
+
+# bootstrap NAME SUITE [FLAG...]: makes $ARCHIVES/NAME.tar, a minimal system, unless it is there.
+# It trusts the certificates that were added to this machine, as a package mirror may need them.
+bootstrap() {
+  local archive=$ARCHIVES/$1.tar added=/usr/local/share/ca-certificates
+  [[ -f $archive ]] && return
+  echo "Bootstrapping Debian $2 into $archive"
+  mmdebstrap --quiet --variant=minbase --format=tar --dpkgopt=force-unsafe-io \
+    --setup-hook="mkdir -p \"\$1$added\"" --setup-hook="sync-in $added $added" \
+    "${@:3}" "$2" "$archive.part"
+  mv "$archive.part" "$archive"
+}
+
+# unpack NAME FOLDER
+unpack() { mkdir "$2" && tar --extract --numeric-owner --file "$ARCHIVES/$1.tar" --directory "$2"; }
+
+# isolated FUNCTION [ARG...]: its mounts are its own, and its processes end with it.
+isolated() {
+  unshare --mount --pid --ipc --uts --fork --kill-child --mount-proc \
+    bash -euo pipefail -c "$(declare -f); \"\$@\"" - "$@"
+}
+
+# enter FOLDER COMMAND...: runs it with no file or variable of this machine's in sight. A chroot
+# would not do, since the kernel gives no user namespace inside one.
+enter() {
+  # shellcheck disable=SC2016
+  unshare --mount bash -euc '
+    mount --rbind "$1" "$1" && cd "$1"
+    mount -t proc proc proc
+    mount -t devpts -o newinstance,ptmxmode=0666 devpts dev/pts
+    pivot_root . mnt && /bin/umount --lazy /mnt
+    exec /usr/bin/env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 "${@:2}"
+  ' - "$@"
+}
+
+# Debian 12. It keeps to this machine's C library, if Debian has that version, since with other
+# headers nothing in this machine's compiler cache would fit.
+bootstrap_debian() {
+  local pin
+  pin="Package: src:glibc\nPin: version $(dpkg-query -W -f '${Version}' libc-bin)\nPin-Priority: 990"
+  bootstrap debian bookworm --setup-hook="printf '$pin\n' >\"\$1/etc/apt/preferences.d/glibc\""
+}
