@@ -1,5 +1,5 @@
 foreach(part trees patches sources detection verdict frameworks models store executors workspaces
-             engines chat runs intake service)
+             engines chat runs intake evals service)
   add_subdirectory(${part})
 endforeach()
 

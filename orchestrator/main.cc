@@ -4,6 +4,7 @@
 #include "common/files.h"
 #include "common/status.h"
 #include "orchestrator/chat/chats.h"
+#include "orchestrator/evals/evaluator.h"
 #include "orchestrator/executors/grpc_executor.h"
 #include "orchestrator/runs/repair.h"
 #include "orchestrator/service/housekeeping.h"
@@ -58,15 +59,19 @@ absl::Status Serve(const Settings& settings) {
   Intake intake(*store, trees, fixtures, *executor,
                 {.model = engines.default_model, .runner = DefaultRunner(settings)});
   Repairer repairer(*store, trees, *executor, RunSettingsOf(settings), engines);
-  RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer));
+  RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer, Grading()));
+  EvalStore evals(store->database());
+  Evaluator evaluator({evals, *store, intake, queue, repairer}, settings);
   const Backend backend{settings,     engines, *store, fixtures, *executor,
-                        *interpreter, chats,   intake, queue};
+                        *interpreter, chats,   intake, queue,    evaluator};
 
   // The listeners stop before the queue, so that a run whose watcher has gone is still cancelled.
   ASSIGN_OR_RETURN(const auto network, StartPublicListener(backend));
   ASSIGN_OR_RETURN(const auto owner,
                    Listener::Start(settings.OwnerSocket(), backend, Policy::ForOwner()));
   RETURN_IF_ERROR(queue.Start(static_cast<int>(settings.Number(Setting::kMaxParallelRuns))));
+  // Services that a command started for itself must not spend on another command's evaluation.
+  RETURN_IF_ERROR(evaluator.Recover(/*resume=*/network != nullptr));
   AnnounceAndAwaitStop((network ? network : owner)->address());
   return absl::OkStatus();
 }

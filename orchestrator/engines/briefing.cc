@@ -62,6 +62,7 @@ std::string ListedPaths(const std::vector<std::string>& paths, size_t budget) {
 }
 
 std::string Failures(const Setback& setback, size_t budget) {
+  if (setback.is_hidden) return std::string(PromptText("hidden.md"));
   const std::vector<v1::TestResult>& failures = setback.failures;
   const size_t explained = std::min(
       {failures.size(), kMaxFailuresExplained, std::max<size_t>(1, budget / (4 * kSmallestPiece))});

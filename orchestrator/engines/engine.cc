@@ -58,8 +58,7 @@ std::unique_ptr<Engine> MakeEngine(Assignment assignment, const EngineSettings& 
   const v1::RunRequest& request = assignment.request;
   switch (request.engine()) {
     case v1::ENGINE_REFERENCE:
-      return std::make_unique<GivenPatch>(
-          assignment, "The fixture's recorded reference fix: " + assignment.reference_summary);
+      return std::make_unique<GivenPatch>(assignment, assignment.reference_summary);
     case v1::ENGINE_PATCH:
       return std::make_unique<GivenPatch>(
           assignment, request.has_patch() ? "The given patch" : "The given edits");

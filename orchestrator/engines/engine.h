@@ -26,6 +26,8 @@ struct Setback {
   // The output of the command that failed. Empty if none did.
   std::string output;
   std::vector<std::string> set_aside;
+  // Hidden tests ran, so `verdict`, `failures` and `output` are withheld.
+  bool is_hidden = false;
 };
 
 struct Proposal {
@@ -42,7 +44,7 @@ struct Proposal {
 struct Assignment {
   const v1::RunRequest& request;
   const Tree& source;
-  // What the fixture's fix does.
+  // What the reference fix is.
   std::string reference_summary;
   // A new fork of the installed source, and the variables that its commands need.
   std::function<absl::StatusOr<Workspace>()> fork;

@@ -94,7 +94,7 @@ absl::Status CompleteFromFixture(Job& job, const LoadedFixture& fixture) {
                 RunsNothingElse(given.build(), own.build());
   if (engine == v1::ENGINE_REFERENCE) {
     job.request.set_patch(fixture.fix);
-    job.patch_summary = fixture.fix_summary;
+    job.patch_summary = "The fixture's recorded reference fix: " + fixture.fix_summary;
   }
   return absl::OkStatus();
 }
@@ -116,6 +116,9 @@ absl::StatusOr<std::string> Intake::AcceptRun(const v1::StartRunRequest& request
 absl::StatusOr<std::string> Intake::RepeatRun(const std::string& id, const Policy& policy,
                                               const StillWanted& still_wanted) {
   ASSIGN_OR_RETURN(const Job job, store_.GetJob(id));
+  if (job.evaluation) {
+    return absl::FailedPreconditionError("a run of an evaluation cannot be repeated by itself");
+  }
   const v1::Source& source = job.request.source();
   if (source.has_upload_id() && absl::IsNotFound(store_.GetUpload(source.upload_id()).status())) {
     return absl::FailedPreconditionError(
@@ -143,33 +146,74 @@ absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, co
                                 Digest().Add(job.request.SerializeAsString()).Hex()};
   ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.FindRepeated(idempotency));
   if (earlier) return *earlier;
-  RETURN_IF_ERROR(CheckRunner(job));
-  if (job.request.engine() == v1::ENGINE_MODEL && defaults_.model.empty()) {
-    return absl::FailedPreconditionError(absl::StrCat("No model is configured: ", kHowToSetModel));
-  }
+  RETURN_IF_ERROR(CheckAvailable(job));
 
   const absl::Status loaded = LoadSource(draft, request.run().source(), policy, still_wanted);
   const bool is_missing = absl::IsNotFound(loaded) && !job.request.source().has_fixture_id();
   if (!is_missing || !request.record_missing_source()) RETURN_IF_ERROR(loaded);
-  RETURN_IF_ERROR(policy.CheckPrograms(job.request));
-  RETURN_IF_ERROR(policy.CompleteTimeouts(*job.request.mutable_timeouts()));
   if (is_missing) {
+    RETURN_IF_ERROR(policy.Apply(job.request));
     job.source_problem = absl::StrCat("The source cannot be read: ", loaded.message());
     return store_.Enqueue(job, idempotency);
   }
 
+  RETURN_IF_ERROR(Complete(draft, policy));
+  RETURN_IF_ERROR(still_wanted());
+
+  const std::shared_lock in_flight(trees_in_flight_);
+  ASSIGN_OR_RETURN(job.tree_id, trees_.Put(draft.tree));
+  return store_.Enqueue(job, idempotency);
+}
+
+absl::StatusOr<v1::RunRequest> Intake::Vet(const v1::RunRequest& request, const Policy& policy) {
+  Draft draft{.job = {.request = WithDefaults(request, defaults_)}};
+  RETURN_IF_ERROR(CheckAvailable(draft.job));
+  if (!request.source().has_git()) {
+    RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, {}));
+    RETURN_IF_ERROR(Complete(draft, policy));
+  } else if (WithoutCredentials(request.source().git().url()) != request.source().git().url()) {
+    return absl::InvalidArgumentError(
+        "the git URL has a login in it, which would be stored; use a git credential helper");
+  }
+  RETURN_IF_ERROR(policy.Apply(draft.job.request));
+  return draft.job.request;
+}
+
+absl::StatusOr<PreparedJob> Intake::Prepare(const v1::RunRequest& request, const Policy& policy,
+                                            const StillWanted& still_wanted) {
+  Draft draft{.job = {.request = WithDefaults(request, defaults_)}};
+  RETURN_IF_ERROR(CheckAvailable(draft.job));
+  RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, still_wanted));
+  RETURN_IF_ERROR(Complete(draft, policy));
+
+  const std::shared_lock in_flight(trees_in_flight_);
+  ASSIGN_OR_RETURN(draft.job.tree_id, trees_.Put(draft.tree));
+  const std::lock_guard lock(pins_mutex_);
+  const auto unpin = [pin = pinned_trees_.insert(draft.job.tree_id)](Intake* intake) {
+    const std::lock_guard unpinning(intake->pins_mutex_);
+    intake->pinned_trees_.erase(pin);
+  };
+  return PreparedJob{std::move(draft.job), {this, unpin}};
+}
+
+absl::Status Intake::CheckAvailable(Job& job) {
+  RETURN_IF_ERROR(CheckRunner(job));
+  if (job.request.engine() == v1::ENGINE_MODEL && defaults_.model.empty()) {
+    return absl::FailedPreconditionError(absl::StrCat("No model is configured: ", kHowToSetModel));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Intake::Complete(Draft& draft, const Policy& policy) {
+  Job& job = draft.job;
+  RETURN_IF_ERROR(policy.Apply(job.request));
   RETURN_IF_ERROR(
       draft.fixture
           ? CompleteFromFixture(job, *draft.fixture)
           : CompleteCommands(job, DetectCommands(draft.tree, job.request.commands().test()), true));
   RETURN_IF_ERROR(policy.CheckPrograms(job.request));
   RETURN_IF_ERROR(CheckPatchPaths(job.request, draft.tree));
-  RETURN_IF_ERROR(CheckExecutor(job));
-  RETURN_IF_ERROR(still_wanted());
-
-  const std::shared_lock in_flight(trees_in_flight_);
-  ASSIGN_OR_RETURN(job.tree_id, trees_.Put(draft.tree));
-  return store_.Enqueue(job, idempotency);
+  return CheckExecutor(job);
 }
 
 absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <string>
 
@@ -17,6 +20,13 @@ struct RequestDefaults {
   // Empty if no model is configured.
   std::string model;
   v1::Runner runner = v1::RUNNER_LOCAL;
+};
+
+// A job that is not queued, and has no run id.
+struct PreparedJob {
+  Job job;
+  // Its tree stays stored for as long as this lives.
+  std::shared_ptr<void> pin;
 };
 
 // Turns requests into stored uploads and queued runs, or refuses them and leaves nothing behind.
@@ -43,8 +53,13 @@ class Intake {
                                         const StillWanted& still_wanted);
   absl::StatusOr<std::string> RepeatRun(const std::string& id, const Policy& policy,
                                         const StillWanted& still_wanted);
-  // Removes the stored trees that no upload and no unfinished run needs, but for the `spare`
-  // newest. Gives their size.
+  // Refuses what AcceptRun would, but fetches and stores nothing. Gives the request's defaults.
+  absl::StatusOr<v1::RunRequest> Vet(const v1::RunRequest& request, const Policy& policy);
+  // For a source that many runs will share.
+  absl::StatusOr<PreparedJob> Prepare(const v1::RunRequest& request, const Policy& policy,
+                                      const StillWanted& still_wanted);
+  // Removes the stored trees that no upload, unfinished run or prepared job needs, but for the
+  // `spare` newest. Gives their size.
   absl::StatusOr<int64_t> RemoveUnusedTrees(size_t spare = 0);
 
  private:
@@ -55,6 +70,9 @@ class Intake {
   absl::Status LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
                           const StillWanted& still_wanted);
   absl::Status CheckRunner(Job& job);
+  absl::Status CheckAvailable(Job& job);
+  // Fills in the commands and timeouts of a draft whose source is loaded, and checks them.
+  absl::Status Complete(Draft& draft, const Policy& policy);
   absl::Status CheckExecutor(const Job& job);
 
   RunStore& store_;
@@ -64,6 +82,8 @@ class Intake {
   const RequestDefaults defaults_;
   // Held shared from storing a tree until the store refers to it.
   std::shared_mutex trees_in_flight_;
+  std::mutex pins_mutex_;
+  std::multiset<std::string> pinned_trees_;  // Guarded by pins_mutex_.
 };
 
 }  // namespace fixrunner

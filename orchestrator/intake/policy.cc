@@ -64,7 +64,9 @@ void Policy::ShortenTimeouts(v1::Timeouts& timeouts) const {
   timeouts.set_build(std::min(timeouts.build(), default_timeouts.build()));
 }
 
-absl::Status Policy::CompleteTimeouts(v1::Timeouts& timeouts) const {
+absl::Status Policy::Apply(v1::RunRequest& request) const {
+  RETURN_IF_ERROR(CheckPrograms(request));
+  v1::Timeouts& timeouts = *request.mutable_timeouts();
   const v1::Timeouts& limits = default_timeouts;
   v1::Timeouts complete = limits;
   complete.MergeFrom(timeouts);

@@ -18,8 +18,9 @@ struct Policy {
 
   // INVALID_ARGUMENT names the first program that is not allowed.
   absl::Status CheckPrograms(const v1::RunRequest& request) const;
-  // Fills in those that are unset. INVALID_ARGUMENT: one is longer than this listener allows.
-  absl::Status CompleteTimeouts(v1::Timeouts& timeouts) const;
+  // Checks the programs, and fills in the timeouts that are unset. INVALID_ARGUMENT: a program is
+  // not allowed, or a timeout is longer than this listener allows.
+  absl::Status Apply(v1::RunRequest& request) const;
   // Cuts each to what this listener allows.
   void ShortenTimeouts(v1::Timeouts& timeouts) const;
 

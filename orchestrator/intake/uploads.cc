@@ -83,7 +83,14 @@ absl::StatusOr<v1::UploadSourceResponse> Intake::AcceptUpload(const UploadReader
 
 absl::StatusOr<int64_t> Intake::RemoveUnusedTrees(size_t spare) {
   const std::lock_guard none_in_flight(trees_in_flight_);
-  ASSIGN_OR_RETURN(const std::set<std::string> in_use, store_.TreesInUse());
+  std::set<std::string> in_use;
+  {
+    // The pins go first: a run is queued before its job's pin is dropped.
+    const std::lock_guard lock(pins_mutex_);
+    in_use.insert(pinned_trees_.begin(), pinned_trees_.end());
+  }
+  ASSIGN_OR_RETURN(std::set<std::string> stored, store_.TreesInUse());
+  in_use.merge(stored);
   ASSIGN_OR_RETURN(std::vector<StoredTree> unused, trees_.List());
   std::erase_if(unused, [&](const StoredTree& tree) { return in_use.contains(tree.id); });
   std::ranges::sort(unused, {}, &StoredTree::stored_at);

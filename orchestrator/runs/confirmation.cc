@@ -72,11 +72,14 @@ bool RanToItsEndWithAny(const TestReport& report, const std::vector<const v1::Te
 }  // namespace
 
 absl::StatusOr<Conclusion> JudgeAndConfirm(const Tested& baseline, const Tested& candidate,
-                                           const Change& change, Steps& steps, Journal& journal,
-                                           v1::Attempt& attempt) {
+                                           const Change& change,
+                                           const std::vector<std::string>& must_still_pass,
+                                           Steps& steps, Journal& journal, v1::Attempt& attempt) {
   const v1::RunRequest& request = steps.request();
-  Observations seen{
-      {baseline.run}, {candidate.run}, {request.targets().begin(), request.targets().end()}};
+  Observations seen{{baseline.run},
+                    {candidate.run},
+                    {request.targets().begin(), request.targets().end()},
+                    must_still_pass};
   Judgement judgement = Judge(seen);
   auto control =
       request.confirm() == 0 ? v1::Evidence::CONTROL_OFF : v1::Evidence::CONTROL_UNAVAILABLE;

@@ -15,7 +15,8 @@ struct Tested {
 // with control tests planted. The reruns are recorded as checks of `attempt`. `change` is what
 // makes the candidate of the project's tree.
 absl::StatusOr<Conclusion> JudgeAndConfirm(const Tested& baseline, const Tested& candidate,
-                                           const Change& change, Steps& steps, Journal& journal,
-                                           v1::Attempt& attempt);
+                                           const Change& change,
+                                           const std::vector<std::string>& must_still_pass,
+                                           Steps& steps, Journal& journal, v1::Attempt& attempt);
 
 }  // namespace fixrunner

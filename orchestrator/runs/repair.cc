@@ -42,9 +42,15 @@ bool MayBeForLackOfNetwork(v1::Verdict verdict) {
 
 }  // namespace
 
-absl::StatusOr<Conclusion> Repairer::Repair(const Job& job, std::stop_token stop) {
+absl::StatusOr<Conclusion> Repairer::Repair(const Grading& grading, const Job& job,
+                                            std::stop_token stop) {
   if (!job.source_problem.empty()) return Conclusion{v1::VERDICT_INFRA_ERROR, job.source_problem};
   ASSIGN_OR_RETURN(const Tree source, trees_.Get(job.tree_id));
+  const absl::StatusOr<HiddenTests> hidden = HiddenTests::Apply(source, grading.test_patch);
+  if (!hidden.ok()) {
+    return Conclusion{v1::VERDICT_PATCH_REJECTED,
+                      absl::StrCat("The hidden tests do not apply: ", hidden.status().message())};
+  }
 
   v1::Placement placement;
   placement.set_runner(job.request.runner());
@@ -58,10 +64,10 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Job& job, std::stop_token stop
     store_.Amend(job.run_id, [&](v1::Run& run) { *run.mutable_sandbox() = sandbox; }).IgnoreError();
   };
   Workshop workshop(executor_, placement, on_isolation, on_sandbox);
-  Steps steps(job, source, settings_, workshop, install_locks_, std::move(stop));
+  Steps steps(job, hidden->tree(), settings_, workshop, install_locks_, std::move(stop));
   Journal journal(store_, job.run_id);
   if (!job.source_warning.empty()) RETURN_IF_ERROR(journal.Warn(job.source_warning));
-  Trial trial(job, source, steps, journal);
+  Trial trial(job, grading, *hidden, steps, journal);
 
   ASSIGN_OR_RETURN(Conclusion conclusion,
                    RepairLoop(trial, engines_, journal, job.request.max_attempts()));

@@ -4,6 +4,7 @@
 
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/executors/executor.h"
+#include "orchestrator/runs/grading.h"
 #include "orchestrator/runs/key_locks.h"
 #include "orchestrator/runs/steps.h"
 #include "orchestrator/store/run_store.h"
@@ -22,7 +23,7 @@ class Repairer {
   // released before this returns.
   //   CANCELLED    `stop` was requested.
   //   UNAVAILABLE  the executor was lost, and beginning again may work.
-  absl::StatusOr<Conclusion> Repair(const Job& job, std::stop_token stop);
+  absl::StatusOr<Conclusion> Repair(const Grading& grading, const Job& job, std::stop_token stop);
 
  private:
   RunStore& store_;

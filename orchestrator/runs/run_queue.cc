@@ -55,39 +55,52 @@ absl::Status RunQueue::Cancel(const std::string& id) {
   return store_.Finish(id, Cancelled());
 }
 
+absl::Status RunQueue::CarryOut(const Job& job, const Work& work, std::stop_token stop,
+                                std::stop_token cancel) {
+  std::unique_lock lock(mutex_);
+  ASSIGN_OR_RETURN(const bool claimed, store_.Claim(job.run_id));
+  if (claimed) Perform(job, work, stop, cancel, lock);
+  return absl::OkStatus();
+}
+
 void RunQueue::WorkUntil(std::stop_token stop) {
   std::unique_lock lock(mutex_);
-  const auto pause_after = [&](const absl::Status& failure) {
-    spdlog::error("{}", failure.ToString());
-    changed_.wait_for(lock, stop, kStoreRetry, [] { return false; });
-  };
   while (changed_.wait(lock, stop, [&] { return may_have_work_; }) && !stop.stop_requested()) {
     const absl::StatusOr<std::optional<Job>> next = store_.ClaimNext();
     if (!next.ok()) {
-      pause_after(next.status());
+      PauseAfter(next.status(), stop, lock);
       continue;
     }
     may_have_work_ = next->has_value();
     if (!may_have_work_) continue;
-
-    const Job& job = **next;
-    Active& run = active_[job.run_id];
-    const std::stop_callback on_shutdown(stop,
-                                         [source = run.stop]() mutable { source.request_stop(); });
-    lock.unlock();
-    spdlog::info("run {} began", job.run_id);
-    const absl::StatusOr<Conclusion> result = WithoutExceptions(work_, job, run.stop.get_token());
-    lock.lock();
-
-    while (true) {
-      const absl::Status settled = Settle(job.run_id, result, run.cancelled, stop.stop_requested());
-      if (settled.ok() || stop.stop_requested()) break;
-      pause_after(settled);
-    }
-    active_.erase(job.run_id);
+    Perform(**next, work_, stop, /*cancel=*/{}, lock);
     may_have_work_ = true;
-    changed_.notify_all();
   }
+}
+
+void RunQueue::Perform(const Job& job, const Work& work, std::stop_token stop,
+                       std::stop_token cancel, std::unique_lock<std::mutex>& lock) {
+  Active& run = active_[job.run_id];
+  const std::stop_callback on_stop(stop, [source = run.stop]() mutable { source.request_stop(); });
+  lock.unlock();
+  spdlog::info("run {} began", job.run_id);
+  const absl::StatusOr<Conclusion> result = WithoutExceptions(work, job, run.stop.get_token());
+  lock.lock();
+
+  while (true) {
+    const absl::Status settled =
+        Settle(job.run_id, result, run.cancelled || cancel.stop_requested(), stop.stop_requested());
+    if (settled.ok() || stop.stop_requested()) break;
+    PauseAfter(settled, stop, lock);
+  }
+  active_.erase(job.run_id);
+  changed_.notify_all();
+}
+
+void RunQueue::PauseAfter(const absl::Status& failure, std::stop_token stop,
+                          std::unique_lock<std::mutex>& lock) {
+  spdlog::error("{}", failure.ToString());
+  changed_.wait_for(lock, stop, kStoreRetry, [] { return false; });
 }
 
 absl::Status RunQueue::Settle(const std::string& id, const absl::StatusOr<Conclusion>& result,

@@ -33,6 +33,10 @@ class RunQueue {
   void Wake();
   // Returns once the run has ended. One that had ended stays as it is.
   absl::Status Cancel(const std::string& id);
+  // The workers leave an evaluation's runs alone. This carries one out on the caller's thread, and
+  // returns when it has ended or is queued again. If `stop` cuts it short, `cancel` says which.
+  absl::Status CarryOut(const Job& job, const Work& work, std::stop_token stop,
+                        std::stop_token cancel);
 
  private:
   struct Active {
@@ -41,6 +45,11 @@ class RunQueue {
   };
 
   void WorkUntil(std::stop_token stop);
+  // These two unlock `lock` for a time.
+  void Perform(const Job& job, const Work& work, std::stop_token stop, std::stop_token cancel,
+               std::unique_lock<std::mutex>& lock);
+  void PauseAfter(const absl::Status& failure, std::stop_token stop,
+                  std::unique_lock<std::mutex>& lock);
   absl::Status Settle(const std::string& id, const absl::StatusOr<Conclusion>& result,
                       bool cancelled, bool stopping);
   absl::Status RestartOrGiveUp(const std::string& id, absl::string_view cause);

@@ -46,25 +46,31 @@ v1::RunStatus PassedIf(bool passed) {
 
 }  // namespace
 
-Trial::Trial(const Job& job, const Tree& source, Steps& steps, Journal& journal)
+Trial::Trial(const Job& job, const Grading& grading, const HiddenTests& hidden, Steps& steps,
+             Journal& journal)
     : job_(job),
-      source_(source),
+      grading_(grading),
+      hidden_(hidden),
+      source_(hidden.tree()),
       steps_(steps),
       journal_(journal),
-      targets_(job.request.targets().begin(), job.request.targets().end()) {}
+      targets_(job.request.targets().begin(), job.request.targets().end()),
+      plain_project_{hidden.plain_source(), job.request.commands(), steps.project().junit} {}
 
 absl::StatusOr<Conclusion> Trial::Begin() {
   ASSIGN_OR_RETURN(std::optional<Conclusion> install_failure, InstallSource());
   if (install_failure) return *std::move(install_failure);
 
   ASSIGN_OR_RETURN(test_attempt_, journal_.Begin(v1::PHASE_INITIAL_TEST));
-  ASSIGN_OR_RETURN(TestOutcome outcome, RunTests(baseline_.subject));
+  ASSIGN_OR_RETURN(TestOutcome outcome, TestBaseline());
   baseline_.run = std::move(outcome.run);
   baseline_.subject.report_source = outcome.source;
   baseline_sighting_ = sighting_;
   generated_ = outcome.touched;
   touched_by_baseline_ = TouchedWithInstall(outcome, baseline_.subject);
   protection_.emplace(steps_.project(), job_.request, baseline_.run.report);
+  if (!hidden_.empty())
+    plain_protection_.emplace(plain_project_, job_.request, baseline_.run.report);
   const bool needs_repair = NeedsRepair(baseline_.run, targets_);
   RETURN_IF_ERROR(EndTestAttempt(!needs_repair));
 
@@ -81,15 +87,47 @@ absl::StatusOr<Conclusion> Trial::Begin() {
                 evidence});
 }
 
+absl::StatusOr<TestOutcome> Trial::TestBaseline() {
+  if (grading_.baseline == nullptr) return RunTests(baseline_.subject);
+  SharedBaseline& shared = *grading_.baseline;
+  const KeyLocks::Hold hold = shared.lock.Lock("", steps_.stop());
+  if (hold == nullptr) return absl::CancelledError();
+  if (shared.outcome) {
+    test_attempt_.set_cached(true);
+    RETURN_IF_ERROR(RecordTests(*shared.outcome));
+  } else {
+    ASSIGN_OR_RETURN(shared.outcome, RunTests(baseline_.subject));
+  }
+  const TestOutcome& outcome = *shared.outcome;
+  return TestOutcome{outcome.command, outcome.run, outcome.source, outcome.touched};
+}
+
+absl::StatusOr<Subject> Trial::SubjectForEngine() {
+  const v1::Engine engine = job_.request.engine();
+  const bool forks = engine == v1::ENGINE_MODEL || engine == v1::ENGINE_AGENT;
+  if (hidden_.empty() || !forks) return baseline_.subject;
+  ASSIGN_OR_RETURN(Installation plain, steps_.Install(hidden_.plain_source())->Take());
+  if (InstallFailed(plain)) {
+    return absl::FailedPreconditionError("Without the hidden tests the " +
+                                         DescribeFailedInstall(plain.command->exit()));
+  }
+  return Subject{.installation = std::make_shared<Installation>(std::move(plain))};
+}
+
+const Protection& Trial::ProtectionForEngine() const {
+  return plain_protection_ ? *plain_protection_ : *protection_;
+}
+
 absl::StatusOr<Assignment> Trial::AssignRepair() {
   ASSIGN_OR_RETURN(v1::Usage spent, journal_.Spent());
+  ASSIGN_OR_RETURN(const Subject subject, SubjectForEngine());
   return Assignment{
       .request = job_.request,
-      .source = source_,
+      .source = hidden_.plain_source(),
       .reference_summary = job_.patch_summary,
-      .fork = [this] { return steps_.Fork(baseline_.subject); },
-      .environment = baseline_.subject.installation->environment,
-      .is_protected = [this](absl::string_view path) { return protection_->Covers(path); },
+      .fork = [this, subject] { return steps_.Fork(subject); },
+      .environment = subject.installation->environment,
+      .is_protected = [this](absl::string_view path) { return ProtectionForEngine().Covers(path); },
       .generated = generated_,
       .record = [this](const v1::TranscriptEntry& entry) { return journal_.Record(entry); },
       .spent = std::move(spent),
@@ -97,21 +135,24 @@ absl::StatusOr<Assignment> Trial::AssignRepair() {
 }
 
 void Trial::NoteSetback(const Conclusion& conclusion) {
-  setback_ = SetbackOf(conclusion, sighting_);
+  setback_ = hidden_.empty() ? SetbackOf(conclusion, sighting_) : Setback{.is_hidden = true};
   setback_.attempt_number = test_attempt_.number();
 }
 
 absl::StatusOr<Conclusion> Trial::Verify(const Proposal& proposal) {
   sighting_ = baseline_sighting_;
-  const SiftedChange sifted = protection_->Sift(proposal.change);
-  RETURN_IF_ERROR(journal_.AddPatch(test_attempt_, proposal.summary, source_, sifted.kept));
+  SiftedChange sifted = ProtectionForEngine().Sift(proposal.change);
+  std::vector<std::string> openly_set_aside = sifted.set_aside;
+  const Change change = hidden_.empty() ? sifted.kept : hidden_.PutOnTopOf(sifted, *protection_);
+  RETURN_IF_ERROR(
+      journal_.AddPatch(test_attempt_, proposal.summary, hidden_.plain_source(), sifted.kept));
   Conclusion conclusion{v1::VERDICT_TAMPERED, "Every edit was to a protected path.",
                         BaselineEvidence(baseline_.run)};
-  if (!sifted.kept.empty()) {
-    ASSIGN_OR_RETURN(conclusion, VerifyKept(sifted.kept));
+  if (!change.empty()) {
+    ASSIGN_OR_RETURN(conclusion, VerifyKept(change));
   }
   NoteSetback(conclusion);
-  setback_.set_aside = sifted.set_aside;
+  setback_.set_aside = std::move(openly_set_aside);
   NoteSetAside(sifted.set_aside, conclusion);
   return conclusion;
 }
@@ -140,8 +181,8 @@ absl::StatusOr<Conclusion> Trial::VerifyKept(const Change& change) {
                       BaselineEvidence(baseline_.run)};
   }
   ASSIGN_OR_RETURN(Conclusion conclusion,
-                   JudgeAndConfirm(baseline_, {candidate, std::move(outcome.run)}, change, steps_,
-                                   journal_, test_attempt_));
+                   JudgeAndConfirm(baseline_, {candidate, std::move(outcome.run)}, change,
+                                   grading_.must_still_pass, steps_, journal_, test_attempt_));
   RETURN_IF_ERROR(EndTestAttempt(conclusion.verdict == v1::VERDICT_FIXED));
   if (conclusion.verdict != v1::VERDICT_FIXED) return conclusion;
   return Build(candidate, std::move(build), std::move(conclusion));
@@ -200,14 +241,17 @@ absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, Subject
 
 absl::StatusOr<TestOutcome> Trial::RunTests(const Subject& subject) {
   ASSIGN_OR_RETURN(TestOutcome outcome, journal_.Follow(*steps_.Test(subject), test_attempt_));
-  last_workspace_ = std::move(outcome.workspace);
+  last_workspace_ = std::exchange(outcome.workspace, std::nullopt);
+  RETURN_IF_ERROR(RecordTests(outcome));
+  return outcome;
+}
+
+absl::Status Trial::RecordTests(const TestOutcome& outcome) {
   sighting_ = {outcome.run.report.tests, outcome.command};
   *test_attempt_.mutable_command() = outcome.command;
   RETURN_IF_ERROR(journal_.AddTests(test_attempt_, outcome.run.report.tests));
   RETURN_IF_ERROR(journal_.Save(test_attempt_));
-  RETURN_IF_ERROR(
-      CheckForFault("test", outcome.run.exit, test_attempt_.phase() == v1::PHASE_AFTER_PATCH));
-  return outcome;
+  return CheckForFault("test", outcome.run.exit, test_attempt_.phase() == v1::PHASE_AFTER_PATCH);
 }
 
 std::vector<std::string> Trial::ProtectedAmong(const std::set<std::string>& touched) const {

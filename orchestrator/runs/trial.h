@@ -7,6 +7,8 @@
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/frameworks/protection.h"
 #include "orchestrator/runs/confirmation.h"
+#include "orchestrator/runs/grading.h"
+#include "orchestrator/runs/hidden_tests.h"
 #include "orchestrator/runs/setback.h"
 
 namespace fixrunner {
@@ -16,7 +18,8 @@ namespace fixrunner {
 // of the code on trial.
 class Trial {
  public:
-  Trial(const Job& job, const Tree& source, Steps& steps, Journal& journal);
+  Trial(const Job& job, const Grading& grading, const HiddenTests& hidden, Steps& steps,
+        Journal& journal);
 
   // Installs, and tests the unchanged source. VERDICT_NOT_FIXED: there is something to repair.
   absl::StatusOr<Conclusion> Begin();
@@ -34,7 +37,12 @@ class Trial {
   // These two give a conclusion if the install failed.
   absl::StatusOr<std::optional<Conclusion>> InstallSource();
   absl::StatusOr<std::optional<Conclusion>> Reinstall(Tree patched, Subject& candidate);
+  absl::StatusOr<TestOutcome> TestBaseline();
   absl::StatusOr<TestOutcome> RunTests(const Subject& subject);
+  absl::Status RecordTests(const TestOutcome& outcome);
+  // The plain source, installed with no sight of the hidden tests.
+  absl::StatusOr<Subject> SubjectForEngine();
+  const Protection& ProtectionForEngine() const;
   absl::StatusOr<Conclusion> VerifyKept(const Change& change);
   // The protected source files that the candidate's commands changed and the baseline's did not.
   std::vector<std::string> ProtectedAmong(const std::set<std::string>& touched) const;
@@ -47,6 +55,9 @@ class Trial {
   bool HasBuild() const;
 
   const Job& job_;
+  const Grading& grading_;
+  const HiddenTests& hidden_;
+  // With the hidden tests in it.
   const Tree& source_;
   Steps& steps_;
   Journal& journal_;
@@ -58,6 +69,9 @@ class Trial {
   std::set<std::string> generated_;
   std::set<std::string> touched_by_baseline_;
   std::optional<Protection> protection_;
+  // Of the plain source. The second is set only if there are hidden tests.
+  const Project plain_project_;
+  std::optional<Protection> plain_protection_;
   // The latest attempt that ran tests.
   v1::Attempt test_attempt_;
   Sighting sighting_;

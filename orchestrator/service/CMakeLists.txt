@@ -1,1 +1,2 @@
-fixrunner_library(orchestrator_service . chat chat_grpc intake orchestrator_grpc proto_json runs)
+fixrunner_library(orchestrator_service . chat chat_grpc evals evaluation_grpc intake orchestrator_grpc
+                  proto_json runs)

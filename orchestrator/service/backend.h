@@ -10,6 +10,7 @@ namespace fixrunner {
 
 class Chats;
 class Interpreter;
+class Evaluator;
 
 // What the orchestrator's listeners share.
 struct Backend {
@@ -22,6 +23,7 @@ struct Backend {
   Chats& chats;
   Intake& intake;
   RunQueue& queue;
+  Evaluator& evaluator;
 };
 
 }  // namespace fixrunner

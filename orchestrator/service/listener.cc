@@ -11,6 +11,7 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const std::string& add
   const GrpcServices services = {
       MakeChatService(backend, policy),
       MakeOrchestratorService(backend, policy),
+      MakeEvaluationsService(backend, policy),
   };
   ASSIGN_OR_RETURN(GrpcServer server, StartGrpcServer(address, services));
   return std::unique_ptr<Listener>(new Listener(std::move(server)));

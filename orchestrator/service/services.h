@@ -9,5 +9,6 @@ namespace fixrunner {
 // What a listener serves, each in the file of its name.
 GrpcServices::value_type MakeOrchestratorService(const Backend& backend, const Policy& policy);
 GrpcServices::value_type MakeChatService(const Backend& backend, const Policy& policy);
+GrpcServices::value_type MakeEvaluationsService(const Backend& backend, const Policy& policy);
 
 }  // namespace fixrunner

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "fixrunner/v1/run.pb.h"
@@ -17,15 +18,16 @@ struct Job {
   bool trusted = false;
   bool install_detected = false;
   bool build_detected = false;
-  // What the reference fix does.
+  // What the reference fix is.
   std::string patch_summary;
   // Why there is no source, for a client that wants that recorded as a run.
   std::string source_problem;
   // What the source lacks, such as submodules.
   std::string source_warning;
-  // For display. It is stored with the run, so a claimed job lacks it.
+  // These three are stored with the run, so a claimed job lacks them.
   std::string upload_name;
-  // What the runner's sandboxes have in common, if it has any. For display too.
+  std::optional<v1::EvalPlace> evaluation;
+  // What the runner's sandboxes have in common, if it has any.
   v1::Sandbox sandbox;
 };
 

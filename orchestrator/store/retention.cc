@@ -1,5 +1,6 @@
 #include "absl/time/clock.h"
 #include "common/status.h"
+#include "fixrunner/v1/evaluation.pb.h"
 #include "orchestrator/store/rows.h"
 #include "orchestrator/store/run_store.h"
 
@@ -48,10 +49,21 @@ absl::StatusOr<v1::CollectGarbageResponse> RunStore::DeleteUpTo(absl::Time cutof
   v1::CollectGarbageResponse removed;
   RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
     const int64_t millis = absl::ToUnixMillis(cutoff);
-    removed.set_runs(Query(db, "DELETE FROM runs WHERE updated_at <= ? AND status NOT IN (?, ?)",
-                           millis, v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING)
-                         .exec());
-    removed.set_uploads(Query(db, "DELETE FROM uploads WHERE created_at <= ?", millis).exec());
+    removed.set_runs(
+        Query(db,
+              "DELETE FROM runs WHERE "
+              "eval_id IN (SELECT id FROM evals WHERE updated_at <= ?1 AND state != ?2) OR "
+              "eval_id IS NULL AND updated_at <= ?1 AND status NOT IN (?3, ?4)",
+              millis, v1::Eval::STATE_RUNNING, v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING)
+            .exec());
+    Query(db, "DELETE FROM evals WHERE updated_at <= ? AND state != ?", millis,
+          v1::Eval::STATE_RUNNING)
+        .exec();
+    removed.set_uploads(Query(db,
+                              "DELETE FROM uploads WHERE created_at <= ? AND "
+                              "id NOT IN (SELECT upload_id FROM eval_tasks)",
+                              millis)
+                            .exec());
     db.exec("PRAGMA incremental_vacuum");
     return absl::OkStatus();
   }));

@@ -1,5 +1,11 @@
 #include "orchestrator/store/rows.h"
 
+#include <limits>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
 #include "common/text.h"
 #include "proto/rules/clock.h"
 
@@ -12,13 +18,44 @@ absl::StatusOr<v1::Run> LoadRun(SQLite::Database& db, const std::string& id) {
 }
 
 void SaveRun(SQLite::Database& db, const v1::Run& run) {
-  const int64_t updated_at =
-      run.updated_at().seconds() * 1000 + run.updated_at().nanos() / 1'000'000;
   Query(db,
-        "INSERT INTO runs (id, status, updated_at, run) VALUES (?1, ?2, ?3, ?4) "
+        "INSERT INTO runs (id, status, updated_at, run, eval_id) "
+        "VALUES (?1, ?2, ?3, ?4, nullif(?5, '')) "
         "ON CONFLICT (id) DO UPDATE SET status = ?2, updated_at = ?3, run = ?4",
-        run.id(), run.status(), updated_at, run)
+        run.id(), run.status(), UnixMillis(run.updated_at()), run, run.evaluation().eval_id())
       .exec();
+}
+
+absl::StatusOr<std::string> CompleteId(Database& database, absl::string_view table,
+                                       absl::string_view noun, const std::string& prefix) {
+  std::vector<std::string> ids;
+  RETURN_IF_ERROR(database.Transact([&](SQLite::Database& db) {
+    // `~` sorts after every character of an id.
+    const std::string sql =
+        absl::StrCat("SELECT id FROM ", table, " WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2");
+    Query query(db, sql.c_str(), absl::AsciiStrToLower(prefix));
+    while (query.executeStep()) ids.push_back(query.getColumn(0).getString());
+    return absl::OkStatus();
+  }));
+  if (ids.empty() || prefix.empty()) {
+    return absl::NotFoundError(absl::StrCat("no ", noun, " has the id ", Quoted(prefix)));
+  }
+  if (ids.size() == 1) return ids.front();
+  return absl::InvalidArgumentError(
+      absl::StrCat("several ", noun, "s have an id that begins ", Quoted(prefix)));
+}
+
+absl::StatusOr<Page> Page::Of(int limit, const std::string& cursor) {
+  constexpr int kDefaultSize = 50;
+  constexpr int kMaxSize = 500;
+  Page page{limit == 0 ? kDefaultSize : limit, std::numeric_limits<int64_t>::max()};
+  if (page.size < 1 || page.size > kMaxSize) {
+    return absl::InvalidArgumentError(absl::StrCat("limit must be from 1 to ", kMaxSize));
+  }
+  if (!cursor.empty() && (!absl::SimpleAtoi(cursor, &page.first) || page.first < 1)) {
+    return absl::InvalidArgumentError("cursor must be the nextCursor of an earlier page");
+  }
+  return page;
 }
 
 Job LoadJob(SQLite::Database& db, const std::string& id) {

@@ -8,12 +8,25 @@
 #include "orchestrator/store/database.h"
 #include "orchestrator/store/job.h"
 
-// What RunStore's transactions share.
+// What the stores' transactions share.
 namespace fixrunner::rows {
 
 // Without its attempts and diff.
 absl::StatusOr<v1::Run> LoadRun(SQLite::Database& db, const std::string& id);
 void SaveRun(SQLite::Database& db, const v1::Run& run);
+
+// INVALID_ARGUMENT: several ids of the table have this prefix. `noun` names one of its rows.
+absl::StatusOr<std::string> CompleteId(Database& database, absl::string_view table,
+                                       absl::string_view noun, const std::string& prefix);
+
+// A page of a list that has the newest first.
+struct Page {
+  static absl::StatusOr<Page> Of(int limit, const std::string& cursor);
+
+  int size;
+  // The arrival number of its first row, which is what a cursor is.
+  int64_t first;
+};
 
 // The run must exist.
 Job LoadJob(SQLite::Database& db, const std::string& id);

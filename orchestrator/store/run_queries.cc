@@ -1,7 +1,3 @@
-#include <limits>
-
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -11,8 +7,6 @@
 namespace fixrunner {
 namespace {
 
-constexpr int kDefaultPageSize = 50;
-constexpr int kMaxPageSize = 500;
 constexpr size_t kEventsPerPage = 256;
 
 constexpr char kLastChange[] =
@@ -26,6 +20,7 @@ v1::RunSummary Summarise(SQLite::Database& db, const v1::Run& run) {
   summary.set_upload_name(run.upload_name());
   summary.set_runner(run.runner());
   summary.set_engine(run.engine());
+  if (run.has_evaluation()) *summary.mutable_evaluation() = run.evaluation();
   *summary.mutable_source() = run.source();
   *summary.mutable_created_at() = run.created_at();
   *summary.mutable_updated_at() = run.updated_at();
@@ -51,19 +46,7 @@ absl::Status LoadEvents(SQLite::Database& db, const std::string& id, int64_t aft
 }  // namespace
 
 absl::StatusOr<std::string> RunStore::CompleteId(const std::string& prefix) {
-  std::vector<std::string> ids;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    // `~` sorts after every character of an id.
-    Query query(db, "SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2",
-                absl::AsciiStrToLower(prefix));
-    while (query.executeStep()) ids.push_back(query.getColumn(0).getString());
-    return absl::OkStatus();
-  }));
-  if (ids.empty() || prefix.empty()) {
-    return absl::NotFoundError("no run has the id " + Quoted(prefix));
-  }
-  if (ids.size() == 1) return ids.front();
-  return absl::InvalidArgumentError("several runs have an id that begins " + Quoted(prefix));
+  return rows::CompleteId(*database_, "runs", "run", prefix);
 }
 
 absl::StatusOr<v1::Run> RunStore::GetRun(const std::string& id, bool brief) {
@@ -84,8 +67,9 @@ absl::StatusOr<v1::Run> RunStore::GetRun(const std::string& id, bool brief) {
 absl::StatusOr<Job> RunStore::GetJob(const std::string& id) {
   Job job;
   RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) -> absl::Status {
-    RETURN_IF_ERROR(rows::LoadRun(db, id).status());
+    ASSIGN_OR_RETURN(const v1::Run run, rows::LoadRun(db, id));
     job = rows::LoadJob(db, id);
+    if (run.has_evaluation()) job.evaluation = run.evaluation();
     return absl::OkStatus();
   }));
   return job;
@@ -102,23 +86,15 @@ absl::StatusOr<v1::RunSummary> RunStore::GetSummary(const std::string& id) {
 }
 
 absl::StatusOr<v1::ListRunsResponse> RunStore::ListRuns(const v1::ListRunsRequest& request) {
-  const int limit = request.limit() == 0 ? kDefaultPageSize : request.limit();
-  if (limit < 1 || limit > kMaxPageSize) {
-    return absl::InvalidArgumentError(absl::StrCat("limit must be from 1 to ", kMaxPageSize));
-  }
-  // A cursor is the arrival number of the page's first run.
-  int64_t first = std::numeric_limits<int64_t>::max();
-  if (!request.cursor().empty() && (!absl::SimpleAtoi(request.cursor(), &first) || first < 1)) {
-    return absl::InvalidArgumentError("cursor must be the nextCursor of an earlier page");
-  }
+  ASSIGN_OR_RETURN(const rows::Page wanted, rows::Page::Of(request.limit(), request.cursor()));
   v1::ListRunsResponse page;
   RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
     Query query(db,
                 "SELECT arrival, run FROM runs WHERE arrival <= ?1 AND (?2 = 0 OR status = ?2) "
                 "ORDER BY arrival DESC LIMIT ?3",
-                first, request.status(), limit + 1);
+                wanted.first, request.status(), wanted.size + 1);
     while (query.executeStep()) {
-      if (page.runs_size() < limit) {
+      if (page.runs_size() < wanted.size) {
         *page.add_runs() = Summarise(db, query.Parsed<v1::Run>(1));
       } else {
         page.set_next_cursor(query.getColumn(0).getString());

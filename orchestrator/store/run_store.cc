@@ -5,6 +5,7 @@
 #include "orchestrator/store/rows.h"
 #include "orchestrator/store/schema.h"
 #include "proto/rules/clock.h"
+#include "proto/rules/usage.h"
 
 namespace fixrunner {
 namespace {
@@ -37,6 +38,7 @@ v1::Run NewRun(const Job& job) {
   run.set_model(job.request.model());
   if (job.request.has_agent()) *run.mutable_agent() = job.request.agent();
   run.set_instruction(job.request.instruction());
+  if (job.evaluation) *run.mutable_evaluation() = *job.evaluation;
   *run.mutable_created_at() = TimestampNow();
   *run.mutable_updated_at() = run.created_at();
   return run;
@@ -70,14 +72,6 @@ absl::StatusOr<std::optional<std::string>> RunWithKey(SQLite::Database& db,
     return query.getColumn(0).getString();
   }
   return absl::AlreadyExistsError("the idempotency key was used for a different request");
-}
-
-void Add(const v1::Usage& more, v1::Usage& sum) {
-  sum.set_input_tokens(sum.input_tokens() + more.input_tokens());
-  sum.set_output_tokens(sum.output_tokens() + more.output_tokens());
-  sum.set_cache_read_tokens(sum.cache_read_tokens() + more.cache_read_tokens());
-  sum.set_cache_write_tokens(sum.cache_write_tokens() + more.cache_write_tokens());
-  if (more.has_cost_usd()) sum.set_cost_usd(sum.cost_usd() + more.cost_usd());
 }
 
 }  // namespace
@@ -138,7 +132,8 @@ absl::StatusOr<std::optional<std::string>> RunStore::FindRepeated(const Idempote
 absl::StatusOr<std::optional<Job>> RunStore::ClaimNext() {
   std::optional<Job> job;
   RETURN_IF_ERROR(Announce(database_->Transact([&](SQLite::Database& db) {
-    Query next(db, "SELECT run FROM runs WHERE status = ? ORDER BY arrival LIMIT 1",
+    Query next(db,
+               "SELECT run FROM runs WHERE eval_id IS NULL AND status = ? ORDER BY arrival LIMIT 1",
                v1::RUN_STATUS_QUEUED);
     if (!next.executeStep()) return absl::OkStatus();
     auto run = next.Parsed<v1::Run>(0);
@@ -148,6 +143,17 @@ absl::StatusOr<std::optional<Job>> RunStore::ClaimNext() {
     return absl::OkStatus();
   })));
   return job;
+}
+
+absl::StatusOr<bool> RunStore::Claim(const std::string& id) {
+  bool was_queued = false;
+  RETURN_IF_ERROR(Announce(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+    ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
+    was_queued = run.status() == v1::RUN_STATUS_QUEUED;
+    if (was_queued) MoveTo(db, run, v1::RUN_STATUS_RUNNING, "");
+    return absl::OkStatus();
+  })));
+  return was_queued;
 }
 
 absl::Status RunStore::Requeue(const std::string& id, absl::string_view reason,
@@ -228,7 +234,7 @@ absl::Status RunStore::AddTranscriptEntry(const std::string& id, const v1::Trans
   return Announce(database_->Transact([&](SQLite::Database& db) -> absl::Status {
     if (entry.has_usage()) {
       ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
-      Add(entry.usage(), *run.mutable_usage());
+      AddUsage(entry.usage(), *run.mutable_usage());
       rows::SaveRun(db, run);
     }
     rows::AppendEvent(db, id, std::move(event));

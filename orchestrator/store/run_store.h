@@ -56,6 +56,8 @@ class RunStore {
   static absl::StatusOr<std::unique_ptr<RunStore>> Open(const std::filesystem::path& path);
   ~RunStore();
 
+  Database& database() { return *database_; }
+
   // The life of a run (run_store.cc).
 
   // Queues it, durably. Gives its id, or that of the run which has the same key.
@@ -63,8 +65,10 @@ class RunStore {
   absl::StatusOr<std::string> Enqueue(const Job& job, const Idempotency& idempotency);
   // The run that has this key, if any. Fails as Enqueue does.
   absl::StatusOr<std::optional<std::string>> FindRepeated(const Idempotency& idempotency);
-  // Marks the longest-waiting run as running.
+  // Marks the longest-waiting run that is no evaluation's as running.
   absl::StatusOr<std::optional<Job>> ClaimNext();
+  // Marks this one as running. False: it was not queued.
+  absl::StatusOr<bool> Claim(const std::string& id);
   // Puts it back in the queue, in its old place, and drops its attempts.
   absl::Status Requeue(const std::string& id, absl::string_view reason, bool counts_as_restart);
   // Ends it, durably. An attempt that is still running becomes an error. A run ends only once:
@@ -107,7 +111,8 @@ class RunStore {
   absl::Status DeleteUpload(const std::string& id);
   // FAILED_PRECONDITION: it has not ended.
   absl::Status DeleteRun(const std::string& id);
-  // Deletes the uploads made, and the runs ended, by then. Fills in those two counts.
+  // Deletes the uploads made, the runs ended and the evaluations stopped by then, and counts the
+  // first two. An evaluation's runs and uploads stay for as long as it does.
   absl::StatusOr<v1::CollectGarbageResponse> DeleteUpTo(absl::Time cutoff);
   // The trees of uploads, and of runs that have not ended.
   absl::StatusOr<std::set<std::string>> TreesInUse();

@@ -13,14 +13,42 @@ CREATE TABLE uploads (
   created_at INTEGER NOT NULL
 ) STRICT;
 
+CREATE TABLE evals (
+  arrival INTEGER PRIMARY KEY AUTOINCREMENT,
+  id TEXT NOT NULL UNIQUE,
+  state INTEGER NOT NULL,  -- Eval.State
+  updated_at INTEGER NOT NULL,
+  by_owner INTEGER NOT NULL,
+  eval BLOB NOT NULL  -- Eval, less its tasks, with the statistics of its last change of state
+) STRICT;
+
+CREATE TABLE eval_tasks (
+  eval_id TEXT NOT NULL REFERENCES evals (id) ON DELETE CASCADE,
+  position INTEGER NOT NULL,  -- From 0
+  id TEXT NOT NULL,
+  upload_id TEXT NOT NULL,
+  task BLOB NOT NULL,  -- EvalTask
+  PRIMARY KEY (eval_id, position)
+) STRICT;
+
+CREATE TABLE eval_results (
+  eval_id TEXT NOT NULL REFERENCES evals (id) ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  sample INTEGER NOT NULL,  -- As in EvalPlace
+  result BLOB NOT NULL,  -- SampleResult
+  PRIMARY KEY (eval_id, position, sample)
+) STRICT;
+
 CREATE TABLE runs (
   arrival INTEGER PRIMARY KEY AUTOINCREMENT,
   id TEXT NOT NULL UNIQUE,
   status INTEGER NOT NULL,  -- RunStatus
   updated_at INTEGER NOT NULL,
+  eval_id TEXT REFERENCES evals (id) ON DELETE CASCADE,
   run BLOB NOT NULL  -- Run, less its attempts and diff
 ) STRICT;
 CREATE INDEX runs_by_status ON runs (status, arrival);
+CREATE INDEX runs_by_eval ON runs (eval_id, status, arrival);
 
 CREATE TABLE jobs (
   run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,

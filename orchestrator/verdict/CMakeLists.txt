@@ -1,1 +1,1 @@
-fixrunner_library(verdict . common run_proto)
+fixrunner_library(verdict . common proto_rules)

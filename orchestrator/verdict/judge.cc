@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "orchestrator/verdict/wording.h"
+#include "proto/rules/test_ids.h"
 
 namespace fixrunner {
 namespace {
@@ -43,6 +44,21 @@ class Results {
   absl::flat_hash_map<absl::string_view, Status> by_id_;
   Ids passed_;
 };
+
+// The whole ids that `names` stand for in these reports.
+std::set<std::string, std::less<>> Resolve(const std::vector<std::string>& names,
+                                           std::initializer_list<const TestReport*> reports) {
+  std::set<std::string, std::less<>> ids;
+  if (names.empty()) return ids;
+  Ids known;
+  for (const TestReport* report : reports) {
+    for (const v1::TestResult& test : report->tests) known.insert(test.id());
+  }
+  for (const std::string& name : names) {
+    for (std::string& id : TestsNamedBy(name, known)) ids.insert(std::move(id));
+  }
+  return ids;
+}
 
 bool HasFailure(const TestReport& report) {
   return std::ranges::any_of(report.tests,
@@ -100,18 +116,26 @@ class Comparison {
     findings_.evidence.set_kind(v1::Evidence::KIND_PER_TEST);
     for (const absl::string_view id : flaky_) findings_.evidence.add_flaky(std::string(id));
 
-    const Ids named(seen.targets.begin(), seen.targets.end());
+    const TestReport& after_report = seen.candidate.front().report;
+    const auto named = Resolve(seen.targets, {&before_report_, &after_report});
+    const auto required = Resolve(seen.must_still_pass, {&before_report_, &after_report});
     for (const v1::TestResult& test : before_report_.tests) {
       if (test.status() == kPassed) {
         CheckStillPasses(test.id());
       } else if (named.empty() ? test.status() == kFailed : named.contains(test.id())) {
         CheckTarget(test.id());
+      } else if (required.contains(test.id()) && !StaysSkipped(test.id())) {
+        CheckStillPasses(test.id());
       }
     }
-    for (const absl::string_view id : named) {
-      if (before_.Of(id) == kAbsent) CheckTarget(std::string(id));
+    for (const std::string& id : named) {
+      if (before_.Of(id) == kAbsent) CheckTarget(id);
     }
-    for (const v1::TestResult& test : seen.candidate.front().report.tests) {
+    for (const std::string& id : required) {
+      if (before_.Of(id) == kAbsent && !named.contains(id)) CheckStillPasses(id);
+    }
+    for (const v1::TestResult& test : after_report.tests) {
+      if (required.contains(test.id())) continue;
       if (test.status() == kFailed && !named.contains(test.id())) CheckFailureIsKnown(test.id());
       if (test.status() == v1::TestResult::STATUS_SKIPPED && before_.Of(test.id()) == kAbsent) {
         findings_.new_skips.push_back(test.id());
@@ -122,6 +146,10 @@ class Comparison {
   Findings Take() { return std::move(findings_); }
 
  private:
+  bool StaysSkipped(const std::string& id) const {
+    return before_.Of(id) == v1::TestResult::STATUS_SKIPPED && after_.Of(id) == before_.Of(id);
+  }
+
   void CheckTarget(const std::string& id) {
     if (flaky_.contains(id)) return;
     Status status = after_.Of(id);
@@ -231,7 +259,8 @@ bool Succeeded(const v1::Exit& exit) {
 bool NeedsRepair(const TestRun& baseline, const std::vector<std::string>& targets) {
   if (targets.empty()) return !IsAccountedFor(baseline) || HasFailure(baseline.report);
   const Results results(baseline.report);
-  return std::ranges::any_of(targets, [&](const auto& id) { return results.Of(id) != kPassed; });
+  return std::ranges::any_of(Resolve(targets, {&baseline.report}),
+                             [&](const auto& id) { return results.Of(id) != kPassed; });
 }
 
 v1::Evidence BaselineEvidence(const TestRun& baseline) {
@@ -248,9 +277,9 @@ Judgement Judge(const Observations& observations) {
   const auto has_no_report = [](const TestRun& run) {
     return run.report.tests.empty() && !run.report.expected;
   };
-  const bool exit_code_only = observations.targets.empty() &&
-                              has_no_report(observations.baseline.front()) &&
-                              has_no_report(observations.candidate.front());
+  const bool exit_code_only =
+      observations.targets.empty() && observations.must_still_pass.empty() &&
+      has_no_report(observations.baseline.front()) && has_no_report(observations.candidate.front());
   return exit_code_only ? JudgeByExitCode(observations) : JudgeByTests(observations);
 }
 

@@ -23,6 +23,8 @@ struct Observations {
   std::vector<TestRun> candidate;
   // The tests that must come to pass. Empty: those that fail in the baseline.
   std::vector<std::string> targets;
+  // The tests that must pass with the candidate, even if the baseline does not get to them.
+  std::vector<std::string> must_still_pass;
 };
 
 struct Judgement {

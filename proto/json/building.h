@@ -56,6 +56,13 @@ inline Json TimeJson(const Timestamp& time) {
                           absl::UTCTimeZone());
 }
 
+inline Object UsageOf(const v1::Usage& usage) {
+  return Object()
+      .Add("inputTokens", usage.input_tokens())
+      .Add("outputTokens", usage.output_tokens())
+      .Add("costUsd", usage.has_cost_usd() ? Json(usage.cost_usd()) : Json());
+}
+
 inline std::string Print(const Json& json, JsonLayout layout) {
   return json.dump(layout == JsonLayout::kIndented ? 2 : -1, ' ', /*ensure_ascii=*/false,
                    Json::error_handler_t::replace);

@@ -121,11 +121,13 @@ Json EvidenceJson(const v1::Evidence& evidence) {
       .Done();
 }
 
-Object UsageOf(const v1::Usage& usage) {
+Json PlaceJson(const v1::EvalPlace& place) {
+  if (place.eval_id().empty()) return nullptr;
   return Object()
-      .Add("inputTokens", usage.input_tokens())
-      .Add("outputTokens", usage.output_tokens())
-      .Add("costUsd", usage.has_cost_usd() ? Json(usage.cost_usd()) : Json());
+      .Add("id", place.eval_id())
+      .Add("taskId", place.task_id())
+      .Add("sample", place.sample() > 0 ? Json(place.sample()) : Json())
+      .Done();
 }
 
 Json SandboxJson(const v1::Sandbox& sandbox) {
@@ -178,6 +180,7 @@ Json RunJson(const v1::Run& run) {
       .Add("diff", run.has_diff() ? Json(run.diff()) : Json())
       .Add("source", SourceJson(run.source()))
       .Add("uploadName", TextOrNull(run.upload_name()))
+      .Add("evaluation", PlaceJson(run.evaluation()))
       .Add("commands", CommandsJson(run.commands()))
       .Add("maxAttempts", run.max_attempts())
       .Add("engine", Name(run.engine()))
@@ -211,6 +214,7 @@ Json SummaryJson(const v1::RunSummary& summary) {
       .Add("verdict", Name(summary.verdict()))
       .Add("source", SourceJson(summary.source()))
       .Add("uploadName", TextOrNull(summary.upload_name()))
+      .Add("evaluation", PlaceJson(summary.evaluation()))
       .Add("engine", Name(summary.engine()))
       .Add("runner", Name(summary.runner()))
       .Add("createdAt", TimeJson(summary.created_at()))

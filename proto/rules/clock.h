@@ -14,4 +14,8 @@ inline google::protobuf::Timestamp TimestampNow() {
   return now;
 }
 
+inline int64_t UnixMillis(const google::protobuf::Timestamp& time) {
+  return time.seconds() * 1000 + time.nanos() / 1'000'000;
+}
+
 }  // namespace fixrunner

@@ -16,7 +16,6 @@ constexpr int kMaxAttempts = 10;
 constexpr int kMaxConfirmRounds = 10;
 constexpr int kMaxTimeoutSeconds = 24 * 60 * 60;
 constexpr size_t kMaxModelBytes = 200;
-constexpr size_t kMaxInstructionBytes = 100'000;
 constexpr int kMaxGlobs = 1000;
 constexpr size_t kMaxGlobBytes = 1024;
 

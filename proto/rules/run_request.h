@@ -7,6 +7,8 @@
 
 namespace fixrunner {
 
+inline constexpr size_t kMaxInstructionBytes = 100'000;
+
 struct FieldProblem {
   // The top-level field, by its name in the REST API, such as `maxAttempts`.
   std::string field;

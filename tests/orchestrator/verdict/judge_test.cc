@@ -34,6 +34,34 @@ TEST(JudgeTest, ASkippedOrAbsentTargetIsNoPass) {
   }
 }
 
+TEST(JudgeTest, ATestThatMustStillPassCountsThoughTheBaselineNeverGotToIt) {
+  const auto verdict = [](absl::string_view before, absl::string_view after) {
+    return Judge({{Finished(before)}, {Finished(after)}, {"a"}, {"b"}}).verdict;
+  };
+  EXPECT_EQ(verdict("-a", "+a +b"), VERDICT_FIXED);
+  EXPECT_EQ(verdict("-a ~b", "+a ~b"), VERDICT_FIXED);
+  for (const char* after : {"+a", "+a ~b", "+a -b"}) {
+    EXPECT_EQ(verdict("-a", after), VERDICT_REGRESSED) << after;
+    EXPECT_EQ(verdict("-a -b", after), VERDICT_REGRESSED) << after;
+  }
+}
+
+TEST(JudgeTest, AnIdThatWasCutAtASpaceNamesAllThatBeginSo) {
+  const auto named = [](absl::string_view results) {
+    TestRun run = Finished(results);
+    for (v1::TestResult& test : run.report.tests)
+      std::ranges::replace(*test.mutable_id(), '_', ' ');
+    return run;
+  };
+  const auto verdict = [&](absl::string_view after) {
+    return Compare(named("-t[a_b] -t[a_c] -t[ab]"), named(after), {"t[a"}).verdict;
+  };
+  EXPECT_EQ(verdict("+t[a_b] +t[a_c] -t[ab]"), VERDICT_FIXED);
+  EXPECT_EQ(verdict("+t[a_b] -t[a_c] +t[ab]"), VERDICT_NOT_FIXED);
+  EXPECT_EQ(verdict("+t[a_b] +t[ab]"), VERDICT_NOT_FIXED);
+  EXPECT_FALSE(NeedsRepair(named("+t[a_b] -t[ab]"), {"t[a"}));
+}
+
 TEST(JudgeTest, NamesARegression) {
   const Judgement broken = Compare(Finished("-a +b"), Finished("+a -b"));
   EXPECT_EQ(broken.verdict, VERDICT_REGRESSED);

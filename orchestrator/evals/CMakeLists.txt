@@ -1,0 +1,2 @@
+fixrunner_library(evals . eval_statistics intake runs)
+add_subdirectory(statistics)

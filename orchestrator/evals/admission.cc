@@ -1,0 +1,82 @@
+#include "orchestrator/evals/admission.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "proto/rules/evaluation.h"
+
+namespace fixrunner {
+namespace {
+
+absl::Status FirstOf(const std::vector<FieldProblem>& problems) {
+  return problems.empty() ? absl::OkStatus() : absl::InvalidArgumentError(problems[0].message);
+}
+
+absl::Status CheckPredictions(const v1::EvalPlan& plan, const v1::EvalTask& task) {
+  for (const auto& [sample, diff] : task.predictions()) {
+    if (plan.run().engine() != v1::ENGINE_PATCH) {
+      return absl::InvalidArgumentError("only the patch engine takes predictions");
+    }
+    if (sample < 1 || sample > plan.samples()) {
+      return absl::InvalidArgumentError(absl::StrCat("it has a prediction for sample ", sample,
+                                                     ", but samples is ", plan.samples()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CompletePlan(v1::EvalPlan& plan, const std::vector<v1::EvalTask>& tasks,
+                          const Policy& policy, int default_jobs) {
+  const bool has_predictions =
+      std::ranges::any_of(tasks, [](const auto& task) { return !task.predictions().empty(); });
+  if (has_predictions && plan.run().engine() == v1::ENGINE_UNSPECIFIED) {
+    plan.mutable_run()->set_engine(v1::ENGINE_PATCH);
+  }
+  RETURN_IF_ERROR(FirstOf(FindProblems(plan)));
+  if (!plan.has_samples()) plan.set_samples(1);
+  if (!plan.has_jobs()) plan.set_jobs(default_jobs);
+  if (tasks.empty()) return absl::InvalidArgumentError("the evaluation has no tasks");
+  if (plan.run().engine() == v1::ENGINE_PATCH && !has_predictions) {
+    return absl::InvalidArgumentError("the patch engine needs predictions");
+  }
+  if (!policy.is_owner && plan.jobs() > default_jobs) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("jobs is over the ", default_jobs, " that MAX_PARALLEL_RUNS allows"));
+  }
+  if (std::ssize(tasks) * plan.samples() > kMaxEvalRuns) {
+    return absl::OutOfRangeError(
+        absl::StrCat("tasks times samples is over the limit of ", kMaxEvalRuns));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::EvalTask>& tasks,
+                                       const Policy& policy, int default_jobs, Intake& intake) {
+  RETURN_IF_ERROR(CompletePlan(plan, tasks, policy, default_jobs));
+  std::set<absl::string_view> ids;
+  v1::RunRequest defaults;
+  const auto check = [&](const v1::EvalTask& task) -> absl::Status {
+    RETURN_IF_ERROR(FirstOf(FindProblems(task)));
+    if (!ids.insert(task.id()).second) return absl::InvalidArgumentError("its id is repeated");
+    RETURN_IF_ERROR(CheckPredictions(plan, task));
+    ASSIGN_OR_RETURN(defaults, intake.Vet(RequestOf(plan, task), policy));
+    return absl::OkStatus();
+  };
+  for (const v1::EvalTask& task : tasks) {
+    const absl::Status status = check(task);
+    if (!status.ok()) return WithContext(status, "task " + Quoted(task.id()));
+  }
+
+  const v1::Engine given = plan.run().engine();
+  *plan.mutable_run() = std::move(defaults);
+  *plan.mutable_run() = RequestOf(plan, {});
+  if (given != v1::ENGINE_UNSPECIFIED) plan.mutable_run()->set_engine(given);
+  return plan;
+}
+
+}  // namespace fixrunner

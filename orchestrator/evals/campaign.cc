@@ -1,0 +1,169 @@
+#include "orchestrator/evals/campaign.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "common/ids.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "proto/rules/evaluation.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr size_t kBaselinesKept = 8;
+
+v1::SampleResult Ended(v1::Verdict verdict, absl::string_view message) {
+  v1::SampleResult result;
+  result.set_verdict(verdict);
+  result.set_message(ToValidUtf8(message));
+  return result;
+}
+
+}  // namespace
+
+Campaign::Campaign(const EvalFacilities& facilities, v1::Eval eval, Policy policy,
+                   std::stop_token stop, std::stop_token cancel)
+    : facilities_(facilities),
+      eval_(std::move(eval)),
+      policy_(std::move(policy)),
+      stop_(stop),
+      sampler_(facilities, eval_, stop, std::move(cancel)) {}
+
+absl::Status Campaign::Run() {
+  std::vector<std::jthread> workers(eval_.plan().jobs() - 1);
+  for (std::jthread& worker : workers) worker = std::jthread([this] { Work(); });
+  Work();
+  workers.clear();
+  return failure_;
+}
+
+void Campaign::Work() {
+  std::unique_lock lock(mutex_);
+  while (failure_.ok() && !stop_.stop_requested()) {
+    if (!ready_.empty()) {
+      const Sample sample = std::move(ready_.front());
+      ready_.pop_front();
+      lock.unlock();
+      const v1::TaskResult& stored = eval_.tasks(sample.task->position);
+      const absl::Status taken =
+          sampler_.Take(*sample.task, sample.number, stored.samples(sample.number - 1)).status();
+      lock.lock();
+      failure_.Update(taken);
+    } else if (next_task_ < eval_.tasks_size()) {
+      const int position = next_task_++;
+      ++opening_;
+      lock.unlock();
+      const absl::StatusOr<std::vector<Sample>> samples = Open(position);
+      lock.lock();
+      --opening_;
+      failure_.Update(samples.status());
+      if (samples.ok()) ready_.insert(ready_.end(), samples->begin(), samples->end());
+      changed_.notify_all();
+    } else if (opening_ > 0) {
+      changed_.wait(lock);
+    } else {
+      return;
+    }
+  }
+}
+
+absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
+  const v1::TaskResult& stored = eval_.tasks(position);
+  std::vector<int> numbers;
+  for (int number = 1; number <= stored.samples_size(); ++number) {
+    if (!IsJudged(stored.samples(number - 1).verdict())) numbers.push_back(number);
+  }
+  std::vector<Sample> samples;
+  if (numbers.empty()) return samples;
+
+  const auto open = std::make_shared<OpenTask>(OpenTask{.position = position});
+  ASSIGN_OR_RETURN(open->task, facilities_.evals.GetTask(eval_.id(), position));
+  const v1::EvalTask& task = open->task;
+  const v1::Engine engine = eval_.plan().run().engine();
+  if (engine == v1::ENGINE_PATCH || engine == v1::ENGINE_REFERENCE) {
+    const auto lacking = std::ranges::stable_partition(
+        numbers, [&](int number) { return sampler_.PatchOf(task, number) != nullptr; });
+    RETURN_IF_ERROR(EndAll(position, {lacking.begin(), lacking.end()},
+                           Ended(v1::VERDICT_NO_PATCH, engine == v1::ENGINE_PATCH
+                                                           ? "No prediction was given for it."
+                                                           : "The task has no reference fix.")));
+    numbers.erase(lacking.begin(), lacking.end());
+    if (numbers.empty()) return samples;
+  }
+
+  absl::StatusOr<PreparedJob> prepared = Prepare(task);
+  if (stop_.stop_requested()) return samples;
+  if (!prepared.ok()) {
+    RETURN_IF_ERROR(
+        EndAll(position, numbers, Ended(v1::VERDICT_INFRA_ERROR, prepared.status().message())));
+    return samples;
+  }
+  open->prepared = *std::move(prepared);
+  const auto& must_still_pass = task.tests().must_still_pass();
+  open->grading = {
+      task.test_patch(), {must_still_pass.begin(), must_still_pass.end()}, BaselineOf(*open)};
+
+  if (task.has_reference_patch() && engine != v1::ENGINE_REFERENCE) {
+    v1::SampleResult check = stored.check();
+    if (!IsJudged(check.verdict())) {
+      ASSIGN_OR_RETURN(check, sampler_.Take(*open, 0, check));
+    }
+    if (stop_.stop_requested()) return samples;
+    if (check.verdict() != v1::VERDICT_FIXED) {
+      RETURN_IF_ERROR(EndAll(position, numbers, check));
+      return samples;
+    }
+  }
+  for (const int number : numbers) samples.push_back({open, number});
+  return samples;
+}
+
+absl::StatusOr<PreparedJob> Campaign::Prepare(const v1::EvalTask& task) {
+  const auto still_wanted = [&] {
+    return stop_.stop_requested() ? absl::CancelledError() : absl::OkStatus();
+  };
+  absl::StatusOr<PreparedJob> prepared;
+  for (int tries = 0; tries < Sampler::kTries && !prepared.ok() && still_wanted().ok(); ++tries) {
+    prepared = facilities_.intake.Prepare(RequestOf(eval_.plan(), task), policy_, still_wanted);
+  }
+  // The sources of earlier tasks. Whatever fails to go here goes with the next `fixrunner gc`.
+  if (!task.source().has_upload_id()) facilities_.intake.RemoveUnusedTrees().IgnoreError();
+  return prepared;
+}
+
+std::shared_ptr<SharedBaseline> Campaign::BaselineOf(const OpenTask& open) {
+  const Job& job = open.prepared.job;
+  const std::string key = Digest()
+                              .Add(job.tree_id)
+                              .Add(job.request.commands().SerializeAsString())
+                              .Add(job.install_detected ? "detected" : "given")
+                              .Add(job.request.junit())
+                              .Add(open.task.test_patch())
+                              .Hex();
+  const std::lock_guard lock(mutex_);
+  for (const auto& [known, baseline] : baselines_) {
+    if (known == key) return baseline;
+  }
+  if (baselines_.size() == kBaselinesKept) baselines_.pop_front();
+  return baselines_.emplace_back(key, std::make_shared<SharedBaseline>()).second;
+}
+
+absl::Status Campaign::EndAll(int position, const std::vector<int>& samples,
+                              const v1::SampleResult& cause) {
+  for (const int number : samples) {
+    v1::SampleResult result = eval_.tasks(position).samples(number - 1);
+    if (result.verdict() == v1::VERDICT_UNSPECIFIED && !result.run_id().empty()) {
+      // It was begun before a restart, and its run must not be left in the queue.
+      RETURN_IF_ERROR(sampler_.Abandon(position, number, result));
+      continue;
+    }
+    result.set_run_id(cause.run_id());
+    result.set_verdict(cause.verdict());
+    result.set_message(cause.message());
+    RETURN_IF_ERROR(facilities_.evals.PutResult({eval_.id(), position, number}, result));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,204 @@
+#include "orchestrator/evals/evaluator.h"
+
+#include <spdlog/spdlog.h>
+
+#include "absl/strings/str_cat.h"
+#include "common/ids.h"
+#include "common/status.h"
+#include "orchestrator/evals/admission.h"
+#include "orchestrator/evals/campaign.h"
+#include "orchestrator/evals/statistics/tally.h"
+#include "proto/rules/clock.h"
+#include "proto/rules/evaluation.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr size_t kMaxRunning = 8;
+
+// Calls `visit` with the position, number and result of each sample and check, until it fails.
+template <typename Visit>
+absl::Status ForEachResult(const v1::Eval& eval, const Visit& visit) {
+  for (int position = 0; position < eval.tasks_size(); ++position) {
+    const v1::TaskResult& task = eval.tasks(position);
+    RETURN_IF_ERROR(visit(position, 0, task.check()));
+    for (int number = 1; number <= task.samples_size(); ++number) {
+      RETURN_IF_ERROR(visit(position, number, task.samples(number - 1)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Evaluator::~Evaluator() {
+  std::unique_lock lock(mutex_);
+  for (auto& [id, active] : active_) active.stop.request_stop();
+  stopped_.wait(lock, [&] { return active_.empty(); });
+}
+
+absl::Status Evaluator::Recover(bool resume) {
+  const std::lock_guard lock(mutex_);
+  ASSIGN_OR_RETURN(const std::vector<std::string> ids, facilities_.evals.RunningIds());
+  for (const std::string& id : ids) {
+    if (active_.contains(id)) continue;
+    RETURN_IF_ERROR(resume ? Launch(id) : SetState(id, v1::Eval::STATE_INTERRUPTED));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Evaluator::Start(const v1::EvalPlan& plan,
+                                             const std::vector<v1::EvalTask>& tasks,
+                                             const Policy& policy) {
+  const auto default_jobs = static_cast<int>(settings_.Number(Setting::kMaxParallelRuns));
+  StoredEval stored{.by_owner = policy.is_owner};
+  v1::Eval& eval = stored.eval;
+  ASSIGN_OR_RETURN(*eval.mutable_plan(),
+                   AdmitEval(plan, tasks, policy, default_jobs, facilities_.intake));
+  eval.set_id(NewUuid());
+  eval.set_state(v1::Eval::STATE_RUNNING);
+  *eval.mutable_created_at() = *eval.mutable_updated_at() = TimestampNow();
+
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(CheckRoom());
+  RETURN_IF_ERROR(facilities_.evals.Add(stored, tasks));
+  RETURN_IF_ERROR(Launch(eval.id()));
+  return eval.id();
+}
+
+absl::Status Evaluator::Resume(const std::string& id, const Policy& policy) {
+  const std::lock_guard lock(mutex_);
+  if (active_.contains(id)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const StoredEval stored, Load(id));
+  if (stored.by_owner && !policy.is_owner) {
+    return absl::PermissionDeniedError(
+        "the evaluation was started on the server's own command line, and is resumed there");
+  }
+  RETURN_IF_ERROR(CheckRoom());
+  bool is_complete = stored.eval.state() == v1::Eval::STATE_FINISHED;
+  RETURN_IF_ERROR(
+      ForEachResult(stored.eval, [&](int position, int number, v1::SampleResult result) {
+        if (result.verdict() == v1::VERDICT_UNSPECIFIED || IsJudged(result.verdict())) {
+          return absl::OkStatus();
+        }
+        is_complete = false;
+        result.clear_run_id();
+        result.clear_verdict();
+        result.clear_message();
+        return facilities_.evals.PutResult({id, position, number}, result);
+      }));
+  if (is_complete) return absl::OkStatus();
+  RETURN_IF_ERROR(SetState(id, v1::Eval::STATE_RUNNING));
+  return Launch(id);
+}
+
+absl::Status Evaluator::Cancel(const std::string& id) {
+  std::unique_lock lock(mutex_);
+  for (auto active = active_.find(id); active != active_.end(); active = active_.find(id)) {
+    active->second.cancel.request_stop();
+    active->second.stop.request_stop();
+    stopped_.wait(lock);
+  }
+  ASSIGN_OR_RETURN(const StoredEval stored, facilities_.evals.Get(id));
+  const v1::Eval::State state = stored.eval.state();
+  const bool has_ended = state == v1::Eval::STATE_FINISHED || state == v1::Eval::STATE_CANCELLED;
+  return has_ended ? absl::OkStatus() : EndAsCancelled(id);
+}
+
+void Evaluator::Await(const std::string& id, std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  stopped_.wait_for(lock, patience, [&] { return !active_.contains(id); });
+}
+
+absl::StatusOr<v1::Eval> Evaluator::Get(const std::string& id, v1::GetEvalRequest::Detail detail) {
+  ASSIGN_OR_RETURN(StoredEval stored, Load(id));
+  v1::Eval& eval = stored.eval;
+  if (detail == v1::GetEvalRequest::DETAIL_SUMMARY) eval.clear_tasks();
+  if (detail == v1::GetEvalRequest::DETAIL_NAMED_TESTS) {
+    for (int position = 0; position < eval.tasks_size(); ++position) {
+      ASSIGN_OR_RETURN(const v1::EvalTask task, facilities_.evals.GetTask(id, position));
+      *eval.mutable_tasks(position)->mutable_tests() = task.tests();
+    }
+  }
+
+  const std::lock_guard lock(mutex_);
+  const auto active = active_.find(id);
+  if (active == active_.end()) return std::move(eval);
+  const v1::EvalStatistics& statistics = eval.statistics();
+  if (const int ended = statistics.ended_samples() - active->second.ended_before; ended > 0) {
+    const auto left = (std::chrono::steady_clock::now() - active->second.since) / ended *
+                      (statistics.samples() - statistics.ended_samples());
+    eval.set_seconds_left(std::chrono::ceil<std::chrono::seconds>(left).count());
+  }
+  return std::move(eval);
+}
+
+absl::StatusOr<v1::ListEvalsResponse> Evaluator::List(const v1::ListEvalsRequest& request) {
+  ASSIGN_OR_RETURN(v1::ListEvalsResponse page, facilities_.evals.List(request));
+  for (v1::Eval& eval : *page.mutable_evals()) {
+    if (eval.state() != v1::Eval::STATE_RUNNING) continue;
+    ASSIGN_OR_RETURN(eval, Get(eval.id(), v1::GetEvalRequest::DETAIL_SUMMARY));
+  }
+  return page;
+}
+
+absl::StatusOr<StoredEval> Evaluator::Load(const std::string& id) {
+  ASSIGN_OR_RETURN(StoredEval stored, facilities_.evals.Get(id));
+  RETURN_IF_ERROR(facilities_.evals.LoadResults(stored.eval));
+  *stored.eval.mutable_statistics() = Tally(stored.eval);
+  return stored;
+}
+
+absl::Status Evaluator::SetState(const std::string& id, v1::Eval::State state) {
+  ASSIGN_OR_RETURN(StoredEval stored, Load(id));
+  stored.eval.clear_tasks();
+  stored.eval.set_state(state);
+  *stored.eval.mutable_updated_at() = TimestampNow();
+  spdlog::info("evaluation {}: {}", id, v1::Eval::State_Name(state));
+  return facilities_.evals.Save(stored.eval);
+}
+
+absl::Status Evaluator::EndAsCancelled(const std::string& id) {
+  ASSIGN_OR_RETURN(const StoredEval stored, Load(id));
+  Sampler sampler(facilities_, stored.eval, {}, {});
+  RETURN_IF_ERROR(ForEachResult(stored.eval, [&](int position, int number,
+                                                 const v1::SampleResult& result) {
+    const bool is_open = !result.run_id().empty() && result.verdict() == v1::VERDICT_UNSPECIFIED;
+    return is_open ? sampler.Abandon(position, number, result) : absl::OkStatus();
+  }));
+  return SetState(id, v1::Eval::STATE_CANCELLED);
+}
+
+absl::Status Evaluator::CheckRoom() const {
+  if (active_.size() < kMaxRunning) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat(kMaxRunning, " evaluations are running; wait for one, or cancel it"));
+}
+
+absl::Status Evaluator::Launch(const std::string& id) {
+  ASSIGN_OR_RETURN(StoredEval stored, Load(id));
+  Active& active = active_[id];
+  active.ended_before = stored.eval.statistics().ended_samples();
+  active.thread = std::jthread(std::bind_front(&Evaluator::Conduct, this), std::move(stored),
+                               active.stop.get_token(), active.cancel.get_token());
+  return absl::OkStatus();
+}
+
+void Evaluator::Conduct(StoredEval stored, std::stop_token stop, std::stop_token cancel) {
+  const std::string id = stored.eval.id();
+  const Policy policy = stored.by_owner ? Policy::ForOwner() : Policy::ForNetwork(settings_);
+  absl::Status status = Campaign(facilities_, std::move(stored.eval), policy, stop, cancel).Run();
+
+  const std::lock_guard lock(mutex_);
+  if (cancel.stop_requested()) {
+    status.Update(EndAsCancelled(id));
+  } else if (!stop.stop_requested()) {
+    status.Update(
+        SetState(id, status.ok() ? v1::Eval::STATE_FINISHED : v1::Eval::STATE_INTERRUPTED));
+  }
+  if (!status.ok()) spdlog::error("evaluation {} stopped: {}", id, status.ToString());
+  retired_ = std::move(active_.extract(id).mapped().thread);
+  stopped_.notify_all();
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+#include <vector>
+
+#include "orchestrator/evals/facilities.h"
+
+namespace fixrunner {
+
+// Starts, follows and stops evaluations. Its calls fail as evaluation.proto says, and take whole
+// ids. Safe to use from any thread.
+class Evaluator {
+ public:
+  Evaluator(const EvalFacilities& facilities, const Settings& settings)
+      : facilities_(facilities), settings_(settings) {}
+  // Stops those that run, and leaves them for Recover.
+  ~Evaluator();
+
+  // Resumes the evaluations that were running when the orchestrator stopped, or else marks them as
+  // interrupted. Call once, after RunQueue::Start.
+  absl::Status Recover(bool resume);
+
+  absl::StatusOr<std::string> CompleteId(const std::string& prefix) {
+    return facilities_.evals.CompleteId(prefix);
+  }
+  // Gives the id.
+  absl::StatusOr<std::string> Start(const v1::EvalPlan& plan,
+                                    const std::vector<v1::EvalTask>& tasks, const Policy& policy);
+  absl::Status Resume(const std::string& id, const Policy& policy);
+  absl::Status Cancel(const std::string& id);
+
+  // Returns once it is not running, or the time is up.
+  void Await(const std::string& id, std::chrono::milliseconds patience);
+  absl::StatusOr<v1::Eval> Get(const std::string& id, v1::GetEvalRequest::Detail detail);
+  absl::StatusOr<v1::ListEvalsResponse> List(const v1::ListEvalsRequest& request);
+
+ private:
+  struct Active {
+    std::stop_source stop;
+    std::stop_source cancel;
+    std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
+    int ended_before = 0;
+    std::jthread thread;
+  };
+
+  // With its results, and their statistics.
+  absl::StatusOr<StoredEval> Load(const std::string& id);
+  absl::Status SetState(const std::string& id, v1::Eval::State state);
+  absl::Status EndAsCancelled(const std::string& id);
+  // These two need mutex_.
+  absl::Status CheckRoom() const;
+  absl::Status Launch(const std::string& id);
+  void Conduct(StoredEval stored, std::stop_token stop, std::stop_token cancel);
+
+  const EvalFacilities facilities_;
+  const Settings& settings_;
+
+  std::mutex mutex_;  // Guards what follows, and every change of an evaluation's state.
+  std::condition_variable stopped_;
+  std::map<std::string, Active> active_;
+  // The thread of the evaluation that stopped last, which cannot join itself.
+  std::jthread retired_;
+};
+
+}  // namespace fixrunner

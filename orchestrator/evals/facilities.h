@@ -1,0 +1,19 @@
+#pragma once
+
+#include "orchestrator/intake/intake.h"
+#include "orchestrator/runs/repair.h"
+#include "orchestrator/runs/run_queue.h"
+#include "orchestrator/store/eval_store.h"
+
+namespace fixrunner {
+
+// What evaluations work with. All of it must outlive them.
+struct EvalFacilities {
+  EvalStore& evals;
+  RunStore& runs;
+  Intake& intake;
+  RunQueue& queue;
+  Repairer& repairer;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,138 @@
+#include "orchestrator/evals/sampler.h"
+
+#include <algorithm>
+#include <condition_variable>
+
+#include "common/ids.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "proto/rules/clock.h"
+#include "proto/rules/evaluation.h"
+#include "proto/rules/usage.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr std::chrono::milliseconds kRetryPause(500);
+// A result stays small, so that a whole evaluation can be read at once. Its run has the rest.
+constexpr size_t kMaxMessageBytes = 400;
+
+std::string Shortened(const std::string& message) {
+  if (message.size() <= kMaxMessageBytes) return message;
+  const std::string start = message.substr(0, kMaxMessageBytes);
+  return start.substr(0, WholeCharacters(start)) + "…";
+}
+
+std::string WhyInvalid(const v1::Run& run) {
+  if (!IsJudged(run.verdict())) return "";
+  const auto baseline =
+      std::ranges::find(run.attempts(), v1::PHASE_INITIAL_TEST, &v1::Attempt::phase);
+  if (baseline == run.attempts().end()) return run.message();
+  if (baseline->status() == v1::RUN_STATUS_PASSED) return "Its targets pass without any fix.";
+  if (run.engine() != v1::ENGINE_REFERENCE || run.verdict() == v1::VERDICT_FIXED) return "";
+  return "Its reference fix does not work. " + run.message();
+}
+
+void Pause(std::chrono::milliseconds time, std::stop_token stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+}
+
+}  // namespace
+
+v1::Engine Sampler::EngineOf(int sample) const {
+  return sample == 0 ? v1::ENGINE_REFERENCE : eval_.plan().run().engine();
+}
+
+const std::string* Sampler::PatchOf(const v1::EvalTask& task, int sample) const {
+  const v1::Engine engine = EngineOf(sample);
+  if (engine == v1::ENGINE_REFERENCE && task.has_reference_patch()) return &task.reference_patch();
+  const auto prediction = task.predictions().find(sample);
+  const bool is_predicted = engine == v1::ENGINE_PATCH && prediction != task.predictions().end();
+  return is_predicted ? &prediction->second : nullptr;
+}
+
+Job Sampler::JobOf(const OpenTask& open, int sample, const std::string& run_id) const {
+  Job job = open.prepared.job;
+  job.run_id = run_id;
+  job.trusted = false;
+  v1::EvalPlace& place = job.evaluation.emplace();
+  place.set_eval_id(eval_.id());
+  place.set_task_id(open.task.id());
+  place.set_sample(sample);
+  if (const std::string* patch = PatchOf(open.task, sample)) {
+    job.request.set_engine(EngineOf(sample));
+    job.request.set_patch(*patch);
+    job.request.clear_model();
+    job.request.clear_agent();
+    job.patch_summary = "The task's reference fix";
+  }
+  return job;
+}
+
+absl::StatusOr<v1::SampleResult> Sampler::Take(const OpenTask& open, int sample,
+                                               v1::SampleResult result) {
+  const SampleKey key{eval_.id(), open.position, sample};
+  for (int tries = 1; !stop_.stop_requested(); ++tries) {
+    if (result.run_id().empty() || result.verdict() != v1::VERDICT_UNSPECIFIED) {
+      // The id is stored before the run is, so that no crash can leave a run unaccounted for.
+      result.set_run_id(NewUuid());
+      result.clear_verdict();
+      result.clear_message();
+      RETURN_IF_ERROR(facilities_.evals.PutResult(key, result));
+    }
+    ASSIGN_OR_RETURN(const v1::Run run, Run(JobOf(open, sample, result.run_id()), open.grading));
+    if (!HasEnded(run.status())) break;
+    Note(run, result);
+    if (run.verdict() != v1::VERDICT_INFRA_ERROR || tries == kTries) {
+      RETURN_IF_ERROR(facilities_.evals.PutResult(key, result));
+      return result;
+    }
+    Pause(kRetryPause * tries, stop_);
+  }
+  result.clear_verdict();
+  return result;
+}
+
+absl::StatusOr<v1::Run> Sampler::Run(const Job& job, const Grading& grading) {
+  const RunQueue::Work work =
+      std::bind_front(&Repairer::Repair, &facilities_.repairer, std::cref(grading));
+  while (true) {
+    absl::StatusOr<v1::Run> run = facilities_.runs.GetRun(job.run_id, /*brief=*/true);
+    if (absl::IsNotFound(run.status())) {
+      RETURN_IF_ERROR(facilities_.runs.Enqueue(job, {}).status());
+    } else if (!run.ok() || HasEnded(run->status()) || stop_.stop_requested()) {
+      return run;
+    } else if (run->status() == v1::RUN_STATUS_RUNNING) {
+      // The store failed when it last stopped.
+      RETURN_IF_ERROR(facilities_.runs.Requeue(job.run_id, "the evaluation was resumed", false));
+    }
+    RETURN_IF_ERROR(facilities_.queue.CarryOut(job, work, stop_, cancel_));
+  }
+}
+
+void Sampler::Note(const v1::Run& run, v1::SampleResult& result) const {
+  result.set_verdict(run.verdict());
+  result.set_message(Shortened(run.message()));
+  result.set_invalid_reason(Shortened(WhyInvalid(run)));
+  AddUsage(run.usage(), *result.mutable_usage());
+  // From its first step, since it may have waited for the evaluation to be resumed.
+  if (run.attempts().empty()) return;
+  result.set_duration_ms(result.duration_ms() + UnixMillis(run.updated_at()) -
+                         UnixMillis(run.attempts(0).created_at()));
+}
+
+absl::Status Sampler::Abandon(int position, int sample, v1::SampleResult result) {
+  const absl::Status cancelled = facilities_.queue.Cancel(result.run_id());
+  if (absl::IsNotFound(cancelled)) {
+    result.clear_run_id();
+  } else {
+    RETURN_IF_ERROR(cancelled);
+    ASSIGN_OR_RETURN(const v1::Run run, facilities_.runs.GetRun(result.run_id(), /*brief=*/true));
+    Note(run, result);
+  }
+  return facilities_.evals.PutResult({eval_.id(), position, sample}, result);
+}
+
+}  // namespace fixrunner

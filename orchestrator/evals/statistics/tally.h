@@ -1,0 +1,15 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "fixrunner/v1/evaluation.pb.h"
+
+namespace fixrunner {
+
+// Both need the evaluations' tasks.
+
+v1::EvalStatistics Tally(const v1::Eval& eval);
+
+// FAILED_PRECONDITION: no task counts in both.
+absl::StatusOr<v1::EvalComparison> Compare(v1::Eval a, v1::Eval b);
+
+}  // namespace fixrunner

@@ -1,0 +1,130 @@
+#include "absl/strings/str_cat.h"
+#include "fixrunner/v1/evaluation.grpc.pb.h"
+#include "orchestrator/evals/evaluator.h"
+#include "orchestrator/evals/statistics/tally.h"
+#include "orchestrator/service/services.h"
+#include "orchestrator/service/serving.h"
+#include "proto/rules/evaluation.h"
+
+namespace fixrunner {
+namespace {
+
+using grpc::ServerContext;
+using Detail = v1::GetEvalRequest;
+
+constexpr std::chrono::milliseconds kMaxWait(10'000);
+// How soon a waiting call notices that its client has gone.
+constexpr std::chrono::milliseconds kPatience(100);
+
+class EvaluationsService final : public v1::Evaluations::Service {
+ public:
+  EvaluationsService(const Backend& backend, Policy policy)
+      : backend_(backend), evaluator_(backend.evaluator), policy_(std::move(policy)) {}
+
+  grpc::Status StartEval(ServerContext* context, grpc::ServerReader<v1::StartEvalRequest>* reader,
+                         v1::Eval* response) override {
+    return ServeWithToken(*context, policy_.token, [&]() -> absl::Status {
+      v1::StartEvalRequest first;
+      std::vector<v1::EvalTask> tasks;
+      const absl::Status received = Receive(*context, *reader, first, tasks);
+      const absl::StatusOr<std::string> id =
+          received.ok() ? evaluator_.Start(first.plan(), tasks, policy_) : received;
+      if (id.ok()) return Fill(response, evaluator_.Get(*id, Detail::DETAIL_SUMMARY));
+      if (first.single_use_uploads()) DropUploads(tasks);
+      return id.status();
+    });
+  }
+
+  grpc::Status GetEval(ServerContext* context, const v1::GetEvalRequest* request,
+                       v1::Eval* response) override {
+    return ServeEval(*context, request->eval_id(), [&](const std::string& id) -> absl::Status {
+      auto left = std::min(std::chrono::milliseconds(request->wait_ms()), kMaxWait);
+      for (; left.count() > 0; left -= kPatience) {
+        RETURN_IF_ERROR(CheckConnected(*context));
+        evaluator_.Await(id, std::min(left, kPatience));
+      }
+      return Fill(response, evaluator_.Get(id, request->detail()));
+    });
+  }
+
+  grpc::Status ListEvals(ServerContext* context, const v1::ListEvalsRequest* request,
+                         v1::ListEvalsResponse* response) override {
+    return ServeWithToken(*context, policy_.token,
+                          [&] { return Fill(response, evaluator_.List(*request)); });
+  }
+
+  grpc::Status CompareEvals(ServerContext* context, const v1::CompareEvalsRequest* request,
+                            v1::EvalComparison* response) override {
+    return ServeEval(*context, request->a(), [&](const std::string& id) -> absl::Status {
+      ASSIGN_OR_RETURN(const std::string other, evaluator_.CompleteId(request->b()));
+      ASSIGN_OR_RETURN(v1::Eval a, evaluator_.Get(id, Detail::DETAIL_RESULTS));
+      ASSIGN_OR_RETURN(v1::Eval b, evaluator_.Get(other, Detail::DETAIL_RESULTS));
+      return Fill(response, Compare(std::move(a), std::move(b)));
+    });
+  }
+
+  grpc::Status CancelEval(ServerContext* context, const v1::CancelEvalRequest* request,
+                          v1::Eval* response) override {
+    return ServeEval(*context, request->eval_id(), [&](const std::string& id) -> absl::Status {
+      RETURN_IF_ERROR(evaluator_.Cancel(id));
+      return Fill(response, evaluator_.Get(id, Detail::DETAIL_SUMMARY));
+    });
+  }
+
+  grpc::Status ResumeEval(ServerContext* context, const v1::ResumeEvalRequest* request,
+                          v1::Eval* response) override {
+    return ServeEval(*context, request->eval_id(), [&](const std::string& id) -> absl::Status {
+      RETURN_IF_ERROR(evaluator_.Resume(id, policy_));
+      return Fill(response, evaluator_.Get(id, Detail::DETAIL_SUMMARY));
+    });
+  }
+
+ private:
+  // `handler` gets the whole id.
+  grpc::Status ServeEval(const ServerContext& context, const std::string& prefix,
+                         const std::function<absl::Status(const std::string&)>& handler) {
+    return ServeWithToken(context, policy_.token, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(const std::string id, evaluator_.CompleteId(prefix));
+      return handler(id);
+    });
+  }
+
+  static absl::Status Receive(const ServerContext& context,
+                              grpc::ServerReader<v1::StartEvalRequest>& reader,
+                              v1::StartEvalRequest& first, std::vector<v1::EvalTask>& tasks) {
+    int64_t bytes = 0;
+    v1::StartEvalRequest later;
+    for (v1::StartEvalRequest* message = &first; reader.Read(message); message = &later) {
+      bytes += static_cast<int64_t>(message->ByteSizeLong());
+      for (v1::EvalTask& task : *message->mutable_tasks()) tasks.push_back(std::move(task));
+      if (bytes > kMaxEvalBytes || std::ssize(tasks) > kMaxEvalRuns) {
+        return absl::OutOfRangeError(absl::StrCat("an evaluation takes up to ", kMaxEvalRuns,
+                                                  " tasks and ", kMaxEvalBytes >> 20, " MiB"));
+      }
+    }
+    // A stream that was cut must not pass for a whole one. IsCancelled alone can lag behind.
+    reader.SendInitialMetadata();
+    return CheckConnected(context);
+  }
+
+  // Whatever fails to go here goes with the next `fixrunner gc`.
+  void DropUploads(const std::vector<v1::EvalTask>& tasks) {
+    for (const v1::EvalTask& task : tasks) {
+      backend_.store.DeleteUpload(task.source().upload_id()).IgnoreError();
+    }
+    backend_.intake.RemoveUnusedTrees().IgnoreError();
+  }
+
+  const Backend backend_;
+  Evaluator& evaluator_;
+  const Policy policy_;
+};
+
+}  // namespace
+
+GrpcServices::value_type MakeEvaluationsService(const Backend& backend, const Policy& policy) {
+  return {v1::Evaluations::service_full_name(),
+          std::make_shared<EvaluationsService>(backend, policy)};
+}
+
+}  // namespace fixrunner

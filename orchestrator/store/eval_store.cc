@@ -1,0 +1,130 @@
+#include "orchestrator/store/eval_store.h"
+
+#include "common/status.h"
+#include "common/text.h"
+#include "orchestrator/store/rows.h"
+#include "proto/rules/clock.h"
+
+namespace fixrunner {
+namespace {
+
+using enum Database::Durability;
+
+absl::Status NoSuchEval(const std::string& id) {
+  return absl::NotFoundError("no evaluation has the id " + Quoted(id));
+}
+
+}  // namespace
+
+absl::Status EvalStore::Add(const StoredEval& stored, const std::vector<v1::EvalTask>& tasks) {
+  const v1::Eval& eval = stored.eval;
+  const auto insert = [&](SQLite::Database& db) {
+    Query(db, "INSERT INTO evals VALUES (NULL, ?, ?, ?, ?, ?)", eval.id(), eval.state(),
+          UnixMillis(eval.updated_at()), stored.by_owner, eval)
+        .exec();
+    int position = 0;
+    for (const v1::EvalTask& task : tasks) {
+      Query(db, "INSERT INTO eval_tasks VALUES (?, ?, ?, ?, ?)", eval.id(), position++, task.id(),
+            task.source().upload_id(), task)
+          .exec();
+    }
+    return absl::OkStatus();
+  };
+  return database_.Transact(insert, kSynced);
+}
+
+absl::Status EvalStore::Save(const v1::Eval& eval) {
+  const auto update = [&](SQLite::Database& db) {
+    Query query(db, "UPDATE evals SET state = ?, updated_at = ?, eval = ? WHERE id = ?",
+                eval.state(), UnixMillis(eval.updated_at()), eval, eval.id());
+    return query.exec() == 1 ? absl::OkStatus() : NoSuchEval(eval.id());
+  };
+  return database_.Transact(update, kSynced);
+}
+
+absl::StatusOr<std::string> EvalStore::CompleteId(const std::string& prefix) {
+  return rows::CompleteId(database_, "evals", "evaluation", prefix);
+}
+
+absl::StatusOr<StoredEval> EvalStore::Get(const std::string& id) {
+  StoredEval stored;
+  RETURN_IF_ERROR(database_.Transact([&](SQLite::Database& db) {
+    Query query(db, "SELECT eval, by_owner FROM evals WHERE id = ?", id);
+    if (!query.executeStep()) return NoSuchEval(id);
+    stored = {query.Parsed<v1::Eval>(0), query.getColumn(1).getInt() != 0};
+    return absl::OkStatus();
+  }));
+  return stored;
+}
+
+absl::StatusOr<v1::ListEvalsResponse> EvalStore::List(const v1::ListEvalsRequest& request) {
+  ASSIGN_OR_RETURN(const rows::Page wanted, rows::Page::Of(request.limit(), request.cursor()));
+  v1::ListEvalsResponse page;
+  RETURN_IF_ERROR(database_.Transact([&](SQLite::Database& db) {
+    Query query(db, "SELECT arrival, eval FROM evals WHERE arrival <= ? ORDER BY arrival DESC",
+                wanted.first);
+    while (page.evals_size() < wanted.size && query.executeStep()) {
+      *page.add_evals() = query.Parsed<v1::Eval>(1);
+    }
+    if (!query.isDone() && query.executeStep())
+      page.set_next_cursor(query.getColumn(0).getString());
+    return absl::OkStatus();
+  }));
+  return page;
+}
+
+absl::StatusOr<std::vector<std::string>> EvalStore::RunningIds() {
+  std::vector<std::string> ids;
+  RETURN_IF_ERROR(database_.Transact([&](SQLite::Database& db) {
+    Query query(db, "SELECT id FROM evals WHERE state = ?", v1::Eval::STATE_RUNNING);
+    while (query.executeStep()) ids.push_back(query.getColumn(0).getString());
+    return absl::OkStatus();
+  }));
+  return ids;
+}
+
+absl::StatusOr<v1::EvalTask> EvalStore::GetTask(const std::string& id, int position) {
+  v1::EvalTask task;
+  RETURN_IF_ERROR(database_.Transact([&](SQLite::Database& db) {
+    Query query(db, "SELECT task FROM eval_tasks WHERE eval_id = ? AND position = ?", id, position);
+    if (!query.executeStep()) return NoSuchEval(id);
+    task = query.Parsed<v1::EvalTask>(0);
+    return absl::OkStatus();
+  }));
+  return task;
+}
+
+absl::Status EvalStore::LoadResults(v1::Eval& eval) {
+  return database_.Transact([&](SQLite::Database& db) {
+    Query tasks(db, "SELECT id FROM eval_tasks WHERE eval_id = ? ORDER BY position", eval.id());
+    while (tasks.executeStep()) {
+      v1::TaskResult& task = *eval.add_tasks();
+      task.set_id(tasks.getColumn(0).getString());
+      for (int i = 0; i < eval.plan().samples(); ++i) task.add_samples();
+    }
+    Query results(db,
+                  "SELECT position, sample, result FROM eval_results WHERE eval_id = ? "
+                  "ORDER BY position, sample",
+                  eval.id());
+    while (results.executeStep()) {
+      v1::TaskResult& task = *eval.mutable_tasks(results.getColumn(0).getInt());
+      const int sample = results.getColumn(1).getInt();
+      v1::SampleResult& result =
+          sample == 0 ? *task.mutable_check() : *task.mutable_samples(sample - 1);
+      result = results.Parsed<v1::SampleResult>(2);
+      if (task.invalid_reason().empty()) task.set_invalid_reason(result.invalid_reason());
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status EvalStore::PutResult(const SampleKey& key, const v1::SampleResult& result) {
+  return database_.Transact([&](SQLite::Database& db) {
+    Query(db, "REPLACE INTO eval_results VALUES (?, ?, ?, ?)", key.eval_id, key.position,
+          key.sample, result)
+        .exec();
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_test(eval_statistics_test . eval_statistics)
