@@ -100,22 +100,13 @@ struct Flags {
   std::string group = "Options";
 };
 
-void Describe(CLI::App& command, FixOptions& options) {
-  Flags{command}.Path("SOURCE", "", options.source,
-                      "A folder, a zip or a git URL. Default: the working directory.");
-  const Flags source{command, "Source"};
-  source.Text("--ref", "REF", options.ref, "The branch, tag or commit of a git source.");
-  source.Text("--fixture", "ID", options.fixture, "A built-in broken repository instead.");
-
+void DescribeRun(CLI::App& command, RunOptions& options) {
   const Flags fix{command, "The fix"};
-  fix.Path("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
   fix.Text("--model", "NAME", options.model, "Ask this model for the fix. Default: MODEL.");
   fix.Text("--agent", "CMD", options.agent,
            "Run this agent for the fix. Its task is in the file that $FIXRUNNER_TASK names.");
-  fix.Text("--instruction", "TEXT", options.instruction,
-           "What the model or the agent should know.");
   fix.Text("--engine", "NAME", options.engine,
-           "Where the fix comes from: model, agent, patch, reference (a fixture's own) or none.");
+           "Where the fix comes from: model, agent, patch, reference (the recorded one) or none.");
   fix.Number("--max-attempts", "N", options.max_attempts,
              "Test executions, the first included. Default 3.");
 
@@ -130,6 +121,22 @@ void Describe(CLI::App& command, FixOptions& options) {
   const Flags verdict{command, "The verdict"};
   verdict.Number("--confirm", "N", options.confirm,
                  "Rounds that rerun the tests to expose flakiness and tampering. Default 1.");
+}
+
+void Describe(CLI::App& command, FixOptions& options) {
+  Flags{command}.Path("SOURCE", "", options.source,
+                      "A folder, a zip or a git URL. Default: the working directory.");
+  const Flags source{command, "Source"};
+  source.Text("--ref", "REF", options.ref, "The branch, tag or commit of a git source.");
+  source.Text("--fixture", "ID", options.fixture, "A built-in broken repository instead.");
+
+  const Flags fix{command, "The fix"};
+  fix.Path("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
+  fix.Text("--instruction", "TEXT", options.instruction,
+           "What the model or the agent should know.");
+  DescribeRun(command, options);
+
+  const Flags verdict{command, "The verdict"};
   verdict.Repeated("--target", "ID", options.targets,
                    "A test that must come to pass. Default: all that fail at first.");
   verdict.Repeated("--protect", "GLOB", options.protect, "Paths that a patch may not change.");
@@ -143,6 +150,41 @@ void Describe(CLI::App& command, FixOptions& options) {
   result.Switch("-v,--verbose", options.verbose, "Show the commands' output as it comes.");
 }
 
+void Describe(CLI::App& command, EvalOptions& options) {
+  Flags{command}.Path("SUITE", "", options.suite,
+                      "Tasks or SWE-bench rows, as JSON Lines or a JSON array.");
+  const Flags tasks{command, "The evaluation"};
+  tasks.Number("--samples", "K", options.samples, "Runs of each task. Default 1.");
+  tasks.Number("-j,--jobs", "N", options.jobs, "Runs at once. Default: MAX_PARALLEL_RUNS.");
+  tasks.Text("--name", "TEXT", options.name, "A label for lists and comparisons.");
+  tasks.Path("--repos", "DIR", options.repos, "Where the repositories of SWE-bench rows are.");
+  tasks.Text("--resume", "ID", options.resume, "Go on with a stored evaluation instead.");
+  Flags{command, "The fix"}.Repeated(
+      "--predictions", "FILE", options.predictions,
+      "Patches to judge, in SWE-bench's format. Each file is one sample.");
+  DescribeRun(command, options);
+
+  const Flags result{command, "The result"};
+  result.Path("--out", "DIR", options.out,
+              "Write reports here: JSON, Markdown, JUnit XML and SWE-bench's.");
+  result.Switch("--json", options.json, "Print it as JSON, and nothing else, on stdout.");
+}
+
+void Describe(CLI::App& command, EvalsOptions& options) {
+  const Flags flags{command};
+  flags.Number("-n,--limit", "N", options.limit, "How many, up to 500. Default 20.");
+  flags.Switch("--json", options.json, "Print them as JSON.");
+}
+
+void Describe(CLI::App& command, CompareOptions& options) {
+  for (const auto& [name, id] : {std::pair{"A", &options.a}, std::pair{"B", &options.b}}) {
+    command.add_option(name, *id, "An evaluation's id, or a unique start of it.")
+        ->required()
+        ->check(RequireUtf8);
+  }
+  Flags{command}.Switch("--json", options.json, "Print the comparison as JSON.");
+}
+
 void Describe(CLI::App& command, RunsOptions& options) {
   const Flags flags{command};
   flags.Number("-n,--limit", "N", options.limit, "How many, up to 500. Default 20.");
@@ -152,7 +194,7 @@ void Describe(CLI::App& command, RunsOptions& options) {
 }
 
 void AddRunId(CLI::App& command, std::string& run_id) {
-  command.add_option("ID", run_id, "The run's id, or a unique start of it.")
+  command.add_option("ID", run_id, "A run's or an evaluation's id, or a unique start of it.")
       ->required()
       ->check(RequireUtf8);
 }
@@ -166,7 +208,7 @@ void Describe(CLI::App& command, ShowOptions& options) {
       flags.Switch("--transcript", options.transcript,
                    "Print what the model or agent did instead."),
       flags.Switch("--trajectory", options.trajectory, "Print that as an ATIF document instead."),
-      flags.Switch("--json", options.json, "Print the run as JSON instead.")};
+      flags.Switch("--json", options.json, "Print it as JSON instead.")};
   for (size_t i = 0; i < views.size(); ++i) {
     for (size_t j = 0; j < i; ++j) views[i]->excludes(views[j]);
   }
@@ -228,13 +270,16 @@ class Parser {
     app_.require_subcommand(0, 1);
     AddGlobalFlags(app_, "", /*list_settings=*/false);
     Add<FixOptions>("fix", "Repair a repository whose tests fail, or judge a given fix.");
+    Add<EvalOptions>("eval", "Run a suite of tasks on one engine, and report how it did.");
+    Add<CompareOptions>("compare", "Say whether one evaluation is really better than another.");
     Add<RunsOptions>("runs", "List runs, newest first.");
-    Add<ShowOptions>("show", "Show one run.");
-    Add<CancelOptions>("cancel", "End a run that is queued or running.");
+    Add<EvalsOptions>("evals", "List evaluations, newest first.");
+    Add<ShowOptions>("show", "Show one run or evaluation.");
+    Add<CancelOptions>("cancel", "End a run or an evaluation.");
     Add<ChatOptions>("chat", "Ask a model that runs Python and JavaScript to answer.");
     Add<ServeOptions>("serve", "Serve the REST and gRPC APIs until interrupted.", true);
     Add<DoctorOptions>("doctor", "Check what works on this machine.");
-    Add<GcOptions>("gc", "Remove old runs, uploads, snapshots and kept workspaces.");
+    Add<GcOptions>("gc", "Remove old runs, evaluations, uploads, snapshots and kept workspaces.");
     Add<SettingsOptions>("settings", "Print the settings in force.", true);
     app_.footer("`fixrunner COMMAND --help` has more.");
   }

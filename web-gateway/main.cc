@@ -7,6 +7,7 @@
 #include "common/files.h"
 #include "common/status.h"
 #include "web-gateway/chat_client.h"
+#include "web-gateway/evaluations_client.h"
 #include "web-gateway/http_server.h"
 #include "web-gateway/routes/routes.h"
 
@@ -34,8 +35,10 @@ absl::Status Serve(const Settings& settings) {
   Connection connection(settings.Text(Setting::kOrchestratorAddress), token);
   ChatClient chat(connection);
   OrchestratorClient orchestrator(connection);
+  EvaluationsClient evaluations(connection);
   const Router router = AllRoutes({.orchestrator = orchestrator,
                                    .chat = chat,
+                                   .evaluations = evaluations,
                                    .access = access,
                                    .ui = ui,
                                    .max_json_bytes = settings.Number(Setting::kMaxJsonBytes),

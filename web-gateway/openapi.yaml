@@ -132,18 +132,9 @@ paths:
       operationId: listRuns
       summary: A page of runs, newest first
       parameters:
-        - {
-            name: limit,
-            in: query,
-            schema: { type: integer, minimum: 1, maximum: 500, default: 50 },
-          }
+        - $ref: "#/components/parameters/Limit"
         - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
-        - {
-            name: cursor,
-            in: query,
-            schema: { type: string },
-            description: The last page's nextCursor.,
-          }
+        - $ref: "#/components/parameters/Cursor"
       responses:
         "200":
           description: The page. Its nextCursor is null if it is the last.
@@ -278,6 +269,78 @@ paths:
       responses:
         "202": { $ref: "#/components/responses/Started" }
         default: { $ref: "#/components/responses/Refusal" }
+  /api/evals:
+    get:
+      operationId: listEvals
+      summary: A page of evaluations, newest first
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The page. Its nextCursor is null if it is the last.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [evals, nextCursor]
+                properties:
+                  evals: { type: array, items: { $ref: "#/components/schemas/EvalSummary" } }
+                  nextCursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Refusal" }
+    post:
+      operationId: startEval
+      summary: Start an evaluation
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/EvalRequest" } } }
+      responses:
+        "202":
+          description: It is stored, and has begun.
+          content: { application/json: { schema: { $ref: "#/components/schemas/EvalSummary" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/evals/{id}:
+    parameters: [{ $ref: "#/components/parameters/EvalId" }]
+    get:
+      operationId: getEval
+      summary: An evaluation, with a result for each sample
+      responses:
+        "200":
+          description: The evaluation as it stands.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Eval" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/evals/{id}/compare/{other}:
+    parameters:
+      - $ref: "#/components/parameters/EvalId"
+      - { name: other, in: path, required: true, schema: { type: string, format: uuid } }
+    get:
+      operationId: compareEvals
+      summary: Pair this evaluation, as A, with another
+      responses:
+        "200":
+          description: The comparison. With no task judged in both, the status is 409.
+          content: { application/json: { schema: { $ref: "#/components/schemas/EvalComparison" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/evals/{id}/cancel:
+    parameters: [{ $ref: "#/components/parameters/EvalId" }]
+    post:
+      operationId: cancelEval
+      summary: Cancel an evaluation, and wait for it to stop
+      responses:
+        "200":
+          description: One that had finished stays as it is.
+          content: { application/json: { schema: { $ref: "#/components/schemas/EvalSummary" } } }
+        default: { $ref: "#/components/responses/Refusal" }
+  /api/evals/{id}/resume:
+    parameters: [{ $ref: "#/components/parameters/EvalId" }]
+    post:
+      operationId: resumeEval
+      summary: Go on with the samples that have not been judged
+      responses:
+        "200":
+          description: One with nothing left to do stays as it is.
+          content: { application/json: { schema: { $ref: "#/components/schemas/EvalSummary" } } }
+        default: { $ref: "#/components/responses/Refusal" }
 
 components:
   securitySchemes:
@@ -286,6 +349,16 @@ components:
 
   parameters:
     RunId: { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+    EvalId: { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+    Limit:
+      { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 500, default: 50 } }
+    Cursor:
+      {
+        name: cursor,
+        in: query,
+        schema: { type: string },
+        description: The last page's nextCursor.,
+      }
     IdempotencyKey:
       name: Idempotency-Key
       in: header
@@ -531,6 +604,22 @@ components:
       maxItems: 32
     ArgvOrSkip: { oneOf: [{ $ref: "#/components/schemas/Argv" }, { const: false }] }
 
+    GivenCommands:
+      type: object
+      description: Those left out are detected. False skips one.
+      properties:
+        install: { $ref: "#/components/schemas/ArgvOrSkip" }
+        test: { $ref: "#/components/schemas/Argv" }
+        build: { $ref: "#/components/schemas/ArgvOrSkip" }
+
+    Timeouts:
+      type: object
+      description: In seconds, up to the service's own.
+      properties:
+        install: { type: integer, minimum: 1 }
+        test: { type: integer, minimum: 1 }
+        build: { type: integer, minimum: 1 }
+
     RunRequest:
       allOf:
         - type: object
@@ -541,13 +630,7 @@ components:
     RunOptions:
       type: object
       properties:
-        commands:
-          type: object
-          description: Those left out are detected. False skips one.
-          properties:
-            install: { $ref: "#/components/schemas/ArgvOrSkip" }
-            test: { $ref: "#/components/schemas/Argv" }
-            build: { $ref: "#/components/schemas/ArgvOrSkip" }
+        commands: { $ref: "#/components/schemas/GivenCommands" }
         engine: { $ref: "#/components/schemas/Engine" }
         patch: { type: string, description: A unified diff. }
         edits:
@@ -592,13 +675,7 @@ components:
             type: string,
             description: "A JUnit XML file that the tests write, or a folder of them.",
           }
-        timeouts:
-          type: object
-          description: In seconds, up to the service's own.
-          properties:
-            install: { type: integer, minimum: 1 }
-            test: { type: integer, minimum: 1 }
-            build: { type: integer, minimum: 1 }
+        timeouts: { $ref: "#/components/schemas/Timeouts" }
         cache: { type: boolean, default: true, description: False installs afresh. }
         runner: { $ref: "#/components/schemas/Runner" }
 
@@ -615,7 +692,19 @@ components:
       type: object
       description: What a run and its summary share.
       required:
-        [id, status, finalStatus, verdict, source, uploadName, engine, runner, createdAt, updatedAt]
+        [
+          id,
+          status,
+          finalStatus,
+          verdict,
+          source,
+          uploadName,
+          evaluation,
+          engine,
+          runner,
+          createdAt,
+          updatedAt,
+        ]
       properties:
         id: { type: string, format: uuid }
         status: { $ref: "#/components/schemas/Status" }
@@ -623,6 +712,13 @@ components:
         verdict: { $ref: "#/components/schemas/Verdict" }
         source: { $ref: "#/components/schemas/Source" }
         uploadName: { type: [string, "null"] }
+        evaluation:
+          type: [object, "null"]
+          required: [id, taskId, sample]
+          properties:
+            id: { type: string, format: uuid }
+            taskId: { type: string }
+            sample: { type: [integer, "null"], description: Null for the check of a reference fix. }
         engine: { $ref: "#/components/schemas/Engine" }
         runner: { $ref: "#/components/schemas/Runner" }
         createdAt: { $ref: "#/components/schemas/Time" }
@@ -678,6 +774,182 @@ components:
         keptWorkspace: { type: [string, "null"] }
         restarts: { type: integer }
         attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
+
+    EvalRequest:
+      type: object
+      required: [tasks]
+      properties:
+        tasks: { type: array, minItems: 1, items: { $ref: "#/components/schemas/EvalTask" } }
+        name: { type: string }
+        samples: { type: integer, minimum: 1, maximum: 1000, default: 1 }
+        jobs: { type: integer, minimum: 1, description: "Runs at once, up to MAX_PARALLEL_RUNS." }
+        engine: { $ref: "#/components/schemas/Engine" }
+        model: { type: string }
+        agent: { $ref: "#/components/schemas/Argv" }
+        runner: { $ref: "#/components/schemas/Runner" }
+        maxAttempts: { type: integer, minimum: 1, maximum: 10, default: 3 }
+        confirm: { type: integer, minimum: 0, maximum: 10, default: 1 }
+        runBuildAfterTestsPass: { type: boolean, default: true }
+        timeouts: { $ref: "#/components/schemas/Timeouts" }
+        cache: { type: boolean, default: true }
+
+    EvalTask:
+      type: object
+      required: [id, source]
+      properties:
+        id: { type: string }
+        source: { $ref: "#/components/schemas/Source" }
+        commands: { $ref: "#/components/schemas/GivenCommands" }
+        instruction: { type: string }
+        referencePatch: { type: string, description: A diff. The task is invalid unless it works. }
+        testPatch: { type: string, description: A diff that adds the hidden tests. }
+        targets: { $ref: "#/components/schemas/Strings" }
+        mustStillPass: { $ref: "#/components/schemas/Strings" }
+        protect: { $ref: "#/components/schemas/Strings" }
+        allow: { $ref: "#/components/schemas/Strings" }
+        junit: { type: string }
+        predictions:
+          type: array
+          description: For the patch engine, a diff for each sample in turn.
+          items: { type: [string, "null"] }
+
+    Estimate:
+      type: object
+      description: A value with its 95% interval.
+      required: [value, low, high]
+      properties:
+        value: { type: [number, "null"], description: Null while no task counts. }
+        low: { type: number }
+        high: { type: number }
+
+    EvalSummary:
+      type: object
+      required:
+        [
+          id,
+          name,
+          state,
+          engine,
+          model,
+          agent,
+          runner,
+          samples,
+          jobs,
+          confirm,
+          maxAttempts,
+          createdAt,
+          updatedAt,
+          progress,
+          tasks,
+          counted,
+          resolved,
+          invalid,
+          infraErrors,
+          resolveRate,
+          passAtK,
+          verdicts,
+          usage,
+          runTimeMs,
+        ]
+      properties:
+        id: { type: string, format: uuid }
+        name: { type: [string, "null"] }
+        state: { enum: [running, interrupted, cancelled, finished] }
+        engine: { $ref: "#/components/schemas/Engine" }
+        model: { type: [string, "null"] }
+        agent: { type: [array, "null"], items: { type: string } }
+        runner: { $ref: "#/components/schemas/Runner" }
+        samples: { type: integer, description: Of each task. }
+        jobs: { type: integer }
+        confirm: { type: integer }
+        maxAttempts: { type: integer }
+        createdAt: { $ref: "#/components/schemas/Time" }
+        updatedAt: { $ref: "#/components/schemas/Time" }
+        progress:
+          type: object
+          description: In samples.
+          required: [ended, total, secondsLeft]
+          properties:
+            ended: { type: integer }
+            total: { type: integer }
+            secondsLeft: { type: [integer, "null"] }
+        tasks: { type: integer }
+        counted: { type: integer, description: Valid tasks that have a judged sample. }
+        resolved: { type: integer, description: Those of them that a sample fixed. }
+        invalid: { type: integer, description: Tasks. }
+        infraErrors: { type: integer, description: Samples. }
+        resolveRate: { $ref: "#/components/schemas/Estimate" }
+        passAtK: { type: object, description: By k., additionalProperties: { type: number } }
+        verdicts:
+          type: object
+          description: How many of the valid tasks' samples have each.
+          additionalProperties: { type: integer }
+        usage: { $ref: "#/components/schemas/Usage" }
+        runTimeMs: { type: integer, description: Added up over the samples. }
+
+    Eval:
+      allOf: [{ $ref: "#/components/schemas/EvalSummary" }]
+      type: object
+      required: [invalidTasks, results]
+      properties:
+        invalidTasks:
+          type: array
+          items:
+            type: object
+            required: [taskId, reason]
+            properties: { taskId: { type: string }, reason: { type: string } }
+        results: { type: array, items: { $ref: "#/components/schemas/SampleResult" } }
+
+    SampleResult:
+      type: object
+      required: [taskId, sample, runId, verdict, message, usage, durationMs]
+      properties:
+        taskId: { type: string }
+        sample: { type: integer, description: From 1. }
+        runId:
+          { type: [string, "null"], description: "Null until it begins, and with no patch to run." }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        message: { type: [string, "null"] }
+        usage: { $ref: "#/components/schemas/Usage" }
+        durationMs: { type: integer }
+
+    Flip:
+      type: object
+      description: A task, with the share of its samples that each side fixed.
+      required: [taskId, a, b]
+      properties: { taskId: { type: string }, a: { type: number }, b: { type: number } }
+
+    EvalComparison:
+      type: object
+      description: Its figures are over the tasks that count in both.
+      required:
+        [
+          a,
+          b,
+          pairedTasks,
+          unpairedTasks,
+          rateA,
+          rateB,
+          difference,
+          betterInA,
+          betterInB,
+          pValue,
+          significant,
+          conclusion,
+        ]
+      properties:
+        a: { $ref: "#/components/schemas/EvalSummary" }
+        b: { $ref: "#/components/schemas/EvalSummary" }
+        pairedTasks: { type: integer }
+        unpairedTasks: { type: integer }
+        rateA: { $ref: "#/components/schemas/Estimate" }
+        rateB: { $ref: "#/components/schemas/Estimate" }
+        difference: { $ref: "#/components/schemas/Estimate", description: A less B. }
+        betterInA: { type: array, items: { $ref: "#/components/schemas/Flip" } }
+        betterInB: { type: array, items: { $ref: "#/components/schemas/Flip" } }
+        pValue: { type: number, description: Of the exact McNemar test. }
+        significant: { type: boolean, description: Whether that is under 0.05. }
+        conclusion: { type: string }
 
     Evidence:
       type: object

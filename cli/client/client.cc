@@ -133,6 +133,22 @@ absl::StatusOr<std::vector<v1::TranscriptEntry>> Client::ReadTranscript(const st
   return entries;
 }
 
+absl::StatusOr<std::vector<v1::TestResult>> Client::ListTests(const std::string& run_id,
+                                                              int attempt) {
+  v1::ListTestsRequest request;
+  request.set_run_id(run_id);
+  request.set_attempt_number(attempt);
+  grpc::ClientContext context;
+  connection_->Prepare(context);
+  const auto stream = Stub(connection_->channel()).ListTests(&context, request);
+  std::vector<v1::TestResult> tests;
+  for (v1::ListTestsResponse part; stream->Read(&part);) {
+    tests.insert(tests.end(), part.tests().begin(), part.tests().end());
+  }
+  RETURN_IF_ERROR(connection_->Translate(stream->Finish()));
+  return tests;
+}
+
 absl::StatusOr<v1::RunSummary> Client::CancelRun(const std::string& run_id) {
   v1::CancelRunRequest request;
   request.set_run_id(run_id);

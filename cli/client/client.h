@@ -41,6 +41,7 @@ class Client {
   // The whole stream as one message.
   absl::StatusOr<v1::ReadChangeResponse> ReadChange(const std::string& run_id);
   absl::StatusOr<std::vector<v1::TranscriptEntry>> ReadTranscript(const std::string& run_id);
+  absl::StatusOr<std::vector<v1::TestResult>> ListTests(const std::string& run_id, int attempt);
   absl::StatusOr<v1::RunSummary> CancelRun(const std::string& run_id);
   absl::StatusOr<v1::DiagnoseResponse> Diagnose();
   absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(int64_t older_than_seconds);

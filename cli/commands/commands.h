@@ -18,6 +18,9 @@ enum class ExitCode {
 };
 
 absl::StatusOr<ExitCode> Execute(const FixOptions& options, const GlobalOptions& global);
+absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions& global);
+absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOptions& global);
+absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ServeOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions& global);

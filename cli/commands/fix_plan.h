@@ -1,19 +1,13 @@
 #pragma once
 
-#include <filesystem>
-
 #include "absl/status/statusor.h"
-#include "cli/commands/options.h"
-#include "fixrunner/v1/run.pb.h"
+#include "cli/commands/planning.h"
 
 namespace fixrunner {
 
-struct FixPlan {
+struct FixPlan : LocalSource {
   // Where there is something to upload, its source is still to be filled in.
   v1::RunRequest request;
-  // What to upload, as an absolute path. At most one is set.
-  std::filesystem::path folder;
-  std::filesystem::path zip;
 };
 
 // Checks all that can be checked without the services, and reads the patch. Writes nothing.

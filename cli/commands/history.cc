@@ -1,18 +1,20 @@
-// `runs`, `show` and `cancel`.
+// `runs`, `evals`, `show`, `compare` and `cancel`.
 
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
+#include "cli/client/eval_client.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/session.h"
 #include "cli/commands/values.h"
+#include "cli/view/evaluation.h"
 #include "cli/view/listings.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/result.h"
 #include "cli/view/transcript.h"
 #include "common/status.h"
-#include "proto/json/public_json.h"
+#include "proto/json/eval_json.h"
 #include "proto/json/trajectory.h"
 
 namespace fixrunner {
@@ -46,6 +48,29 @@ absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions
   return ExitCode::kSuccess;
 }
 
+absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOptions& global) {
+  if (options.limit < 1) return absl::InvalidArgumentError("--limit must be at least 1");
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(const v1::ListEvalsResponse page, EvalClient(*client).List(options.limit));
+  if (options.json) return Print(JsonText(page));
+  if (page.evals().empty()) {
+    Tell("No evaluations yet.\n");
+    return ExitCode::kSuccess;
+  }
+  RETURN_IF_ERROR(Print(EvalsTable(page, Style::Of(STDOUT_FILENO))).status());
+  if (!page.next_cursor().empty()) Tell("There are older evaluations; --limit shows more.\n");
+  return ExitCode::kSuccess;
+}
+
+absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOptions& global) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(const auto comparison, EvalClient(*client).Compare(options.a, options.b));
+  return Print(options.json ? JsonText(comparison)
+                            : ComparisonText(comparison, Style::Of(STDOUT_FILENO)));
+}
+
 absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
@@ -55,7 +80,14 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
     // A file or a pipe gets the exact bytes, which `git apply` needs.
     return Print(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style) : change.diff());
   }
-  ASSIGN_OR_RETURN(const v1::Run run, client->GetRun(options.run_id, /*brief=*/false));
+  absl::StatusOr<v1::Run> found = client->GetRun(options.run_id, /*brief=*/false);
+  if (absl::IsNotFound(found.status()) && !options.logs && !options.transcript &&
+      !options.trajectory) {
+    const auto eval = EvalClient(*client).Get(options.run_id, v1::GetEvalRequest::DETAIL_RESULTS);
+    if (eval.ok()) return Print(options.json ? JsonText(*eval) : EvalText(*eval, style));
+    if (!absl::IsNotFound(eval.status())) return eval.status();
+  }
+  ASSIGN_OR_RETURN(const v1::Run run, std::move(found));
   if (options.json) return Print(JsonText(run));
   if (options.transcript || options.trajectory) {
     ASSIGN_OR_RETURN(const auto transcript, client->ReadTranscript(run.id()));
@@ -69,7 +101,16 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
 absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
-  ASSIGN_OR_RETURN(const v1::RunSummary run, client->CancelRun(options.run_id));
+  absl::StatusOr<v1::RunSummary> cancelled = client->CancelRun(options.run_id);
+  if (absl::IsNotFound(cancelled.status())) {
+    const absl::StatusOr<v1::Eval> eval = EvalClient(*client).Cancel(options.run_id);
+    if (eval.ok()) {
+      return Print(
+          absl::StrCat("Evaluation ", ShortId(eval->id()), " is ", EnumName(eval->state()), ".\n"));
+    }
+    if (!absl::IsNotFound(eval.status())) return eval.status();
+  }
+  ASSIGN_OR_RETURN(const v1::RunSummary run, std::move(cancelled));
   const std::string id = ShortId(run.id());
   if (run.verdict() == v1::VERDICT_CANCELLED) return Print("Run " + id + " is cancelled.\n");
   return Print(absl::StrCat("Run ", id,

@@ -11,31 +11,60 @@
 
 namespace fixrunner {
 
-struct FixOptions {
-  std::optional<std::string> source;
-  std::optional<std::string> fixture;
-  std::optional<std::string> ref;
+// What `fix` and `eval` share.
+struct RunOptions {
   std::optional<std::string> engine;
-  std::optional<std::string> patch;
   std::optional<std::string> model;
   std::optional<std::string> agent;
-  std::optional<std::string> instruction;
   std::optional<std::string> install;
   std::optional<std::string> test;
   std::optional<std::string> build;
-  std::optional<std::string> junit;
   std::optional<std::string> runner;
-  std::optional<std::string> output;
   std::optional<int> max_attempts;
   std::optional<int> timeout_seconds;
   std::optional<int> confirm;
+  bool no_cache = false;
+
+  bool operator==(const RunOptions&) const = default;
+};
+
+struct FixOptions : RunOptions {
+  std::optional<std::string> source;
+  std::optional<std::string> fixture;
+  std::optional<std::string> ref;
+  std::optional<std::string> patch;
+  std::optional<std::string> instruction;
+  std::optional<std::string> junit;
+  std::optional<std::string> output;
   std::vector<std::string> targets;
   std::vector<std::string> protect;
   std::vector<std::string> allow;
-  bool no_cache = false;
   bool apply = false;
   bool json = false;
   bool verbose = false;
+};
+
+struct EvalOptions : RunOptions {
+  std::optional<std::string> suite;
+  std::optional<std::string> resume;
+  std::optional<std::string> name;
+  std::optional<std::string> repos;
+  std::optional<std::string> out;
+  std::optional<int> samples;
+  std::optional<int> jobs;
+  std::vector<std::string> predictions;
+  bool json = false;
+};
+
+struct EvalsOptions {
+  int limit = 20;
+  bool json = false;
+};
+
+struct CompareOptions {
+  std::string a;
+  std::string b;
+  bool json = false;
 };
 
 struct ServeOptions {};
@@ -85,7 +114,7 @@ struct GlobalOptions {
 struct Invocation {
   GlobalOptions global;
   std::variant<FixOptions, ServeOptions, RunsOptions, ShowOptions, CancelOptions, DoctorOptions,
-               GcOptions, SettingsOptions, ChatOptions>
+               GcOptions, SettingsOptions, ChatOptions, EvalOptions, EvalsOptions, CompareOptions>
       command;
 };
 

@@ -1,1 +1,2 @@
-fixrunner_library(cli_view . proto_chat proto_json common nlohmann_json::nlohmann_json PkgConfig::re2)
+fixrunner_library(cli_view . proto_chat proto_json proto_rules common nlohmann_json::nlohmann_json
+                  PkgConfig::re2)

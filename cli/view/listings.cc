@@ -5,29 +5,29 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/time/time.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/result.h"
 #include "cli/view/steps.h"
 #include "common/text.h"
 #include "proto/json/enum_names.h"
+#include "proto/rules/clock.h"
 
 namespace fixrunner {
 namespace {
 
-absl::Time TimeOf(const google::protobuf::Timestamp& time) {
-  return absl::FromUnixSeconds(time.seconds()) + absl::Nanoseconds(time.nanos());
-}
-
-std::string LocalTime(const google::protobuf::Timestamp& time) {
-  return absl::FormatTime("%Y-%m-%d %H:%M:%S", TimeOf(time), absl::LocalTimeZone());
-}
-
 std::string TimeTaken(const v1::RunSummary& run) {
   if (run.verdict() == v1::VERDICT_UNSPECIFIED) return "-";
-  return DurationText(
-      absl::ToInt64Milliseconds(TimeOf(run.updated_at()) - TimeOf(run.created_at())));
+  return DurationText(UnixMillis(run.updated_at()) - UnixMillis(run.created_at()));
+}
+
+template <typename Run>
+std::string Subject(const Run& run) {
+  if (!run.has_evaluation()) return SourceText(run.source(), run.upload_name());
+  const v1::EvalPlace& place = run.evaluation();
+  return absl::StrCat(PrintableLine(place.task_id()), ", ",
+                      place.sample() == 0 ? "the check" : absl::StrCat("sample ", place.sample()),
+                      " of evaluation ", ShortId(place.eval_id()));
 }
 
 std::string Mark(v1::Finding::Level level, Style style) {
@@ -47,7 +47,7 @@ std::string RunsTable(const v1::ListRunsResponse& page, Style style) {
     const std::string state = absl::StrFormat("%-15s", StateName(run.status(), run.verdict()));
     absl::StrAppendFormat(&text, "%-8s  %s  %s  %7s  %s\n", ShortId(run.id()),
                           style.Paint(StateTone(run.status()), state), LocalTime(run.created_at()),
-                          TimeTaken(run), SourceText(run.source(), run.upload_name()));
+                          TimeTaken(run), Subject(run));
   }
   return text;
 }
@@ -55,9 +55,9 @@ std::string RunsTable(const v1::ListRunsResponse& page, Style style) {
 std::string RunText(const v1::Run& run, Style style) {
   const std::string steps = StepLines(run, style);
   return absl::StrCat(style.Paint(Tone::kStrong, "Run " + PrintableLine(run.id())), "\n",
-                      SourceText(run.source(), run.upload_name()), ", engine ",
-                      EnumName(run.engine()), ", started ", LocalTime(run.created_at()), "\n\n",
-                      steps, steps.empty() ? "" : "\n", ResultText(run, style));
+                      Subject(run), ", engine ", EnumName(run.engine()), ", started ",
+                      LocalTime(run.created_at()), "\n\n", steps, steps.empty() ? "" : "\n",
+                      ResultText(run, style));
 }
 
 std::string FindingsText(const v1::DiagnoseResponse& diagnosis, Style style) {

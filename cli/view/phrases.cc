@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/time.h"
 #include "cli/view/printable.h"
 #include "common/text.h"
 #include "proto/json/enum_names.h"
@@ -22,7 +23,13 @@ std::string DurationText(int64_t milliseconds) {
   if (milliseconds < 1000) return absl::StrCat(milliseconds, "ms");
   const int64_t seconds = milliseconds / 1000;
   if (seconds < 60) return absl::StrCat(seconds, ".", milliseconds % 1000 / 100, "s");
-  return absl::StrFormat("%dm%02ds", seconds / 60, seconds % 60);
+  if (seconds < 3600) return absl::StrFormat("%dm%02ds", seconds / 60, seconds % 60);
+  return absl::StrFormat("%dh%02dm", seconds / 3600, seconds / 60 % 60);
+}
+
+std::string LocalTime(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S", absl::FromUnixSeconds(time.seconds()),
+                          absl::LocalTimeZone());
 }
 
 std::string SizeText(int64_t bytes) {

@@ -20,8 +20,9 @@ std::string ShortId(absl::string_view run_id);
 std::string ShellWord(absl::string_view word);
 std::string CommandLine(const Strings& words);
 
-// "340ms", "2.5s", "3m05s".
+// "340ms", "2.5s", "3m05s", "2h10m".
 std::string DurationText(int64_t milliseconds);
+std::string LocalTime(const google::protobuf::Timestamp& time);
 // "512 B", "1.5 MB".
 std::string SizeText(int64_t bytes);
 

@@ -21,6 +21,8 @@ Handler Upload;
 Handler StartRun, StartRunFromUpload, RepeatRun;
 // runs.cc
 Handler ListRuns, GetRun, GetDiff, GetTrajectory, ListTests, CancelRun, DeleteRun;
+// evals.cc
+Handler StartEval, ListEvals, GetEval, CompareEvals, CancelEval, ResumeEval;
 // events.cc
 Handler WatchRun;
 

@@ -5,14 +5,17 @@
 namespace fixrunner {
 namespace {
 
-// A handler of the run that the path names by its whole id. The orchestrator would take a prefix,
-// but a URL must not come to mean another run as runs are added and deleted.
-template <routes::Handler handler>
-absl::StatusOr<Reply> OfRun(const Gateway& gateway, const Request& request,
-                            const PathParameters& path) {
+bool IsWholeId(const std::string& id) {
   constexpr size_t kIdLength = 36;
-  const std::string& id = path.at("id");
-  if (id.size() == kIdLength && id.find_first_not_of("0123456789abcdef-") == std::string::npos) {
+  return id.size() == kIdLength && id.find_first_not_of("0123456789abcdef-") == std::string::npos;
+}
+
+// A handler of what the path names by whole ids. The orchestrator would take a prefix, but a URL
+// must not come to mean another run as runs are added and deleted.
+template <routes::Handler handler>
+absl::StatusOr<Reply> ById(const Gateway& gateway, const Request& request,
+                           const PathParameters& path) {
+  if (IsWholeId(path.at("id")) && (!path.contains("other") || IsWholeId(path.at("other")))) {
     absl::StatusOr<Reply> reply = handler(gateway, request, path);
     if (!absl::IsNotFound(reply.status())) return reply;
   }
@@ -30,6 +33,9 @@ constexpr Route kRoutes[] = {
     {"GET", "/runs", routes::Page},
     {"GET", "/runs/:id", routes::Page},
     {"GET", "/chat", routes::Page},
+    {"GET", "/evals", routes::Page},
+    {"GET", "/evals/:id", routes::Page},
+    {"GET", "/evals/:id/compare/:other", routes::Page},
     {"GET", "/assets/:name", routes::Asset},
     {"GET", "/api/openapi.json", routes::OpenApi},
     {"GET", "/health", routes::Health},
@@ -44,14 +50,20 @@ constexpr Route kRoutes[] = {
     {"POST", "/api/runs", routes::StartRun},
     {"POST", "/api/runs/from-upload", routes::StartRunFromUpload},
     {"GET", "/api/runs", routes::ListRuns},
-    {"GET", "/api/runs/:id", OfRun<routes::GetRun>},
-    {"GET", "/api/runs/:id/events", OfRun<routes::WatchRun>},
-    {"GET", "/api/runs/:id/diff", OfRun<routes::GetDiff>},
-    {"GET", "/api/runs/:id/attempts/:number/tests", OfRun<routes::ListTests>},
-    {"GET", "/api/runs/:id/trajectory", OfRun<routes::GetTrajectory>},
-    {"POST", "/api/runs/:id/repeat", OfRun<routes::RepeatRun>},
-    {"POST", "/api/runs/:id/cancel", OfRun<routes::CancelRun>},
-    {"DELETE", "/api/runs/:id", OfRun<routes::DeleteRun>},
+    {"GET", "/api/runs/:id", ById<routes::GetRun>},
+    {"GET", "/api/runs/:id/events", ById<routes::WatchRun>},
+    {"GET", "/api/runs/:id/diff", ById<routes::GetDiff>},
+    {"GET", "/api/runs/:id/attempts/:number/tests", ById<routes::ListTests>},
+    {"GET", "/api/runs/:id/trajectory", ById<routes::GetTrajectory>},
+    {"POST", "/api/runs/:id/repeat", ById<routes::RepeatRun>},
+    {"POST", "/api/runs/:id/cancel", ById<routes::CancelRun>},
+    {"DELETE", "/api/runs/:id", ById<routes::DeleteRun>},
+    {"POST", "/api/evals", routes::StartEval},
+    {"GET", "/api/evals", routes::ListEvals},
+    {"GET", "/api/evals/:id", ById<routes::GetEval>},
+    {"GET", "/api/evals/:id/compare/:other", ById<routes::CompareEvals>},
+    {"POST", "/api/evals/:id/cancel", ById<routes::CancelEval>},
+    {"POST", "/api/evals/:id/resume", ById<routes::ResumeEval>},
 };
 
 }  // namespace

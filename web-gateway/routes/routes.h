@@ -10,11 +10,13 @@
 namespace fixrunner {
 
 class ChatClient;
+class EvaluationsClient;
 
 // What the routes work with. Its references must outlive the router.
 struct Gateway {
   OrchestratorClient& orchestrator;
   ChatClient& chat;
+  EvaluationsClient& evaluations;
   const AccessRule& access;
   const UiFiles& ui;
   int64_t max_json_bytes;

@@ -1,4 +1,3 @@
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "common/status.h"
 #include "proto/json/enum_names.h"
@@ -6,23 +5,13 @@
 #include "proto/json/trajectory.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
+#include "web-gateway/routes/paging.h"
 
 namespace fixrunner::routes {
 namespace {
 
 absl::StatusOr<v1::ListRunsRequest> ReadListQuery(const Request& request) {
-  v1::ListRunsRequest list;
-  ASSIGN_OR_RETURN(*list.mutable_cursor(), request.Query("cursor"));
-
-  ASSIGN_OR_RETURN(const std::string limit, request.Query("limit"));
-  if (!limit.empty()) {
-    int number = 0;
-    if (!absl::SimpleAtoi(limit, &number) || number < 1) {
-      return absl::InvalidArgumentError("limit must be an integer from 1 to 500");
-    }
-    list.set_limit(number);
-  }
-
+  ASSIGN_OR_RETURN(auto list, ReadPaging<v1::ListRunsRequest>(request));
   ASSIGN_OR_RETURN(const std::string status, request.Query("status"));
   if (!status.empty()) {
     const std::optional<v1::RunStatus> wanted = ParseEnum<v1::RunStatus>(status);

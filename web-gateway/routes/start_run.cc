@@ -10,16 +10,6 @@
 namespace fixrunner::routes {
 namespace {
 
-Reply InvalidFormReply(const RunForm& form, const Request& request) {
-  nlohmann::json body = {
-      {"error", "invalid request"},
-      {"details", {{"formErrors", form.form_errors}, {"fieldErrors", form.field_errors}}}};
-  if (!HasJsonContentType(request)) {
-    body["message"] = "the body was ignored, since Content-Type is not application/json";
-  }
-  return JsonReply(400, body);
-}
-
 Reply Accepted(const v1::StartRunResponse& started) {
   Reply reply = JsonReply(202, {{"runId", started.run_id()}});
   reply.headers.emplace_back("Location", "/api/runs/" + started.run_id());
@@ -31,7 +21,7 @@ absl::StatusOr<Reply> Start(const Gateway& gateway, const Request& request,
   const absl::StatusOr<nlohmann::json> body = ReadJsonBody(request, gateway.max_json_bytes);
   if (!body.ok()) return BadBodyReply(body.status());
   RunForm form = RunForm::Read(*body, source_key);
-  if (!form.valid()) return InvalidFormReply(form, request);
+  if (!form.valid()) return form.ReplyTo(request);
   const std::string key = request.Header("Idempotency-Key");
   if (ToValidUtf8(key) != key) return absl::InvalidArgumentError("Idempotency-Key must be UTF-8");
 

@@ -11,6 +11,9 @@ import { Shell } from "./shell/Shell";
 
 const ChatPage = lazy(() => import("./pages/chat/ChatPage"));
 const DashboardPage = lazy(() => import("./pages/dashboard/DashboardPage"));
+const ComparePage = lazy(() => import("./pages/evals/ComparePage"));
+const EvalPage = lazy(() => import("./pages/evals/EvalPage"));
+const EvalsPage = lazy(() => import("./pages/evals/EvalsPage"));
 const HistoryPage = lazy(() => import("./pages/history/HistoryPage"));
 const RunPage = lazy(() => import("./pages/run/RunPage"));
 
@@ -25,6 +28,9 @@ createRoot(document.getElementById("root") as HTMLElement).render(
             <Route path="/runs" element={<HistoryPage />} />
             <Route path="/runs/:id" element={<RunPage />} />
             <Route path="/chat" element={<ChatPage />} />
+            <Route path="/evals" element={<EvalsPage />} />
+            <Route path="/evals/:id" element={<EvalPage />} />
+            <Route path="/evals/:id/compare/:other" element={<ComparePage />} />
             <Route path="*" element={<NotFound what="page" />} />
           </Route>
         </Routes>

@@ -46,7 +46,9 @@ export const ISOLATIONS: Record<Isolation, Standing> = {
   none: { label: "Not isolated", tone: "warn" },
 };
 
-export function sourceName({ source, uploadName }: RunHead): string {
+export function sourceName({ source, uploadName, evaluation }: RunHead): string {
+  if (evaluation)
+    return `${evaluation.taskId}, ${evaluation.sample ? `sample ${evaluation.sample}` : "check"}`;
   switch (source.type) {
     case "fixture":
       return source.fixtureId;

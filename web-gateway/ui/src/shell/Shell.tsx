@@ -32,6 +32,7 @@ export function Shell() {
             <NavLink to="/">New run</NavLink>
             <NavLink to="/runs">History</NavLink>
             <NavLink to="/chat">Chat</NavLink>
+            <NavLink to="/evals">Evaluations</NavLink>
           </nav>
           <ThemeButton />
         </div>

@@ -7,7 +7,7 @@ import { PageHeader } from "@/components/PageHeader";
 import { Segmented, type Choice } from "@/components/Segmented";
 import { Empty, Loaded } from "@/components/States";
 import { useTitle } from "@/lib/useTitle";
-import css from "./History.module.css";
+import css from "@/components/Table.module.css";
 import { RunTable } from "./RunTable";
 
 const FILTERS: Choice<Status | "">[] = [

@@ -4,7 +4,7 @@ import { VerdictBadge } from "@/components/Badge";
 import { TimeAgo } from "@/components/TimeAgo";
 import { formatDuration, shortId } from "@/lib/format";
 import { ENGINES, RUNNERS, sourceName } from "@/lib/vocabulary";
-import css from "./History.module.css";
+import css from "@/components/Table.module.css";
 
 export function RunTable({ runs }: { runs: RunSummary[] }) {
   return (

@@ -4,7 +4,7 @@ import { api, bodyOf } from "@/api/client";
 import { runQuery } from "@/api/queries";
 import type { Run } from "@/api/types";
 import { useStartRun } from "@/api/useStartRun";
-import { Button } from "@/components/Button";
+import { Button, LinkButton } from "@/components/Button";
 import { ErrorNotice } from "@/components/Notice";
 import { PageHeader } from "@/components/PageHeader";
 import { TimeAgo } from "@/components/TimeAgo";
@@ -20,10 +20,15 @@ export function RunHeader({ run }: { run: Run }) {
     onSuccess: () => queryClient.invalidateQueries(runQuery(run.id)),
   });
 
-  const action = run.finalStatus ? (
+  const again = run.evaluation ? (
+    <LinkButton to={`/evals/${run.evaluation.id}`}>Open its evaluation</LinkButton>
+  ) : (
     <Button icon={SyncIcon} busy={repeat.isPending} onClick={repeat.start}>
       Run again
     </Button>
+  );
+  const action = run.finalStatus ? (
+    again
   ) : (
     <Button
       variant="danger"

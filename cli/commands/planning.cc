@@ -1,0 +1,119 @@
+#include "cli/commands/planning.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "cli/commands/values.h"
+#include "cli/folder/fingerprint.h"
+#include "common/files.h"
+#include "common/status.h"
+#include "common/text.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+// With a scheme, or in the form user@host:path.
+bool IsGitUrl(absl::string_view text) {
+  const absl::string_view host = text.substr(0, text.find(':'));
+  return absl::StrContains(text, "://") ||
+         (host != text && absl::StrContains(host, '@') && !absl::StrContains(host, '/'));
+}
+
+absl::Status PlanCommands(const RunOptions& options, v1::Commands& commands) {
+  if (options.install) {
+    RETURN_IF_ERROR(PlanCommand("--install", *options.install, commands.mutable_install()));
+  }
+  if (options.test) RETURN_IF_ERROR(PlanCommand("--test", *options.test, commands.mutable_test()));
+  if (options.build)
+    RETURN_IF_ERROR(PlanCommand("--build", *options.build, commands.mutable_build()));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<LocalSource> PlanSource(const std::string& text,
+                                       const std::optional<std::string>& ref, const fs::path& base,
+                                       v1::Source& source) {
+  std::error_code error;
+  const fs::path path = fs::canonical(base / text, error);
+  if (error && !IsGitUrl(text)) {
+    return Refuse(Quoted(text), " is no folder, zip or git URL: ", error.message());
+  }
+  const bool is_url = static_cast<bool>(error);
+  if (is_url || (ref && fs::is_directory(path, error))) {
+    source.mutable_git()->set_url(ToValidUtf8(is_url ? text : "file://" + path.string()));
+    source.mutable_git()->set_ref(ref.value_or(""));
+    return LocalSource();
+  }
+  if (ref) return Refuse("--ref needs a git URL or a repository's folder");
+  // It stands in for the upload's id while the request is checked.
+  source.set_upload_id(ToValidUtf8(path.string()));
+  return fs::is_directory(path, error) ? LocalSource{.folder = path} : LocalSource{.zip = path};
+}
+
+absl::Status PlanCommand(absl::string_view what, const std::string& text, v1::Argv* argv) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> words, SplitCommand(what, text));
+  argv->mutable_words()->Assign(words.begin(), words.end());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> ReadInput(absl::string_view what, const std::string& name,
+                                      size_t max_bytes) {
+  const UniqueFd file(name == "-" ? dup(STDIN_FILENO) : open(name.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid()) return Refuse(what, " ", Quoted(name), ": ", std::strerror(errno));
+  std::string content;
+  std::string buffer(64 << 10, '\0');
+  while (content.size() <= max_bytes) {
+    const absl::StatusOr<absl::string_view> piece = ReadPiece(file.get(), absl::MakeSpan(buffer));
+    if (!piece.ok()) return Refuse(what, " ", Quoted(name), ": ", piece.status().message());
+    absl::StrAppend(&content, *piece);
+    if (piece->size() < buffer.size() && content.size() <= max_bytes) return content;
+  }
+  return Refuse(what, " ", Quoted(name), " is larger than ", max_bytes >> 20, " MiB");
+}
+
+absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
+  RETURN_IF_ERROR(PlanCommands(options, *request.mutable_commands()));
+  if (options.engine) {
+    ASSIGN_OR_RETURN(const auto engine, ParseChoice<v1::Engine>("--engine", *options.engine));
+    request.set_engine(engine);
+  }
+  if (options.runner) {
+    ASSIGN_OR_RETURN(const auto runner, ParseChoice<v1::Runner>("--runner", *options.runner));
+    request.set_runner(runner);
+  }
+  if (options.timeout_seconds) {
+    request.mutable_timeouts()->set_install(*options.timeout_seconds);
+    request.mutable_timeouts()->set_test(*options.timeout_seconds);
+    request.mutable_timeouts()->set_build(*options.timeout_seconds);
+  }
+  if (options.max_attempts) request.set_max_attempts(*options.max_attempts);
+  if (options.confirm) request.set_confirm(*options.confirm);
+  if (options.no_cache) request.set_cache(false);
+  if (options.model && options.model->empty()) return Refuse("--model must name a model");
+  request.set_model(options.model.value_or(""));
+  if (options.agent)
+    RETURN_IF_ERROR(PlanCommand("--agent", *options.agent, request.mutable_agent()));
+  return absl::OkStatus();
+}
+
+absl::Status InTermsOfFlags(const FieldProblem& problem) {
+  if (problem.field == "maxAttempts") {
+    return Refuse("--max-attempts", absl::StripPrefix(problem.message, problem.field));
+  }
+  if (problem.field == "timeouts") return Refuse("--timeout: ", problem.message);
+  if (problem.field == "junit" || problem.field == "engine") {
+    return Refuse("--", problem.field, ": ", problem.message);
+  }
+  const bool is_flag =
+      problem.field != "source" && absl::StartsWith(problem.message, problem.field);
+  return Refuse(is_flag ? "--" : "", problem.message);
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "cli/commands/options.h"
+#include "proto/rules/run_request.h"
+
+// What `fix` and `eval` do with their input before they need the services. Their errors are
+// INVALID_ARGUMENT.
+
+namespace fixrunner {
+
+template <typename... Pieces>
+absl::Status Refuse(const Pieces&... pieces) {
+  return absl::InvalidArgumentError(absl::StrCat(pieces...));
+}
+
+// What to upload, as an absolute path. At most one is set.
+struct LocalSource {
+  std::filesystem::path folder;
+  std::filesystem::path zip;
+};
+
+// `text` is a folder or a zip, taken from `base`, or a git URL. Where there is something to upload,
+// `source` is still to be filled in.
+absl::StatusOr<LocalSource> PlanSource(const std::string& text,
+                                       const std::optional<std::string>& ref,
+                                       const std::filesystem::path& base, v1::Source& source);
+
+// `what` names the command or the file in a message.
+absl::Status PlanCommand(absl::string_view what, const std::string& text, v1::Argv* argv);
+// `-` reads stdin.
+absl::StatusOr<std::string> ReadInput(absl::string_view what, const std::string& name,
+                                      size_t max_bytes);
+
+absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request);
+
+// The rules speak of a request's fields, and the user typed flags.
+absl::Status InTermsOfFlags(const FieldProblem& problem);
+
+}  // namespace fixrunner

@@ -1,0 +1,1 @@
+fixrunner_library(cli_evals . cli_commands pugixml::pugixml)

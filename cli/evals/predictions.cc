@@ -1,0 +1,96 @@
+#include "cli/evals/predictions.h"
+
+#include "cli/evals/records.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "proto/json/reading.h"
+#include "proto/rules/evaluation.h"
+
+namespace fixrunner {
+namespace {
+
+struct Prediction {
+  std::string patch;
+  std::string place;
+};
+
+struct PredictionsFile {
+  // By the task's index, in the file's order.
+  std::map<size_t, std::vector<Prediction>> by_task;
+  std::string model;
+};
+
+absl::StatusOr<PredictionsFile> ReadPredictions(const std::string& file, const Suite& suite) {
+  ASSIGN_OR_RETURN(const std::string text, ReadInput("--predictions", file, kMaxEvalBytes));
+  PredictionsFile read;
+  const auto add = [&](const nlohmann::json& record, const std::string& place) {
+    std::string problem;
+    const json::Value row(record, problem);
+    const std::string id = row["instance_id"].NonEmptyText();
+    const json::Value patch = row["model_patch"];
+    Prediction prediction{patch ? patch.Text() : "", place};
+    if (const json::Value model = row["model_name_or_path"]) read.model = model.Text();
+    patch.Require(patch || !record.contains("patch"), "");
+    if (!problem.empty()) return Refuse(problem);
+    const auto task = suite.by_id.find(id);
+    if (task == suite.by_id.end()) return Refuse("the suite has no task ", Quoted(id));
+    read.by_task[task->second].push_back(std::move(prediction));
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(ForEachRecord(file, text, add));
+  if (read.by_task.empty()) return Refuse(file, " has no predictions");
+  return read;
+}
+
+void AddAsOneSample(PredictionsFile file, int sample, Suite& suite) {
+  for (auto& [index, records] : file.by_task) {
+    v1::EvalTask& task = suite.tasks[index].task;
+    if (records.size() > 1) {
+      suite.warnings.push_back(absl::StrCat(
+          records.back().place, ": ", Quoted(task.id()), " is repeated from ", records[0].place,
+          ", and only this one is judged; --samples ", records.size(), " would judge each"));
+    }
+    (*task.mutable_predictions())[sample] = std::move(records.back().patch);
+  }
+}
+
+absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, Suite& suite) {
+  for (const auto& [index, records] : file.by_task) {
+    v1::EvalTask& task = suite.tasks[index].task;
+    if (records.size() > 1 && std::ssize(records) != samples) {
+      return Refuse(records.back().place, ": ", Quoted(task.id()), " has ", records.size(),
+                    " predictions, but --samples is ", samples);
+    }
+    for (int i = 0; i < samples; ++i) {
+      (*task.mutable_predictions())[i + 1] = records[i % records.size()].patch;
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AddPredictions(const std::vector<std::string>& files, Suite& suite,
+                            v1::EvalPlan& plan) {
+  const auto count = static_cast<int>(files.size());
+  if (!plan.has_samples()) plan.set_samples(count);
+  if (count > 1 && plan.samples() != count) {
+    return Refuse("--samples must be ", count, ", the number of --predictions files");
+  }
+  for (int i = 0; i < count; ++i) {
+    ASSIGN_OR_RETURN(PredictionsFile file, ReadPredictions(files[i], suite));
+    std::error_code ignored;
+    suite.answers.insert(std::filesystem::canonical(files[i], ignored));
+    if (plan.name().empty()) plan.set_name(file.model);
+    if (const size_t lacking = suite.tasks.size() - file.by_task.size(); lacking > 0) {
+      suite.warnings.push_back(absl::StrCat(files[i], " has no prediction for ",
+                                            Counted(static_cast<int64_t>(lacking), "task"),
+                                            "; each counts as no_patch"));
+    }
+    if (plan.samples() > count) return AddAsAllSamples(file, plan.samples(), suite);
+    AddAsOneSample(std::move(file), i + 1, suite);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace fixrunner {
+
+// `place` is the file and the line where the record begins, as in `suite.jsonl:3`.
+using RecordReader =
+    std::function<absl::Status(const nlohmann::json& record, const std::string& place)>;
+
+// Reads JSON objects that follow each other, are in an array, or are the values of one object. Keys
+// whose value is null are dropped. Any error is INVALID_ARGUMENT, and begins with a place.
+absl::Status ForEachRecord(const std::string& file, const std::string& text,
+                           const RecordReader& read);
+
+}  // namespace fixrunner

@@ -1,0 +1,102 @@
+#include "cli/evals/submission.h"
+
+#include "absl/strings/match.h"
+#include "cli/client/eval_client.h"
+#include "cli/evals/predictions.h"
+#include "cli/folder/upload.h"
+#include "cli/view/printable.h"
+#include "common/folder_listing.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "proto/rules/evaluation.h"
+
+namespace fixrunner {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The word that SWE-bench takes in place of a file, for the rows' own patches.
+bool MeansReference(const std::vector<std::string>& predictions) {
+  return predictions.size() == 1 && predictions[0] == "gold";
+}
+
+absl::Status ChooseEngine(const EvalOptions& options, v1::RunRequest& run) {
+  if (options.predictions.empty()) {
+    return run.engine() == v1::ENGINE_PATCH ? Refuse("--engine patch needs --predictions")
+                                            : absl::OkStatus();
+  }
+  const v1::Engine engine =
+      MeansReference(options.predictions) ? v1::ENGINE_REFERENCE : v1::ENGINE_PATCH;
+  if ((options.engine && run.engine() != engine) || options.model || options.agent) {
+    return Refuse("--predictions cannot go with a model, an agent or another --engine");
+  }
+  run.set_engine(engine);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Upload(const LocalSource& local, const std::set<fs::path>& answers,
+                                   Client& client) {
+  if (local.folder.empty()) return client.Upload(std::bind_front(SendZip, local.zip));
+  ASSIGN_OR_RETURN(std::vector<std::string> paths, ListSourceFiles(local.folder));
+  std::erase_if(paths,
+                [&](const std::string& path) { return answers.contains(local.folder / path); });
+  if (paths.empty())
+    return Refuse(local.folder.string(), " has no files, or only ones that git ignores");
+  return client.Upload([&](const Client::UploadWriter& write) {
+    return SendFiles(local.folder, paths, write, /*sent=*/nullptr);
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
+  Submission submission;
+  v1::EvalPlan& plan = submission.plan;
+  RETURN_IF_ERROR(PlanRun(options, *plan.mutable_run()));
+  RETURN_IF_ERROR(ChooseEngine(options, *plan.mutable_run()));
+  plan.set_name(options.name.value_or(""));
+  if (options.samples) plan.set_samples(*options.samples);
+  if (options.jobs) plan.set_jobs(*options.jobs);
+  const std::vector<FieldProblem> problems = FindProblems(plan);
+  if (!problems.empty()) return InTermsOfFlags(problems.front());
+
+  ASSIGN_OR_RETURN(submission.suite,
+                   ReadSuite(*options.suite, plan.run().commands(), options.repos.value_or("")));
+  if (plan.run().engine() == v1::ENGINE_PATCH) {
+    RETURN_IF_ERROR(AddPredictions(options.predictions, submission.suite, plan));
+  }
+  if (plan.name().empty() || !FindProblems(plan).empty()) {
+    plan.set_name(PrintableLine(fs::path(*options.suite).filename().string().substr(0, 50)));
+  }
+  return submission;
+}
+
+absl::StatusOr<v1::Eval> Submission::Start(Client& client, StatusLine& status) && {
+  std::map<fs::path, std::string> uploads;
+  std::vector<v1::EvalTask> tasks;
+  for (SuiteTask& one : suite.tasks) {
+    if (one.task.source().has_upload_id()) {
+      std::string& id = uploads[one.local.folder / one.local.zip];
+      if (id.empty()) {
+        status.Show("sending the sources", PrintableLine(one.task.id()));
+        const absl::StatusOr<std::string> uploaded = Upload(one.local, suite.answers, client);
+        if (!uploaded.ok()) return WithContext(uploaded.status(), one.place);
+        id = *uploaded;
+      }
+      one.task.mutable_source()->set_upload_id(id);
+    }
+    tasks.push_back(std::move(one.task));
+  }
+
+  status.Show("checking the tasks");
+  absl::StatusOr<v1::Eval> eval = EvalClient(client).Start(plan, std::move(tasks));
+  if (eval.ok()) return eval;
+  for (const auto& [id, index] : suite.by_id) {
+    if (absl::StartsWith(eval.status().message(), "task " + Quoted(id))) {
+      return WithContext(eval.status(), suite.tasks[index].place);
+    }
+  }
+  return eval;
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/client/client.h"
+#include "cli/evals/suite.h"
+#include "cli/view/status_line.h"
+
+namespace fixrunner {
+
+// A new evaluation, checked as far as it can be without the services.
+struct Submission {
+  // INVALID_ARGUMENT names the flag or the line at fault.
+  static absl::StatusOr<Submission> Plan(const EvalOptions& options);
+
+  // Uploads each folder and zip once, and starts it. A refusal names the task's line.
+  absl::StatusOr<v1::Eval> Start(Client& client, StatusLine& status) &&;
+
+  v1::EvalPlan plan;
+  Suite suite;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cli/commands/planning.h"
+#include "fixrunner/v1/evaluation.pb.h"
+
+namespace fixrunner {
+
+struct SuiteTask {
+  v1::EvalTask task;
+  LocalSource local;
+  // As in `suite.jsonl:3`.
+  std::string place;
+};
+
+struct Suite {
+  std::vector<SuiteTask> tasks;
+  // Indexes of `tasks`.
+  std::map<std::string, size_t> by_id;
+  // The files that hold fixes or hidden tests. No source may take them along.
+  std::set<std::filesystem::path> answers;
+  std::vector<std::string> warnings;
+};
+
+// Reads tasks and SWE-bench rows, and the patches that they name. `commands` are for the steps that
+// a task leaves out. `repos` may be empty. INVALID_ARGUMENT names the line at fault.
+absl::StatusOr<Suite> ReadSuite(const std::string& file, const v1::Commands& commands,
+                                const std::filesystem::path& repos);
+
+}  // namespace fixrunner

@@ -1,0 +1,218 @@
+#include "cli/view/evaluation.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "cli/view/phrases.h"
+#include "cli/view/printable.h"
+#include "cli/view/transcript.h"
+#include "common/text.h"
+#include "proto/json/enum_names.h"
+#include "proto/rules/evaluation.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr int kBarWidth = 20;
+constexpr size_t kMaxIdWidth = 48;
+
+std::string Percent(double share) { return absl::StrFormat("%.1f%%", 100 * share); }
+
+std::string RateText(const v1::Estimate& rate) {
+  return absl::StrCat(Percent(rate.value()), " (95% interval ", Percent(rate.low()), " to ",
+                      Percent(rate.high()), ")");
+}
+
+std::string ResolvedText(const v1::Eval& eval) {
+  const v1::EvalStatistics& statistics = eval.statistics();
+  if (!statistics.has_resolve_rate()) return "no valid task has been judged";
+  const std::string tasks = absl::StrCat(statistics.resolved_tasks(), " of ",
+                                         Counted(statistics.counted_tasks(), "task"));
+  const std::string rate = RateText(statistics.resolve_rate());
+  return eval.plan().samples() == 1
+             ? absl::StrCat(tasks, ": ", rate)
+             : absl::StrCat(rate, " of samples, and ", tasks, " at least once");
+}
+
+// Of many, only the usual ones and the last.
+std::string PassAtKText(const v1::EvalStatistics& statistics) {
+  std::vector<std::string> parts;
+  for (int k = 1; k <= statistics.pass_at_k_size(); ++k) {
+    if (k > 5 && k != 10 && k != 100 && k != statistics.pass_at_k_size()) continue;
+    parts.push_back(absl::StrCat("@", k, " ", Percent(statistics.pass_at_k(k - 1))));
+  }
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string LeftOutText(const v1::EvalStatistics& statistics) {
+  std::vector<std::string> parts;
+  const auto add = [&](int count, absl::string_view noun) {
+    if (count > 0) parts.push_back(Counted(count, noun));
+  };
+  add(statistics.invalid_tasks(), "invalid task");
+  add(statistics.infra_errors(), "infrastructure error");
+  for (const auto& count : statistics.verdicts()) {
+    if (count.verdict() == v1::VERDICT_CANCELLED) add(count.samples(), "cancelled sample");
+  }
+  add(statistics.samples() - statistics.ended_samples(), "unfinished sample");
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string FigureLines(const Figures& figures, Style style) {
+  std::string text;
+  for (const auto& [label, figure] : figures) {
+    absl::StrAppend(&text, style.Paint(Tone::kStrong, absl::StrFormat("%-10s", label)), "  ",
+                    figure, "\n");
+  }
+  return text;
+}
+
+std::string FlipLines(absl::string_view title,
+                      const google::protobuf::RepeatedPtrField<v1::EvalComparison::Flip>& flips,
+                      Style style) {
+  if (flips.empty()) return "";
+  std::string text = absl::StrCat("\n", style.Paint(Tone::kStrong, title), "\n");
+  for (const v1::EvalComparison::Flip& flip : flips) {
+    const std::string rates =
+        absl::StrFormat("  A %3.0f%%  B %3.0f%%  ", 100 * flip.a(), 100 * flip.b());
+    absl::StrAppend(&text, style.Paint(Tone::kQuiet, rates), PrintableLine(flip.task_id()), "\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string EvalTitle(const v1::Eval& eval) {
+  const v1::RunRequest& run = eval.plan().run();
+  std::string engine = "engine " + EnumName(run.engine());
+  if (!run.model().empty()) engine = "model " + PrintableLine(run.model());
+  if (run.has_agent()) engine = "agent " + PrintableLine(run.agent().words(0));
+  const std::string& name = eval.plan().name();
+  return name.empty() ? engine : absl::StrCat(PrintableLine(name), " (", engine, ")");
+}
+
+std::string EvalProgress(const v1::Eval& eval) {
+  const v1::EvalStatistics& statistics = eval.statistics();
+  const int filled = kBarWidth * statistics.ended_samples() / std::max(statistics.samples(), 1);
+  std::string text =
+      absl::StrCat("[", std::string(filled, '#'), std::string(kBarWidth - filled, '.'), "] ",
+                   statistics.ended_samples(), "/", statistics.samples());
+  for (const auto& count : statistics.verdicts()) {
+    if (count.verdict() == v1::VERDICT_FIXED)
+      absl::StrAppend(&text, ", ", count.samples(), " fixed");
+  }
+  if (eval.seconds_left() > 0) {
+    absl::StrAppend(&text, ", about ", DurationText(eval.seconds_left() * 1000), " left");
+  }
+  return text;
+}
+
+Figures EvalFigures(const v1::Eval& eval) {
+  const v1::EvalStatistics& statistics = eval.statistics();
+  const auto verdict = [](std::string* out, const v1::EvalStatistics::VerdictCount& count) {
+    absl::StrAppend(out, count.samples(), " ", EnumName(count.verdict()));
+  };
+  const int64_t each = statistics.run_time_ms() / std::max(statistics.ended_samples(), 1);
+  Figures figures = {
+      {"Resolved", ResolvedText(eval)},
+      {"pass@k", eval.plan().samples() > 1 ? PassAtKText(statistics) : ""},
+      {"Verdicts", absl::StrJoin(statistics.verdicts(), ", ", verdict)},
+      {"Left out", LeftOutText(statistics)},
+      {"Usage", statistics.usage().input_tokens() > 0 ? UsageText(statistics.usage()) : ""},
+      {"Time", absl::StrCat(DurationText(statistics.run_time_ms()), " in runs, ",
+                            DurationText(each), " a sample")}};
+  std::erase_if(figures, [](const auto& figure) { return figure.second.empty(); });
+  return figures;
+}
+
+TaskRow::TaskRow(const v1::TaskResult& task) : id(PrintableLine(task.id())) {
+  const auto& samples = task.samples();
+  const auto verdict = &v1::SampleResult::verdict;
+  const auto fixed = std::ranges::count(samples, v1::VERDICT_FIXED, verdict);
+  const auto judged = std::ranges::count_if(samples, IsJudged, verdict);
+  const auto unfixed = std::ranges::find_if(
+      samples, [](const auto& sample) { return sample.verdict() != v1::VERDICT_FIXED; });
+  const v1::SampleResult& shown = unfixed == samples.end() ? samples[0] : *unfixed;
+  int64_t milliseconds = 0;
+  for (const v1::SampleResult& sample : samples) milliseconds += sample.duration_ms();
+  took = milliseconds > 0 ? DurationText(milliseconds) : "-";
+  run = shown.run_id().empty() ? "-" : ShortId(shown.run_id());
+
+  if (!task.invalid_reason().empty()) {
+    result = "invalid";
+    tone = Tone::kCaution;
+    note = PrintableLine(task.invalid_reason());
+    return;
+  }
+  result = shown.verdict() == v1::VERDICT_UNSPECIFIED ? "-" : EnumName(shown.verdict());
+  if (samples.size() > 1 && judged > 0) result = absl::StrCat(fixed, "/", judged, " fixed");
+  if (judged > 0) tone = fixed == judged ? Tone::kGood : Tone::kBad;
+  const auto fault = std::ranges::find(samples, v1::VERDICT_INFRA_ERROR, verdict);
+  if (fault != samples.end() || (fixed > 0 && fixed < judged)) tone = Tone::kCaution;
+  if (fault != samples.end()) note = PrintableLine(fault->message());
+}
+
+std::string EvalText(const v1::Eval& eval, Style style) {
+  size_t widest = 4;
+  for (const v1::TaskResult& task : eval.tasks()) widest = std::max(widest, task.id().size());
+  const auto width = static_cast<int>(std::min(widest, kMaxIdWidth));
+  std::string text = style.Paint(Tone::kQuiet, absl::StrFormat("%-*s  %-15s  %7s  %s", width,
+                                                               "TASK", "RESULT", "TOOK", "RUN"));
+  for (const v1::TaskResult& task : eval.tasks()) {
+    const TaskRow row(task);
+    absl::StrAppendFormat(&text, "\n%-*s  %s  %7s  %s%s", width, row.id,
+                          style.Paint(row.tone, absl::StrFormat("%-15s", row.result)), row.took,
+                          row.run, row.note.empty() ? "" : "  " + row.note);
+  }
+  Figures figures = EvalFigures(eval);
+  figures.emplace(
+      figures.begin(), "Evaluation",
+      absl::StrCat(ShortId(eval.id()), ", ", EvalTitle(eval), ", ", EnumName(eval.state())));
+  return absl::StrCat(text, "\n\n", FigureLines(figures, style));
+}
+
+std::string EvalsTable(const v1::ListEvalsResponse& page, Style style) {
+  constexpr char kRow[] = "%-8s  %-11s  %-19s  %11s  %8s  %s";
+  std::string text = style.Paint(
+      Tone::kQuiet, absl::StrFormat(kRow, "ID", "STATE", "STARTED", "RUNS", "RESOLVED", "NAME"));
+  for (const v1::Eval& eval : page.evals()) {
+    const v1::EvalStatistics& statistics = eval.statistics();
+    text += "\n";
+    absl::StrAppendFormat(
+        &text, kRow, ShortId(eval.id()), EnumName(eval.state()), LocalTime(eval.created_at()),
+        absl::StrCat(statistics.ended_samples(), "/", statistics.samples()),
+        statistics.has_resolve_rate() ? Percent(statistics.resolve_rate().value()) : "-",
+        EvalTitle(eval));
+  }
+  return text + "\n";
+}
+
+std::string ComparisonText(const v1::EvalComparison& comparison, Style style) {
+  const auto side = [](const v1::Eval& eval, const v1::Estimate& rate) {
+    const bool finished = eval.state() == v1::Eval::STATE_FINISHED;
+    return absl::StrCat(RateText(rate), "  ", ShortId(eval.id()), ", ", EvalTitle(eval),
+                        finished ? "" : ", " + EnumName(eval.state()));
+  };
+  const v1::Estimate& difference = comparison.difference();
+  const int unpaired = comparison.unpaired_tasks();
+  const Figures figures = {
+      {"A", side(comparison.a(), comparison.rate_a())},
+      {"B", side(comparison.b(), comparison.rate_b())},
+      {"A less B",
+       absl::StrFormat("%+.1f points (95%% interval %+.1f to %+.1f)", 100 * difference.value(),
+                       100 * difference.low(), 100 * difference.high())},
+      {"Paired", absl::StrCat(Counted(comparison.paired_tasks(), "task"),
+                              unpaired == 0 ? ""
+                                            : absl::StrCat(", and not the ", unpaired,
+                                                           " that one side lacks or left out"))}};
+  return absl::StrCat(FigureLines(figures, style),
+                      FlipLines("Better in A", comparison.better_in_a(), style),
+                      FlipLines("Better in B", comparison.better_in_b(), style), "\n",
+                      style.Paint(comparison.significant() ? Tone::kGood : Tone::kCaution,
+                                  PrintableLine(comparison.conclusion())),
+                      "\n");
+}
+
+}  // namespace fixrunner

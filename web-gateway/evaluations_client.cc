@@ -1,0 +1,53 @@
+#include "web-gateway/evaluations_client.h"
+
+#include "fixrunner/v1/evaluation.grpc.pb.h"
+#include "web-gateway/calls.h"
+
+namespace fixrunner {
+namespace {
+
+using Stub = v1::Evaluations::Stub;
+
+template <typename Request>
+Request About(const std::string& id) {
+  Request request;
+  request.set_eval_id(id);
+  return request;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Eval> EvaluationsClient::Start(const v1::StartEvalRequest& request) {
+  Call call(connection_);
+  v1::Eval eval;
+  const auto writer = Stub(connection_.channel()).StartEval(call.context(), &eval);
+  writer->WriteLast(request, {});
+  RETURN_IF_ERROR(Explain(writer->Finish()));
+  return eval;
+}
+
+absl::StatusOr<v1::Eval> EvaluationsClient::Get(const std::string& id) {
+  return Unary(connection_, &Stub::GetEval, About<v1::GetEvalRequest>(id), kReadTimeout);
+}
+
+absl::StatusOr<v1::ListEvalsResponse> EvaluationsClient::List(const v1::ListEvalsRequest& request) {
+  return Unary(connection_, &Stub::ListEvals, request, kReadTimeout);
+}
+
+absl::StatusOr<v1::EvalComparison> EvaluationsClient::Compare(const std::string& a,
+                                                              const std::string& b) {
+  v1::CompareEvalsRequest request;
+  request.set_a(a);
+  request.set_b(b);
+  return Unary(connection_, &Stub::CompareEvals, request, kReadTimeout);
+}
+
+absl::StatusOr<v1::Eval> EvaluationsClient::Cancel(const std::string& id) {
+  return Unary(connection_, &Stub::CancelEval, About<v1::CancelEvalRequest>(id));
+}
+
+absl::StatusOr<v1::Eval> EvaluationsClient::Resume(const std::string& id) {
+  return Unary(connection_, &Stub::ResumeEval, About<v1::ResumeEvalRequest>(id));
+}
+
+}  // namespace fixrunner
