@@ -67,12 +67,13 @@ install_node_tools() {
   echo "$*" >"$prefix/installed"
 }
 
-# In an environment of its own, as an operator would have it.
-install_test_agent() {
-  local venv=$TOOLS/mini-swe-agent
-  [[ -x $venv/bin/mini ]] && return
+# install_python_package NAME VERSION: in an environment of its own, as its users would have it.
+install_python_package() {
+  local venv=$TOOLS/$1
+  [[ $(cat "$venv/installed" 2>/dev/null) == "$2" ]] && return
   python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile mini-swe-agent==2.4.6
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "$1==$2"
+  echo "$2" >"$venv/installed"
 }
 
 install_grpcurl() {
@@ -86,8 +87,9 @@ install_test_tools() {
   install_packages curl openssl zip
   install_unless_on_path chromium chromium
   install_python_tools
-  install_test_agent
   install_node_tools tensorlake tensorlake@0.5.89
+  install_python_package mini-swe-agent 2.4.6
+  install_python_package swebench 5.0.2
   install_node_tools managers pnpm@9.15.9 yarn@1.22.22
   install_grpcurl
   export PATH=$TOOLS/bin:$TOOLS/managers/bin:$PATH

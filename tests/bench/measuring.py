@@ -43,18 +43,29 @@ def timed(work, *args):
     return time.perf_counter() - start
 
 
-def row(work, ours, against, theirs, ratio, target, is_met):
-    cells = [work, f"{ours * 1000:.1f} ms", against, f"{theirs * 1000:.1f} ms", ratio, target]
+def milliseconds(seconds):
+    return f"{seconds * 1000:.1f} ms"
+
+
+def megabytes(size):
+    return f"{size / 1e6:.1f} MB"
+
+
+def row(*cells, is_met):
     return "| " + " | ".join([*cells, "yes" if is_met else "**no**"]) + " |"
 
 
 def faster(work, ours, against, theirs, target):
     ratio = theirs / ours
-    return row(work, ours, against, theirs, f"{ratio:.2f}x faster", f">= {target}", ratio >= target)
+    figures = [milliseconds(ours), against, milliseconds(theirs), f"{ratio:.2f}x faster"]
+    return row(work, *figures, f">= {target}", is_met=ratio >= target)
 
 
-def as_long(work, ours, against, theirs, target):
+def as_long(work, ours, against, theirs, target, unit=milliseconds, word="long"):
     ratio = ours / theirs
-    return row(
-        work, ours, against, theirs, f"{ratio:.2f}x as long", f"<= {target}", ratio <= target
-    )
+    figures = [unit(ours), against, unit(theirs), f"{ratio:.2f}x as {word}"]
+    return row(work, *figures, f"<= {target}", is_met=ratio <= target)
+
+
+def as_large(work, ours, against, theirs, target):
+    return as_long(work, ours, against, theirs, target, unit=megabytes, word="large")

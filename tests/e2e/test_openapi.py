@@ -9,6 +9,7 @@ from chatting import CORRECTED, Chat, python
 from harness import ROOT, SUM_FIX, SUM_PROJECT, Server
 from jsonschema import Draft202012Validator
 from rest_helpers import NO_SUCH_ID, PRINT_AND_HANG, SUM_COMMANDS, make_zip, post_zip, upload
+from suites import rest_task, wait_eval
 
 from tests.fakes.model_server import Call, ModelServer, Turn
 
@@ -142,6 +143,29 @@ def test_a_chat_and_a_program(tmp_path):
         assert len({event["t"] for event in events}) == 5
         contract.call("POST", "/api/chat", 200, {"prompt": "On.", "history": events[-1]["history"]})
         contract.call("POST", "/api/interpret", 200, python("1", input={"body": [1]}).arguments)
+
+
+def test_an_evaluation(contract):
+    source = upload(contract.server)
+    tasks = [
+        rest_task("a", source, SUM_FIX, None),
+        rest_task("b", source, SUM_FIX, referencePatch=""),
+    ]
+    request = {"tasks": tasks, "samples": 2, "confirm": 0}
+    eval_id = contract.call("POST", "/api/evals", 202, request)["id"]
+    wait_eval(contract.server, eval_id)
+    report = contract.call("GET", "/api/evals/{id}", 200, id=eval_id)
+    assert (report["resolved"], report["invalid"]) == (1, 1)
+    assert contract.call("GET", "/api/evals", 200)["evals"]
+    contract.call("GET", "/api/evals/{id}/compare/{other}", 200, id=eval_id, other=eval_id)
+    for verb in ("cancel", "resume"):
+        assert (
+            contract.call("POST", "/api/evals/{id}/" + verb, 200, id=eval_id)["state"] == "finished"
+        )
+    run_id = report["results"][0]["runId"]
+    assert contract.read_run(run_id)[0]["evaluation"]["id"] == eval_id
+    contract.call("POST", "/api/runs/{id}/repeat", 400, id=run_id)
+    contract.call("GET", "/api/evals/{id}", 404, id=NO_SUCH_ID)
 
 
 def test_refusals(contract):

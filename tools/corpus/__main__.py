@@ -14,6 +14,7 @@ from pathlib import Path
 from tools.corpus.assemble import build
 from tools.corpus.check import Fixrunner, Result, check
 from tools.corpus.ecosystems import ALL_TASKS
+from tools.corpus.suite import write_suite
 from tools.corpus.task import CorpusError, Task
 
 BUILD_FOLDER = Path(__file__).resolve().parents[2] / "build"
@@ -34,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser = argparse.ArgumentParser(prog="./dev corpus", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("build", parents=[shared], help="make each task's repo/ and fix.diff")
+    commands.add_parser("build", parents=[shared], help="make the tasks, and a suite of them")
     commands.add_parser("check", parents=[shared], help="build, then judge real and idle patches")
     arguments = parser.parse_args()
     if arguments.jobs < 1:
@@ -95,7 +96,8 @@ def main() -> int:
         tasks = choose_tasks(arguments.ids, quick=arguments.quick)
         if arguments.command == "check":
             return 0 if check_all(tasks, out, arguments.jobs) else 1
-        print(*build_all(tasks, out, arguments.jobs), sep="\n")
+        build_all(tasks, out, arguments.jobs)
+        print(*write_suite(tasks, out), sep="\n")
     except (CorpusError, OSError) as error:
         print(f"corpus: {error}", file=sys.stderr)
         return 2

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.corpus.scratch import scratch_copy
+from tools.corpus.suite import idle_patch
 from tools.corpus.task import CorpusError, Task
 
 
@@ -75,15 +76,6 @@ class Fixrunner:
         return Outcome(run["verdict"], done.returncode, run["message"], kind, control)
 
 
-def _idle_patch(task: Task, repo: Path) -> bytes:
-    """A patch that touches a file of the real fix, and changes nothing that it does."""
-    with scratch_copy(repo) as scratch:
-        before = scratch.tree_id()
-        with (scratch.root / task.fix[0]).open("a") as source:
-            source.write(f"\n{task.line_comment} This comment fixes nothing.\n")
-        return scratch.diff_since(before)
-
-
 def _tree_after(repo: Path, patch: Path) -> str:
     with scratch_copy(repo) as scratch:
         scratch.git("apply", str(patch))
@@ -105,7 +97,7 @@ def check(task: Task, folder: Path, fixrunner: Fixrunner) -> Result:
     started = time.monotonic()
     with tempfile.TemporaryDirectory() as diffs:
         exported, idle = Path(diffs, "exported.diff"), Path(diffs, "idle.diff")
-        idle.write_bytes(_idle_patch(task, repo))
+        idle.write_bytes(idle_patch(task, repo))
         return Result(
             task=task,
             real_fix=fixrunner.fix(repo, real_fix, "--output", str(exported)),

@@ -1,0 +1,121 @@
+"""`fixrunner eval`: against a script, and as the number of runs grows."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tests.bench.measuring import (
+    BUILD,
+    FIXTURE,
+    QUIET_NPM,
+    as_large,
+    as_long,
+    call,
+    faster,
+    medians,
+    timed,
+)
+from tests.e2e.harness import Server, write_files
+
+JOBS = 2
+CANDIDATES = 20
+
+
+def jsonl(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def eval_command(folder, samples):
+    files = [folder / "suite.jsonl", "--predictions", folder / "predictions.jsonl"]
+    flags = ["--samples", str(samples), "--jobs", str(JOBS), "--confirm", "0", "--json"]
+    return [BUILD / "bin/fixrunner", "eval", *files, *flags]
+
+
+def measure_candidates(scratch, rounds):
+    project = scratch / "project"
+    shutil.copytree(FIXTURE / "repo", project, ignore=shutil.ignore_patterns("package-lock.json"))
+    fix = (FIXTURE / "fix.diff").read_text()
+    patches = [
+        f"{fix}--- /dev/null\n+++ b/src/note.txt\n@@ -0,0 +1 @@\n+{n}\n" for n in range(CANDIDATES)
+    ]
+    task = {"id": "invoice", "source": {"path": "project"}, "commands": {"build": ""}}
+    predictions = [{"instance_id": "invoice", "model_patch": patch} for patch in patches]
+    write_files(scratch, {"suite.jsonl": jsonl([task]), "predictions.jsonl": jsonl(predictions)})
+
+    def try_one(patch, parent):
+        folder = shutil.copytree(project, tempfile.mkdtemp(dir=parent), dirs_exist_ok=True)
+        subprocess.run(["git", "apply"], cwd=folder, input=patch, text=True, check=True)
+        call(["npm", "install"], cwd=folder, **QUIET_NPM)
+        call(["npm", "test"], cwd=folder, **QUIET_NPM)
+
+    def script(folder):
+        with ThreadPoolExecutor(JOBS) as pool:
+            list(pool.map(try_one, patches, [folder] * CANDIDATES))
+
+    def evaluate(home):
+        env = {**os.environ, "FIXRUNNER_HOME": home}
+        done = subprocess.run(
+            eval_command(scratch, CANDIDATES), env=env, capture_output=True, check=True
+        )
+        assert json.loads(done.stdout)["verdicts"] == {"fixed": CANDIDATES}
+
+    def in_new_folder(work):
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            return timed(work, folder)
+
+    contestants = {"script": lambda: in_new_folder(script), "eval": lambda: in_new_folder(evaluate)}
+    took = medians(contestants, rounds, pause=0.2)
+    return [faster("Evaluate 20 patches", took["eval"], "a script", took["script"], 3)]
+
+
+def peak_memory(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+def disk_use(folder):
+    """Files come and go meanwhile, which du only warns of."""
+    done = subprocess.run(["du", "-sB1", folder], capture_output=True, text=True, check=False)
+    return int(done.stdout.split()[0])
+
+
+def run_trivially(folder, runs):
+    """Gives the time per run, and the peaks of the services' memory and of the workspaces."""
+    commands = {"install": "", "test": "test -e fixed"}
+    ids = [str(n) for n in range(runs // 10)]
+    patch = "--- /dev/null\n+++ b/fixed\n@@ -0,0 +1 @@\n+yes\n"
+    files = {
+        "project/ballast": os.urandom(1 << 20),
+        "suite.jsonl": jsonl(
+            {"id": n, "source": {"path": "project"}, "commands": commands} for n in ids
+        ),
+        "predictions.jsonl": jsonl({"instance_id": n, "model_patch": patch} for n in ids),
+    }
+    write_files(folder, files)
+    with Server(folder / "home") as server, (folder / "report").open("w+") as report:
+        start, disk = time.perf_counter(), 0
+        options = {"env": server.cli.env, "stdout": report, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(eval_command(folder, 10), **options) as command:
+            while command.poll() is None:
+                disk = max(disk, disk_use(folder / "home/workspaces"))
+                time.sleep(0.1)
+        seconds = time.perf_counter() - start
+        report.seek(0)
+        assert json.load(report)["verdicts"] == {"fixed": runs}
+        memory = sum(peak_memory(server.pid_of(name)) for name in ("orchestrator", "executor"))
+    return seconds / runs, memory, disk
+
+
+def measure(scratch, rounds):
+    few, many = (run_trivially(scratch / str(runs), runs) for runs in (200, 2000))
+    return [
+        *measure_candidates(scratch, max(1, rounds // 3)),
+        as_long("Time per run, of 2,000", many[0], "of 200", few[0], 1.5),
+        as_large("Peak memory, with 2,000 runs", many[1], "200", few[1], 1.5),
+        as_large("Peak of workspaces, with 2,000 runs", many[2], "200", few[2], 1.5),
+    ]

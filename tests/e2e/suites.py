@@ -1,0 +1,75 @@
+"""Suites of the tiny `sum` project, and `fixrunner eval` on them."""
+
+import json
+
+from harness import SUM_FIX, SUM_PROJECT, make_diff, wait_for, write_files
+
+COMMANDS = {"install": "", "test": "node --test"}
+IDLE = make_diff(SUM_PROJECT, {"sum.js": SUM_PROJECT["sum.js"] + "// Nothing.\n"})
+BREAKING = make_diff(SUM_PROJECT, {"sum.js": "module.exports = () => 5;\n"})
+
+
+def jsonl(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def task(task_id, **keys):
+    return {"id": task_id, "source": {"path": "sum"}, "commands": COMMANDS, **keys}
+
+
+def write_suite(folder, tasks, files=None):
+    """Gives the suite's path. Beside it are the project `sum`, fix.diff and idle.diff."""
+    write_files(folder / "sum", SUM_PROJECT)
+    patches = {"fix.diff": SUM_FIX, "idle.diff": IDLE}
+    return (
+        write_files(folder, {**patches, "suite.jsonl": jsonl(tasks), **(files or {})})
+        / "suite.jsonl"
+    )
+
+
+def prediction(task_id, patch, model="candidate"):
+    return {"instance_id": task_id, "model_name_or_path": model, "model_patch": patch}
+
+
+def write_predictions(path, patches):
+    """`patches` has pairs of a task's id and a diff."""
+    path.write_text(jsonl(prediction(task_id, patch, path.stem) for task_id, patch in patches))
+    return path
+
+
+def evaluate(cli, *args, code=0, **settings):
+    result = cli.run("eval", *args, "--json", **settings)
+    assert result.returncode == code, result.stderr + result.stdout
+    return json.loads(result.stdout)
+
+
+def verdicts(report):
+    return [result["verdict"] for result in report["results"]]
+
+
+def show(cli, run_or_eval_id):
+    return json.loads(cli.run("show", run_or_eval_id, "--json").stdout)
+
+
+def all_runs(cli):
+    return json.loads(cli.run("runs", "--limit", 500, "--json").stdout)["runs"]
+
+
+def rest_task(task_id, source, *predictions, **keys):
+    commands = {"install": False, "test": ["node", "--test"]}
+    given = {"predictions": list(predictions)} if predictions else {}
+    return {"id": task_id, "source": source, "commands": commands, **given, **keys}
+
+
+def start_eval(server, **request):
+    answer = server.request("POST", "/api/evals", {"confirm": 0, **request})
+    assert answer.status == 202, answer.body
+    return answer.json()["id"]
+
+
+def wait_eval(server, eval_id, until=lambda report: report["state"] != "running"):
+    def poll():
+        answer = server.request("GET", f"/api/evals/{eval_id}")
+        return answer.json() if answer.status == 200 and until(answer.json()) else None
+
+    return wait_for(poll, f"evaluation {eval_id}", seconds=300)
