@@ -13,6 +13,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(Poco CONFIG REQUIRED COMPONENTS Net)
 find_package(pugixml CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # These ship no CMake package, or a broken one.

@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/status.h"
 
@@ -87,6 +88,20 @@ std::optional<HostPort> ParseHostPort(absl::string_view text, std::optional<int>
     return std::nullopt;
   }
   return HostPort{std::string(host), port};
+}
+
+std::vector<std::string> SplitAddresses(absl::string_view list) {
+  std::vector<std::string> addresses;
+  for (const absl::string_view piece : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
+    const bool continues_path = !addresses.empty() && absl::StartsWith(addresses.back(), "unix:") &&
+                                !absl::StrContains(piece, ':');
+    if (continues_path) {
+      absl::StrAppend(&addresses.back(), ",", piece);
+    } else {
+      addresses.emplace_back(absl::StripAsciiWhitespace(piece));
+    }
+  }
+  return addresses;
 }
 
 bool IsLoopbackHost(absl::string_view host) {

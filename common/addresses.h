@@ -22,6 +22,10 @@ struct HostPort {
 std::optional<HostPort> ParseHostPort(absl::string_view text,
                                       std::optional<int> default_port = std::nullopt);
 
+// A list of `HOST:PORT` and `unix:PATH` with commas between them. A path may have commas of its
+// own.
+std::vector<std::string> SplitAddresses(absl::string_view list);
+
 // `localhost`, or a loopback address in numeric form. No name is resolved.
 bool IsLoopbackHost(absl::string_view host);
 

@@ -1,8 +1,5 @@
 #include "common/daemon.h"
 
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
-
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -10,6 +7,7 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
+#include "common/logging.h"
 
 namespace fixrunner {
 namespace {
@@ -37,12 +35,6 @@ void AddSettingFlags(CLI::App& app, Reader reader, KeyValues& flags) {
   }
 }
 
-void SetUpLogging(absl::string_view name, const std::string& level) {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt(std::string(name)));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %n %l: %v", spdlog::pattern_time_type::utc);
-  spdlog::set_level(spdlog::level::from_str(level));
-}
-
 }  // namespace
 
 int RunDaemon(const DaemonInfo& info, int argc, char** argv,
@@ -67,7 +59,8 @@ int RunDaemon(const DaemonInfo& info, int argc, char** argv,
   const absl::StatusOr<Settings> settings = Settings::Load(sources);
   absl::Status status = settings.status();
   if (status.ok()) {
-    SetUpLogging(info.name, settings->Text(Setting::kLogLevel));
+    SetUpLogging(info.name, settings->Text(Setting::kLogLevel),
+                 settings->Text(Setting::kLogFormat) == "json");
     status = serve(*settings);
   }
   if (status.ok()) return 0;
@@ -75,11 +68,18 @@ int RunDaemon(const DaemonInfo& info, int argc, char** argv,
   return absl::IsInvalidArgument(status) || absl::IsFailedPrecondition(status) ? kBadUsage : kFault;
 }
 
-void AnnounceAndAwaitStop(absl::string_view address) {
+int AnnounceAndAwaitStop(absl::string_view address) {
   std::cout << "listening on " << address << std::endl;
   const sigset_t stop = StopSignals();
   int signal = 0;
   sigwait(&stop, &signal);
+  return signal;
+}
+
+bool AwaitStop(absl::Duration patience) {
+  const sigset_t stop = StopSignals();
+  const timespec limit = absl::ToTimespec(patience);
+  return sigtimedwait(&stop, nullptr, &limit) > 0;
 }
 
 }  // namespace fixrunner

@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "common/settings.h"
 
 namespace fixrunner {
@@ -21,8 +22,10 @@ struct DaemonInfo {
 int RunDaemon(const DaemonInfo& info, int argc, char** argv,
               const std::function<absl::Status(const Settings&)>& serve);
 
-// Prints `listening on <address>`, the only line that a service writes to stdout, and returns when
-// SIGINT or SIGTERM comes.
-void AnnounceAndAwaitStop(absl::string_view address);
+// Prints `listening on <address>`, the only line that a service writes to stdout, and gives SIGINT
+// or SIGTERM when it comes.
+int AnnounceAndAwaitStop(absl::string_view address);
+// Whether another one comes within this time.
+bool AwaitStop(absl::Duration patience);
 
 }  // namespace fixrunner

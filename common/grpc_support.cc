@@ -65,8 +65,16 @@ absl::Status CannotListen(absl::string_view address) {
       "cannot listen on ", address, ": it is in use, or not an address that this user can bind"));
 }
 
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Tls& tls) {
+  if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({tls.key, tls.certificate});
+  return grpc::SslServerCredentials(options);
+}
+
 // Its `server` is null if the address cannot be bound.
-GrpcServer Build(const std::string& address, const GrpcServices& services, int* port) {
+GrpcServer Build(const std::string& address, const GrpcServices& services, const Tls& tls,
+                 int* port) {
   GrpcServer result{.services = services};
   AddHealthService(result.services);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -74,7 +82,7 @@ GrpcServer Build(const std::string& address, const GrpcServices& services, int* 
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), port);
+  builder.AddListeningPort(address, CredentialsOf(tls), port);
   for (const auto& [name, service] : result.services) builder.RegisterService(service.get());
   result.server = builder.BuildAndStart();
   return result;
@@ -86,7 +94,7 @@ absl::StatusOr<GrpcServer> StartOnSocket(const fs::path& socket, const GrpcServi
   ASSIGN_OR_RETURN(const std::string path, ShortSocketPath(socket));
   // gRPC would unlink a live socket and take its place.
   if (IsServed(path)) return CannotListen(address);
-  GrpcServer result = Build("unix:" + path, services, nullptr);
+  GrpcServer result = Build("unix:" + path, services, {}, nullptr);
   if (result.server == nullptr) return CannotListen(address);
   if (chmod(path.c_str(), 0600) != 0) return ErrnoError(address);
   result.address = address;
@@ -100,22 +108,28 @@ void GrpcServer::Stop() {
   server->Wait();
 }
 
-absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address,
-                                           const GrpcServices& services) {
+absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, const GrpcServices& services,
+                                           const Tls& tls) {
   PrepareLibrary();
   if (absl::ConsumePrefix(&address, "unix:")) return StartOnSocket(std::string(address), services);
   std::optional<HostPort> bound = ParseHostPort(address);
   if (!bound) return CannotListen(address);
-  GrpcServer result = Build(bound->ToString(), services, &bound->port);
-  if (result.server == nullptr) return CannotListen(address);
+  GrpcServer result = Build(bound->ToString(), services, tls, &bound->port);
+  if (result.server == nullptr) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(CannotListen(address).message(),
+                     tls.key.empty() ? "" : ", or GRPC_TLS_KEY is not that of GRPC_TLS_CERT"));
+  }
   result.address = bound->ToString();
   return result;
 }
 
-std::shared_ptr<grpc::Channel> OpenChannel(absl::string_view address) {
+std::shared_ptr<grpc::Channel> OpenChannel(absl::string_view address, const Tls& tls,
+                                           const std::string& name) {
   PrepareLibrary();
   std::string target(address);
-  if (absl::ConsumePrefix(&address, "unix:")) {
+  const bool is_local = absl::ConsumePrefix(&address, "unix:");
+  if (is_local) {
     const std::string socket(address);
     target = "unix:" + ShortSocketPath(socket).value_or(socket);
   }
@@ -128,7 +142,12 @@ std::shared_ptr<grpc::Channel> OpenChannel(absl::string_view address) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetMaxReceiveMessageSize(-1);
-  return grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
+  if (is_local || tls.trusted.empty()) {
+    return grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
+  }
+  if (!name.empty()) arguments.SetSslTargetNameOverride(name);
+  return grpc::CreateCustomChannel(target, grpc::SslCredentials({.pem_root_certs = tls.trusted}),
+                                   arguments);
 }
 
 void AddToken(grpc::ClientContext& context, absl::string_view token) {

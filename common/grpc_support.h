@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "common/tls.h"
 
 namespace grpc {
 class Channel;
@@ -35,11 +36,13 @@ struct GrpcServer {
 
 // Serves `services` with reflection and health. A Unix socket gets mode 0600.
 // FAILED_PRECONDITION: the address is in use or cannot be bound.
-absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, const GrpcServices& services);
+absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, const GrpcServices& services,
+                                           const Tls& tls = {});
 
 // Connects lazily, past any HTTP proxy, and reconnects within a second. The folder of a Unix socket
-// must exist.
-std::shared_ptr<grpc::Channel> OpenChannel(absl::string_view address);
+// must exist. `name` is what the certificate must be for, if that is not the address's host.
+std::shared_ptr<grpc::Channel> OpenChannel(absl::string_view address, const Tls& tls = {},
+                                           const std::string& name = "");
 
 // An empty token adds nothing.
 void AddToken(grpc::ClientContext& context, absl::string_view token);

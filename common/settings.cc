@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -72,6 +73,22 @@ absl::StatusOr<std::string> CanonicalAddress(const SettingInfo& info, absl::stri
     return std::string(text);
   }
   return Needs("one address, as HOST:PORT or unix:PATH");
+}
+
+absl::StatusOr<std::string> CanonicalAddresses(const SettingInfo& info, absl::string_view text,
+                                               const fs::path& base, const fs::path& home) {
+  if (info.id != Setting::kExecutors) return CanonicalAddress(info, text, base, home);
+  std::vector<std::string> addresses;
+  for (absl::string_view item : SplitAddresses(text)) {
+    // gRPC's own way to write a name.
+    if (!absl::ConsumePrefix(&item, "dns:///") && absl::c_count(item, ':') > 1) {
+      absl::ConsumePrefix(&item, "dns:");
+    }
+    const absl::StatusOr<std::string> address = CanonicalAddress(info, item, base, home);
+    if (!address.ok()) return Needs("a list of HOST:PORT or unix:PATH");
+    addresses.push_back(*address);
+  }
+  return absl::StrJoin(addresses, ",");
 }
 
 absl::StatusOr<std::string> CanonicalUrl(absl::string_view text) {
@@ -156,7 +173,7 @@ absl::StatusOr<std::string> Canonical(const SettingInfo& info, const std::string
       if (absl::StrContains(text, "://")) return Needs("a path, not a URL");
       return AbsolutePath(text, base, home);
     case SettingType::kAddress:
-      return CanonicalAddress(info, text, base, home);
+      return CanonicalAddresses(info, text, base, home);
     case SettingType::kUrl:
       return CanonicalUrl(text);
     case SettingType::kVariables:

@@ -22,6 +22,7 @@ constexpr absl::string_view kSandbox = "Local runner";
 constexpr absl::string_view kModels = "Model";
 constexpr absl::string_view kAgents = "Outside agents";
 constexpr absl::string_view kChat = "Chat and interpreters";
+constexpr absl::string_view kOperations = "Operations";
 constexpr absl::string_view kTensorlake = "Tensorlake runner";
 
 constexpr SettingInfo ShapesRuns(SettingInfo info) {
@@ -50,7 +51,8 @@ constexpr SettingInfo kTable[] = {
     {kExecutorToken, "EXECUTOR_TOKEN", kServices, kExecutor | kOrchestrator, kSecret, "",
      "What the orchestrator must send to the executor."},
     ShapesRuns({kExecutors, "EXECUTORS", kServices, kOrchestrator, kAddress, "<EXECUTOR_LISTEN>",
-                "The address of the executor that the orchestrator uses."}),
+                "The executors that the orchestrator uses, with commas between them. Each address "
+                "of a DNS name is one."}),
 
     ShapesRuns({kDatabaseUrl, "DATABASE_URL", kStorage, kOrchestrator, kPath,
                 "<data>/fixrunner.sqlite", "The SQLite file: a path, not a URL."}),
@@ -212,6 +214,23 @@ constexpr SettingInfo kTable[] = {
                 "How many programs of each language run at once. Others wait.", 1, 64}),
     ShapesRuns({kMaxParallelChats, "MAX_PARALLEL_CHATS", kChat, kOrchestrator, kNumber, "16",
                 "How many chats are answered at once. Others are refused.", 1, 512}),
+
+    {kMaxQueuedRuns, "MAX_QUEUED_RUNS", kOperations, kOrchestrator, kNumber, "1000",
+     "While this many runs wait, network clients are refused more."},
+    {kRetentionDays, "RETENTION_DAYS", kOperations, kOrchestrator, kAmount, "",
+     "Remove what `fixrunner gc` would at this age, once an hour. Unset or 0: keep everything."},
+    {kLogFormat, "LOG_FORMAT", kOperations, kAllServices, kChoice, "text", "How the services log.",
+     0, 0, "text|json"},
+    ShapesRuns({kExecutorSlots, "EXECUTOR_SLOTS", kOperations, kExecutor, kNumber, "0",
+                "How many runs this executor is given at once. 0: any number.", 0, 4096}),
+    {kExecutorDrainSeconds, "EXECUTOR_DRAIN_SECONDS", kOperations, kExecutor, kNumber, "60",
+     "How long an executor waits for its runs after SIGTERM.", 0, kDay},
+    {kGrpcTlsCert, "GRPC_TLS_CERT", kOperations, kOrchestrator | kExecutor, kPath, "",
+     "A PEM certificate chain. With it, a gRPC listener on TCP speaks only TLS."},
+    {kGrpcTlsKey, "GRPC_TLS_KEY", kOperations, kOrchestrator | kExecutor, kPath, "",
+     "That certificate's private key."},
+    {kGrpcTlsCa, "GRPC_TLS_CA", kOperations, kGateway | kOrchestrator, kPath, "",
+     "PEM certificates to trust. With them, gRPC over TCP is called only with TLS."},
 };
 
 constexpr bool IsInOrder() {

@@ -5,10 +5,12 @@
 #include "common/status.h"
 #include "orchestrator/chat/chats.h"
 #include "orchestrator/evals/evaluator.h"
-#include "orchestrator/executors/grpc_executor.h"
+#include "orchestrator/executors/pool.h"
 #include "orchestrator/runs/repair.h"
 #include "orchestrator/service/housekeeping.h"
 #include "orchestrator/service/listener.h"
+#include "orchestrator/service/retention.h"
+#include "orchestrator/service/run_metrics.h"
 
 namespace fixrunner {
 namespace {
@@ -50,19 +52,21 @@ absl::Status Serve(const Settings& settings) {
   ASSIGN_OR_RETURN(const auto store, RunStore::Open(settings.Path(Setting::kDatabaseUrl)));
   ASSIGN_OR_RETURN(const TreeStore trees, TreeStore::Open(settings.Path(Setting::kUploadRoot)));
   const FixtureCatalog fixtures(settings.Path(Setting::kFixturesRoot), trees.scratch());
-  const std::unique_ptr<Executor> executor =
-      ConnectToExecutor(settings.Text(Setting::kExecutors), settings.Text(Setting::kExecutorToken));
-  const std::unique_ptr<Interpreter> interpreter = ConnectToInterpreter(
-      settings.Text(Setting::kExecutors), settings.Text(Setting::kExecutorToken));
+  ASSIGN_OR_RETURN(const Tls tls, Tls::ForCaller(settings));
+  ExecutorPool executors(settings.Text(Setting::kExecutors),
+                         {settings.Text(Setting::kExecutorToken), tls});
+  RunMetrics metrics;
+  store->OnFinish(std::bind_front(&RunMetrics::Count, &metrics));
+  const std::unique_ptr<Interpreter> interpreter = MakeInterpreter(executors);
   Chats chats(ChatSettingsOf(settings, engines), *interpreter);
 
-  Intake intake(*store, trees, fixtures, *executor,
+  Intake intake(*store, trees, fixtures, executors,
                 {.model = engines.default_model, .runner = DefaultRunner(settings)});
-  Repairer repairer(*store, trees, *executor, RunSettingsOf(settings), engines);
+  Repairer repairer(*store, trees, executors, RunSettingsOf(settings), engines);
   RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer, Grading()));
   EvalStore evals(store->database());
   Evaluator evaluator({evals, *store, intake, queue, repairer}, settings);
-  const Backend backend{settings,     engines, *store, fixtures, *executor,
+  const Backend backend{settings,     engines, *store, fixtures, executors, metrics,
                         *interpreter, chats,   intake, queue,    evaluator};
 
   // The listeners stop before the queue, so that a run whose watcher has gone is still cancelled.
@@ -72,6 +76,7 @@ absl::Status Serve(const Settings& settings) {
   RETURN_IF_ERROR(queue.Start(static_cast<int>(settings.Number(Setting::kMaxParallelRuns))));
   // Services that a command started for itself must not spend on another command's evaluation.
   RETURN_IF_ERROR(evaluator.Recover(/*resume=*/network != nullptr));
+  const std::jthread retention = StartRetention(backend);
   AnnounceAndAwaitStop((network ? network : owner)->address());
   return absl::OkStatus();
 }

@@ -22,14 +22,15 @@ fixrunner_proto(fixrunner/v1 executor workspace_proto)
 fixrunner_proto(fixrunner/v1 tensorlake executor_proto)
 fixrunner_proto(fixrunner/v1 interpreter)
 fixrunner_proto(fixrunner/v1 chat interpreter_proto)
+fixrunner_proto(fixrunner/v1 operations executor_proto)
 fixrunner_proto(fixrunner/v1 run workspace_proto)
 fixrunner_proto(fixrunner/v1 orchestrator run_proto)
 fixrunner_proto(fixrunner/v1 evaluation run_proto)
 
 # What clang-tidy needs before it can read the sources.
 add_custom_target(generated_headers)
-add_dependencies(generated_headers chat_proto evaluation_proto health_proto orchestrator_proto
-                 tensorlake_proto)
+add_dependencies(generated_headers chat_proto evaluation_proto health_proto operations_proto
+                 orchestrator_proto tensorlake_proto)
 
 fixrunner_library(proto_rules rules evaluation_proto common)
 fixrunner_library(proto_chat chat chat_proto common nlohmann_json::nlohmann_json PkgConfig::re2)

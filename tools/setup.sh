@@ -33,7 +33,7 @@ install_product_packages() {
     protobuf-compiler protobuf-compiler-grpc libprotobuf-dev libgrpc++-dev libabsl-dev \
     libsqlitecpp-dev libsqlite3-dev libcurl4-openssl-dev libssl-dev libzip-dev zlib1g-dev \
     libspdlog-dev libpoco-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libre2-dev \
-    libgit2-dev libseccomp-dev libpugixml-dev
+    libgit2-dev libseccomp-dev libpugixml-dev prometheus-cpp-dev
   install_unless_on_path npm nodejs npm
   install_unless_on_path pip3 python3-pip
 }

@@ -13,8 +13,8 @@ namespace fixrunner {
 // calls. Safe to call from any thread.
 class Connection {
  public:
-  Connection(const std::string& address, std::string token)
-      : channel_(OpenChannel(address)), token_(std::move(token)) {}
+  Connection(const std::string& address, std::string token, const Tls& tls)
+      : channel_(OpenChannel(address, tls)), token_(std::move(token)) {}
 
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
 

@@ -8,6 +8,7 @@
 #include <Poco/ThreadPool.h>
 #include <poll.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include <array>
 #include <sstream>
@@ -22,7 +23,7 @@ namespace {
 
 namespace net = Poco::Net;
 
-constexpr int kMaxConnections = 1024;
+constexpr int kMaxConnections = 2048;
 constexpr absl::Duration kStalledClientTimeout = absl::Seconds(30);
 constexpr absl::Duration kDrainTimeout = absl::Seconds(10);
 // Stopping waits for idle threads to give up.
@@ -132,6 +133,11 @@ net::HTTPServerParams::Ptr ServerParams() {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HostPort& address,
                                                               Handler handler) {
+  // The usual soft limit on descriptors is below kMaxConnections.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   try {
     net::ServerSocket socket;
     // With SO_REUSEPORT, Poco's default, a second gateway would share the port in silence.

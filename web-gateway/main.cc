@@ -9,6 +9,7 @@
 #include "web-gateway/chat_client.h"
 #include "web-gateway/evaluations_client.h"
 #include "web-gateway/http_server.h"
+#include "web-gateway/operations_client.h"
 #include "web-gateway/routes/routes.h"
 
 namespace fixrunner {
@@ -32,13 +33,16 @@ absl::Status Serve(const Settings& settings) {
 
   const AccessRule access(token);
   const UiFiles ui = InstalledUi();
-  Connection connection(settings.Text(Setting::kOrchestratorAddress), token);
+  ASSIGN_OR_RETURN(const Tls tls, Tls::ForCaller(settings));
+  Connection connection(settings.Text(Setting::kOrchestratorAddress), token, tls);
+  OperationsClient operations(connection);
   ChatClient chat(connection);
   OrchestratorClient orchestrator(connection);
   EvaluationsClient evaluations(connection);
   const Router router = AllRoutes({.orchestrator = orchestrator,
                                    .chat = chat,
                                    .evaluations = evaluations,
+                                   .operations = operations,
                                    .access = access,
                                    .ui = ui,
                                    .max_json_bytes = settings.Number(Setting::kMaxJsonBytes),

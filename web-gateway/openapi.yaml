@@ -19,10 +19,20 @@ paths:
   /ready:
     get:
       operationId: getReadiness
-      summary: Whether the orchestrator and its executor answer
+      summary: Whether the database can be written, and an executor takes runs
       security: []
       responses:
         "200": { $ref: "#/components/responses/Ok" }
+        "503": { $ref: "#/components/responses/Error" }
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Counts of runs and executors
+      security: []
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content: { text/plain: { schema: { type: string } } }
         "503": { $ref: "#/components/responses/Error" }
   /api/health:
     get:

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "proto/rules/busy.h"
+
 namespace fixrunner {
 namespace {
 
@@ -49,6 +51,11 @@ Reply ErrorReply(int status, absl::string_view text) {
 }
 
 Reply ErrorReply(const absl::Status& status) {
+  if (IsBusy(status)) {
+    Reply reply = ErrorReply(429, status.message());
+    reply.headers.emplace_back("Retry-After", "5");
+    return reply;
+  }
   const int http_status = HttpStatusOf(status.code());
   if (http_status != kInternalError) return ErrorReply(http_status, status.message());
   spdlog::error("{}", status.ToString());

@@ -6,7 +6,7 @@
 namespace fixrunner {
 
 Connection::Connection(Endpoint endpoint)
-    : endpoint_(std::move(endpoint)), channel_(OpenChannel(endpoint_.address)) {}
+    : endpoint_(std::move(endpoint)), channel_(OpenChannel(endpoint_.address, endpoint_.tls)) {}
 
 void Connection::Prepare(grpc::ClientContext& context) {
   AddToken(context, endpoint_.token);

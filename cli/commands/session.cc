@@ -21,7 +21,8 @@ absl::Status CheckRemoteUse(const GlobalOptions& global) {
         Quoted(address)));
   }
   for (const SettingInfo& info : AllSettings()) {
-    const bool is_clients = info.id == Setting::kAccessToken || info.id == Setting::kHome;
+    const bool is_clients = info.id == Setting::kAccessToken || info.id == Setting::kHome ||
+                            info.id == Setting::kGrpcTlsCa;
     if (is_clients || !global.setting_flags.contains(std::string(info.key))) continue;
     return absl::InvalidArgumentError(absl::StrCat(info.FlagName(),
                                                    " cannot be used with --server: ", info.key,
@@ -51,8 +52,9 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const GlobalOptions& glob
 
 absl::StatusOr<Client*> Session::Connect(Match match) {
   if (server_) {
+    ASSIGN_OR_RETURN(const Tls tls, Tls::ForCaller(settings_));
     return &client_.emplace(
-        Endpoint{.address = *server_, .token = settings_.Text(Setting::kAccessToken)});
+        Endpoint{.address = *server_, .token = settings_.Text(Setting::kAccessToken), .tls = tls});
   }
   ASSIGN_OR_RETURN(const StartedBy started_by, lease_.AwaitReady());
   client_.emplace(Endpoint{.address = settings_.OwnerSocket(), .is_supervised = true});

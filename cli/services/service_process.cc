@@ -21,11 +21,11 @@ namespace {
 // Runs between fork and exec, so it makes system calls only.
 [[noreturn]] void BecomeService(pid_t parent, int input, int output, char** argv, char** envp) {
   setsid();
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  prctl(PR_SET_PDEATHSIG, SIGINT);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  signal(SIGTERM, SIG_DFL);
+  signal(SIGINT, SIG_DFL);
   // The parent may have died before the request for a signal was made.
   if (getppid() == parent && dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0) {
     execve(argv[0], argv, envp);

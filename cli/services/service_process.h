@@ -12,7 +12,7 @@
 namespace fixrunner {
 
 // One running daemon. It has a session of its own, so that a terminal's Ctrl-C reaches only its
-// supervisor, and it gets SIGTERM if the thread that spawned it dies.
+// supervisor, and it gets SIGINT if the thread that spawned it dies.
 class ServiceProcess {
  public:
   // FAILED_PRECONDITION: the program is missing.

@@ -197,7 +197,8 @@ void Supervisor::OnEnded(Service& service, const absl::Status& cause) {
 void Supervisor::Stop(unsigned readers) {
   const auto runs = [&](const Service& each) { return (each.reader & readers) && each.process; };
   std::vector<pollfd> none;
-  for (const int signal : {SIGTERM, SIGKILL}) {
+  // At SIGTERM an executor would wait for the leases of an orchestrator that has gone.
+  for (const int signal : {SIGINT, SIGKILL}) {
     for (const Service& service : services_) {
       if (!runs(service)) continue;
       if (signal == SIGKILL) LogSupervisorEvent(service.name + " did not stop; killing it");

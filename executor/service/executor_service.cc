@@ -1,10 +1,16 @@
 #include "executor/service/executor_service.h"
 
+#include <spdlog/spdlog.h>
+
+#include <csignal>
 #include <utility>
 
+#include "absl/time/clock.h"
 #include "common/daemon.h"
 #include "common/grpc_support.h"
+#include "common/logging.h"
 #include "common/status.h"
+#include "executor/service/capacity_service.h"
 #include "executor/service/interpreter_service.h"
 #include "executor/service/leases.h"
 #include "executor/service/requests.h"
@@ -30,6 +36,8 @@ class ExecutorService final : public v1::Executor::Service {
         backend_(backend),
         leases_(std::chrono::seconds(settings.Number(Setting::kLeaseSeconds))) {}
 
+  bool IsIdle() { return leases_.empty(); }
+
   grpc::Status Describe(ServerContext* context, const v1::DescribeRequest* request,
                         v1::DescribeResponse* response) override {
     return Answer(context, [&] {
@@ -43,6 +51,7 @@ class ExecutorService final : public v1::Executor::Service {
   grpc::Status CreateWorkspace(ServerContext* context, const v1::CreateWorkspaceRequest* request,
                                v1::CreateWorkspaceResponse* response) override {
     return Answer(context, [&]() -> absl::Status {
+      const RunLogScope logging(request->placement().label());
       std::shared_ptr<const fixrunner::Snapshot> snapshot;
       if (!request->snapshot_lease_id().empty()) {
         ASSIGN_OR_RETURN(snapshot, leases_.FindSnapshot(request->snapshot_lease_id()));
@@ -50,6 +59,7 @@ class ExecutorService final : public v1::Executor::Service {
       ASSIGN_OR_RETURN(auto workspace, backend_.Create(request->placement(), std::move(snapshot)));
       *response = workspace->Describe();
       *response->mutable_lease() = leases_.Add(std::move(workspace));
+      spdlog::debug("made workspace {}", response->lease().id());
       return absl::OkStatus();
     });
   }
@@ -204,17 +214,34 @@ class ExecutorService final : public v1::Executor::Service {
   Leases leases_;
 };
 
+// The first wait also lets a run that was just placed here take its first lease.
+void Drain(ExecutorService& executor, absl::Duration limit) {
+  constexpr absl::Duration kPollTime = absl::Milliseconds(250);
+  spdlog::info("draining, for up to {}", absl::FormatDuration(limit));
+  const absl::Time deadline = absl::Now() + limit;
+  while (absl::Now() < deadline && !AwaitStop(kPollTime) && !executor.IsIdle()) continue;
+}
+
 }  // namespace
 
 absl::Status ServeExecutor(const Settings& settings, Backend& backend) {
   ASSIGN_OR_RETURN(const auto interpreters, MakeInterpreterService(settings, backend));
+  ASSIGN_OR_RETURN(const Tls tls, Tls::ForListener(settings));
+  const auto executor = std::make_shared<ExecutorService>(settings, backend);
+  Shutdown shutdown;
   const GrpcServices services = {
+      {v1::Executor::service_full_name(), executor},
       interpreters,
-      {v1::Executor::service_full_name(), std::make_shared<ExecutorService>(settings, backend)},
+      MakeCapacityService(settings, backend, shutdown),
   };
   ASSIGN_OR_RETURN(GrpcServer server,
-                   StartGrpcServer(settings.Text(Setting::kExecutorListen), services));
-  AnnounceAndAwaitStop(server.address);
+                   StartGrpcServer(settings.Text(Setting::kExecutorListen), services, tls));
+  const int signal = AnnounceAndAwaitStop(server.address);
+  shutdown.draining.Notify();
+  if (signal == SIGTERM) {
+    Drain(*executor, absl::Seconds(settings.Number(Setting::kExecutorDrainSeconds)));
+  }
+  shutdown.stopping.Notify();
   server.Stop();
   return absl::OkStatus();
 }

@@ -6,7 +6,7 @@
 
 namespace fixrunner {
 
-// Serves executor.proto and interpreter.proto on EXECUTOR_LISTEN until SIGINT or SIGTERM, then ends
+// Serves on EXECUTOR_LISTEN until SIGINT, or until it has drained after SIGTERM, and then ends
 // every lease.
 absl::Status ServeExecutor(const Settings& settings, Backend& backend);
 

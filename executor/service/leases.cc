@@ -101,6 +101,11 @@ absl::StatusOr<std::shared_ptr<const Snapshot>> Leases::FindSnapshot(const std::
   return found->second->snapshot;
 }
 
+bool Leases::empty() {
+  const std::lock_guard lock(mutex_);
+  return entries_.empty();
+}
+
 void Leases::Renew(const std::string& id) {
   const std::lock_guard lock(mutex_);
   if (const auto found = entries_.find(id); found != entries_.end()) {

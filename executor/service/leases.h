@@ -51,6 +51,7 @@ class Leases {
   absl::StatusOr<Use> UseWorkspace(const std::string& id, std::function<void()> interrupt);
   absl::StatusOr<std::shared_ptr<const Snapshot>> FindSnapshot(const std::string& id);
 
+  bool empty();
   void Renew(const std::string& id);
   // Waits for a call that uses the workspace to stop. Null unless the id named a workspace.
   std::unique_ptr<Workspace> End(const std::string& id);

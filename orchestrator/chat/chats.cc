@@ -11,6 +11,7 @@
 #include "orchestrator/chat/chat_text.h"
 #include "orchestrator/chat/history.h"
 #include "orchestrator/chat/tool.h"
+#include "proto/rules/busy.h"
 
 namespace fixrunner {
 namespace {
@@ -164,9 +165,8 @@ absl::Status Chats::Ask(const v1::AskRequest& request, const ChatEventSink& emit
   }
   const absl::Cleanup leave = [this] { --under_way_; };
   if (++under_way_ > settings_.max_parallel) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("too many chats are under way (MAX_PARALLEL_CHATS is ", settings_.max_parallel,
-                     "): try again soon"));
+    return BusyError(absl::StrCat("too many chats are under way (MAX_PARALLEL_CHATS is ",
+                                  settings_.max_parallel, "): try again soon"));
   }
   v1::ChatEvent accepted;
   accepted.mutable_accepted();

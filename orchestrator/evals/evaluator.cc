@@ -8,6 +8,7 @@
 #include "orchestrator/evals/admission.h"
 #include "orchestrator/evals/campaign.h"
 #include "orchestrator/evals/statistics/tally.h"
+#include "proto/rules/busy.h"
 #include "proto/rules/clock.h"
 #include "proto/rules/evaluation.h"
 
@@ -171,7 +172,7 @@ absl::Status Evaluator::EndAsCancelled(const std::string& id) {
 
 absl::Status Evaluator::CheckRoom() const {
   if (active_.size() < kMaxRunning) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
+  return BusyError(
       absl::StrCat(kMaxRunning, " evaluations are running; wait for one, or cancel it"));
 }
 

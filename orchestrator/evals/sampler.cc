@@ -1,9 +1,9 @@
 #include "orchestrator/evals/sampler.h"
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "common/ids.h"
+#include "common/pause.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "proto/rules/clock.h"
@@ -31,12 +31,6 @@ std::string WhyInvalid(const v1::Run& run) {
   if (baseline->status() == v1::RUN_STATUS_PASSED) return "Its targets pass without any fix.";
   if (run.engine() != v1::ENGINE_REFERENCE || run.verdict() == v1::VERDICT_FIXED) return "";
   return "Its reference fix does not work. " + run.message();
-}
-
-void Pause(std::chrono::milliseconds time, std::stop_token stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
 }
 
 }  // namespace

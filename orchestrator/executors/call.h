@@ -14,22 +14,8 @@
 
 namespace fixrunner {
 
-// How long new work waits for an executor that is starting or restarting.
-inline constexpr absl::Duration kRestartPatience = absl::Seconds(10);
 // A call that takes this much longer than its work should has met an executor that hangs.
 inline constexpr absl::Duration kHangLimit = absl::Minutes(10);
-
-inline absl::Status AwaitExecutor(grpc::Channel& channel, const std::string& address,
-                                  absl::Duration patience, const std::stop_token& stop) {
-  const absl::Time deadline = absl::Now() + patience;
-  while (!stop.stop_requested()) {
-    if (channel.WaitForConnected(absl::ToChronoTime(absl::Now() + absl::Milliseconds(100)))) {
-      return absl::OkStatus();
-    }
-    if (absl::Now() >= deadline) return absl::UnavailableError("no executor answers at " + address);
-  }
-  return absl::CancelledError();
-}
 
 // The context of one call, which is cancelled when `stop` is requested.
 class Call {

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "fixrunner/v1/executor.pb.h"
 #include "orchestrator/trees/tree.h"
 
@@ -22,9 +21,9 @@ class Executor {
  public:
   virtual ~Executor() = default;
 
-  // Gives up unless the executor is there within `patience`.
-  virtual absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request,
-                                                        absl::Duration patience) = 0;
+  virtual const std::string& address() const = 0;
+
+  virtual absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request) = 0;
   virtual absl::StatusOr<v1::CreateWorkspaceResponse> CreateWorkspace(
       const v1::CreateWorkspaceRequest& request, std::stop_token stop) = 0;
   virtual absl::Status Upload(const std::string& workspace_id, v1::Area area, const Change& files,

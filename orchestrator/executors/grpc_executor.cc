@@ -5,8 +5,6 @@
 #include <map>
 #include <optional>
 
-#include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/grpc_support.h"
 #include "common/status.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
@@ -21,25 +19,25 @@ using Stub = v1::Executor::Stub;
 
 class GrpcExecutor final : public Executor {
  public:
-  GrpcExecutor(const std::string& address, std::string token)
+  GrpcExecutor(const std::string& address, const std::shared_ptr<grpc::Channel>& channel,
+               std::string token)
       : address_(address),
         token_(std::move(token)),
-        channel_(OpenChannel(address)),
-        stub_(v1::Executor::NewStub(channel_)),
+        stub_(v1::Executor::NewStub(channel)),
         renewer_([this](const v1::RenewRequest& request, std::stop_token stop) {
           // A lease that is lost shows in the next call that needs it.
           Unary(&Stub::Renew, request, stop).IgnoreError();
         }) {}
 
-  absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request,
-                                                absl::Duration patience) override {
-    RETURN_IF_ERROR(AwaitContact(patience, {}));
+  const std::string& address() const override { return address_; }
+
+  absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request) override {
     return Unary(&Stub::Describe, request);
   }
 
   absl::StatusOr<v1::CreateWorkspaceResponse> CreateWorkspace(
       const v1::CreateWorkspaceRequest& request, std::stop_token stop) override {
-    RETURN_IF_ERROR(AwaitContact(kRestartPatience, stop));
+    if (stop.stop_requested()) return absl::CancelledError();
     // Not cancelled in flight: a workspace whose answer is lost stays until its lease runs out.
     return Renewing(Unary(&Stub::CreateWorkspace, request));
   }
@@ -123,7 +121,7 @@ class GrpcExecutor final : public Executor {
 
   absl::StatusOr<v1::LeaseSnapshotResponse> LeaseSnapshot(const v1::LeaseSnapshotRequest& request,
                                                           std::stop_token stop) override {
-    RETURN_IF_ERROR(AwaitContact(kRestartPatience, stop));
+    if (stop.stop_requested()) return absl::CancelledError();
     return Renewing(Unary(&Stub::LeaseSnapshot, request));
   }
 
@@ -134,15 +132,10 @@ class GrpcExecutor final : public Executor {
   }
 
   absl::StatusOr<v1::PruneResponse> Prune(const v1::PruneRequest& request) override {
-    RETURN_IF_ERROR(AwaitContact(kRestartPatience, {}));
     return Unary(&Stub::Prune, request);
   }
 
  private:
-  absl::Status AwaitContact(absl::Duration patience, std::stop_token stop) {
-    return AwaitExecutor(*channel_, address_, patience, stop);
-  }
-
   template <typename Request, typename Response>
   absl::StatusOr<Response> Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                               Response*),
@@ -161,15 +154,16 @@ class GrpcExecutor final : public Executor {
 
   const std::string address_;
   const std::string token_;
-  const std::shared_ptr<grpc::Channel> channel_;
   const std::unique_ptr<Stub> stub_;
   LeaseRenewer renewer_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> ConnectToExecutor(const std::string& address, const std::string& token) {
-  return std::make_unique<GrpcExecutor>(address, token);
+std::unique_ptr<Executor> MakeExecutor(const std::string& address,
+                                       std::shared_ptr<grpc::Channel> channel,
+                                       const std::string& token) {
+  return std::make_unique<GrpcExecutor>(address, channel, token);
 }
 
 }  // namespace fixrunner

@@ -3,11 +3,13 @@
 #include <memory>
 #include <string>
 
+#include "common/grpc_support.h"
 #include "orchestrator/executors/executor.h"
 
 namespace fixrunner {
 
-// Connects when it is first used, and again whenever contact is lost.
-std::unique_ptr<Executor> ConnectToExecutor(const std::string& address, const std::string& token);
+std::unique_ptr<Executor> MakeExecutor(const std::string& address,
+                                       std::shared_ptr<grpc::Channel> channel,
+                                       const std::string& token);
 
 }  // namespace fixrunner

@@ -5,6 +5,7 @@
 #include "common/status.h"
 #include "fixrunner/v1/interpreter.grpc.pb.h"
 #include "orchestrator/executors/call.h"
+#include "orchestrator/executors/pool.h"
 
 namespace fixrunner {
 namespace {
@@ -13,11 +14,7 @@ using Stub = v1::Interpreter::Stub;
 
 class GrpcInterpreter final : public Interpreter {
  public:
-  GrpcInterpreter(const std::string& address, std::string token)
-      : address_(address),
-        token_(std::move(token)),
-        channel_(OpenChannel(address)),
-        stub_(channel_) {}
+  explicit GrpcInterpreter(ExecutorPool& pool) : pool_(pool) {}
 
   absl::StatusOr<v1::InterpreterOffer> Describe(std::stop_token stop) override {
     v1::DescribeInterpretersRequest request;
@@ -35,24 +32,22 @@ class GrpcInterpreter final : public Interpreter {
   absl::StatusOr<Response> Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                               Response*),
                                  const Request& request, const std::stop_token& stop) {
-    RETURN_IF_ERROR(AwaitExecutor(*channel_, address_, kRestartPatience, stop));
-    Call call(token_, stop);
+    ASSIGN_OR_RETURN(const auto members, pool_.Answering(ExecutorPool::kRestartPatience, stop));
+    const Member& member = *members.front();
+    Call call(member.token(), stop);
     Response response;
-    RETURN_IF_ERROR(call.Outcome((stub_.*method)(call.context(), request, &response)));
+    RETURN_IF_ERROR(
+        call.Outcome((Stub(member.channel()).*method)(call.context(), request, &response)));
     return response;
   }
 
-  const std::string address_;
-  const std::string token_;
-  const std::shared_ptr<grpc::Channel> channel_;
-  Stub stub_;
+  ExecutorPool& pool_;
 };
 
 }  // namespace
 
-std::unique_ptr<Interpreter> ConnectToInterpreter(const std::string& address,
-                                                  const std::string& token) {
-  return std::make_unique<GrpcInterpreter>(address, token);
+std::unique_ptr<Interpreter> MakeInterpreter(ExecutorPool& pool) {
+  return std::make_unique<GrpcInterpreter>(pool);
 }
 
 }  // namespace fixrunner

@@ -22,8 +22,9 @@ class Interpreter {
                                                      std::stop_token stop) = 0;
 };
 
-// Connects when it is first used, and again whenever contact is lost.
-std::unique_ptr<Interpreter> ConnectToInterpreter(const std::string& address,
-                                                  const std::string& token);
+class ExecutorPool;
+
+// Each call goes to the least busy executor.
+std::unique_ptr<Interpreter> MakeInterpreter(ExecutorPool& pool);
 
 }  // namespace fixrunner

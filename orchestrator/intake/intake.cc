@@ -9,6 +9,7 @@
 #include "orchestrator/detection/detection.h"
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/engine_settings.h"
+#include "orchestrator/executors/pool.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
 #include "proto/rules/run_request.h"
@@ -154,7 +155,7 @@ absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, co
   if (is_missing) {
     RETURN_IF_ERROR(policy.Apply(job.request));
     job.source_problem = absl::StrCat("The source cannot be read: ", loaded.message());
-    return store_.Enqueue(job, idempotency);
+    return store_.Enqueue(job, idempotency, policy.max_queued_runs);
   }
 
   RETURN_IF_ERROR(Complete(draft, policy));
@@ -162,7 +163,7 @@ absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, co
 
   const std::shared_lock in_flight(trees_in_flight_);
   ASSIGN_OR_RETURN(job.tree_id, trees_.Put(draft.tree));
-  return store_.Enqueue(job, idempotency);
+  return store_.Enqueue(job, idempotency, policy.max_queued_runs);
 }
 
 absl::StatusOr<v1::RunRequest> Intake::Vet(const v1::RunRequest& request, const Policy& policy) {
@@ -250,7 +251,7 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
 
 absl::Status Intake::CheckRunner(Job& job) {
   if (job.request.runner() == v1::RUNNER_LOCAL) return absl::OkStatus();  // Every executor has it.
-  const absl::StatusOr<v1::DescribeResponse> described = executor_.Describe({}, kDescribePatience);
+  const absl::StatusOr<v1::DescribeResponse> described = executors_.Describe({}, kDescribePatience);
   if (!described.ok()) return absl::OkStatus();
   for (const v1::RunnerDescription& runner : described->runners()) {
     if (runner.runner() != job.request.runner()) continue;
@@ -269,7 +270,7 @@ absl::Status Intake::CheckExecutor(const Job& job) {
   v1::DescribeRequest request;
   if (!absl::StrContains(program, '/')) request.add_programs(program);
   const absl::StatusOr<v1::DescribeResponse> described =
-      executor_.Describe(request, kDescribePatience);
+      executors_.Describe(request, kDescribePatience);
   if (!described.ok()) return absl::OkStatus();
 
   for (const v1::RunnerDescription& runner : described->runners()) {

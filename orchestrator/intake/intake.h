@@ -7,13 +7,14 @@
 #include <shared_mutex>
 #include <string>
 
-#include "orchestrator/executors/executor.h"
 #include "orchestrator/intake/policy.h"
 #include "orchestrator/sources/fixture_catalog.h"
 #include "orchestrator/store/run_store.h"
 #include "orchestrator/trees/tree_store.h"
 
 namespace fixrunner {
+
+class ExecutorPool;
 
 // What a request gets for what it leaves out.
 struct RequestDefaults {
@@ -39,11 +40,11 @@ class Intake {
   using StillWanted = std::function<absl::Status()>;
 
   Intake(RunStore& store, const TreeStore& trees, const FixtureCatalog& fixtures,
-         Executor& executor, RequestDefaults defaults)
+         ExecutorPool& executors, RequestDefaults defaults)
       : store_(store),
         trees_(trees),
         fixtures_(fixtures),
-        executor_(executor),
+        executors_(executors),
         defaults_(std::move(defaults)) {}
 
   absl::StatusOr<v1::UploadSourceResponse> AcceptUpload(const UploadReader& read,
@@ -78,7 +79,7 @@ class Intake {
   RunStore& store_;
   const TreeStore& trees_;
   const FixtureCatalog& fixtures_;
-  Executor& executor_;
+  ExecutorPool& executors_;
   const RequestDefaults defaults_;
   // Held shared from storing a tree until the store refers to it.
   std::shared_mutex trees_in_flight_;

@@ -36,6 +36,7 @@ Policy Policy::ForNetwork(const Settings& settings) {
                  .unpacked_bytes = settings.Number(Setting::kMaxUnpackedBytes),
                  .archive_bytes = settings.Number(Setting::kMaxUploadBytes),
                  .from_settings = true},
+      .max_queued_runs = settings.Number(Setting::kMaxQueuedRuns),
       .address_rule = AddressRule{.allowed_hosts = settings.List(Setting::kInstallAllowedHosts)}};
   const auto seconds = [&](Setting setting) { return static_cast<int>(settings.Number(setting)); };
   policy.default_timeouts.set_install(seconds(Setting::kInstallTimeoutSeconds));

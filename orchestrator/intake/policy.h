@@ -30,6 +30,7 @@ struct Policy {
   bool allow_local_paths = false;
   std::vector<std::string> allowed_programs;
   SourceLimits limits;
+  std::optional<int64_t> max_queued_runs;
   v1::Timeouts default_timeouts;
   // For git URLs. Unset: any may be used.
   std::optional<AddressRule> address_rule;

@@ -35,6 +35,23 @@ bool ReadNote(const std::string& note, Layer& layer) {
   return true;
 }
 
+std::string InstallKey(const InstallPlan& plan, const v1::Argv& argv) {
+  Digest key;
+  key.Add("install").Add(TreeId(plan.inputs)).Add(argv.SerializeAsString());
+  for (const auto& [name, value] : plan.environment) key.Add(name).Add(value);
+  return key.Hex();
+}
+
+// The install's result has its time in it, so this layer is never found once that one is gone.
+std::string SourceKey(const Layer& installed, const Tree& tree, const v1::Argv& precompile) {
+  return Digest()
+      .Add("source")
+      .Add(installed.command ? installed.command->SerializeAsString() : "")
+      .Add(TreeId(tree))
+      .Add(precompile.SerializeAsString())
+      .Hex();
+}
+
 class Installer {
  public:
   Installer(const Tree& tree, const InstallOrder& order, Workshop& workshop, KeyLocks& locks,
@@ -52,9 +69,9 @@ class Installer {
   absl::StatusOr<Installation> Install(CommandLog& log) {
     Layer installed;
     if (!order_.argv.words().empty()) {
-      ASSIGN_OR_RETURN(installed, CachedOr(InstallKey(), [&](const std::string& key) {
-                         return RunInstall(key, log);
-                       }));
+      ASSIGN_OR_RETURN(installed,
+                       CachedOr(InstallKey(plan_, order_.argv),
+                                [&](const std::string& key) { return RunInstall(key, log); }));
     }
     Installation installation{.environment = plan_.environment,
                               .command = installed.command,
@@ -67,38 +84,22 @@ class Installer {
       installation.snapshot = std::move(installed.snapshot);
       return installation;
     }
-    ASSIGN_OR_RETURN(Layer whole, CachedOr(SourceKey(installed), [&](const std::string& key) {
-                       return AddSource(key, installed.snapshot, rest);
-                     }));
+    ASSIGN_OR_RETURN(Layer whole, CachedOr(SourceKey(installed, tree_, plan_.precompile),
+                                           [&](const std::string& key) {
+                                             return AddSource(key, installed.snapshot, rest);
+                                           }));
     installation.snapshot = std::move(whole.snapshot);
     installation.precompile = std::move(whole.command);
     return installation;
   }
 
  private:
-  std::string InstallKey() const {
-    Digest key;
-    key.Add("install").Add(TreeId(plan_.inputs)).Add(order_.argv.SerializeAsString());
-    for (const auto& [name, value] : plan_.environment) key.Add(name).Add(value);
-    return key.Hex();
-  }
-
-  // The install's result has its time in it, so this layer is never found once that one is gone.
-  std::string SourceKey(const Layer& installed) const {
-    return Digest()
-        .Add("source")
-        .Add(installed.command ? installed.command->SerializeAsString() : "")
-        .Add(TreeId(tree_))
-        .Add(plan_.precompile.SerializeAsString())
-        .Hex();
-  }
-
   // `make` gets the key to cache its layer under, which is empty if it must not.
   absl::StatusOr<Layer> CachedOr(
       const std::string& key,
       const std::function<absl::StatusOr<Layer>(const std::string&)>& make) {
     if (!order_.use_cache) return make("");
-    const KeyLocks::Hold hold = locks_.Lock(key, stop_);
+    const KeyLocks::Hold hold = locks_.Lock(workshop_.executor_address() + key, stop_);
     if (hold == nullptr) return absl::CancelledError();
     ASSIGN_OR_RETURN(CachedSnapshot found, workshop_.FindSnapshot(key, stop_));
     Layer layer{.snapshot = std::move(found.lease), .cached = true};
@@ -154,6 +155,11 @@ class Installer {
 };
 
 }  // namespace
+
+std::string FirstSnapshotKey(const Tree& tree, const v1::Argv& install) {
+  return install.words().empty() ? SourceKey({}, tree, {})
+                                 : InstallKey(PlanInstall(tree, install), install);
+}
 
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
                                      Workshop& workshop, KeyLocks& locks, CommandLog& log,

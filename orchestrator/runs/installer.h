@@ -35,6 +35,9 @@ struct Installation {
   std::optional<v1::CommandResult> precompile;
 };
 
+// The key that Install looks for first.
+std::string FirstSnapshotKey(const Tree& tree, const v1::Argv& install);
+
 // Makes the snapshot that tests and builds fork from, in two cached layers: the install, keyed by
 // all that it saw, and the rest of the source on top. Runs that share `locks` share one install.
 // A command that fails is an OK result.

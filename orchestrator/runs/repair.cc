@@ -1,8 +1,11 @@
 #include "orchestrator/runs/repair.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "orchestrator/executors/pool.h"
 #include "orchestrator/runs/trial.h"
 
 namespace fixrunner {
@@ -56,6 +59,16 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Grading& grading, const Job& j
   placement.set_runner(job.request.runner());
   placement.set_trusted(job.trusted);
   placement.set_label(job.run_id);
+  const auto first_snapshot = [&] {
+    v1::LeaseSnapshotRequest snapshot;
+    *snapshot.mutable_placement() = placement;
+    snapshot.set_key(FirstSnapshotKey(hidden->tree(), job.request.commands().install()));
+    return snapshot;
+  };
+  ASSIGN_OR_RETURN(const ExecutorPool::Seat executor,
+                   executors_.TakeSeat({first_snapshot, job.evaluation.has_value()}, stop));
+  spdlog::info("placed on {}", executor->address());
+
   const auto on_isolation = [&](v1::Isolation isolation) {
     return store_.Amend(job.run_id, [&](v1::Run& run) { run.set_isolation(isolation); });
   };
@@ -63,7 +76,7 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Grading& grading, const Job& j
   const auto on_sandbox = [&](const v1::Sandbox& sandbox) {
     store_.Amend(job.run_id, [&](v1::Run& run) { *run.mutable_sandbox() = sandbox; }).IgnoreError();
   };
-  Workshop workshop(executor_, placement, on_isolation, on_sandbox);
+  Workshop workshop(*executor, placement, on_isolation, on_sandbox);
   Steps steps(job, hidden->tree(), settings_, workshop, install_locks_, std::move(stop));
   Journal journal(store_, job.run_id);
   if (!job.source_warning.empty()) RETURN_IF_ERROR(journal.Warn(job.source_warning));

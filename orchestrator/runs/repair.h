@@ -3,7 +3,6 @@
 #include <stop_token>
 
 #include "orchestrator/engines/engine_settings.h"
-#include "orchestrator/executors/executor.h"
 #include "orchestrator/runs/grading.h"
 #include "orchestrator/runs/key_locks.h"
 #include "orchestrator/runs/steps.h"
@@ -12,12 +11,18 @@
 
 namespace fixrunner {
 
+class ExecutorPool;
+
 // Carries out jobs, any number at once. What it is given must outlive it.
 class Repairer {
  public:
-  Repairer(RunStore& store, const TreeStore& trees, Executor& executor, RunSettings settings,
+  Repairer(RunStore& store, const TreeStore& trees, ExecutorPool& executors, RunSettings settings,
            const EngineSettings& engines)
-      : store_(store), trees_(trees), executor_(executor), settings_(settings), engines_(engines) {}
+      : store_(store),
+        trees_(trees),
+        executors_(executors),
+        settings_(settings),
+        engines_(engines) {}
 
   // Records the run's attempts, and leaves it to the caller to end the run. Every workspace is
   // released before this returns.
@@ -28,7 +33,7 @@ class Repairer {
  private:
   RunStore& store_;
   const TreeStore& trees_;
-  Executor& executor_;
+  ExecutorPool& executors_;
   const RunSettings settings_;
   const EngineSettings& engines_;
   KeyLocks install_locks_;

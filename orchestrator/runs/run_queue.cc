@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/strings/str_cat.h"
+#include "common/logging.h"
 #include "common/status.h"
 
 namespace fixrunner {
@@ -80,10 +81,10 @@ void RunQueue::WorkUntil(std::stop_token stop) {
 
 void RunQueue::Perform(const Job& job, const Work& work, std::stop_token stop,
                        std::stop_token cancel, std::unique_lock<std::mutex>& lock) {
+  const RunLogScope logging(job.run_id);
   Active& run = active_[job.run_id];
   const std::stop_callback on_stop(stop, [source = run.stop]() mutable { source.request_stop(); });
   lock.unlock();
-  spdlog::info("run {} began", job.run_id);
   const absl::StatusOr<Conclusion> result = WithoutExceptions(work, job, run.stop.get_token());
   lock.lock();
 
@@ -105,7 +106,7 @@ void RunQueue::PauseAfter(const absl::Status& failure, std::stop_token stop,
 
 absl::Status RunQueue::Settle(const std::string& id, const absl::StatusOr<Conclusion>& result,
                               bool cancelled, bool stopping) {
-  spdlog::info("run {} stopped: {}", id,
+  spdlog::info("stopped: {}",
                result.ok() ? v1::Verdict_Name(result->verdict) : result.status().ToString());
   if (result.ok()) return store_.Finish(id, *result);
   if (cancelled) return store_.Finish(id, Cancelled());

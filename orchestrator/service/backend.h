@@ -2,7 +2,6 @@
 
 #include "common/settings.h"
 #include "orchestrator/engines/engine_settings.h"
-#include "orchestrator/executors/executor.h"
 #include "orchestrator/intake/intake.h"
 #include "orchestrator/runs/run_queue.h"
 
@@ -11,6 +10,8 @@ namespace fixrunner {
 class Chats;
 class Interpreter;
 class Evaluator;
+class ExecutorPool;
+class RunMetrics;
 
 // What the orchestrator's listeners share.
 struct Backend {
@@ -18,7 +19,8 @@ struct Backend {
   const EngineSettings& engines;
   RunStore& store;
   const FixtureCatalog& fixtures;
-  Executor& executor;
+  ExecutorPool& executors;
+  RunMetrics& metrics;
   Interpreter& interpreter;
   Chats& chats;
   Intake& intake;

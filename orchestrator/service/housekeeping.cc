@@ -5,6 +5,7 @@
 #include "common/status.h"
 #include "common/subprocess.h"
 #include "orchestrator/executors/interpreter.h"
+#include "orchestrator/executors/pool.h"
 #include "orchestrator/models/model.h"
 #include "proto/json/enum_names.h"
 
@@ -80,6 +81,20 @@ v1::Finding CheckModel(const EngineSettings& engines) {
                      "Check MODEL, MODEL_API_KEY, MODEL_BASE_URL and MODEL_PROVIDER.");
 }
 
+absl::StatusOr<v1::PruneResponse> PruneAll(ExecutorPool& executors, int64_t older_than_seconds) {
+  v1::PruneRequest request;
+  request.set_older_than_seconds(older_than_seconds);
+  v1::PruneResponse all;
+  ASSIGN_OR_RETURN(const auto members, executors.Answering(kStartPatience));
+  for (const auto& member : members) {
+    ASSIGN_OR_RETURN(const v1::PruneResponse one, member->executor().Prune(request));
+    all.set_snapshots(all.snapshots() + one.snapshots());
+    all.set_kept_workspaces(all.kept_workspaces() + one.kept_workspaces());
+    all.set_bytes(all.bytes() + one.bytes());
+  }
+  return all;
+}
+
 }  // namespace
 
 v1::Runner DefaultRunner(const Settings& settings) {
@@ -104,7 +119,7 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
   }
 
   const absl::StatusOr<v1::DescribeResponse> executor =
-      backend.executor.Describe({}, for_owner ? kStartPatience : kProbePatience);
+      backend.executors.Describe({}, for_owner ? kStartPatience : kProbePatience);
   config.set_executor_ready(executor.ok());
   if (executor.ok()) {
     for (const v1::RunnerDescription& runner : executor->runners()) {
@@ -135,7 +150,7 @@ v1::DiagnoseResponse Diagnose(const Backend& backend) {
   v1::DescribeRequest request;
   request.set_diagnose(true);
   const absl::StatusOr<v1::DescribeResponse> executor =
-      backend.executor.Describe(request, kStartPatience);
+      backend.executors.Describe(request, kStartPatience);
   if (executor.ok()) {
     *response.mutable_findings() = executor->findings();
     *response.add_findings() = CheckInterpreters(backend.interpreter);
@@ -152,13 +167,12 @@ v1::DiagnoseResponse Diagnose(const Backend& backend) {
 absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend,
                                                           int64_t older_than_seconds) {
   if (older_than_seconds < 0) return absl::InvalidArgumentError("the age cannot be negative");
-  // The executor goes first, so that a full disk has room again for the database's journal.
-  v1::PruneRequest request;
-  request.set_older_than_seconds(older_than_seconds);
-  ASSIGN_OR_RETURN(const v1::PruneResponse pruned, backend.executor.Prune(request));
+  // The executors go first, so that a full disk has room again for the database's journal.
+  const absl::StatusOr<v1::PruneResponse> pruning = PruneAll(backend.executors, older_than_seconds);
   ASSIGN_OR_RETURN(v1::CollectGarbageResponse removed,
                    backend.store.DeleteUpTo(absl::Now() - absl::Seconds(older_than_seconds)));
   ASSIGN_OR_RETURN(const int64_t tree_bytes, backend.intake.RemoveUnusedTrees());
+  ASSIGN_OR_RETURN(const v1::PruneResponse pruned, pruning);
   removed.set_snapshots(pruned.snapshots());
   removed.set_kept_workspaces(pruned.kept_workspaces());
   removed.set_bytes(pruned.bytes() + tree_bytes);

@@ -12,8 +12,10 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const std::string& add
       MakeChatService(backend, policy),
       MakeOrchestratorService(backend, policy),
       MakeEvaluationsService(backend, policy),
+      MakeOperationsService(backend, policy),
   };
-  ASSIGN_OR_RETURN(GrpcServer server, StartGrpcServer(address, services));
+  ASSIGN_OR_RETURN(const Tls tls, Tls::ForListener(backend.settings));
+  ASSIGN_OR_RETURN(GrpcServer server, StartGrpcServer(address, services, tls));
   return std::unique_ptr<Listener>(new Listener(std::move(server)));
 }
 

@@ -14,7 +14,7 @@ using grpc::ServerContext;
 using grpc::ServerWriter;
 
 // How soon a watcher of a quiet run notices that its client has gone.
-constexpr std::chrono::milliseconds kWatchPatience(100);
+constexpr std::chrono::milliseconds kWatchPatience(500);
 constexpr size_t kMessageBytes = 1 << 20;
 
 class OrchestratorService final : public v1::Orchestrator::Service {
@@ -197,7 +197,9 @@ class OrchestratorService final : public v1::Orchestrator::Service {
   absl::Status StreamEvents(ServerContext& context, const std::string& id, int64_t after,
                             ServerWriter<v1::RunEvent>& writer) {
     while (true) {
-      ASSIGN_OR_RETURN(const EventPage page, store_.ReadEvents(id, after, kWatchPatience));
+      ASSIGN_OR_RETURN(const EventPage page, store_.ReadEvents(id, after, kWatchPatience, [&] {
+        return !context.IsCancelled();
+      }));
       for (const v1::RunEvent& event : page.events) {
         if (!writer.Write(event)) return absl::CancelledError();
         after = event.number();

@@ -82,6 +82,13 @@ absl::Status Database::Transact(const Work& work, Durability durability) {
   }
 }
 
+absl::Status Database::CheckWritable() {
+  return Transact([](SQLite::Database& db) {
+    db.exec(absl::StrCat("PRAGMA application_id = ", kApplicationId));
+    return absl::OkStatus();
+  });
+}
+
 void Query::BindBytes(int index, absl::string_view bytes) {
   // A null pointer would bind NULL.
   bind(index, static_cast<const void*>(bytes.empty() ? "" : bytes.data()),

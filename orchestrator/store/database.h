@@ -30,6 +30,8 @@ class Database {
 
   // Commits unless `work` fails or throws. RESOURCE_EXHAUSTED: the disk is full.
   absl::Status Transact(const Work& work, Durability durability = Durability::kWritten);
+  // Makes a write that changes nothing.
+  absl::Status CheckWritable();
 
  private:
   Database(UniqueFd lock, const std::filesystem::path& path);

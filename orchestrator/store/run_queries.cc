@@ -89,10 +89,14 @@ absl::StatusOr<v1::ListRunsResponse> RunStore::ListRuns(const v1::ListRunsReques
   ASSIGN_OR_RETURN(const rows::Page wanted, rows::Page::Of(request.limit(), request.cursor()));
   v1::ListRunsResponse page;
   RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    Query query(db,
-                "SELECT arrival, run FROM runs WHERE arrival <= ?1 AND (?2 = 0 OR status = ?2) "
-                "ORDER BY arrival DESC LIMIT ?3",
-                wanted.first, request.status(), wanted.size + 1);
+    // Two statements, since one for both cases could not use the index.
+    Query query(
+        db,
+        request.status() == v1::RUN_STATUS_UNSPECIFIED
+            ? "SELECT arrival, run FROM runs WHERE arrival <= ?1 ORDER BY arrival DESC LIMIT ?3"
+            : "SELECT arrival, run FROM runs WHERE arrival <= ?1 AND status = ?2 "
+              "ORDER BY arrival DESC LIMIT ?3",
+        wanted.first, request.status(), wanted.size + 1);
     while (query.executeStep()) {
       if (page.runs_size() < wanted.size) {
         *page.add_runs() = Summarise(db, query.Parsed<v1::Run>(1));
@@ -143,22 +147,36 @@ absl::StatusOr<v1::ReadChangeResponse> RunStore::GetChange(const std::string& id
 }
 
 absl::StatusOr<EventPage> RunStore::ReadEvents(const std::string& id, int64_t after,
-                                               std::chrono::milliseconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  std::unique_lock lock(mutex_);
+                                               std::chrono::milliseconds patience,
+                                               const std::function<bool()>& keep_waiting) {
+  Bell& bell = BellOf(id);
+  auto deadline = std::chrono::steady_clock::now() + patience;
+  std::unique_lock lock(bell.mutex);
   while (true) {
-    const int64_t seen = announcements_;
+    const int64_t heard = bell.rings;
     lock.unlock();
     EventPage page;
     RETURN_IF_ERROR(
         database_->Transact([&](SQLite::Database& db) { return LoadEvents(db, id, after, page); }));
     if (!page.events.empty() || page.is_last) return page;
     lock.lock();
-    if (std::chrono::steady_clock::now() >= deadline ||
-        !announced_.wait_until(lock, deadline, [&] { return announcements_ != seen; })) {
-      return page;
-    }
+    do {
+      if (std::chrono::steady_clock::now() < deadline) continue;
+      if (!keep_waiting || !keep_waiting()) return page;
+      deadline = std::chrono::steady_clock::now() + patience;
+    } while (!bell.rung.wait_until(lock, deadline, [&] { return bell.rings != heard; }));
   }
+}
+
+absl::StatusOr<int64_t> RunStore::CountRuns(v1::RunStatus status) {
+  int64_t count = 0;
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+    Query query(db, "SELECT count(*) FROM runs WHERE status = ?", status);
+    query.executeStep();
+    count = query.getColumn(0).getInt64();
+    return absl::OkStatus();
+  }));
+  return count;
 }
 
 }  // namespace fixrunner

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "orchestrator/store/rows.h"
 #include "orchestrator/store/schema.h"
+#include "proto/rules/busy.h"
 #include "proto/rules/clock.h"
 #include "proto/rules/usage.h"
 
@@ -74,6 +75,13 @@ absl::StatusOr<std::optional<std::string>> RunWithKey(SQLite::Database& db,
   return absl::AlreadyExistsError("the idempotency key was used for a different request");
 }
 
+int64_t CountWaiting(SQLite::Database& db) {
+  Query count(db, "SELECT count(*) FROM runs WHERE eval_id IS NULL AND status = ?",
+              v1::RUN_STATUS_QUEUED);
+  count.executeStep();
+  return count.getColumn(0).getInt64();
+}
+
 }  // namespace
 
 bool HasEnded(v1::RunStatus status) {
@@ -89,15 +97,17 @@ RunStore::RunStore(std::unique_ptr<Database> database) : database_(std::move(dat
 
 RunStore::~RunStore() = default;
 
-absl::Status RunStore::Announce(absl::Status committed) {
+absl::Status RunStore::Announce(const std::string& id, absl::Status committed) {
   RETURN_IF_ERROR(committed);
-  const std::lock_guard lock(mutex_);
-  ++announcements_;
-  announced_.notify_all();
+  Bell& bell = BellOf(id);
+  const std::lock_guard lock(bell.mutex);
+  ++bell.rings;
+  bell.rung.notify_all();
   return committed;
 }
 
-absl::StatusOr<std::string> RunStore::Enqueue(const Job& job, const Idempotency& idempotency) {
+absl::StatusOr<std::string> RunStore::Enqueue(const Job& job, const Idempotency& idempotency,
+                                              std::optional<int64_t> max_queued) {
   // A row that cannot be read back would stop the queue for good.
   if (!v1::RunRequest().ParseFromString(job.request.SerializeAsString())) {
     return absl::InvalidArgumentError(
@@ -107,6 +117,10 @@ absl::StatusOr<std::string> RunStore::Enqueue(const Job& job, const Idempotency&
   const auto insert = [&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(earlier, RunWithKey(db, idempotency));
     if (earlier) return absl::OkStatus();
+    if (max_queued && CountWaiting(db) >= *max_queued) {
+      return BusyError(absl::StrCat(Counted(*max_queued, "run"),
+                                    " in the queue, the most that MAX_QUEUED_RUNS allows"));
+    }
     v1::Run run = NewRun(job);
     MoveTo(db, run, v1::RUN_STATUS_QUEUED, "");
     Query(db, "INSERT INTO jobs VALUES (?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?)", job.run_id,
@@ -131,7 +145,7 @@ absl::StatusOr<std::optional<std::string>> RunStore::FindRepeated(const Idempote
 
 absl::StatusOr<std::optional<Job>> RunStore::ClaimNext() {
   std::optional<Job> job;
-  RETURN_IF_ERROR(Announce(database_->Transact([&](SQLite::Database& db) {
+  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
     Query next(db,
                "SELECT run FROM runs WHERE eval_id IS NULL AND status = ? ORDER BY arrival LIMIT 1",
                v1::RUN_STATUS_QUEUED);
@@ -141,13 +155,14 @@ absl::StatusOr<std::optional<Job>> RunStore::ClaimNext() {
     MoveTo(db, run, v1::RUN_STATUS_RUNNING, "");
     job = rows::LoadJob(db, run.id());
     return absl::OkStatus();
-  })));
+  }));
+  if (job) RETURN_IF_ERROR(Announce(job->run_id, absl::OkStatus()));
   return job;
 }
 
 absl::StatusOr<bool> RunStore::Claim(const std::string& id) {
   bool was_queued = false;
-  RETURN_IF_ERROR(Announce(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+  RETURN_IF_ERROR(Announce(id, database_->Transact([&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
     was_queued = run.status() == v1::RUN_STATUS_QUEUED;
     if (was_queued) MoveTo(db, run, v1::RUN_STATUS_RUNNING, "");
@@ -158,7 +173,7 @@ absl::StatusOr<bool> RunStore::Claim(const std::string& id) {
 
 absl::Status RunStore::Requeue(const std::string& id, absl::string_view reason,
                                bool counts_as_restart) {
-  return Announce(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+  return Announce(id, database_->Transact([&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
     if (HasEnded(run.status())) return absl::OkStatus();
     Query(db, "DELETE FROM attempts WHERE run_id = ?", id).exec();
@@ -173,6 +188,7 @@ absl::Status RunStore::Requeue(const std::string& id, absl::string_view reason,
 }
 
 absl::Status RunStore::Finish(const std::string& id, const Conclusion& conclusion) {
+  std::optional<v1::Run> ended;
   const auto finish = [&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
     if (HasEnded(run.status())) return absl::OkStatus();
@@ -189,13 +205,16 @@ absl::Status RunStore::Finish(const std::string& id, const Conclusion& conclusio
     run.set_message(ToValidUtf8(conclusion.message));
     if (conclusion.evidence) *run.mutable_evidence() = *conclusion.evidence;
     MoveTo(db, run, StatusOf(conclusion.verdict), conclusion.message);
+    ended = std::move(run);
     return absl::OkStatus();
   };
-  return Announce(database_->Transact(finish, kSynced));
+  RETURN_IF_ERROR(database_->Transact(finish, kSynced));
+  if (ended && on_finish_) on_finish_(*ended);
+  return Announce(id, absl::OkStatus());
 }
 
 absl::Status RunStore::PutAttempt(const std::string& id, const v1::Attempt& attempt) {
-  return Announce(database_->Transact([&](SQLite::Database& db) {
+  return Announce(id, database_->Transact([&](SQLite::Database& db) {
     SaveAttempt(db, id, attempt);
     return absl::OkStatus();
   }));
@@ -222,7 +241,7 @@ absl::Status RunStore::PutChange(const std::string& id, int attempt, absl::strin
 absl::Status RunStore::AddOutput(const std::string& id, const v1::RunEvent::Output& output) {
   v1::RunEvent event;
   *event.mutable_output() = output;
-  return Announce(database_->Transact([&](SQLite::Database& db) {
+  return Announce(id, database_->Transact([&](SQLite::Database& db) {
     rows::AppendEvent(db, id, std::move(event));
     return absl::OkStatus();
   }));
@@ -231,7 +250,7 @@ absl::Status RunStore::AddOutput(const std::string& id, const v1::RunEvent::Outp
 absl::Status RunStore::AddTranscriptEntry(const std::string& id, const v1::TranscriptEntry& entry) {
   v1::RunEvent event;
   *event.mutable_transcript() = entry;
-  return Announce(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+  return Announce(id, database_->Transact([&](SQLite::Database& db) -> absl::Status {
     if (entry.has_usage()) {
       ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
       AddUsage(entry.usage(), *run.mutable_usage());

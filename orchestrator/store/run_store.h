@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <filesystem>
@@ -57,12 +58,15 @@ class RunStore {
   ~RunStore();
 
   Database& database() { return *database_; }
+  // `observer` gets each run that ends from now on. Call before the store is shared.
+  void OnFinish(std::function<void(const v1::Run&)> observer) { on_finish_ = std::move(observer); }
 
   // The life of a run (run_store.cc).
 
   // Queues it, durably. Gives its id, or that of the run which has the same key.
-  // ALREADY_EXISTS: the key was used for another request.
-  absl::StatusOr<std::string> Enqueue(const Job& job, const Idempotency& idempotency);
+  // ALREADY_EXISTS: the key was used for another request. BusyError: `max_queued` are waiting.
+  absl::StatusOr<std::string> Enqueue(const Job& job, const Idempotency& idempotency,
+                                      std::optional<int64_t> max_queued = std::nullopt);
   // The run that has this key, if any. Fails as Enqueue does.
   absl::StatusOr<std::optional<std::string>> FindRepeated(const Idempotency& idempotency);
   // Marks the longest-waiting run that is no evaluation's as running.
@@ -99,9 +103,12 @@ class RunStore {
   absl::StatusOr<v1::ListTestsResponse> GetTests(const std::string& id, int attempt);
   // The last change, whole. FAILED_PRECONDITION: there is none.
   absl::StatusOr<v1::ReadChangeResponse> GetChange(const std::string& id);
-  // The next events after number `after`. If there are none yet, waits up to `patience`.
+  // The next events after number `after`. If there are none yet, waits up to `patience`, and again
+  // for as long as `keep_waiting` says so.
   absl::StatusOr<EventPage> ReadEvents(const std::string& id, int64_t after,
-                                       std::chrono::milliseconds patience);
+                                       std::chrono::milliseconds patience,
+                                       const std::function<bool()>& keep_waiting = {});
+  absl::StatusOr<int64_t> CountRuns(v1::RunStatus status);
 
   // Uploads and clearing out (retention.cc).
 
@@ -119,14 +126,22 @@ class RunStore {
 
  private:
   explicit RunStore(std::unique_ptr<Database> database);
-  // Wakes the readers of events if `committed` is OK, and gives it back.
-  absl::Status Announce(absl::Status committed);
+  // Runs share these by the hash of their ids, so that an event wakes few readers but its own.
+  struct Bell {
+    std::mutex mutex;
+    std::condition_variable rung;
+    int64_t rings = 0;  // Guarded by mutex.
+  };
+
+  Bell& BellOf(const std::string& id) {
+    return bells_[std::hash<std::string>()(id) % bells_.size()];
+  }
+  // Wakes the readers of the run's events if `committed` is OK, and gives it back.
+  absl::Status Announce(const std::string& id, absl::Status committed);
 
   const std::unique_ptr<Database> database_;
-
-  std::mutex mutex_;
-  std::condition_variable announced_;
-  int64_t announcements_ = 0;  // Guarded by mutex_.
+  std::function<void(const v1::Run&)> on_finish_;
+  std::array<Bell, 256> bells_;
 };
 
 }  // namespace fixrunner

@@ -85,6 +85,7 @@ class Workshop {
   absl::StatusOr<Workspace> Fork(const Lease& snapshot, const Change& files, std::stop_token stop);
   absl::StatusOr<CachedSnapshot> FindSnapshot(const std::string& key, std::stop_token stop);
 
+  const std::string& executor_address() const { return executor_.address(); }
   // Whether each command has a network of its own, so that commands cannot clash over ports.
   // False until the first workspace exists.
   bool offline() const { return offline_; }

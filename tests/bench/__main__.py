@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 # Modules of this folder. Each has `measure(scratch, rounds)`, which gives rows of the table.
-PARTS = ["repairs", "forks", "interpreters", "evals"]
+PARTS = ["repairs", "forks", "interpreters", "evals", "load"]
 
 
 def main():

@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from tests.bench.measuring import (
     BUILD,
@@ -18,6 +17,7 @@ from tests.bench.measuring import (
     call,
     faster,
     medians,
+    peak_memory,
     timed,
 )
 from tests.e2e.harness import Server, write_files
@@ -71,11 +71,6 @@ def measure_candidates(scratch, rounds):
     contestants = {"script": lambda: in_new_folder(script), "eval": lambda: in_new_folder(evaluate)}
     took = medians(contestants, rounds, pause=0.2)
     return [faster("Evaluate 20 patches", took["eval"], "a script", took["script"], 3)]
-
-
-def peak_memory(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
 def disk_use(folder):

@@ -43,6 +43,11 @@ def timed(work, *args):
     return time.perf_counter() - start
 
 
+def peak_memory(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
 def milliseconds(seconds):
     return f"{seconds * 1000:.1f} ms"
 

@@ -139,48 +139,8 @@ class Response:
         return json.loads(self.body)
 
 
-class Server:
-    """`fixrunner serve` on free ports. A context manager that stops it."""
-
-    def __init__(self, home, **settings):
-        listen = {"PORT": str(free_port()), "GRPC_LISTEN": "127.0.0.1:0"}
-        self.cli = Cli(home, **{**listen, **settings})
-        self.token = settings.get("ACCESS_TOKEN")
-        self.cli.home.mkdir(parents=True, exist_ok=True)
-        self.log = self.cli.home / "serve.log"
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                [FIXRUNNER, "serve"],
-                env=self.cli.env,
-                cwd=home,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
-        banner = self.process.stdout.readline() + self.process.stdout.readline()
-        found = re.search(r"(http://\S+).*gRPC on (\S+)", banner, re.DOTALL)
-        assert found, banner + self.log.read_text()
-        self.url, self.grpc = found.groups()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.stop()
-
-    def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        self.process.stdout.close()
-        return self.process.wait(timeout=60)
-
-    def pid_of(self, service):
-        """The process of `executor`, `orchestrator` or `gateway`, or None while it is down."""
-        for pid in pids_with(f"fixrunner-{service}"):
-            with contextlib.suppress(OSError):
-                if f"PPid:\t{self.process.pid}\n" in Path(f"/proc/{pid}/status").read_text():
-                    return pid
-        return None
+class Api:
+    """Calls to running services. A subclass sets `url`, `grpc` and `token`."""
 
     def request(self, method, path, body=None, headers=None):
         """Sends bytes as they are and anything else as JSON, with the token if there is one."""
@@ -223,3 +183,47 @@ class Server:
             timeout=300,
             check=False,
         )
+
+
+class Server(Api):
+    """`fixrunner serve` on free ports. A context manager that stops it."""
+
+    def __init__(self, home, **settings):
+        listen = {"PORT": str(free_port()), "GRPC_LISTEN": "127.0.0.1:0"}
+        self.cli = Cli(home, **{**listen, **settings})
+        self.token = settings.get("ACCESS_TOKEN")
+        self.cli.home.mkdir(parents=True, exist_ok=True)
+        self.log = self.cli.home / "serve.log"
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [FIXRUNNER, "serve"],
+                env=self.cli.env,
+                cwd=home,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        banner = self.process.stdout.readline() + self.process.stdout.readline()
+        found = re.search(r"(http://\S+).*gRPC on (\S+)", banner, re.DOTALL)
+        assert found, banner + self.log.read_text()
+        self.url, self.grpc = found.groups()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        self.process.stdout.close()
+        return self.process.wait(timeout=60)
+
+    def pid_of(self, service):
+        """The process of `executor`, `orchestrator` or `gateway`, or None while it is down."""
+        for pid in pids_with(f"fixrunner-{service}"):
+            with contextlib.suppress(OSError):
+                if f"PPid:\t{self.process.pid}\n" in Path(f"/proc/{pid}/status").read_text():
+                    return pid
+        return None

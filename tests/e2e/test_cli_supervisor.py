@@ -9,7 +9,7 @@ import pytest
 from harness import FIXRUNNER, wait_for
 
 STAND_IN = """#!/bin/sh
-trap 'sleep {linger}; echo {name} >> {folder}/stopped; kill $!; exit 0' TERM
+trap 'sleep {linger}; echo {name} >> {folder}/stopped; kill $!; exit 0' INT
 env > {folder}/{name}.env
 echo $$ >> {folder}/{name}.pids
 sleep 600 > /dev/null 2>&1 &

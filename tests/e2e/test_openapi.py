@@ -102,7 +102,7 @@ def test_the_document_lists_the_gateways_routes_less_its_pages(contract):
 
 
 @pytest.mark.parametrize(
-    "path", ["/health", "/ready", "/api/health", "/api/config", "/api/fixtures"]
+    "path", ["/health", "/ready", "/metrics", "/api/health", "/api/config", "/api/fixtures"]
 )
 def test_the_service_describes_itself_as_documented(contract, path):
     assert contract.call("GET", path, 200)

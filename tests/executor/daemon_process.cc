@@ -116,7 +116,7 @@ DaemonProcess::DaemonProcess(const Installation& installation, const KeyValues& 
 }
 
 DaemonProcess::~DaemonProcess() {
-  if (pid_ > 0) Stop(SIGTERM);
+  if (pid_ > 0) Stop(SIGINT);
 }
 
 std::string DaemonProcess::Log() const { return Must(ReadFile(log_)); }

@@ -192,9 +192,9 @@ TEST_P(ExecuteTest, AClientThatStopsReadingHoldsUpNeitherTimeoutNorRelease) {
 }
 
 TEST_P(ExecuteTest, NoCommandSurvivesTheExecutorAndTheNextOneCleansUp) {
-  for (const int signal : {SIGKILL, SIGTERM}) {
+  for (const int signal : {SIGKILL, SIGINT}) {
     const auto stop = [&](auto&) {
-      EXPECT_EQ(daemon_->Stop(signal), signal == SIGTERM ? 0 : -1);
+      EXPECT_EQ(daemon_->Stop(signal), signal == SIGINT ? 0 : -1);
       return true;
     };
     EXPECT_FALSE(

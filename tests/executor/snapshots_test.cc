@@ -109,7 +109,7 @@ TEST_P(SnapshotsTest, ASnapshotThatAPowerCutMayHaveDamagedIsAMiss) {
   for (const bool written_back : {true, false}) {
     Cache("key", "data");
     Settle();
-    daemon_->Stop(SIGTERM);
+    daemon_->Stop(SIGINT);
     const fs::path folder = SnapshotsOnDisk().at(0);
     SnapshotRecord record = Must(LoadRecord(folder));
     record.boot_id = "an earlier one";
@@ -124,7 +124,7 @@ TEST_P(SnapshotsTest, ASnapshotThatAPowerCutMayHaveDamagedIsAMiss) {
 
 TEST_P(SnapshotsTest, ADamagedRecordIsAMiss) {
   Cache("key", "data");
-  daemon_->Stop(SIGTERM);
+  daemon_->Stop(SIGINT);
   fs::resize_file(SnapshotsOnDisk().at(0) / "record", 30);
   Restart();
 

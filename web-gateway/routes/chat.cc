@@ -14,7 +14,6 @@ namespace fixrunner::routes {
 namespace {
 
 constexpr absl::Duration kClientCheckInterval = absl::Milliseconds(100);
-constexpr int kTooManyRequests = 429;
 
 absl::StatusOr<nlohmann::json> ReadBody(const Gateway& gateway, const Request& request) {
   if (!HasJsonContentType(request)) {
@@ -55,13 +54,7 @@ absl::StatusOr<Reply> Chat(const Gateway& gateway, const Request& request, const
   ASSIGN_OR_RETURN(const v1::AskRequest question, ReadQuestion(body));
   const std::shared_ptr<ChatStream> events = gateway.chat.Ask(question);
   const bool accepted = events->Next(absl::InfiniteDuration()).has_value();
-  if (!accepted) {
-    const absl::Status& refusal = *events->end();
-    if (!absl::IsResourceExhausted(refusal)) return refusal;
-    Reply busy = ErrorReply(kTooManyRequests, refusal.message());
-    busy.headers.emplace_back("Retry-After", "5");
-    return busy;
-  }
+  if (!accepted) return *events->end();
   if (!gateway.access.NeedsToken()) {
     spdlog::warn(
         "a chat began with no ACCESS_TOKEN set: any user of this machine can use the model");

@@ -10,7 +10,7 @@ using Handler = absl::StatusOr<Reply>(const Gateway&, const Request&, const Path
 // ui.cc
 Handler Page, Asset, OpenApi;
 // service.cc
-Handler Health, Ready, GetConfig, ListFixtures;
+Handler Health, Ready, Metrics, GetConfig, ListFixtures;
 // auth.cc
 Handler AuthState, LogIn;
 // chat.cc

@@ -40,6 +40,7 @@ constexpr Route kRoutes[] = {
     {"GET", "/api/openapi.json", routes::OpenApi},
     {"GET", "/health", routes::Health},
     {"GET", "/ready", routes::Ready},
+    {"GET", "/metrics", routes::Metrics},
     {"GET", "/api/health", routes::AuthState},
     {"POST", "/api/auth", routes::LogIn},
     {"POST", "/api/chat", routes::Chat},

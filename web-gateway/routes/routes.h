@@ -11,12 +11,14 @@ namespace fixrunner {
 
 class ChatClient;
 class EvaluationsClient;
+class OperationsClient;
 
 // What the routes work with. Its references must outlive the router.
 struct Gateway {
   OrchestratorClient& orchestrator;
   ChatClient& chat;
   EvaluationsClient& evaluations;
+  OperationsClient& operations;
   const AccessRule& access;
   const UiFiles& ui;
   int64_t max_json_bytes;

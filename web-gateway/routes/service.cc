@@ -2,6 +2,7 @@
 
 #include "common/status.h"
 #include "proto/json/public_json.h"
+#include "web-gateway/operations_client.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
@@ -20,10 +21,17 @@ absl::StatusOr<Reply> Health(const Gateway&, const Request&, const PathParameter
 
 // Open to anyone, so it passes on no address or other detail of the failure.
 absl::StatusOr<Reply> Ready(const Gateway& gateway, const Request&, const PathParameters&) {
-  const absl::StatusOr<v1::Config> config = gateway.orchestrator.GetConfig();
-  if (!config.ok()) return NotReady("the orchestrator is unavailable");
-  if (!config->executor_ready()) return NotReady("the executor is unavailable");
+  const absl::StatusOr<v1::Readiness> readiness = gateway.operations.GetReadiness();
+  if (!readiness.ok()) return NotReady("the orchestrator is unavailable");
+  if (!readiness->database()) return NotReady("the database cannot be written");
+  if (!readiness->executors()) return NotReady("the executor is unavailable");
   return JsonReply(200, {{"ok", true}});
+}
+
+absl::StatusOr<Reply> Metrics(const Gateway& gateway, const Request&, const PathParameters&) {
+  const absl::StatusOr<v1::Metrics> metrics = gateway.operations.GetMetrics();
+  if (!metrics.ok()) return NotReady("the orchestrator is unavailable");
+  return Reply{200, "text/plain; version=0.0.4; charset=utf-8", metrics->text()};
 }
 
 absl::StatusOr<Reply> GetConfig(const Gateway& gateway, const Request&, const PathParameters&) {

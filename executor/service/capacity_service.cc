@@ -1,0 +1,62 @@
+#include "executor/service/capacity_service.h"
+
+#include "common/ids.h"
+#include "fixrunner/v1/operations.grpc.pb.h"
+
+namespace fixrunner {
+namespace {
+
+// How soon a watcher's thread notices that its client has gone.
+constexpr std::chrono::seconds kPatience(1);
+
+class CapacityService final : public v1::Capacity::Service {
+ public:
+  CapacityService(const Settings& settings, Backend& backend, Shutdown& shutdown)
+      : settings_(settings), backend_(backend), shutdown_(shutdown) {}
+
+  grpc::Status WatchCapacity(grpc::ServerContext* context, const v1::WatchCapacityRequest*,
+                             grpc::ServerWriter<v1::CapacityState>* writer) override {
+    if (const absl::Status access = CheckAccess(*context); !access.ok()) return ToGrpc(access);
+    v1::CapacityState state;
+    state.set_instance_id(instance_id_);
+    state.set_slots(static_cast<int32_t>(settings_.Number(Setting::kExecutorSlots)));
+    const auto await = [&](const absl::Notification& event) {
+      while (!event.WaitForNotificationWithTimeout(absl::FromChrono(kPatience))) {
+        if (context->IsCancelled()) return false;
+      }
+      return true;
+    };
+    if (!shutdown_.draining.HasBeenNotified()) writer->Write(state);
+    state.set_draining(true);
+    if (await(shutdown_.draining) && writer->Write(state)) await(shutdown_.stopping);
+    return {grpc::StatusCode::UNAVAILABLE, "the executor is stopping"};
+  }
+
+  grpc::Status HoldsSnapshot(grpc::ServerContext* context, const v1::LeaseSnapshotRequest* request,
+                             v1::HoldsSnapshotResponse* response) override {
+    if (const absl::Status access = CheckAccess(*context); !access.ok()) return ToGrpc(access);
+    const auto snapshot = backend_.Find(request->placement(), request->key());
+    response->set_holds(snapshot.ok() && *snapshot != nullptr);
+    return ToGrpc(snapshot.status());
+  }
+
+ private:
+  absl::Status CheckAccess(const grpc::ServerContext& context) const {
+    return CheckToken(context, settings_.Text(Setting::kExecutorToken));
+  }
+
+  const Settings& settings_;
+  Backend& backend_;
+  Shutdown& shutdown_;
+  const std::string instance_id_ = NewUuid();
+};
+
+}  // namespace
+
+GrpcServices::value_type MakeCapacityService(const Settings& settings, Backend& backend,
+                                             Shutdown& shutdown) {
+  return {v1::Capacity::service_full_name(),
+          std::make_shared<CapacityService>(settings, backend, shutdown)};
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "absl/synchronization/notification.h"
+#include "common/grpc_support.h"
+#include "common/settings.h"
+#include "executor/backend/backend.h"
+
+namespace fixrunner {
+
+// An executor's two steps to its end, in order.
+struct Shutdown {
+  absl::Notification draining;
+  absl::Notification stopping;
+};
+
+// Serves Capacity, of operations.proto. The arguments must outlive it.
+GrpcServices::value_type MakeCapacityService(const Settings& settings, Backend& backend,
+                                             Shutdown& shutdown);
+
+}  // namespace fixrunner

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "orchestrator/executors/roster.h"
+
+namespace fixrunner {
+
+struct SeatWish {
+  // Gives the snapshot that the run would start from. Called only if there is a choice.
+  std::function<v1::LeaseSnapshotRequest()> snapshot;
+  // It gives way to the runs that someone is waiting for.
+  bool is_batch = false;
+};
+
+struct Census {
+  int ready = 0;
+  int draining = 0;
+  int unreachable = 0;
+  // Runs that have an executor, and runs that wait for a free slot.
+  int seated = 0;
+  int waiting = 0;
+};
+
+// The executors, and the runs that each has been given. It connects when it is first used.
+// Thread-safe. Its calls may fail with:
+//   UNAVAILABLE  no executor that takes work has answered in time.
+//   CANCELLED    `stop` was requested.
+//   INTERNAL     they refuse the token.
+class ExecutorPool {
+ public:
+  // How long new work waits for an executor that is starting or restarting.
+  static constexpr absl::Duration kRestartPatience = absl::Seconds(10);
+
+  using Members = std::vector<std::shared_ptr<const Member>>;
+  // Holds one of the executor's slots. The pool must outlive it.
+  using Seat = std::shared_ptr<Executor>;
+
+  // `targets` is as EXECUTORS has it.
+  ExecutorPool(std::string targets, ExecutorAccess access)
+      : targets_(std::move(targets)), access_(std::move(access)) {}
+
+  // Those that take work, once each, the least busy first. Never empty.
+  absl::StatusOr<Members> Answering(absl::Duration patience, const std::stop_token& stop = {});
+  // Of any one. They are expected to be alike.
+  absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request,
+                                                absl::Duration patience);
+  // Waits its turn for as long as all slots are taken.
+  absl::StatusOr<Seat> TakeSeat(const SeatWish& wish, const std::stop_token& stop);
+  Census Count();
+
+ private:
+  struct Candidate {
+    std::shared_ptr<const Member> member;
+    v1::CapacityState state;
+    int seats = 0;
+  };
+  struct Survey {
+    // Not draining, once each, the least busy first.
+    std::vector<Candidate> candidates;
+    // Why there are none.
+    absl::Status absence;
+    Census census;
+    int64_t changes = 0;
+  };
+
+  // These take mutex_, and must be called without it: letting go of a member waits for its thread.
+  Survey Look();
+  absl::StatusOr<Survey> AwaitCandidates(absl::Duration patience, const std::stop_token& stop);
+  void AwaitChange(const Survey& since, absl::Duration patience, const std::stop_token& stop);
+  void Change(const std::function<void()>& edit);
+
+  const std::string targets_;
+  const ExecutorAccess access_;
+
+  std::mutex mutex_;  // Guards the next five.
+  std::condition_variable_any changed_;
+  int64_t changes_ = 0;
+  int64_t tickets_ = 0;
+  // Whether it is a batch run, and its ticket.
+  std::set<std::pair<bool, int64_t>> line_;
+  // By the executor's instance id.
+  std::multiset<std::string> seats_;
+
+  std::once_flag started_;
+  std::optional<Roster> roster_;
+};
+
+}  // namespace fixrunner

@@ -1,0 +1,48 @@
+#include "fixrunner/v1/operations.grpc.pb.h"
+#include "orchestrator/service/run_metrics.h"
+#include "orchestrator/service/services.h"
+#include "orchestrator/service/serving.h"
+#include "orchestrator/store/database.h"
+
+namespace fixrunner {
+namespace {
+
+// Enough for the first probe, which makes the connections.
+constexpr absl::Duration kProbePatience = absl::Milliseconds(500);
+
+class OperationsService final : public v1::Operations::Service {
+ public:
+  OperationsService(const Backend& backend, std::string token)
+      : backend_(backend), token_(std::move(token)) {}
+
+  grpc::Status GetReadiness(grpc::ServerContext* context, const v1::GetReadinessRequest*,
+                            v1::Readiness* response) override {
+    return ServeWithToken(*context, token_, [&] {
+      response->set_database(backend_.store.database().CheckWritable().ok());
+      response->set_executors(backend_.executors.Answering(kProbePatience).ok());
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status GetMetrics(grpc::ServerContext* context, const v1::GetMetricsRequest*,
+                          v1::Metrics* response) override {
+    return ServeWithToken(*context, token_, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(const int64_t queued, backend_.store.CountRuns(v1::RUN_STATUS_QUEUED));
+      response->set_text(backend_.metrics.Text(queued, backend_.executors.Count()));
+      return absl::OkStatus();
+    });
+  }
+
+ private:
+  const Backend backend_;
+  const std::string token_;
+};
+
+}  // namespace
+
+GrpcServices::value_type MakeOperationsService(const Backend& backend, const Policy& policy) {
+  return {v1::Operations::service_full_name(),
+          std::make_shared<OperationsService>(backend, policy.token)};
+}
+
+}  // namespace fixrunner

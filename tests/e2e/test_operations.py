@@ -1,0 +1,99 @@
+"""Metrics, logs, the queue's bound, retention and a full disk."""
+
+import contextlib
+import shutil
+import sqlite3
+from pathlib import Path
+
+from cluster import COMMANDS, Cluster, adding
+from harness import Server, wait_for
+from prometheus_client.parser import text_string_to_metric_families
+from rest_helpers import PASS_AT_ONCE, PRINT_AND_HANG, run_ids, upload
+
+
+def test_metrics_and_logs_tell_of_a_run(tmp_path):
+    with Cluster(tmp_path) as cluster:
+        executor = cluster.add("executor")
+        cluster.serve([executor])
+        source = upload(cluster, {"pause": "0"})
+        run_id = cluster.start_run(source=source, commands=COMMANDS, patch=adding("fixed"))
+        cluster.wait_run(run_id)
+        wait_for(lambda: cluster.metric('runs_ended_total{verdict="fixed"}'), "the count")
+        text = cluster.request("GET", "/metrics").body.decode()
+
+    samples = {
+        (sample.name.removeprefix("fixrunner_"), *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+    }
+    assert samples["runs_ended_total", "fixed"] == samples["run_duration_seconds_count",] == 1
+    assert samples["runs_ended_total", "tampered"] == samples["runs", "running"] == 0
+    assert samples["executors", "ready"] == 1
+    said = [
+        entry["message"] for entry in cluster.orchestrator.entries() if entry.get("runId") == run_id
+    ]
+    assert said == [f"placed on {executor.address}", "stopped: VERDICT_FIXED"]
+    assert executor.runs() == {run_id}
+
+
+def test_a_full_queue_answers_429_and_keeps_what_it_accepted(tmp_path):
+    with Server(tmp_path, MAX_PARALLEL_RUNS="1", MAX_QUEUED_RUNS="1") as server:
+        request = {"source": upload(server), "commands": PRINT_AND_HANG}
+        running = server.start_run(**request)
+        server.wait_run(running, until=lambda run: run["status"] == "running")
+        key = {"Idempotency-Key": "second"}
+        queued = server.request("POST", "/api/runs", request, key).json()["runId"]
+
+        refused = server.request("POST", "/api/runs", request)
+        assert (refused.status, refused.headers["retry-after"]) == (429, "5")
+        assert "MAX_QUEUED_RUNS" in refused.json()["error"]
+        assert server.request("POST", "/api/runs", request, key).json() == {"runId": queued}
+        assert run_ids(server) == [queued, running]
+        server.request("POST", f"/api/runs/{queued}/cancel")
+        server.start_run(**request)
+
+
+def test_retention_removes_old_runs_that_have_ended(tmp_path):
+    with Server(tmp_path, RETENTION_DAYS=str(5 / 86_400)) as server:
+        live = server.start_run(source=upload(server), commands=PRINT_AND_HANG)
+        server.start_run(source=upload(server), commands=PASS_AT_ONCE)
+        wait_for(lambda: run_ids(server) == [live], "the ended run to go")
+
+
+def test_a_full_disk_gives_an_error_and_spares_the_database(tmp_path, sandbox):
+    volume = tmp_path / "volume"
+    volume.mkdir()
+    on_volume = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        f'mount -t tmpfs -o size=8m none {volume} && exec "$0"',
+    ]
+    with Cluster(tmp_path) as cluster:
+        cluster.serve([cluster.add("executor")], *on_volume, DATABASE_URL=str(volume / "db"))
+        inside = Path(f"/proc/{cluster.orchestrator.process.pid}/root{volume}")
+        request = {
+            "source": upload(cluster, {"pause": "1"}),
+            "commands": COMMANDS,
+            "patch": adding("fixed"),
+        }
+        done = cluster.wait_run(cluster.start_run(**request))
+        caught = cluster.start_run(**request)
+        with contextlib.suppress(OSError), (inside / "filler").open("wb", buffering=0) as filler:
+            while True:
+                filler.write(bytes(4096))
+
+        refused = cluster.request("POST", "/api/runs", request)
+        assert (refused.status, "full" in refused.json()["error"]) == (507, True)
+        wait_for(lambda: cluster.request("GET", "/ready").status == 503, "readiness to fail")
+        assert cluster.wait_run(done["id"]) == done
+        copy = shutil.copytree(inside, tmp_path / "copy", ignore=shutil.ignore_patterns("*-shm"))
+        with contextlib.closing(sqlite3.connect(copy / "db")) as database:
+            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            assert database.execute("SELECT count(*) FROM runs").fetchone() == (2,)
+
+        (inside / "filler").unlink()
+        assert cluster.wait_run(caught)["verdict"] in ("fixed", "infra_error")
+        assert cluster.wait_run(cluster.start_run(**request))["verdict"] == "fixed"
+        assert cluster.request("GET", "/ready").status == 200
