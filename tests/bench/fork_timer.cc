@@ -56,7 +56,7 @@ absl::Status RunInFork(Workshop& workshop, const Lease& snapshot) {
 }
 
 absl::Status AnswerRequests(const std::string& address) {
-  const std::unique_ptr<Executor> executor = ConnectToExecutor(address, "");
+  const std::unique_ptr<Executor> executor = MakeExecutor(address, OpenChannel(address), "");
   Workshop workshop(*executor, {}, [](v1::Isolation) { return absl::OkStatus(); });
   std::map<std::string, Lease> snapshots;
   for (std::string request; std::getline(std::cin, request);) {
