@@ -160,6 +160,14 @@ class Api:
             lowered = {key.lower(): value for key, value in answer.headers.items()}
             return Response(answer.status, lowered, answer.read())
 
+    def read(self, path):
+        """A route's answer as JSON, as a list of events, or as text."""
+        answer = self.request("GET", path)
+        assert answer.status == 200, answer.body
+        if "event-stream" in answer.headers["content-type"]:
+            return [json.loads(data) for data in re.findall(rb"(?m)^data: (.*)", answer.body)]
+        return answer.json() if "json" in answer.headers["content-type"] else answer.body.decode()
+
     def start_run(self, **request):
         answer = self.request("POST", "/api/runs", request)
         assert answer.status == 202, answer.body

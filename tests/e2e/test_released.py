@@ -1,0 +1,101 @@
+"""What each release stored still opens, whole, and its protos' clients still work.
+
+tests/released has a folder for each release. `python3 -m tools.keep_release` makes one.
+"""
+
+import json
+import shutil
+
+import pytest
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
+from harness import ROOT, SUM_FIX, Server
+
+from tools.keep_release import describe_protos
+
+each_release = pytest.mark.parametrize(
+    "release", sorted((ROOT / "tests/released").iterdir()), ids=lambda path: path.name
+)
+
+
+def still_has(now, then):
+    """A later release may add keys."""
+    if isinstance(then, dict):
+        return isinstance(now, dict) and all(
+            key in now and still_has(now[key], then[key]) for key in then
+        )
+    if isinstance(then, list):
+        return isinstance(now, list) and len(now) == len(then) and all(map(still_has, now, then))
+    return now == then
+
+
+@each_release
+def test_its_data_opens_whole_and_its_unfinished_work_goes_on(release, tmp_path):
+    home = shutil.copytree(release / "data", tmp_path / "home")
+    kept = json.loads((release / "answers.json").read_text())
+    with Server(home) as server:
+        for path, then in kept["answers"].items():
+            assert still_has(server.read(path), then), path
+        assert server.wait_run(kept["queuedRun"])["verdict"] == "fixed"
+        source = {"type": "upload", "uploadId": kept["upload"]}
+        assert server.wait_run(server.start_run(source=source, patch=SUM_FIX))["verdict"] == "fixed"
+
+
+def promises(protos):
+    """All that a client relies on, by wire or by JSON name."""
+    found = set()
+
+    def add_types(scope, messages, enums):
+        for enum in enums:
+            found.update((scope, enum.name, value.name, value.number) for value in enum.value)
+        for message in messages:
+            name = f"{scope}.{message.name}"
+            found.add((name,))
+            for field in message.field:
+                oneof = (
+                    message.oneof_decl[field.oneof_index].name
+                    if field.HasField("oneof_index")
+                    else ""
+                )
+                found.add(
+                    (
+                        name,
+                        field.name,
+                        field.number,
+                        field.label,
+                        field.type,
+                        field.type_name,
+                        oneof,
+                    )
+                )
+            add_types(name, message.nested_type, message.enum_type)
+
+    for file in protos.file:
+        add_types(file.package, file.message_type, file.enum_type)
+        for service in file.service:
+            found.update(
+                (
+                    file.package,
+                    service.name,
+                    call.name,
+                    call.input_type,
+                    call.output_type,
+                    call.client_streaming,
+                    call.server_streaming,
+                )
+                for call in service.method
+            )
+    return found
+
+
+@each_release
+def test_the_protos_keep_all_that_it_offered(release):
+    then = FileDescriptorSet.FromString((release / "protos.binpb").read_bytes())
+    now = FileDescriptorSet.FromString(describe_protos())
+    assert promises(then) - promises(now) == set()
+
+
+def test_the_check_sees_a_changed_type():
+    before, after = (FileDescriptorSet.FromString(describe_protos()) for _ in range(2))
+    field = after.file[0].message_type[0].field[0]
+    field.type = FieldDescriptorProto.TYPE_SFIXED64
+    assert [promise[1] for promise in promises(before) - promises(after)] == [field.name]

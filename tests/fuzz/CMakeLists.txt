@@ -1,0 +1,17 @@
+# Each is a program only under FIXRUNNER_FUZZ. Other builds still compile it, so that it cannot rot.
+function(fixrunner_fuzzer name)
+  if(FIXRUNNER_FUZZ)
+    add_executable(${name}_fuzzer ${name}.cc)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name}_fuzzer OBJECT ${name}.cc)
+    target_compile_options(${name}_fuzzer PRIVATE -O0)
+  endif()
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+endfunction()
+
+fixrunner_fuzzer(diff patches)
+fixrunner_fuzzer(event_stream http_client)
+fixrunner_fuzzer(proxy_request executor_proxy)
+fixrunner_fuzzer(test_report frameworks)
+fixrunner_fuzzer(upload gateway sources)

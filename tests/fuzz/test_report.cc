@@ -1,0 +1,57 @@
+#include <set>
+
+#include "common/text.h"
+#include "orchestrator/frameworks/report_collector.h"
+#include "tests/fuzz/fuzzing.h"
+
+namespace fixrunner {
+namespace {
+
+void Collect(const ReportFiles& files, absl::string_view output = "") {
+  static const Tree tree = {{"go.mod", File("module m\n")},
+                            {"a.go", File("")},
+                            {"Cargo.toml", File("")},
+                            {"a.py", File("")},
+                            {"package.json", File("{}")}};
+  const v1::Commands commands;
+  const Project project{tree, commands, files.junit.empty() ? "" : "out.xml"};
+  ReportCollector collector(project, {.repo_path = "/repo", .scratch_path = "/scratch"});
+  collector.OnOutput(v1::STREAM_STDOUT, output);
+  const TestReport report = collector.Finish(files).report;
+  std::set<std::string> ids;
+  for (const v1::TestResult& test : report.tests) {
+    Require(ids.insert(test.id()).second, "ids are unique");
+    for (const std::string& text : {test.id(), test.file(), test.message()}) {
+      Require(ToValidUtf8(text) == text, "a result can be stored");
+    }
+  }
+}
+
+}  // namespace
+
+// The first byte picks the format.
+void Fuzz(absl::string_view input) {
+  if (input.empty()) return;
+  const File report{std::string(input.substr(1))};
+  const File zero("0\n");
+  switch (input[0]) {
+    case 'g':
+      return Collect({.reports = {{"go-1", report},
+                                  {"go-1.package", File("/repo\ntest2json\n")},
+                                  {"go-1.status", zero},
+                                  {"go-1.finished", zero}}});
+    case 'c':
+      return Collect({.reports = {{"cargo-1.crate", File("/repo\nlib.rs\n")},
+                                  {"cargo-1.list", report},
+                                  {"cargo-1.log", report},
+                                  {"cargo-1.status", zero}}});
+    case 'p':
+      return Collect({.reports = {{"pytest-1.jsonl", report}}});
+    case 'j':
+      return Collect({.junit = {{"out.xml", report}}});
+    default:
+      return Collect({}, report.content());
+  }
+}
+
+}  // namespace fixrunner
