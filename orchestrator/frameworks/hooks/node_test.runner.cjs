@@ -17,8 +17,8 @@ function listen(/** @type {(type: string, data: any) => void} */ onEvent) {
   prototype.emit = function (...args) {
     if (this.constructor?.name !== "TestsStream") return Reflect.apply(emit, this, args);
     Reflect.deleteProperty(prototype, "emit");
-    this.emit = emitAndTell;
-    return this.emit(...args);
+    Reflect.set(this, "emit", emitAndTell);
+    return Reflect.apply(emitAndTell, this, args);
   };
 }
 
