@@ -108,6 +108,11 @@ install_bench_tools() {
   install_node_tools bench @anthropic-ai/sandbox-runtime@0.0.84
 }
 
+install_root_tools() {
+  install_packages mmdebstrap
+  mkdir -p "$TOOLS/roots"
+}
+
 install_local_model_tools() {
   local folder=$TOOLS/local-model
   [[ -x $folder/llama/bin/llama-server ]] ||

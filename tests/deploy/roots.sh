@@ -16,7 +16,11 @@ bootstrap() {
 }
 
 # unpack NAME FOLDER
-unpack() { mkdir "$2" && tar --extract --numeric-owner --file "$ARCHIVES/$1.tar" --directory "$2"; }
+unpack() {
+  mkdir -m 755 "$2"
+  tar --extract --numeric-owner --file "$ARCHIVES/$1.tar" --directory "$2"
+  cp --remove-destination /etc/resolv.conf "$2/etc/"
+}
 
 # isolated FUNCTION [ARG...]: its mounts are its own, and its processes end with it.
 isolated() {

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# compose.sh CCACHE_FOLDER: runs deploy/compose.yaml in a Docker engine of its own. The engine, its
+# networks and its firewall rules are in a throwaway Debian, and nothing of them stays.
+set -euo pipefail
+source tests/deploy/roots.sh
+
+# with_own_network ROOT COMMAND...: enters it. slirp4netns makes its outward connections as any
+# program would, so this machine needs no interface, route or rule for them.
+with_own_network() {
+  local network=$1.network
+  touch "$network"
+  unshare --net="$network" true
+  read -r -n 1 < <(slirp4netns --configure --mtu 65520 --disable-host-loopback --ready-fd 3 \
+    --netns-type path "$network" tap0 3>&1 >/dev/null 2>&1)
+  nsenter --net="$network" mount -t sysfs -o ro sysfs "$1/sys"
+  mount --rbind /sys/fs/cgroup "$1/sys/fs/cgroup"
+  nsenter --net="$network" bash -c "$(declare -f enter); enter \"\$@\"" - "$@"
+}
+
+# fill ROOT CCACHE_FOLDER: what a clone would have, and the makings of two images.
+fill() {
+  install -D -t "$1/usr/local/bin" build/tools/bin/grpcurl
+  mkdir -p "$1/check/source"
+  git -c safe.directory="$PWD" ls-files -z --cached --others --exclude-standard |
+    tar --create --null --ignore-failed-read --files-from - | tar --extract -C "$1/check/source"
+  cp "$ARCHIVES/debian.tar" "$1/check/base.tar"
+  # A compiler may be writing to it, for which tar exits with 1.
+  tar --create --file "$1/check/ccache.tar" --directory "$2" . || (($? == 1))
+}
+
+bootstrap_debian
+bootstrap docker trixie \
+  --include=docker.io,docker-cli,docker-compose,docker-buildx,dnsmasq-base,curl,jq
+scratch=$(mktemp -d /var/tmp/fixrunner-compose-XXXXXX)
+cgroup=$(basename "$scratch")
+clear_away() {
+  find /sys/fs/cgroup -depth -type d -path "*/$cgroup*" -delete 2>/dev/null || true
+  rm -rf --one-file-system "$scratch"
+}
+trap clear_away EXIT
+unpack docker "$scratch/root"
+fill "$scratch/root" "$1"
+isolated with_own_network "$scratch/root" bash /check/source/tests/deploy/compose_inside.sh "$cgroup"
+echo "The compose file works."
