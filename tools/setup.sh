@@ -113,6 +113,14 @@ install_root_tools() {
   mkdir -p "$TOOLS/roots"
 }
 
+install_kubernetes_tools() {
+  local folder=$TOOLS/kubernetes
+  install_packages jq openssl python3
+  [[ -x $folder/bin/kube-apiserver ]] || micromamba create --yes --quiet -p "$folder" \
+    -c conda-forge kubernetes-server=1.34 kubernetes-client=1.34 etcd=3.4
+  export PATH=$folder/bin:$PATH
+}
+
 install_local_model_tools() {
   local folder=$TOOLS/local-model
   [[ -x $folder/llama/bin/llama-server ]] ||
