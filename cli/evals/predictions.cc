@@ -28,9 +28,9 @@ absl::StatusOr<PredictionsFile> ReadPredictions(const std::string& file, const S
     const json::Value row(record, problem);
     const std::string id = row["instance_id"].NonEmptyText();
     const json::Value patch = row["model_patch"];
-    Prediction prediction{patch ? patch.Text() : "", place};
-    if (const json::Value model = row["model_name_or_path"]) read.model = model.Text();
-    patch.Require(patch || !record.contains("patch"), "");
+    Prediction prediction{patch.IsNull() ? "" : patch.Text(), place};
+    if (const json::Value model = row["model_name_or_path"]; model.IsText())
+      read.model = model.Text();
     if (!problem.empty()) return Refuse(problem);
     const auto task = suite.by_id.find(id);
     if (task == suite.by_id.end()) return Refuse("the suite has no task ", Quoted(id));

@@ -75,8 +75,6 @@ class RecordParser {
   absl::Status Visit(Json& record, size_t offset) {
     const std::string place = PlaceOf(offset);
     if (!record.is_object()) return Refuse(place, ": a row must be a JSON object");
-    std::erase_if(record.get_ref<Json::object_t&>(),
-                  [](const auto& member) { return member.second.is_null(); });
     const absl::Status status = read_(record, place);
     return status.ok() ? status : Refuse(place, ": ", status.message());
   }

@@ -9,11 +9,10 @@
 namespace fixrunner {
 
 // `place` is the file and the line where the record begins, as in `suite.jsonl:3`.
-using RecordReader =
-    std::function<absl::Status(const nlohmann::json& record, const std::string& place)>;
+using RecordReader = std::function<absl::Status(nlohmann::json& record, const std::string& place)>;
 
-// Reads JSON objects that follow each other, are in an array, or are the values of one object. Keys
-// whose value is null are dropped. Any error is INVALID_ARGUMENT, and begins with a place.
+// Reads JSON objects that follow each other, are in an array, or are the values of one object.
+// Any error is INVALID_ARGUMENT, and begins with a place.
 absl::Status ForEachRecord(const std::string& file, const std::string& text,
                            const RecordReader& read);
 

@@ -47,6 +47,20 @@ absl::StatusOr<std::string> Upload(const LocalSource& local, const std::set<fs::
   });
 }
 
+// Reports hold fixes and hidden tests' output, which a later evaluation would send to its engine.
+absl::Status CheckOutsideSources(const std::string& out, const Suite& suite) {
+  std::error_code ignored;
+  const std::string folder =
+      (fs::weakly_canonical(fs::absolute(out, ignored), ignored) / "").string();
+  for (const SuiteTask& one : suite.tasks) {
+    if (!one.local.folder.empty() && absl::StartsWith(folder, (one.local.folder / "").string())) {
+      return Refuse("--out is inside the source of ", one.place,
+                    ", where an engine could later read the fixes; choose another folder");
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
@@ -62,6 +76,7 @@ absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
 
   ASSIGN_OR_RETURN(submission.suite,
                    ReadSuite(*options.suite, plan.run().commands(), options.repos.value_or("")));
+  if (options.out) RETURN_IF_ERROR(CheckOutsideSources(*options.out, submission.suite));
   if (plan.run().engine() == v1::ENGINE_PATCH) {
     RETURN_IF_ERROR(AddPredictions(options.predictions, submission.suite, plan));
   }

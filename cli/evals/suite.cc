@@ -65,7 +65,9 @@ class SuiteReader {
   SuiteReader(fs::path base, const v1::Commands& commands, const fs::path& repos)
       : base_(std::move(base)), commands_(commands), repos_(repos) {}
 
-  absl::Status Add(const nlohmann::json& record, const std::string& place) {
+  absl::Status Add(nlohmann::json& record, const std::string& place) {
+    std::erase_if(record.get_ref<nlohmann::json::object_t&>(),
+                  [](const auto& member) { return member.second.is_null(); });
     SuiteTask added{.place = place};
     std::string problem;
     const Value row(record, problem);

@@ -1,6 +1,7 @@
 #include "cli/view/evaluation.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -19,6 +20,9 @@ constexpr int kBarWidth = 20;
 constexpr size_t kMaxIdWidth = 48;
 
 std::string Percent(double share) { return absl::StrFormat("%.1f%%", 100 * share); }
+
+// Adding zero makes a negative zero positive.
+double Points(double share) { return std::round(1000 * share) / 10 + 0.0; }
 
 std::string RateText(const v1::Estimate& rate) {
   return absl::StrCat(Percent(rate.value()), " (95% interval ", Percent(rate.low()), " to ",
@@ -201,8 +205,8 @@ std::string ComparisonText(const v1::EvalComparison& comparison, Style style) {
       {"A", side(comparison.a(), comparison.rate_a())},
       {"B", side(comparison.b(), comparison.rate_b())},
       {"A less B",
-       absl::StrFormat("%+.1f points (95%% interval %+.1f to %+.1f)", 100 * difference.value(),
-                       100 * difference.low(), 100 * difference.high())},
+       absl::StrFormat("%+.1f points (95%% interval %+.1f to %+.1f)", Points(difference.value()),
+                       Points(difference.low()), Points(difference.high()))},
       {"Paired", absl::StrCat(Counted(comparison.paired_tasks(), "task"),
                               unpaired == 0 ? ""
                                             : absl::StrCat(", and not the ", unpaired,

@@ -2,9 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
+#include <atomic>
 #include <csignal>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "common/daemon.h"
 #include "common/grpc_support.h"
@@ -36,7 +38,8 @@ class ExecutorService final : public v1::Executor::Service {
         backend_(backend),
         leases_(std::chrono::seconds(settings.Number(Setting::kLeaseSeconds))) {}
 
-  bool IsIdle() { return leases_.empty(); }
+  // A call may be between giving up one lease and taking the next.
+  bool IsIdle() { return calls_ == 0 && leases_.empty(); }
 
   grpc::Status Describe(ServerContext* context, const v1::DescribeRequest* request,
                         v1::DescribeResponse* response) override {
@@ -183,7 +186,9 @@ class ExecutorService final : public v1::Executor::Service {
   }
 
  private:
-  grpc::Status Answer(ServerContext* context, const std::function<absl::Status()>& handle) const {
+  grpc::Status Answer(ServerContext* context, const std::function<absl::Status()>& handle) {
+    ++calls_;
+    const absl::Cleanup count_out = [this] { --calls_; };
     const absl::Status access = CheckToken(*context, settings_.Text(Setting::kExecutorToken));
     return ToGrpc(access.ok() ? handle() : access);
   }
@@ -212,6 +217,7 @@ class ExecutorService final : public v1::Executor::Service {
   const Settings& settings_;
   Backend& backend_;
   Leases leases_;
+  std::atomic<int> calls_ = 0;
 };
 
 // The first wait also lets a run that was just placed here take its first lease.

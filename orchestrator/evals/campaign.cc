@@ -77,7 +77,8 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   std::vector<Sample> samples;
   if (numbers.empty()) return samples;
 
-  const auto open = std::make_shared<OpenTask>(OpenTask{.position = position});
+  const auto open = std::make_shared<OpenTask>();
+  open->position = position;
   ASSIGN_OR_RETURN(open->task, facilities_.evals.GetTask(eval_.id(), position));
   const v1::EvalTask& task = open->task;
   const v1::Engine engine = eval_.plan().run().engine();
@@ -110,6 +111,7 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
       ASSIGN_OR_RETURN(check, sampler_.Take(*open, 0, check));
     }
     if (stop_.stop_requested()) return samples;
+    open->has_installed = check.verdict() == v1::VERDICT_FIXED;
     if (check.verdict() != v1::VERDICT_FIXED) {
       RETURN_IF_ERROR(EndAll(position, numbers, check));
       return samples;

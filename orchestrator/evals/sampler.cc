@@ -74,12 +74,24 @@ absl::StatusOr<v1::SampleResult> Sampler::Take(const OpenTask& open, int sample,
       result.set_run_id(NewUuid());
       result.clear_verdict();
       result.clear_message();
+      result.clear_invalid_reason();
       RETURN_IF_ERROR(facilities_.evals.PutResult(key, result));
     }
     ASSIGN_OR_RETURN(const v1::Run run, Run(JobOf(open, sample, result.run_id()), open.grading));
     if (!HasEnded(run.status())) break;
     Note(run, result);
-    if (run.verdict() != v1::VERDICT_INFRA_ERROR || tries == kTries) {
+    // A registry's bad moment must not cost the task its place.
+    const bool failed_to_install =
+        run.verdict() == v1::VERDICT_INSTALL_FAILED && run.attempts_size() == 1;
+    if (run.attempts_size() > 1) open.has_installed = true;
+    if (failed_to_install && open.has_installed) {
+      result.set_verdict(v1::VERDICT_INFRA_ERROR);
+      result.clear_invalid_reason();
+    }
+    const bool may_pass =
+        result.verdict() == v1::VERDICT_INFRA_ERROR || (failed_to_install && !open.cannot_install);
+    if (!may_pass || tries == kTries) {
+      if (failed_to_install) open.cannot_install = true;
       RETURN_IF_ERROR(facilities_.evals.PutResult(key, result));
       return result;
     }

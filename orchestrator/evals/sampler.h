@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <atomic>
 #include <stop_token>
 
 #include "orchestrator/evals/facilities.h"
@@ -13,13 +13,16 @@ struct OpenTask {
   v1::EvalTask task;
   PreparedJob prepared;
   Grading grading;
+  // What its runs have shown so far.
+  mutable std::atomic<bool> has_installed = false;
+  mutable std::atomic<bool> cannot_install = false;
 };
 
 // Takes an evaluation's samples from their runs to their stored results. Safe to use from any
 // thread.
 class Sampler {
  public:
-  // How many runs a sample gets, if each ends in an infrastructure error.
+  // How many runs a sample gets, if each ends in an infrastructure error or a failed install.
   static constexpr int kTries = 3;
 
   // `stop` and `cancel` are as for RunQueue::CarryOut. The evaluation must outlive this.

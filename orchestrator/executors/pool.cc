@@ -13,6 +13,7 @@ namespace {
 
 // An executor that must install first counts as having this many more runs.
 constexpr int kCostOfInstall = 3;
+constexpr absl::Duration kMissMemory = absl::Milliseconds(500);
 
 }  // namespace
 
@@ -26,13 +27,18 @@ absl::StatusOr<ExecutorPool::Members> ExecutorPool::Answering(absl::Duration pat
 
 absl::StatusOr<v1::DescribeResponse> ExecutorPool::Describe(const v1::DescribeRequest& request,
                                                             absl::Duration patience) {
-  ASSIGN_OR_RETURN(const Members members, Answering(patience));
-  return members.front()->executor().Describe(request);
+  const bool just_missed = absl::Now() - absl::FromUnixMillis(last_miss_millis_) < kMissMemory;
+  const absl::StatusOr<Members> members = Answering(just_missed ? absl::ZeroDuration() : patience);
+  if (members.ok()) return members->front()->executor().Describe(request);
+  last_miss_millis_ = absl::ToUnixMillis(absl::Now());
+  return members.status();
 }
 
 absl::StatusOr<ExecutorPool::Seat> ExecutorPool::TakeSeat(const SeatWish& wish,
                                                           const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(Members holders, Answering(kRestartPatience, stop));
+  ASSIGN_OR_RETURN(const Survey first, AwaitCandidatesForRun(stop));
+  Members holders;
+  for (const Candidate& candidate : first.candidates) holders.push_back(candidate.member);
   if (holders.size() > 1) {
     const v1::LeaseSnapshotRequest snapshot = wish.snapshot();
     std::erase_if(holders, [&](const auto& member) { return !member->Holds(snapshot); });
@@ -45,7 +51,7 @@ absl::StatusOr<ExecutorPool::Seat> ExecutorPool::TakeSeat(const SeatWish& wish,
   Change([&] { line_.insert(place = {wish.is_batch, ++tickets_}); });
   const absl::Cleanup leave_line = [&] { Change([&] { line_.erase(place); }); };
   while (true) {
-    ASSIGN_OR_RETURN(Survey survey, AwaitCandidates(kRestartPatience, stop));
+    ASSIGN_OR_RETURN(Survey survey, AwaitCandidatesForRun(stop));
     std::erase_if(survey.candidates, [](const Candidate& one) {
       return one.state.slots() > 0 && one.seats >= one.state.slots();
     });
@@ -92,6 +98,16 @@ ExecutorPool::Survey ExecutorPool::Look() {
   }
   std::ranges::stable_sort(survey.candidates, {}, &Candidate::seats);
   return survey;
+}
+
+absl::StatusOr<ExecutorPool::Survey> ExecutorPool::AwaitCandidatesForRun(
+    const std::stop_token& stop) {
+  while (true) {
+    const bool was_draining = Count().draining > 0;
+    absl::StatusOr<Survey> survey = AwaitCandidates(kRestartPatience, stop);
+    if (!absl::IsUnavailable(survey.status()) || (!was_draining && Count().draining == 0))
+      return survey;
+  }
 }
 
 absl::StatusOr<ExecutorPool::Survey> ExecutorPool::AwaitCandidates(absl::Duration patience,

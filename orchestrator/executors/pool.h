@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <memory>
@@ -50,7 +51,7 @@ class ExecutorPool {
 
   // Those that take work, once each, the least busy first. Never empty.
   absl::StatusOr<Members> Answering(absl::Duration patience, const std::stop_token& stop = {});
-  // Of any one. They are expected to be alike.
+  // Of any one, since they are expected to be alike. Just after a miss it does not wait again.
   absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request,
                                                 absl::Duration patience);
   // Waits its turn for as long as all slots are taken.
@@ -74,6 +75,8 @@ class ExecutorPool {
 
   // These take mutex_, and must be called without it: letting go of a member waits for its thread.
   Survey Look();
+  // A run outwaits a drain, since an executor is likely to come back after it.
+  absl::StatusOr<Survey> AwaitCandidatesForRun(const std::stop_token& stop);
   absl::StatusOr<Survey> AwaitCandidates(absl::Duration patience, const std::stop_token& stop);
   void AwaitChange(const Survey& since, absl::Duration patience, const std::stop_token& stop);
   void Change(const std::function<void()>& edit);
@@ -90,6 +93,7 @@ class ExecutorPool {
   // By the executor's instance id.
   std::multiset<std::string> seats_;
 
+  std::atomic<int64_t> last_miss_millis_ = 0;
   std::once_flag started_;
   std::optional<Roster> roster_;
 };

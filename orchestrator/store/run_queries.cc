@@ -171,7 +171,7 @@ absl::StatusOr<EventPage> RunStore::ReadEvents(const std::string& id, int64_t af
 absl::StatusOr<int64_t> RunStore::CountRuns(v1::RunStatus status) {
   int64_t count = 0;
   RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    Query query(db, "SELECT count(*) FROM runs WHERE status = ?", status);
+    Query query(db, "SELECT count(*) FROM runs WHERE eval_id IS NULL AND status = ?", status);
     query.executeStep();
     count = query.getColumn(0).getInt64();
     return absl::OkStatus();

@@ -27,6 +27,8 @@ std::vector<FieldProblem> FindProblems(const v1::EvalPlan& plan) {
   v1::EvalTask any_task;
   any_task.mutable_source()->set_upload_id("any");
   std::vector<FieldProblem> problems = FindProblems(RequestOf(plan, any_task));
+  Require(plan.run().max_attempts() != 1, "maxAttempts", "must be 2 or more, or no patch is tested",
+          problems);
   Require(IsLabel(plan.name()), "name",
           absl::StrCat("must be one line of at most ", kMaxNameBytes, " bytes"), problems);
   Require(!plan.has_samples() || (plan.samples() >= 1 && plan.samples() <= kMaxSamples), "samples",

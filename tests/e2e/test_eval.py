@@ -92,6 +92,29 @@ def test_infrastructure_errors_are_retried_counted_apart_and_resumed(cli, tmp_pa
     assert resumed["usage"]["costUsd"] > report["usage"]["costUsd"] > 0
 
 
+def test_an_install_that_fails_now_and_then_does_not_make_the_task_invalid(cli, tmp_path):
+    # Without a sandbox it can count its runs. Only the second of them succeeds.
+    install = ["sh", "-c", f"echo >> {tmp_path}/count; test $(wc -l < {tmp_path}/count) = 2"]
+    one = task("a", commands={"install": install}, referencePatch="fix.diff")
+    flags = ["--engine", "reference", "--samples", 2, "--jobs", 1, "--no-cache", "--confirm", 0]
+    report = evaluate(cli, write_suite(tmp_path, [one]), *flags, code=3, LOCAL_ISOLATION="none")
+    assert (verdicts(report), report["invalid"]) == (["fixed", "infra_error"], 0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--out", "sum/report"], "--out is inside the source of suite.jsonl:1"),
+        (["--max-attempts", 1], "--max-attempts must be 2 or more"),
+        (["--predictions", "p.json"], "p.json:1: model_patch is required"),
+    ],
+)
+def test_flags_that_would_spoil_the_result_are_refused(cli, tmp_path, flags, cause):
+    write_suite(tmp_path, [task("a")], {"p.json": '{"instance_id": "a", "modelPatch": ""}'})
+    result = cli.run("eval", "suite.jsonl", *flags, cwd=tmp_path)
+    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+
+
 def judged_runs(cli):
     return [(run["evaluation"]["taskId"], run["verdict"]) for run in all_runs(cli)]
 

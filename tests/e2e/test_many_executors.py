@@ -97,6 +97,19 @@ def test_a_run_is_moved_from_a_lost_executor_and_finished_by_a_draining_one(clus
     assert later not in leaving.runs()
 
 
+def test_a_run_waits_for_a_lone_executor_to_drain_and_come_back(cluster):
+    executor = cluster.add("executor", EXECUTOR_DRAIN_SECONDS="12")
+    cluster.serve([executor])
+    place_of(start(cluster, pause=999), [executor])
+    executor.process.terminate()
+    await_ready(cluster, 0)
+    waiting = start(cluster)
+    executor.process.wait(timeout=120)
+    executor.start()
+    run = cluster.wait_run(waiting)
+    assert (run["verdict"], run["restarts"]) == ("fixed", 0)
+
+
 def test_draining_has_a_limit(cluster):
     executor = cluster.add("executor", EXECUTOR_DRAIN_SECONDS="1")
     cluster.serve([executor])

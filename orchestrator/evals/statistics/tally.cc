@@ -1,5 +1,7 @@
 #include "orchestrator/evals/statistics/tally.h"
 
+#include <algorithm>
+#include <limits>
 #include <map>
 #include <vector>
 
@@ -16,9 +18,11 @@ namespace {
 constexpr double kSignificance = 0.05;
 
 struct Score {
-  explicit Score(const v1::TaskResult& task) {
+  // Of its first `limit` judged samples.
+  explicit Score(const v1::TaskResult& task, int limit = std::numeric_limits<int>::max()) {
     if (!task.invalid_reason().empty()) return;
     for (const v1::SampleResult& sample : task.samples()) {
+      if (judged == limit) break;
       judged += IsJudged(sample.verdict()) ? 1 : 0;
       fixed += sample.verdict() == v1::VERDICT_FIXED ? 1 : 0;
     }
@@ -105,20 +109,24 @@ v1::EvalStatistics Tally(const v1::Eval& eval) {
 }
 
 absl::StatusOr<v1::EvalComparison> Compare(v1::Eval a, v1::Eval b) {
-  std::map<std::string, Score> scores_of_b;
-  for (const v1::TaskResult& task : b.tasks()) scores_of_b.emplace(task.id(), task);
+  std::map<std::string, const v1::TaskResult*> tasks_of_b;
+  for (const v1::TaskResult& task : b.tasks()) tasks_of_b.emplace(task.id(), &task);
   v1::EvalComparison comparison;
   std::vector<double> rates_a;
   std::vector<double> rates_b;
   std::vector<double> differences;
   int all_tasks = b.tasks_size();
   for (const v1::TaskResult& task : a.tasks()) {
-    const auto other = scores_of_b.find(task.id());
-    if (other == scores_of_b.end()) ++all_tasks;
-    const Score score(task);
-    if (other == scores_of_b.end() || !other->second.counts() || !score.counts()) continue;
-    rates_a.push_back(score.rate());
-    rates_b.push_back(other->second.rate());
+    const auto other = tasks_of_b.find(task.id());
+    if (other == tasks_of_b.end()) {
+      ++all_tasks;
+      continue;
+    }
+    // With unequal numbers of samples, equal engines would not win equally often.
+    const int samples = std::min(Score(task).judged, Score(*other->second).judged);
+    if (samples == 0) continue;
+    rates_a.push_back(Score(task, samples).rate());
+    rates_b.push_back(Score(*other->second, samples).rate());
     differences.push_back(rates_a.back() - rates_b.back());
     if (differences.back() == 0) continue;
     v1::EvalComparison::Flip& flip =
@@ -139,7 +147,11 @@ absl::StatusOr<v1::EvalComparison> Compare(v1::Eval a, v1::Eval b) {
   *comparison.mutable_difference() = MeanDifference(differences);
   comparison.set_p_value(
       McNemarExact(comparison.better_in_a_size(), comparison.better_in_b_size()));
-  comparison.set_significant(comparison.p_value() < kSignificance);
+  // Many small wins may be outweighed by a few large losses.
+  const bool interval_agrees = comparison.better_in_a_size() > comparison.better_in_b_size()
+                                   ? comparison.difference().low() > 0
+                                   : comparison.difference().high() < 0;
+  comparison.set_significant(comparison.p_value() < kSignificance && interval_agrees);
   comparison.set_conclusion(Conclude(comparison));
   a.clear_tasks();
   b.clear_tasks();

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "orchestrator/evals/statistics/estimates.h"
 #include "orchestrator/evals/statistics/tally.h"
@@ -118,6 +119,25 @@ TEST(CompareTest, PairsOnlyTheTasksThatCountInBoth) {
   EXPECT_EQ(comparison.better_in_b(0).task_id(), "2");
   EXPECT_EQ(comparison.difference().value(), 0);
   EXPECT_TRUE(absl::IsFailedPrecondition(Compare(EvalOf("+ !"), EvalOf("x +")).status()));
+}
+
+std::string Times(int count, const std::string& word) {
+  return absl::StrJoin(std::vector(count, word), " ");
+}
+
+TEST(CompareTest, TakesAsManySamplesOfOneSideAsOfTheOther) {
+  const v1::EvalComparison comparison =
+      Compare(EvalOf(Times(9, "+") + " -"), EvalOf(Times(10, "+++++++++-"))).value();
+  EXPECT_EQ(comparison.better_in_a_size(), 0);
+  EXPECT_FALSE(comparison.significant());
+}
+
+TEST(CompareTest, ManySmallWinsAgainstALargeLossAreNoLead) {
+  const v1::EvalComparison comparison = Compare(EvalOf(Times(9, "++++++++++") + " ----------"),
+                                                EvalOf(Times(9, "+++++++++-") + " ++++++++++"))
+                                            .value();
+  EXPECT_LT(comparison.p_value(), 0.05);
+  EXPECT_FALSE(comparison.significant());
 }
 
 TEST(CompareTest, SixFlipsOneWayAreTheFewestThatAreNoNoise) {
