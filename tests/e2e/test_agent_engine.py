@@ -157,14 +157,12 @@ def test_network_clients_agents_are_bound_by_the_allowlist_and_can_be_cancelled(
 
 
 def test_mini_swe_agent_repairs_a_corpus_task(cli, tmp_path):
-    built = subprocess.run(
+    subprocess.run(
         [sys.executable, "-m", "tools.corpus", "build", "minimist-proto", "--out", tmp_path],
         cwd=ROOT,
-        capture_output=True,
-        text=True,
         check=True,
     )
-    task = ROOT / built.stdout.strip()
+    task = tmp_path / "minimist-proto"
     commands = [
         f"git apply <<'END_OF_DIFF'\n{(task / 'fix.diff').read_text()}END_OF_DIFF",
         "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT",

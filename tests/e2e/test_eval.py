@@ -93,8 +93,9 @@ def test_infrastructure_errors_are_retried_counted_apart_and_resumed(cli, tmp_pa
 
 
 def test_an_install_that_fails_now_and_then_does_not_make_the_task_invalid(cli, tmp_path):
-    # Without a sandbox it can count its runs. Only the second of them succeeds.
-    install = ["sh", "-c", f"echo >> {tmp_path}/count; test $(wc -l < {tmp_path}/count) = 2"]
+    # Without a sandbox it can count its runs. Only the second succeeds, and the third,
+    # which is the same run's install for its patch.
+    install = ["sh", "-c", f"echo >> {tmp_path}/count; wc -l < {tmp_path}/count | grep '^[23]$'"]
     one = task("a", commands={"install": install}, referencePatch="fix.diff")
     flags = ["--engine", "reference", "--samples", 2, "--jobs", 1, "--no-cache", "--confirm", 0]
     report = evaluate(cli, write_suite(tmp_path, [one]), *flags, code=3, LOCAL_ISOLATION="none")
