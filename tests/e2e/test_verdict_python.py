@@ -81,9 +81,12 @@ def test_ids_are_whole_node_ids_and_the_console_is_pytests_own(calc):
     assert "1 failed, 3 passed" in output_of(run, "initial_test")
 
 
-def test_a_target_cut_at_its_space_is_no_pass(calc):
-    run = calc.fix({"calc.py": FIXED}, "--target", "test_add.py::test_add[a")
-    assert run["verdict"] == "not_fixed"
+def test_a_target_cut_at_its_space_is_no_pass_unless_all_that_begin_so_pass(calc):
+    cut = ["--target", "test_add.py::test_add[a"]
+    half = calc.fix({"calc.py": BROKEN + "# One of the two still fails.\n"}, *cut)
+    assert (half["verdict"], half["evidence"]["stillFailing"]) == ("not_fixed", [TARGET])
+    whole = calc.fix({"calc.py": FIXED}, *cut)
+    assert (whole["verdict"], whole["evidence"]["fixed"]) == ("fixed", [TARGET])
 
 
 def test_sources_with_test_in_their_names_and_new_sources_are_kept(calc):
