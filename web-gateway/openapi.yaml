@@ -958,7 +958,8 @@ components:
         betterInA: { type: array, items: { $ref: "#/components/schemas/Flip" } }
         betterInB: { type: array, items: { $ref: "#/components/schemas/Flip" } }
         pValue: { type: number, description: Of the exact McNemar test. }
-        significant: { type: boolean, description: Whether that is under 0.05 and the interval agrees. }
+        significant:
+          { type: boolean, description: Whether that is under 0.05 and the interval agrees. }
         conclusion: { type: string }
 
     Evidence:
