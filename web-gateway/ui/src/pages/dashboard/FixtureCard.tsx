@@ -1,16 +1,15 @@
-import { PlayIcon } from "@primer/octicons-react";
 import { join } from "shlex";
 import type { Config, Engine, Fixture } from "@/api/types";
 import { Badge } from "@/components/Badge";
-import { Button } from "@/components/Button";
 import { Fact, Facts } from "@/components/Facts";
 import { ErrorNotice } from "@/components/Notice";
-import { Segmented } from "@/components/Segmented";
-import { engineChoices, runnerChoices } from "./choices";
+import { engineChoices } from "./choices";
 import css from "./Dashboard.module.css";
 import { newDraft } from "./draft";
 import { EngineFields } from "./EngineFields";
 import { LimitFields } from "./LimitFields";
+import { RunnerField } from "./RunnerField";
+import { StartButton } from "./StartButton";
 import { useRunForm } from "./useRunForm";
 
 export function FixtureCard({ fixture, config }: { fixture: Fixture; config: Config }) {
@@ -54,16 +53,8 @@ export function FixtureCard({ fixture, config }: { fixture: Fixture; config: Con
         <EngineFields {...fields} config={config} />
         <ErrorNotice error={error} />
         <div className={css.inline}>
-          <Segmented
-            bare
-            label="Runner"
-            choices={runnerChoices(config)}
-            value={draft.runner}
-            onChange={(runner) => onChange({ runner })}
-          />
-          <Button type="submit" variant="primary" icon={PlayIcon} busy={isPending}>
-            Start run
-          </Button>
+          <RunnerField {...fields} config={config} />
+          <StartButton busy={isPending} />
         </div>
       </div>
     </form>

@@ -1,16 +1,16 @@
-import { PlayIcon } from "@primer/octicons-react";
 import { useState } from "react";
 import type { Config, Source } from "@/api/types";
-import { Button } from "@/components/Button";
 import { TextField } from "@/components/Field";
 import { ErrorNotice } from "@/components/Notice";
 import { Segmented, type Choice } from "@/components/Segmented";
-import { engineChoices, runnerChoices } from "./choices";
+import { engineChoices } from "./choices";
 import { CommandFields } from "./CommandFields";
 import css from "./Dashboard.module.css";
 import { newDraft } from "./draft";
 import { EngineFields } from "./EngineFields";
 import { LimitFields } from "./LimitFields";
+import { RunnerField } from "./RunnerField";
+import { StartButton } from "./StartButton";
 import { useRunForm } from "./useRunForm";
 import { useZipUpload } from "./useZipUpload";
 import { ZipField } from "./ZipField";
@@ -95,13 +95,7 @@ export function OwnRepository({ config }: { config: Config }) {
         <div className={css.controls}>
           <ErrorNotice error={error} />
           <div className={css.inline}>
-            <Segmented
-              bare
-              label="Runner"
-              choices={runnerChoices(config)}
-              value={draft.runner}
-              onChange={(runner) => onChange({ runner })}
-            />
+            <RunnerField {...fields} config={config} />
             <LimitFields {...fields} />
             <label className={css.option}>
               <input
@@ -111,9 +105,7 @@ export function OwnRepository({ config }: { config: Config }) {
               />
               Install
             </label>
-            <Button type="submit" variant="primary" icon={PlayIcon} busy={isPending}>
-              Start run
-            </Button>
+            <StartButton busy={isPending} />
           </div>
         </div>
       </form>
