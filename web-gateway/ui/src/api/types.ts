@@ -27,7 +27,6 @@ export type RunEvent = Schemas["RunEvent"];
 export type RunHead = Schemas["RunHead"];
 export type Runner = Schemas["Runner"];
 export type RunOptions = Schemas["RunOptions"];
-export type RunRequest = Schemas["RunRequest"];
 export type RunSummary = Schemas["RunSummary"];
 export type SampleResult = Schemas["SampleResult"];
 export type Source = Schemas["Source"];

@@ -6,7 +6,7 @@ export interface Span {
   style?: CSSProperties;
 }
 
-export interface LogLine {
+interface LogLine {
   number: number;
   text: string;
   spans: Span[];

@@ -28,7 +28,7 @@ export interface TestRow {
   outcome: Outcome;
 }
 
-export type Judged = Pick<Run, "verdict" | "evidence">;
+type Judged = Pick<Run, "verdict" | "evidence">;
 
 /** The tests that the evidence names, by outcome. A pass under a patch that tampered proves nothing. */
 export function judgedTests({ verdict, evidence }: Judged): [Outcome, string[]][] {
