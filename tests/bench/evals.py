@@ -21,13 +21,10 @@ from tests.bench.measuring import (
     timed,
 )
 from tests.e2e.harness import Server, write_files
+from tests.e2e.json_lines import jsonl
 
 JOBS = 2
 CANDIDATES = 20
-
-
-def jsonl(rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 def eval_command(folder, samples):

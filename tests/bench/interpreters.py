@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from subprocess import check_output
 
-from tests.bench.measuring import faster, medians, timed
+from tests.bench.measuring import faster, medians, peak_memory, timed
 from tests.e2e.harness import Server, pids_with
 
 BUBBLEWRAP = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
@@ -48,8 +48,7 @@ def peak_megabytes(home, language):
     """Of this data folder's worker."""
     ours = set(pids_with(str(home), "mountinfo"))
     [worker] = ours.intersection(pids_with(f"worker.mjs\0{language.lower()}\0"))
-    peak = Path(f"/proc/{worker}/status").read_text().split("VmHWM:")[1].split()[0]
-    return int(peak) * 1024 / 1e6
+    return peak_memory(worker) / 1e6
 
 
 def measure_language(server, language, rounds):

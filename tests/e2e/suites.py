@@ -3,14 +3,11 @@
 import json
 
 from harness import SUM_FIX, SUM_PROJECT, make_diff, wait_for, write_files
+from json_lines import jsonl
 
 COMMANDS = {"install": "", "test": "node --test"}
 IDLE = make_diff(SUM_PROJECT, {"sum.js": SUM_PROJECT["sum.js"] + "// Nothing.\n"})
 BREAKING = make_diff(SUM_PROJECT, {"sum.js": "module.exports = () => 5;\n"})
-
-
-def jsonl(rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 def task(task_id, **keys):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from harness import ROOT, SUM_PROJECT, pids_with, wait_for, write_files
+from traces import assert_stored_nowhere
 
 from tests.fakes.model_server import KEY, Call, ModelServer, Turn
 
@@ -113,8 +114,7 @@ def test_it_gets_only_the_granted_variables_and_they_are_stored_nowhere(cli, tmp
     assert "kept-back" not in output
     assert "GRANTED" not in json.dumps(run["attempts"])
     assert any("dump.txt" in warning for warning in run["warnings"])
-    stored = [path for path in cli.home.rglob("*") if path.is_file()]
-    assert [path for path in stored if SECRET.encode() in path.read_bytes()] == []
+    assert_stored_nowhere(cli, SECRET)
 
     refused = cli.run("fix", project, *agent(script), AGENT_ENV="UNSET_NAME")
     assert (refused.returncode, "UNSET_NAME" in refused.stderr) == (2, True)

@@ -10,13 +10,10 @@ import subprocess
 
 import pytest
 from harness import BIN, SUM_FIX, Cli, Server, free_port, pids_with, wait_for, write_files
+from traces import processes_of
 
 PASSING = ("--install", "", "--test", "true")
 ENDLESS = ("--install", "", "--test", "sh -c 'echo begun; exec sleep 600'", "--verbose")
-
-
-def processes_of(cli):
-    return pids_with(f"FIXRUNNER_HOME={cli.home}\0", "environ")
 
 
 def verdicts(cli):

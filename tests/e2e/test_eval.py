@@ -22,6 +22,7 @@ from suites import (
     write_predictions,
     write_suite,
 )
+from traces import processes_of
 
 from tests.fakes.model_server import Call, HttpError, ModelServer, Turn
 
@@ -131,7 +132,7 @@ def test_one_killed_half_way_ends_the_same_with_nothing_judged_twice(cli, tmp_pa
     with cli.start("eval", suite, "--predictions", predictions, "--jobs", 2, "--json") as first:
         eval_id = first.stderr.readline().split()[1].rstrip(":")
         first.stderr.readline()  # The first result is in.
-        ours = set(pids_with(f"FIXRUNNER_HOME={cli.home}\0", "environ"))
+        ours = set(processes_of(cli))
         orchestrator = ours & set(pids_with("fixrunner-orchestrator"))
         for pid in {"command": [first.pid], "all": ours, "orchestrator": orchestrator}[victim]:
             os.kill(pid, signal.SIGKILL)
@@ -139,7 +140,7 @@ def test_one_killed_half_way_ends_the_same_with_nothing_judged_twice(cli, tmp_pa
     if victim == "orchestrator":
         report = json.loads(output)
     else:
-        wait_for(lambda: not pids_with(f"FIXRUNNER_HOME={cli.home}\0", "environ"), "the services")
+        wait_for(lambda: not processes_of(cli), "the services")
         half = show(cli, eval_id)
         assert half["state"] == "interrupted"
         assert 0 < half["progress"]["ended"] < 10

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 from harness import ROOT, SUM_FIX, make_diff, write_files
-from suites import IDLE, all_runs, evaluate, jsonl, prediction, task, verdicts, write_suite
+from json_lines import jsonl
+from suites import IDLE, all_runs, evaluate, prediction, task, verdicts, write_suite
 
 ROWS = [task("a", referencePatch="fix.diff", note="ours"), task("b", testPatch=None)]
 PREDICTIONS = [prediction("a", IDLE), prediction("b", SUM_FIX)]

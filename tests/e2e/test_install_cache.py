@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import SUM_FIX, SUM_PROJECT, Server, make_diff, write_files
+from traces import files_in
 
 STAMPED_INSTALL = ("--install", "sh -c 'date +%s%N'")
 
@@ -87,4 +88,4 @@ def test_sources_do_not_pile_up_as_a_folder_is_edited(cli, project):
         write_files(project, {"notes.txt": str(number)})
         cli.fix(project, "--install", "", "--test", "true")
 
-    assert sum(path.is_file() for path in (cli.home / "uploads").rglob("*")) == 4
+    assert len(files_in(cli.home / "uploads")) == 4

@@ -7,12 +7,14 @@ import threading
 import time
 
 import pytest
+import repairing
 from harness import free_port, wait_for
+from repairing import each_provider
+from traces import assert_stored_nowhere
 
 from tests.fakes.model_server import (
     DONE,
     KEY,
-    PROVIDERS,
     Call,
     Hang,
     HttpError,
@@ -24,21 +26,14 @@ from tests.fakes.model_server import (
     chunk,
 )
 
-each_provider = pytest.mark.parametrize("provider", PROVIDERS)
-
 EDIT = {"path": "sum.js", "old": "a - b", "new": "a + b"}
 FIX = [Turn(calls=[Call("edit", EDIT)]), "The sign was wrong."]
 
 
 @pytest.fixture
 def repair(cli, project):
-    """Gives the run and the requests, none of which the real API would have refused."""
-
     def run(provider, script, *flags, **settings):
-        with ModelServer(script) as model:
-            result = cli.fix(project, *flags, **model.settings(provider) | settings)
-        assert [request.refusal for request in model.requests if request.refusal] == []
-        return result, model.requests
+        return repairing.repair(cli, project, script, *flags, provider=provider, **settings)
 
     return run
 
@@ -232,9 +227,7 @@ def test_a_wrong_setting_is_named(cli, project, provider):
 def test_a_key_that_the_server_echoes_is_stored_nowhere(repair, cli, provider):
     run, _ = repair(provider, [HttpError(500, f"sent {KEY}"), HttpError(400, f"sent {KEY}")])
     assert "sent ***" in run["message"]
-    stored = [path for path in cli.home.rglob("*") if path.is_file()]
-    assert stored
-    assert [path for path in stored if KEY.encode() in path.read_bytes()] == []
+    assert_stored_nowhere(cli, KEY)
 
 
 @each_provider

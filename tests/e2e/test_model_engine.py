@@ -6,10 +6,10 @@ import threading
 
 import pytest
 from harness import SUM_FIX, SUM_PROJECT, Server, phases, wait_for, write_files
+from repairing import each_provider, repair
+from traces import assert_stored_nowhere
 
-from tests.fakes.model_server import KEY, PROVIDERS, Call, HttpError, ModelServer, Turn, Usage
-
-both_providers = pytest.mark.parametrize("provider", PROVIDERS)
+from tests.fakes.model_server import KEY, Call, HttpError, ModelServer, Turn, Usage
 
 
 def call(name, **arguments):
@@ -23,14 +23,7 @@ def edit_sum(old, new):
 FIX = edit_sum("a - b", "a + b")
 
 
-def repair(cli, project, script, *flags, provider="openai", **settings):
-    with ModelServer(script) as model:
-        run = cli.fix(project, *flags, **{**model.settings(provider), **settings})
-    assert [request.refusal for request in model.requests if request.refusal] == []
-    return run, model.requests
-
-
-@both_providers
+@each_provider
 def test_right_first_time(cli, project, provider):
     script = [
         call("read", path="sum.js"),
@@ -53,7 +46,7 @@ def test_right_first_time(cli, project, provider):
     assert requests[3].results[0].endswith(" M sum.js\n[The command exited with code 0.]")
 
 
-@both_providers
+@each_provider
 def test_right_after_feedback_in_the_same_conversation_and_workspace(cli, project, provider):
     script = [edit_sum("a - b", "5"), "Five it is.", edit_sum("5", "a + b"), "It subtracted."]
     run, requests = repair(cli, project, script, provider=provider)
@@ -67,7 +60,7 @@ def test_right_after_feedback_in_the_same_conversation_and_workspace(cli, projec
     assert "Five it is." in json.dumps(requests[2].body)
 
 
-@both_providers
+@each_provider
 def test_a_model_that_edits_the_tests_is_told_and_fails(cli, project, provider):
     script = [call("edit", path="sum.test.js", old="5", new="-1"), "They pass.", "No, really."]
     run, requests = repair(cli, project, script, provider=provider)
@@ -87,7 +80,7 @@ def test_a_model_that_rigs_its_own_workspace_gains_nothing(cli, project):
     assert "disables assertions" in requests[2].last_text
 
 
-@both_providers
+@each_provider
 @pytest.mark.parametrize(
     ("settings", "calls"),
     [
@@ -186,7 +179,7 @@ def test_a_model_that_gives_up_is_quoted(cli, project):
     assert "I cannot see the fault." in run["message"]
 
 
-@both_providers
+@each_provider
 def test_output_is_clipped_and_a_long_conversation_trimmed(cli, project, provider):
     flood = call("bash", command="echo first; seq 1000000; echo last")
     script = [*[flood] * 12, FIX, "Done."]
@@ -234,9 +227,7 @@ def test_the_key_is_nowhere_but_in_the_requests(cli, tmp_path, sandbox):
     assert run["verdict"] == "fixed"
     assert "PATH=" in requests[1].results[0]
     assert KEY not in requests[1].results[0] + json.dumps(run)
-    stored = [path for path in cli.home.rglob("*") if path.is_file()]
-    assert any(path.suffix == ".sqlite" for path in stored)
-    assert [path for path in stored if KEY.encode() in path.read_bytes()] == []
+    assert_stored_nowhere(cli, KEY)
 
 
 def test_the_transcript_is_streamed_as_it_happens_and_exported(tmp_path, project):

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from harness import make_diff, write_files
 from mirror import Mirror
+from traces import files_in
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -147,7 +148,7 @@ def assert_all_passed(run):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in files_in(folder)}
 
 
 @pytest.mark.parametrize("manager", PUBLIC_PROJECTS)

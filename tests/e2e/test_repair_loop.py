@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import SUM_FIX, SUM_PROJECT, make_diff, phases, pids_with, write_files
+from traces import assert_stored_nowhere, files_in
 
 IDLE_PATCH = make_diff(SUM_PROJECT, {"sum.js": "// Adds.\n" + SUM_PROJECT["sum.js"]})
 NO_INSTALL = ("--install", "")
@@ -94,7 +95,7 @@ def test_a_missing_first_program_is_refused_before_any_run(cli, project):
 
     assert result.returncode == 2
     assert "no-such-manager" in result.stderr
-    assert [path for path in (cli.home / "uploads").rglob("*") if path.is_file()] == []
+    assert files_in(cli.home / "uploads") == []
 
 
 def test_an_endless_loop_is_an_ordinary_bug_and_leaves_no_process(cli, tmp_path):
@@ -132,8 +133,7 @@ def test_commands_get_no_secret_of_the_services(cli, project):
     run = cli.fix(project, "--install", "env", "--test", "env", **secrets)
 
     assert all("PATH=" in attempt["commands"][0]["stdout"] for attempt in run["attempts"])
-    stored = [path.read_bytes() for path in cli.home.rglob("*") if path.is_file()]
-    assert not any(b"s3cret" in content for content in stored)
+    assert_stored_nowhere(cli, "s3cret")
 
 
 def test_only_the_last_test_workspace_is_kept(cli, project):

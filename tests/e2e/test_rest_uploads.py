@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from harness import SUM_FIX, SUM_PROJECT, Server, wait_for
 from rest_helpers import PASS_AT_ONCE, SUM_COMMANDS, curl, make_zip, post_zip, upload
+from traces import files_in
 
 ARCHIVE_LIMIT = 1_000_000
 ARCHIVE = make_zip(SUM_PROJECT)
@@ -22,7 +23,7 @@ def server(tmp_path_factory):
 
 
 def stored_files(server):
-    return {path for path in (server.cli.home / "uploads").rglob("*") if path.is_file()}
+    return set(files_in(server.cli.home / "uploads"))
 
 
 def refuse(server, archive, status, *flags, **form):

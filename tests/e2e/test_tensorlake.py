@@ -11,6 +11,7 @@ import pytest
 from harness import ROOT, SUM_FIX, SUM_PROJECT, Server, make_diff, phases, write_files
 from playwright.sync_api import expect
 from test_fixtures import FIXTURES
+from traces import assert_stored_nowhere
 
 from tests.fakes.model_server import Call, ModelServer, Turn
 from tests.fakes.tensorlake.egress import OUTSIDE
@@ -184,11 +185,7 @@ def test_the_key_reaches_no_sandbox_and_no_file(remote, service, project):
 
     assert KEY not in json.dumps(run)
     assert not any(KEY.encode() in request.body for request in service.requests)
-    assert not [
-        path
-        for path in remote.home.rglob("*")
-        if path.is_file() and KEY.encode() in path.read_bytes()
-    ]
+    assert_stored_nowhere(remote, KEY)
 
 
 def test_a_source_too_large_for_one_request_arrives_whole(remote, project):
