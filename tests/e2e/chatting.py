@@ -22,6 +22,7 @@ def javascript(code, **more):
     return Call(TOOL, {"language": "javascript", "code": code, **more})
 
 
+HELLO = {"python": python("print('hi')"), "javascript": javascript("console.log('hi')")}
 CORRECTED = [
     Turn("Let me work that out.", [python("digits = str(2 ** 1000)\nprint(sum(digits))")]),
     Turn(

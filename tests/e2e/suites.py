@@ -6,6 +6,7 @@ from harness import SUM_FIX, SUM_PROJECT, make_diff, wait_for, write_files
 from json_lines import jsonl
 
 COMMANDS = {"install": "", "test": "node --test"}
+HANG = {"install": False, "test": ["node", "-e", "setInterval(() => {}, 1000)"]}
 IDLE = make_diff(SUM_PROJECT, {"sum.js": SUM_PROJECT["sum.js"] + "// Nothing.\n"})
 BREAKING = make_diff(SUM_PROJECT, {"sum.js": "module.exports = () => 5;\n"})
 

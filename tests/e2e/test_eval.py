@@ -6,27 +6,22 @@ import signal
 import xml.etree.ElementTree as xml
 
 import pytest
-from harness import SUM_FIX, SUM_PROJECT, Server, pids_with, wait_for, write_files
-from rest_helpers import SUM_COMMANDS, upload
+from harness import SUM_FIX, SUM_PROJECT, pids_with, wait_for, write_files
 from suites import (
     BREAKING,
+    HANG,
     IDLE,
     all_runs,
     evaluate,
-    rest_task,
     show,
-    start_eval,
     task,
     verdicts,
-    wait_eval,
     write_predictions,
     write_suite,
 )
 from traces import processes_of
 
 from tests.fakes.model_server import Call, HttpError, ModelServer, Turn
-
-HANG = {"install": False, "test": ["node", "-e", "setInterval(() => {}, 1000)"]}
 
 
 def test_samples_share_one_install_and_one_baseline(cli, tmp_path):
@@ -164,24 +159,6 @@ def test_an_interrupt_cancels_it_and_gc_removes_it(cli, tmp_path):
     assert cli.run("evals").stdout == ""
 
 
-def test_a_served_one_goes_on_after_a_crash_and_holds_up_no_other_run(tmp_path):
-    with Server(tmp_path, MAX_PARALLEL_RUNS="1") as server:
-        source = upload(server)
-        stuck = start_eval(server, tasks=[rest_task(n, source, commands=HANG) for n in "ab"])
-        busy = start_eval(server, tasks=[rest_task(str(n), source, SUM_FIX) for n in range(6)])
-        wait_eval(server, busy, until=lambda report: report["progress"]["ended"])
-        os.kill(server.pid_of("orchestrator"), signal.SIGKILL)
-        assert verdicts(wait_eval(server, busy)) == ["fixed"] * 6
-
-        run_id = server.start_run(source=source, commands=SUM_COMMANDS, patch=SUM_FIX)
-        assert server.wait_run(run_id)["verdict"] == "fixed"
-        assert (
-            server.cli.run("cancel", stuck[:8]).stdout == f"Evaluation {stuck[:8]} is cancelled.\n"
-        )
-        assert verdicts(wait_eval(server, stuck)) == ["cancelled", None]
-        assert len(all_runs(server.cli)) == 8
-
-
 def test_compare_names_the_flips_and_says_whether_it_is_noise(cli, tmp_path):
     names = [f"t{n}" for n in range(7)]
     suite = write_suite(tmp_path, map(task, names))
@@ -240,33 +217,3 @@ def test_a_source_that_cannot_be_fetched_spoils_only_its_task(cli, tmp_path):
     ]
     report = evaluate(cli, write_suite(tmp_path, tasks), "--engine", "reference", code=3)
     assert verdicts(report) == ["infra_error", "fixed"]
-
-
-@pytest.mark.parametrize(
-    ("change", "status", "cause"),
-    [
-        ({"tasks": []}, 400, "no tasks"),
-        ({"tasks": [{"id": "a"}]}, 400, "tasks[0].source is required"),
-        ({"samples": 0}, 400, "samples must be from 1 to 1000"),
-        ({"jobs": 5}, 400, "MAX_PARALLEL_RUNS"),
-        ({"engine": "none"}, 400, "only the patch engine takes predictions"),
-        ({"tasks": [rest_task("a", {"type": "upload", "uploadId": "x"})]}, 404, "unknown uploadId"),
-        (
-            {"tasks": [rest_task("a", {"type": "git", "url": "https://me:pw@127.0.0.1/r"})]},
-            400,
-            "login",
-        ),
-    ],
-)
-def test_a_refused_request_makes_no_evaluation(server, change, status, cause):
-    request = {"tasks": [rest_task("a", upload(server), SUM_FIX)], **change}
-    answer = server.request("POST", "/api/evals", request)
-    assert (answer.status, cause in answer.body.decode()) == (status, True), answer.body
-    assert server.request("GET", "/api/evals").json()["evals"] == []
-
-
-def test_a_network_client_is_held_to_the_allowed_programs(server, tmp_path):
-    suite = write_suite(tmp_path, [task("a"), task("b", commands={"test": "sh t.sh"})])
-    result = server.cli.run("eval", suite, "--server", server.grpc)
-    assert result.returncode == 2
-    assert 'suite.jsonl:2: task "b": Command not allowed: sh' in result.stderr
