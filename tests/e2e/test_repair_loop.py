@@ -132,6 +132,7 @@ def test_commands_get_no_secret_of_the_services(cli, project):
 
     run = cli.fix(project, "--install", "env", "--test", "env", **secrets)
 
+    assert run["verdict"] == "already_passing", run["message"]
     assert all("PATH=" in attempt["commands"][0]["stdout"] for attempt in run["attempts"])
     assert_stored_nowhere(cli, "s3cret")
 

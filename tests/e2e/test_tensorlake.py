@@ -183,6 +183,7 @@ def test_an_agent_gets_its_task_its_variables_and_its_hosts(remote, service, pro
 def test_the_key_reaches_no_sandbox_and_no_file(remote, service, project):
     run = remote.fix(project, "--install", "env", "--test", "env")
 
+    assert run["verdict"] == "already_passing", run["message"]
     assert KEY not in json.dumps(run)
     assert not any(KEY.encode() in request.body for request in service.requests)
     assert_stored_nowhere(remote, KEY)
