@@ -67,7 +67,8 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                      .directory = site.repo,
                      .timeout_ms = std::min(request.timeout_ms(), kLongestTimeoutMs),
                      .limits = LimitsOf(host.settings),
-                     .disk = &site.disk};
+                     .disk = &site.disk,
+                     .prepare = site.prepare};
   command.environment["PWD"] = site.repo;
   command.environment["TMPDIR"] = host.sandboxed() ? kSandboxTmp : site.private_folder;
   for (const auto& [name, value] : request.environment()) command.environment[name] = value;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "executor/backend/backend.h"
 #include "executor/local/files/folder.h"
@@ -18,6 +19,8 @@ struct ExecutionSite {
   // Empty, and gone after the command.
   std::filesystem::path private_folder;
   DiskWatch& disk;
+  // As in Command.
+  std::function<absl::Status()> prepare;
 };
 
 // Gives the command its environment, sandbox, cgroup and proxy, as far as they apply, and runs it.

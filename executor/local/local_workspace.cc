@@ -88,12 +88,13 @@ absl::Status LocalWorkspace::Upload(v1::Area area, const ChunkSource& source) {
 
 absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& request,
                                                  const CommandObserver& observer) {
-  RETURN_IF_ERROR(PrepareForCommand());
+  RETURN_IF_ERROR(ClearLastCommand());
   const ExecutionSite site = {.repo = VisibleRoot() / kRepo,
                               .home = VisibleRoot() / kHomeFolder,
                               .layers = layers_,
                               .private_folder = PrivateFolder(++commands_),
-                              .disk = disk_};
+                              .disk = disk_,
+                              .prepare = [this] { return areas_.PrepareForCommand(); }};
   RETURN_IF_ERROR(MakePrivateFolder(site.private_folder));
   return ExecuteAt(host_, site, request, observer);
 }
@@ -109,11 +110,11 @@ absl::StatusOr<std::unique_ptr<Resident>> LocalWorkspace::StartResident(
   return StartResidentAt(host_, site, command);
 }
 
-absl::Status LocalWorkspace::PrepareForCommand() {
+absl::Status LocalWorkspace::ClearLastCommand() {
+  if (commands_ == 0) return absl::OkStatus();
   // Not as the command ends, since it mostly goes with the workspace, which saves a step.
-  if (commands_ > 0) host_.root.Discard(PrivateFolder(commands_));
-  if (commands_ > 0 && layers_.size() > 1) RETURN_IF_ERROR(RenewTopLayer());
-  return areas_.PrepareForCommand();
+  host_.root.Discard(PrivateFolder(commands_));
+  return layers_.size() > 1 ? RenewTopLayer() : absl::OkStatus();
 }
 
 // The last command's overlay may still be unmounting, and an upper folder serves one mount only.

@@ -40,7 +40,7 @@ class LocalWorkspace final : public Workspace {
 
   absl::Status Fill(SnapshotStore::Hold snapshot);
   absl::Status WriteHomeFiles();
-  absl::Status PrepareForCommand();
+  absl::Status ClearLastCommand();
   absl::Status RenewTopLayer();
   absl::Status MoveAreas(std::initializer_list<const char*> areas,
                          const std::filesystem::path& target) const;

@@ -5,7 +5,9 @@ set_target_properties(fixrunner-launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY
 
 # It starts for every command, so it loads no shared library if the toolchain allows.
 include(CheckLinkerFlag)
-check_linker_flag(CXX -static CAN_LINK_STATICALLY)
+if(NOT FIXRUNNER_SANITIZE)
+  check_linker_flag(CXX -static CAN_LINK_STATICALLY)
+endif()
 if(CAN_LINK_STATICALLY)
   target_link_options(fixrunner-launcher PRIVATE -static)
 endif()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct Command {
   DiskWatch* disk = nullptr;
   // A descriptor to copy as its standard input. Without one, that is at its end from the start.
   int input = -1;
+  // Work on the workspace that must be done first. It overlaps with the start of a sandbox.
+  std::function<absl::Status()> prepare = [] { return absl::OkStatus(); };
 };
 
 // Runs it under the launcher, and returns once all its processes are gone. A sandbox may still be

@@ -55,6 +55,11 @@ absl::StatusOr<UniqueFd> MakePipe(UniqueFd& read_end) {
   return UniqueFd(ends[1]);
 }
 
+absl::Status Prepare(const Command& command, const Invocation& invocation) {
+  for (const auto& folder : invocation.folders) RETURN_IF_ERROR(MakePrivateFolder(folder));
+  return command.prepare();
+}
+
 }  // namespace
 
 std::filesystem::path LauncherPath() {
@@ -91,12 +96,18 @@ absl::StatusOr<std::unique_ptr<LauncherProcess>> LauncherProcess::Start(const Co
     ASSIGN_OR_RETURN(invocation, PrepareSandbox(*command.sandbox, LauncherPath(),
                                                 static_cast<int>(files.size())));
     std::ranges::move(invocation.files, std::back_inserter(files));
+  } else {
+    RETURN_IF_ERROR(command.prepare());
   }
   const absl::StatusOr<pid_t> pid = Spawn(invocation.argv, files);
   // Whatever is missing or refused here is the executor's own, not the caller's.
   if (!pid.ok()) return absl::InternalError(pid.status().message());
   process->pid_ = *pid;
-  return process;
+  const absl::Status ready =
+      command.sandbox != nullptr ? Prepare(command, invocation) : absl::OkStatus();
+  if (ready.ok()) return process;  // Which opens the gate.
+  process->Kill();
+  return ready;
 }
 
 LauncherProcess::~LauncherProcess() {

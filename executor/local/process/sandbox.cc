@@ -32,11 +32,12 @@ class Builder {
 
   absl::StatusOr<Invocation> Build(const fs::path& launcher) {
     Add({sandbox_.bubblewrap});
+    RETURN_IF_ERROR(WaitAtGate());
     Isolate();
-    RETURN_IF_ERROR(MountPrivateFolders());
+    MountPrivateFolders();
     for (const Mount& mount : sandbox_.mounts) RETURN_IF_ERROR(MountFromMachine(mount));
-    RETURN_IF_ERROR(MountLayers(sandbox_.layers, kSandboxWorkspace));
     Add({"--ro-bind", launcher, kSandboxLauncher});
+    MountLayers(sandbox_.layers, kSandboxWorkspace);
     SealMemoryBackedFolders();
     Add({"--chdir", "/", kSandboxLauncher});
     return std::move(invocation_);
@@ -45,6 +46,21 @@ class Builder {
  private:
   void Add(std::initializer_list<std::string> words) {
     invocation_.argv.insert(invocation_.argv.end(), words);
+  }
+
+  // Gives the descriptor's number there.
+  std::string Pass(UniqueFd file) {
+    invocation_.files.push_back(std::move(file));
+    return absl::StrCat(first_fd_ + invocation_.files.size() - 1);
+  }
+
+  // Bubblewrap reads further arguments, of which there are none, to the pipe's end.
+  absl::Status WaitAtGate() {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoError("cannot make a pipe");
+    invocation_.gate.Reset(ends[1]);
+    Add({"--args", Pass(UniqueFd(ends[0]))});
+    return absl::OkStatus();
   }
 
   // No --die-with-parent: it follows the spawning thread, and misses a sandbox that is still being
@@ -60,17 +76,13 @@ class Builder {
   }
 
   // On disk, so that they count towards the disk limit and take no memory.
-  absl::Status MountPrivateFolders() {
+  void MountPrivateFolders() {
     std::vector<const char*> paths = {kSandboxTmp, "/dev/shm"};
     if (!sandbox_.proxy_folder.empty()) {
       paths.push_back(kSandboxThrowaway);
       Add({"--ro-bind", sandbox_.proxy_folder, kSandboxProxy});
     }
-    for (const char* path : paths) {
-      ASSIGN_OR_RETURN(const fs::path folder, NewFolder());
-      Add({"--bind", folder, path});
-    }
-    return absl::OkStatus();
+    for (const char* path : paths) Add({"--bind", NewFolder(), path});
   }
 
   absl::Status MountFromMachine(const Mount& mount) {
@@ -90,10 +102,9 @@ class Builder {
         // Too small to be of use, which is quicker than remounting it read-only.
         Add({"--perms", "0555", "--size", "1", "--tmpfs", mount.path});
         break;
-      case Mount::Kind::kThrowawayOverlay: {
-        ASSIGN_OR_RETURN(const fs::path upper, NewFolder());
-        return MountLayers({upper, mount.source}, mount.path);
-      }
+      case Mount::Kind::kThrowawayOverlay:
+        MountLayers({NewFolder(), mount.source}, mount.path);
+        break;
     }
     return absl::OkStatus();
   }
@@ -115,34 +126,25 @@ class Builder {
     });
     // Only what is made in the root becomes read-only with it.
     const bool in_root = path.native().starts_with("/etc/") && !in_bound_folder;
-    Add({in_root ? "--file" : "--ro-bind-data", absl::StrCat(first_fd_ + invocation_.files.size()),
-         path});
-    invocation_.files.push_back(std::move(content));
+    Add({in_root ? "--file" : "--ro-bind-data", Pass(std::move(content)), path});
   }
 
-  absl::Status MountLayers(const Layers& layers, const fs::path& path) {
-    if (layers.size() == 1) {
-      Add({"--bind", layers.front(), path});
-      return absl::OkStatus();
-    }
+  void MountLayers(const Layers& layers, const fs::path& path) {
+    if (layers.size() == 1) return Add({"--bind", layers.front(), path});
     for (size_t i = layers.size() - 1; i > 0; --i) Add({"--overlay-src", layers[i]});
-    ASSIGN_OR_RETURN(const fs::path work, NewFolder());
-    Add({"--overlay", layers.front(), work, path});
-    return absl::OkStatus();
+    Add({"--overlay", layers.front(), NewFolder(), path});
   }
 
   // Each is a tmpfs that could otherwise take half of the machine's memory.
   void SealMemoryBackedFolders() { Add({"--remount-ro", "/dev", "--remount-ro", "/"}); }
 
-  absl::StatusOr<fs::path> NewFolder() {
-    fs::path folder = sandbox_.private_folder / absl::StrCat(folders_++);
-    RETURN_IF_ERROR(MakePrivateFolder(folder));
-    return folder;
+  fs::path NewFolder() {
+    std::vector<fs::path>& folders = invocation_.folders;
+    return folders.emplace_back(sandbox_.private_folder / absl::StrCat(folders.size()));
   }
 
   const Sandbox& sandbox_;
   const int first_fd_;
-  int folders_ = 0;
   Invocation invocation_;
 };
 

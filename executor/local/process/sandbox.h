@@ -37,9 +37,13 @@ struct Invocation {
   std::vector<std::string> argv;
   // Their descriptors are numbered from the `first_fd` that was given.
   std::vector<UniqueFd> files;
+  // The program loads, and then waits until this is closed.
+  UniqueFd gate;
+  // To be made before that.
+  std::vector<std::filesystem::path> folders;
 };
 
-// Makes the sandbox's folders, and gives the bubblewrap command that runs `launcher` in it.
+// The bubblewrap command that runs `launcher` in the sandbox.
 absl::StatusOr<Invocation> PrepareSandbox(const Sandbox& sandbox,
                                           const std::filesystem::path& launcher, int first_fd);
 
