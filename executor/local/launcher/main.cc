@@ -32,6 +32,9 @@ using std::chrono::milliseconds;
 constexpr milliseconds kWatchInterval(50);
 // Between SIGTERM and SIGKILL at a timeout, for a test runner to say what hung.
 constexpr milliseconds kGrace(500);
+// This process's exit takes the sandbox apart, which keeps two cores busy for a while. The report
+// and the calls that follow it go first.
+constexpr milliseconds kLinger(5);
 
 void Send(const Report& report) { send(kControlFd, &report, sizeof report, MSG_NOSIGNAL); }
 
@@ -171,5 +174,6 @@ int main() {
   }
   Send({.event = Event::kLaunching});
   Send(Supervisor(*job).Run());
+  if (job->order.sandboxed) std::this_thread::sleep_for(kLinger);
   _exit(0);  // The relay's thread never returns.
 }
