@@ -67,7 +67,9 @@ View MakeView(const Settings& settings, const Account& account, const Toolchains
   }
   for (const std::string& path : settings.List(Setting::kLocalReadOnlyPaths)) view.Show(path);
   for (const std::string& path : granted) view.Show(path);
-  for (const Setting own : {Setting::kHome, Setting::kWorkspaceRoot, Setting::kUploadRoot}) {
+  // A package puts the fixtures, and so their fixes, under /usr.
+  for (const Setting own :
+       {Setting::kHome, Setting::kWorkspaceRoot, Setting::kUploadRoot, Setting::kFixturesRoot}) {
     view.Hide(settings.Path(own));
   }
   return view;

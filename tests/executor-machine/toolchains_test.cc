@@ -96,11 +96,14 @@ TEST_F(ToolchainsTest, APersonalScriptIsFoundOnlyOnceItsFolderIsListed) {
 
 TEST_F(ToolchainsTest, HidesItsOwnDataInsideAListedFolder) {
   Write("shared/data/runs.db");
+  Write("shared/fixtures/fix.diff");
   Set("FIXRUNNER_HOME", "@HOME@/shared/data");
+  Set("FIXTURES_ROOT", "@HOME@/shared/fixtures");
   Set("LOCAL_READ_ONLY_PATHS", "@HOME@/shared");
 
   EXPECT_TRUE(Shows("shared/tool"));
   EXPECT_FALSE(Shows("shared/data/runs.db"));
+  EXPECT_FALSE(Shows("shared/fixtures/fix.diff"));
 }
 
 TEST_F(ToolchainsTest, ResolvesPyenvsShimsToTheNewestMatchingVersion) {
