@@ -1,19 +1,13 @@
 #include "web-gateway/evaluations_client.h"
 
 #include "fixrunner/v1/evaluation.grpc.pb.h"
+#include "proto/rules/about.h"
 #include "web-gateway/calls.h"
 
 namespace fixrunner {
 namespace {
 
 using Stub = v1::Evaluations::Stub;
-
-template <typename Request>
-Request About(const std::string& id) {
-  Request request;
-  request.set_eval_id(id);
-  return request;
-}
 
 }  // namespace
 
@@ -27,7 +21,7 @@ absl::StatusOr<v1::Eval> EvaluationsClient::Start(const v1::StartEvalRequest& re
 }
 
 absl::StatusOr<v1::Eval> EvaluationsClient::Get(const std::string& id) {
-  return Unary(connection_, &Stub::GetEval, About<v1::GetEvalRequest>(id), kReadTimeout);
+  return Unary(connection_, &Stub::GetEval, AboutEval<v1::GetEvalRequest>(id), kReadTimeout);
 }
 
 absl::StatusOr<v1::ListEvalsResponse> EvaluationsClient::List(const v1::ListEvalsRequest& request) {
@@ -43,11 +37,11 @@ absl::StatusOr<v1::EvalComparison> EvaluationsClient::Compare(const std::string&
 }
 
 absl::StatusOr<v1::Eval> EvaluationsClient::Cancel(const std::string& id) {
-  return Unary(connection_, &Stub::CancelEval, About<v1::CancelEvalRequest>(id));
+  return Unary(connection_, &Stub::CancelEval, AboutEval<v1::CancelEvalRequest>(id));
 }
 
 absl::StatusOr<v1::Eval> EvaluationsClient::Resume(const std::string& id) {
-  return Unary(connection_, &Stub::ResumeEval, About<v1::ResumeEvalRequest>(id));
+  return Unary(connection_, &Stub::ResumeEval, AboutEval<v1::ResumeEvalRequest>(id));
 }
 
 }  // namespace fixrunner

@@ -1,19 +1,13 @@
 #include "web-gateway/orchestrator_client.h"
 
 #include "fixrunner/v1/orchestrator.grpc.pb.h"
+#include "proto/rules/about.h"
 #include "web-gateway/calls.h"
 
 namespace fixrunner {
 namespace {
 
 using Stub = v1::Orchestrator::Stub;
-
-template <typename Request>
-Request About(const std::string& run_id) {
-  Request request;
-  request.set_run_id(run_id);
-  return request;
-}
 
 class GrpcUploadStream final : public UploadStream {
  public:
@@ -67,11 +61,11 @@ absl::StatusOr<v1::StartRunResponse> OrchestratorClient::StartRun(
 }
 
 absl::StatusOr<v1::StartRunResponse> OrchestratorClient::RepeatRun(const std::string& run_id) {
-  return Unary(connection_, &Stub::RepeatRun, About<v1::RepeatRunRequest>(run_id));
+  return Unary(connection_, &Stub::RepeatRun, AboutRun<v1::RepeatRunRequest>(run_id));
 }
 
 absl::StatusOr<v1::Run> OrchestratorClient::GetRun(const std::string& run_id, bool brief) {
-  auto request = About<v1::GetRunRequest>(run_id);
+  auto request = AboutRun<v1::GetRunRequest>(run_id);
   request.set_brief(brief);
   return Unary(connection_, &Stub::GetRun, request, kReadTimeout);
 }
@@ -83,7 +77,7 @@ absl::StatusOr<v1::ListRunsResponse> OrchestratorClient::ListRuns(
 
 std::unique_ptr<EventStream> OrchestratorClient::WatchRun(const std::string& run_id,
                                                           int64_t after) {
-  auto request = About<v1::WatchRunRequest>(run_id);
+  auto request = AboutRun<v1::WatchRunRequest>(run_id);
   request.set_after(after);
   return std::make_unique<GrpcMessageStream<v1::RunEvent>>(connection_, &Stub::AsyncWatchRun,
                                                            request);
@@ -91,8 +85,8 @@ std::unique_ptr<EventStream> OrchestratorClient::WatchRun(const std::string& run
 
 absl::StatusOr<std::string> OrchestratorClient::ReadDiff(const std::string& run_id) {
   Call call(connection_, kReadTimeout);
-  const auto reader =
-      Stub(connection_.channel()).ReadChange(call.context(), About<v1::ReadChangeRequest>(run_id));
+  const auto reader = Stub(connection_.channel())
+                          .ReadChange(call.context(), AboutRun<v1::ReadChangeRequest>(run_id));
   std::string diff;
   for (v1::ReadChangeResponse piece; reader->Read(&piece);) diff += piece.diff();
   RETURN_IF_ERROR(Explain(reader->Finish()));
@@ -101,7 +95,7 @@ absl::StatusOr<std::string> OrchestratorClient::ReadDiff(const std::string& run_
 
 absl::StatusOr<v1::ListTestsResponse> OrchestratorClient::ListTests(const std::string& run_id,
                                                                     int attempt_number) {
-  auto request = About<v1::ListTestsRequest>(run_id);
+  auto request = AboutRun<v1::ListTestsRequest>(run_id);
   request.set_attempt_number(attempt_number);
   Call call(connection_, kReadTimeout);
   const auto reader = Stub(connection_.channel()).ListTests(call.context(), request);
@@ -114,8 +108,9 @@ absl::StatusOr<v1::ListTestsResponse> OrchestratorClient::ListTests(const std::s
 absl::StatusOr<std::vector<v1::TranscriptEntry>> OrchestratorClient::ReadTranscript(
     const std::string& run_id) {
   Call call(connection_, kReadTimeout);
-  const auto reader = Stub(connection_.channel())
-                          .ReadTranscript(call.context(), About<v1::ReadTranscriptRequest>(run_id));
+  const auto reader =
+      Stub(connection_.channel())
+          .ReadTranscript(call.context(), AboutRun<v1::ReadTranscriptRequest>(run_id));
   std::vector<v1::TranscriptEntry> entries;
   for (v1::TranscriptEntry entry; reader->Read(&entry);) entries.push_back(entry);
   RETURN_IF_ERROR(Explain(reader->Finish()));
@@ -123,11 +118,11 @@ absl::StatusOr<std::vector<v1::TranscriptEntry>> OrchestratorClient::ReadTranscr
 }
 
 absl::StatusOr<v1::RunSummary> OrchestratorClient::CancelRun(const std::string& run_id) {
-  return Unary(connection_, &Stub::CancelRun, About<v1::CancelRunRequest>(run_id));
+  return Unary(connection_, &Stub::CancelRun, AboutRun<v1::CancelRunRequest>(run_id));
 }
 
 absl::Status OrchestratorClient::DeleteRun(const std::string& run_id) {
-  return Unary(connection_, &Stub::DeleteRun, About<v1::DeleteRunRequest>(run_id)).status();
+  return Unary(connection_, &Stub::DeleteRun, AboutRun<v1::DeleteRunRequest>(run_id)).status();
 }
 
 }  // namespace fixrunner

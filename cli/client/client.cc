@@ -7,6 +7,7 @@
 #include "cli/client/connection.h"
 #include "common/status.h"
 #include "fixrunner/v1/orchestrator.grpc.pb.h"
+#include "proto/rules/about.h"
 
 namespace fixrunner {
 namespace {
@@ -61,8 +62,7 @@ absl::StatusOr<std::string> Client::StartRun(const v1::RunRequest& run) {
 
 absl::Status Client::FollowRun(const std::string& run_id,
                                const std::function<void(const v1::RunEvent&)>& on_event) {
-  v1::WatchRunRequest request;
-  request.set_run_id(run_id);
+  auto request = AboutRun<v1::WatchRunRequest>(run_id);
   request.set_cancel_on_disconnect(true);
   constexpr auto kNever = steady_clock::time_point::max();
   steady_clock::time_point give_up_at = kNever;
@@ -90,8 +90,7 @@ absl::Status Client::FollowRun(const std::string& run_id,
 }
 
 absl::StatusOr<v1::Run> Client::GetRun(const std::string& run_id, bool brief) {
-  v1::GetRunRequest request;
-  request.set_run_id(run_id);
+  auto request = AboutRun<v1::GetRunRequest>(run_id);
   request.set_brief(brief);
   return connection_->Call(&Stub::GetRun, request);
 }
@@ -101,8 +100,7 @@ absl::StatusOr<v1::ListRunsResponse> Client::ListRuns(const v1::ListRunsRequest&
 }
 
 absl::StatusOr<v1::ReadChangeResponse> Client::ReadChange(const std::string& run_id) {
-  v1::ReadChangeRequest request;
-  request.set_run_id(run_id);
+  auto request = AboutRun<v1::ReadChangeRequest>(run_id);
   grpc::ClientContext context;
   connection_->Prepare(context);
   const auto stream = Stub(connection_->channel()).ReadChange(&context, request);
@@ -122,8 +120,7 @@ absl::StatusOr<v1::ReadChangeResponse> Client::ReadChange(const std::string& run
 }
 
 absl::StatusOr<std::vector<v1::TranscriptEntry>> Client::ReadTranscript(const std::string& run_id) {
-  v1::ReadTranscriptRequest request;
-  request.set_run_id(run_id);
+  auto request = AboutRun<v1::ReadTranscriptRequest>(run_id);
   grpc::ClientContext context;
   connection_->Prepare(context);
   const auto stream = Stub(connection_->channel()).ReadTranscript(&context, request);
@@ -135,8 +132,7 @@ absl::StatusOr<std::vector<v1::TranscriptEntry>> Client::ReadTranscript(const st
 
 absl::StatusOr<std::vector<v1::TestResult>> Client::ListTests(const std::string& run_id,
                                                               int attempt) {
-  v1::ListTestsRequest request;
-  request.set_run_id(run_id);
+  auto request = AboutRun<v1::ListTestsRequest>(run_id);
   request.set_attempt_number(attempt);
   grpc::ClientContext context;
   connection_->Prepare(context);
@@ -150,8 +146,7 @@ absl::StatusOr<std::vector<v1::TestResult>> Client::ListTests(const std::string&
 }
 
 absl::StatusOr<v1::RunSummary> Client::CancelRun(const std::string& run_id) {
-  v1::CancelRunRequest request;
-  request.set_run_id(run_id);
+  auto request = AboutRun<v1::CancelRunRequest>(run_id);
   return connection_->Call(&Stub::CancelRun, request);
 }
 

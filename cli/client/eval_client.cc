@@ -4,6 +4,7 @@
 
 #include "cli/client/connection.h"
 #include "fixrunner/v1/evaluation.grpc.pb.h"
+#include "proto/rules/about.h"
 
 namespace fixrunner {
 namespace {
@@ -12,13 +13,6 @@ using Stub = v1::Evaluations::Stub;
 
 constexpr std::chrono::milliseconds kPollTime(300);
 constexpr int kMaxFailedPolls = 10;
-
-template <typename Request>
-Request About(const std::string& id) {
-  Request request;
-  request.set_eval_id(id);
-  return request;
-}
 
 }  // namespace
 
@@ -42,7 +36,7 @@ absl::StatusOr<v1::Eval> EvalClient::Start(const v1::EvalPlan& plan,
 
 absl::Status EvalClient::Follow(const std::string& id,
                                 const std::function<void(const v1::Eval&)>& show) {
-  auto request = About<v1::GetEvalRequest>(id);
+  auto request = AboutEval<v1::GetEvalRequest>(id);
   request.set_detail(v1::GetEvalRequest::DETAIL_SUMMARY);
   request.set_wait_ms(kPollTime.count());
   for (int failures = 0;;) {
@@ -60,7 +54,7 @@ absl::Status EvalClient::Follow(const std::string& id,
 }
 
 absl::StatusOr<v1::Eval> EvalClient::Get(const std::string& id, v1::GetEvalRequest::Detail detail) {
-  auto request = About<v1::GetEvalRequest>(id);
+  auto request = AboutEval<v1::GetEvalRequest>(id);
   request.set_detail(detail);
   return connection_.Call(&Stub::GetEval, request);
 }
@@ -79,11 +73,11 @@ absl::StatusOr<v1::EvalComparison> EvalClient::Compare(const std::string& a, con
 }
 
 absl::StatusOr<v1::Eval> EvalClient::Cancel(const std::string& id) {
-  return connection_.Call(&Stub::CancelEval, About<v1::CancelEvalRequest>(id));
+  return connection_.Call(&Stub::CancelEval, AboutEval<v1::CancelEvalRequest>(id));
 }
 
 absl::StatusOr<v1::Eval> EvalClient::Resume(const std::string& id) {
-  return connection_.Call(&Stub::ResumeEval, About<v1::ResumeEvalRequest>(id));
+  return connection_.Call(&Stub::ResumeEval, AboutEval<v1::ResumeEvalRequest>(id));
 }
 
 }  // namespace fixrunner

@@ -1,4 +1,4 @@
-// What needs an injected network. tests/e2e/test_interpreters.py has the rest.
+// What needs an injected network. tests/e2e/test_interpreter*.py has the rest.
 
 #include "executor/interpreter/interpreters.h"
 
