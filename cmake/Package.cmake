@@ -13,6 +13,7 @@ install(PROGRAMS ${interpreters}/esbuild DESTINATION share/fixrunner/interpreter
 install(DIRECTORY docs DESTINATION share/doc/fixrunner)
 install(DIRECTORY proto/fixrunner DESTINATION share/doc/fixrunner/proto)
 install(FILES README.md .env.example DESTINATION share/doc/fixrunner)
+install(SCRIPT cmake/InstallLicences.cmake)
 
 # Whatever the builder's umask is.
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ

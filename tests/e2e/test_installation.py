@@ -13,6 +13,7 @@ def test_a_moved_installation_serves_repairs_and_interprets(tmp_path, monkeypatc
     prefix = (tmp_path / "first").rename(tmp_path / "moved here")
     assert [path for path in prefix.rglob("*") if path.is_symlink()] == []
     assert os.access(prefix / "libexec" / "fixrunner-guest", os.X_OK)
+    assert "MIT License" in (prefix / "share/doc/fixrunner/licences/react/LICENSE").read_text()
     monkeypatch.setattr(harness, "FIXRUNNER", str(prefix / "bin" / "fixrunner"))
 
     with Server(tmp_path / "home") as server:
