@@ -1,5 +1,10 @@
 add_executable(executor_test_subject subject/main.cc)
 target_link_libraries(executor_test_subject PRIVATE project_options Threads::Threads)
+if(FIXRUNNER_SANITIZE)
+  # It stands for a user's program, and crashes and hoards memory on purpose.
+  target_compile_options(executor_test_subject PRIVATE -fno-sanitize=all)
+  target_link_options(executor_test_subject PRIVATE -fno-sanitize=all)
+endif()
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 fixrunner_test(executor_test . executor_local executor_grpc LABEL tensorlake)

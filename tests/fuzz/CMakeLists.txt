@@ -1,6 +1,6 @@
-# Each is a program only under FIXRUNNER_FUZZ. Other builds still compile it, so that it cannot rot.
+# Each is a program only under FIXRUNNER_SANITIZE. Other builds still compile it, so it cannot rot.
 function(fixrunner_fuzzer name)
-  if(FIXRUNNER_FUZZ)
+  if(FIXRUNNER_SANITIZE)
     add_executable(${name}_fuzzer ${name}.cc)
     target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
   else()

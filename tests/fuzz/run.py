@@ -8,7 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parents[2] / "build" / "fuzz"
+BUILD = Path(__file__).resolve().parents[2] / "build" / "sanitize"
 
 
 def form_with_zip():
