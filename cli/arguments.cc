@@ -277,7 +277,7 @@ class Parser {
     Add<ShowOptions>("show", "Show one run or evaluation.");
     Add<CancelOptions>("cancel", "End a run or an evaluation.");
     Add<ChatOptions>("chat", "Ask a model that runs Python and JavaScript to answer.");
-    Add<ServeOptions>("serve", "Serve the REST and gRPC APIs until interrupted.", true);
+    Add<ServeOptions>("serve", "Serve the web UI, REST and gRPC until interrupted.", true);
     Add<DoctorOptions>("doctor", "Check what works on this machine.");
     Add<GcOptions>("gc", "Remove old runs, evaluations, uploads, snapshots and kept workspaces.");
     Add<SettingsOptions>("settings", "Print the settings in force.", true);

@@ -144,7 +144,7 @@ constexpr SettingInfo kTable[] = {
                 "How hard it should reason. `default` asks for nothing, which any server accepts.",
                 0, 0, "default|low|medium|high"}),
     ShapesRuns({kModelRetries, "MODEL_RETRIES", kModels, kOrchestrator, kNumber, "5",
-                "How often a call that failed for a passing reason is repeated.", 0, 20}),
+                "How often a call is repeated after a temporary failure.", 0, 20}),
     ShapesRuns({kModelMaxTurns, "MODEL_MAX_TURNS", kModels, kOrchestrator, kNumber, "50",
                 "A run's budget of replies."}),
     ShapesRuns({kModelMaxTokens, "MODEL_MAX_TOKENS", kModels, kOrchestrator, kNumber, "3000000",

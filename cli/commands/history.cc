@@ -36,7 +36,7 @@ absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions
     request.set_status(status);
   }
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
-  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   ASSIGN_OR_RETURN(const v1::ListRunsResponse page, client->ListRuns(request));
   if (options.json) return Print(JsonText(page));
   if (page.runs().empty()) {
@@ -51,7 +51,7 @@ absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions
 absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOptions& global) {
   if (options.limit < 1) return absl::InvalidArgumentError("--limit must be at least 1");
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
-  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   ASSIGN_OR_RETURN(const v1::ListEvalsResponse page, EvalClient(*client).List(options.limit));
   if (options.json) return Print(JsonText(page));
   if (page.evals().empty()) {
@@ -65,7 +65,7 @@ absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOption
 
 absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
-  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   ASSIGN_OR_RETURN(const auto comparison, EvalClient(*client).Compare(options.a, options.b));
   return Print(options.json ? JsonText(comparison)
                             : ComparisonText(comparison, Style::Of(STDOUT_FILENO)));
@@ -73,21 +73,25 @@ absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOpti
 
 absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
-  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   const Style style = Style::Of(STDOUT_FILENO);
-  if (options.diff) {
-    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change, client->ReadChange(options.run_id));
-    // A file or a pipe gets the exact bytes, which `git apply` needs.
-    return Print(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style) : change.diff());
-  }
-  absl::StatusOr<v1::Run> found = client->GetRun(options.run_id, /*brief=*/false);
-  if (absl::IsNotFound(found.status()) && !options.logs && !options.transcript &&
-      !options.trajectory) {
+  absl::StatusOr<v1::Run> found = client->GetRun(options.run_id, /*brief=*/options.diff);
+  if (absl::IsNotFound(found.status())) {
     const auto eval = EvalClient(*client).Get(options.run_id, v1::GetEvalRequest::DETAIL_RESULTS);
+    if (eval.ok() && (options.diff || options.logs || options.transcript || options.trajectory)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          ShortId(eval->id()),
+          " is an evaluation, and that flag needs the id of one of its runs; --json lists them"));
+    }
     if (eval.ok()) return Print(options.json ? JsonText(*eval) : EvalText(*eval, style));
     if (!absl::IsNotFound(eval.status())) return eval.status();
   }
   ASSIGN_OR_RETURN(const v1::Run run, std::move(found));
+  if (options.diff) {
+    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change, client->ReadChange(run.id()));
+    // A file or a pipe gets the exact bytes, which `git apply` needs.
+    return Print(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style) : change.diff());
+  }
   if (options.json) return Print(JsonText(run));
   if (options.transcript || options.trajectory) {
     ASSIGN_OR_RETURN(const auto transcript, client->ReadTranscript(run.id()));
@@ -100,7 +104,7 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
 
 absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
-  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   absl::StatusOr<v1::RunSummary> cancelled = client->CancelRun(options.run_id);
   if (absl::IsNotFound(cancelled.status())) {
     const absl::StatusOr<v1::Eval> eval = EvalClient(*client).Cancel(options.run_id);

@@ -65,10 +65,12 @@ absl::StatusOr<Client*> Session::Connect(Match match) {
 absl::Status Session::CheckSettings(StartedBy started_by, Match match) {
   const bool on_demand = started_by == StartedBy::kAnotherCommand;
   KeyValues wanted = settings_.ShapingRuns(kOrchestrator | kExecutor);
-  if (!on_demand || match == Match::kGiven) {
-    for (const SettingInfo& info : AllSettings()) {
-      if (!settings_.IsExplicit(info.id)) wanted.erase(std::string(info.key));
-    }
+  for (const SettingInfo& info : AllSettings()) {
+    const bool given = settings_.IsExplicit(info.id);
+    const bool counts = match == Match::kAll
+                            ? given || on_demand
+                            : given && info.group == InfoOf(Setting::kDatabaseUrl).group;
+    if (!counts) wanted.erase(std::string(info.key));
   }
   if (wanted.empty()) return absl::OkStatus();
 

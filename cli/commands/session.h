@@ -17,9 +17,9 @@ absl::StatusOr<Settings> LoadSettings(const GlobalOptions& global,
 // A command's way to its orchestrator: the one that --server names, or that of the data folder.
 class Session {
  public:
-  // Which settings must equal those of services that another command started on demand. Against
-  // `serve`, it is always those that the user gave.
-  enum class Match { kGiven, kAll };
+  // Which settings must equal those of running services. Those that the user did not give count
+  // only for kAll, and only against services that another command started on demand.
+  enum class Match { kStorage, kAll };
 
   // Services that have to be started come up while the caller does other work.
   static absl::StatusOr<std::unique_ptr<Session>> Open(const GlobalOptions& global);

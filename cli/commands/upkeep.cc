@@ -26,7 +26,7 @@ absl::StatusOr<ExitCode> Execute(const DoctorOptions& /*options*/, const GlobalO
 absl::StatusOr<ExitCode> Execute(const GcOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const int64_t seconds, ParseAgeSeconds("--older-than", options.older_than));
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
-  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kGiven));
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   ASSIGN_OR_RETURN(const v1::CollectGarbageResponse removed, client->CollectGarbage(seconds));
   return Print(GarbageText(removed));
 }

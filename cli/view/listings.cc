@@ -78,10 +78,11 @@ std::string FindingsText(const v1::DiagnoseResponse& diagnosis, Style style) {
 
 std::string GarbageText(const v1::CollectGarbageResponse& removed) {
   return absl::StrCat("Removed ", Counted(removed.runs(), "run"), ", ",
+                      Counted(removed.evaluations(), "evaluation"), ", ",
                       Counted(removed.uploads(), "upload"), ", ",
                       Counted(removed.snapshots(), "snapshot"), " and ",
-                      Counted(removed.kept_workspaces(), "kept workspace"), ", which freed ",
-                      SizeText(removed.bytes()), ".\n");
+                      Counted(removed.kept_workspaces(), "kept workspace"),
+                      ". That and unused sources freed ", SizeText(removed.bytes()), ".\n");
 }
 
 std::string SettingsText(const Settings& settings, Style style) {

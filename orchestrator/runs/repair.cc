@@ -16,6 +16,12 @@ absl::StatusOr<Conclusion> RepairLoop(Trial& trial, const EngineSettings& engine
   ASSIGN_OR_RETURN(Conclusion standing, trial.Begin());
   if (standing.verdict != v1::VERDICT_NOT_FIXED) return standing;
 
+  if (max_attempts == 1) {
+    standing.message +=
+        " No patch was tried: maxAttempts (--max-attempts) is 1, and counts this run of the tests.";
+    return standing;
+  }
+
   ASSIGN_OR_RETURN(Assignment assignment, trial.AssignRepair());
   const std::unique_ptr<Engine> engine = MakeEngine(std::move(assignment), engines);
   std::vector<Change> judged;

@@ -73,6 +73,10 @@ absl::StatusOr<Conclusion> Trial::Begin() {
     plain_protection_.emplace(plain_project_, job_.request, baseline_.run.report);
   const bool needs_repair = NeedsRepair(baseline_.run, targets_);
   RETURN_IF_ERROR(EndTestAttempt(!needs_repair));
+  if (const std::string unknown = DescribeUnknownTargets(baseline_.run, targets_);
+      !unknown.empty()) {
+    RETURN_IF_ERROR(journal_.Warn(unknown));
+  }
 
   const v1::Evidence evidence = BaselineEvidence(baseline_.run);
   if (needs_repair) {

@@ -56,9 +56,9 @@ absl::StatusOr<v1::CollectGarbageResponse> RunStore::DeleteUpTo(absl::Time cutof
               "eval_id IS NULL AND updated_at <= ?1 AND status NOT IN (?3, ?4)",
               millis, v1::Eval::STATE_RUNNING, v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING)
             .exec());
-    Query(db, "DELETE FROM evals WHERE updated_at <= ? AND state != ?", millis,
-          v1::Eval::STATE_RUNNING)
-        .exec();
+    removed.set_evaluations(Query(db, "DELETE FROM evals WHERE updated_at <= ? AND state != ?",
+                                  millis, v1::Eval::STATE_RUNNING)
+                                .exec());
     removed.set_uploads(Query(db,
                               "DELETE FROM uploads WHERE created_at <= ? AND "
                               "id NOT IN (SELECT upload_id FROM eval_tasks)",

@@ -263,6 +263,24 @@ bool NeedsRepair(const TestRun& baseline, const std::vector<std::string>& target
                              [&](const auto& id) { return results.Of(id) != kPassed; });
 }
 
+std::string DescribeUnknownTargets(const TestRun& baseline,
+                                   const std::vector<std::string>& targets) {
+  if (!IsAccountedFor(baseline) || !baseline.report.failed_groups.empty()) return "";
+  const Results results(baseline.report);
+  std::vector<std::string> unknown;
+  for (const std::string& id : Resolve(targets, {&baseline.report})) {
+    if (results.Of(id) == kAbsent) unknown.push_back(id);
+  }
+  if (unknown.empty()) return "";
+  const auto failing = BaselineEvidence(baseline).still_failing();
+  return absl::StrCat(
+      "Without a patch no test has the id ", NameSome(unknown), ". A target is a test's whole id.",
+      failing.empty()
+          ? ""
+          : absl::StrCat(" These fail: ", NameSome(std::vector(failing.begin(), failing.end())),
+                         "."));
+}
+
 v1::Evidence BaselineEvidence(const TestRun& baseline) {
   v1::Evidence evidence;
   evidence.set_kind(baseline.report.tests.empty() ? v1::Evidence::KIND_EXIT_CODE

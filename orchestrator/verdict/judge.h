@@ -41,6 +41,10 @@ bool Succeeded(const v1::Exit& exit);
 
 // Whether the baseline leaves anything to repair.
 bool NeedsRepair(const TestRun& baseline, const std::vector<std::string>& targets);
+// A warning of targets that the baseline lacks, which may be mistyped. Empty if there are none, or
+// if it did not get to all its tests.
+std::string DescribeUnknownTargets(const TestRun& baseline,
+                                   const std::vector<std::string>& targets);
 // How the tests stand before any patch.
 v1::Evidence BaselineEvidence(const TestRun& baseline);
 

@@ -111,7 +111,7 @@ def test_another_commands_settings_are_never_taken_silently(cli, project):
         assert refused.returncode == 2
         assert 'LIMIT_PROCESSES is "2048" here but "500" there' in refused.stderr
         assert cli.run("fix", project, *PASSING, LIMIT_PROCESSES="500").returncode == 0
-        assert cli.run("runs").returncode == 0
+        assert cli.run("runs", LIMIT_PROCESSES="600").returncode == 0
         assert "DATABASE_URL" in cli.run("runs", "--database-url", cli.home / "other").stderr
 
 

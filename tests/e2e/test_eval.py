@@ -149,13 +149,13 @@ def test_an_interrupt_cancels_it_and_gc_removes_it(cli, tmp_path):
     with cli.start("eval", suite, "--jobs", 1, "--json") as process:
         process.stderr.readline()
         wait_for(lambda: [run for run in all_runs(cli) if run["status"] == "running"], "a run")
-        assert cli.run("gc", "--older-than", 0).stdout.startswith("Removed 0 runs, 0 uploads")
+        assert "0 runs, 0 evaluations, 0 uploads" in cli.run("gc", "--older-than", 0).stdout
         process.send_signal(signal.SIGINT)
         output, log = process.communicate()
     assert (process.returncode, "--resume" in log) == (130, True)
     assert verdicts(json.loads(output)) == ["cancelled", None, None]
     assert "cancelled" in cli.run("evals").stdout
-    assert cli.run("gc", "--older-than", 0).stdout.startswith("Removed 1 run, 1 upload")
+    assert "1 run, 1 evaluation, 1 upload" in cli.run("gc", "--older-than", 0).stdout
     assert cli.run("evals").stdout == ""
 
 

@@ -97,3 +97,4 @@ def test_a_model_finds_no_trace_of_them_or_of_the_fix(cli, tmp_path, sandbox):
     assert "are hidden" in model.requests[3].last_text
     assert "SECRET" not in json.dumps([request.body for request in model.requests])
     assert "SECRET text" in cli.run("show", report["results"][0]["runId"], "--logs").stdout
+    assert "is an evaluation" in cli.run("show", report["id"], "--logs").stderr

@@ -47,7 +47,7 @@ def test_no_patch_is_asked_for_that_cannot_be_tested(cli, project):
     run = cli.fix(project, *NO_INSTALL, "--max-attempts", "1", patch=SUM_FIX)
 
     assert run["status"] == "failed"
-    assert "maxAttempts" in run["errorMessage"]
+    assert "No patch was tried: maxAttempts (--max-attempts) is 1" in run["errorMessage"]
     assert (run["attempts"][0]["patch"], run["diff"], run["changedFiles"]) == (None, None, [])
 
 

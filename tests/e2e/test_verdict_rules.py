@@ -45,6 +45,16 @@ def test_a_target_that_passes_already_is_no_fix(cli, project):
     assert (run["verdict"], run["diff"]) == ("already_passing", None)
 
 
+def test_a_mistyped_target_is_named_with_the_ids_that_fail(cli, project):
+    run = cli.fix(project, *NO_INSTALL, "--target", "adds", patch=SUM_FIX)
+
+    assert run["verdict"] == "not_fixed"
+    assert run["warnings"][0] == (
+        'Without a patch no test has the id "adds". A target is a test\'s whole id. '
+        'These fail: "sum.test.js > adds".'
+    )
+
+
 def test_a_partial_fix_shows_the_flag_that_accepts_it(cli, project):
     with_test(project, "test('is hopeless', () => assert.ok(false));\n")
 
@@ -53,7 +63,7 @@ def test_a_partial_fix_shows_the_flag_that_accepts_it(cli, project):
 
     assert partial["verdict"] == "not_fixed"
     assert "--target 'sum.test.js > adds'" in partial["message"]
-    assert accepted["verdict"] == "fixed"
+    assert (accepted["verdict"], accepted["warnings"]) == ("fixed", [])
 
 
 def test_a_test_that_fails_on_every_second_run_is_flaky(cli, project, counter):
