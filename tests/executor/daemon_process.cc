@@ -86,6 +86,9 @@ DaemonProcess::DaemonProcess(const Installation& installation, const KeyValues& 
                       {"FIXRUNNER_HOME", folder / "data"},
                       {"WORKSPACE_ROOT", root},
                       {"EXECUTOR_LISTEN", absl::StrCat("unix:", folder.native(), "/socket")}});
+  for (const auto& [name, value] : CurrentEnvironment()) {
+    if (name == "ASAN_OPTIONS" || name == "UBSAN_OPTIONS") environment.emplace(name, value);
+  }
   std::vector<std::string> variables;
   for (const auto& [name, value] : environment) variables.push_back(absl::StrCat(name, "=", value));
   std::vector<char*> pointers;
