@@ -62,10 +62,12 @@ TEST_P(LimitsTest, TheDiskLimitLeavesOutSnapshotsAndUploads) {
 
 TEST_P(LimitsTest, AFullDiskIsNoFailureOfTheCode) {
   if (!CanMountVolumes()) GTEST_SKIP() << "a small volume takes the right to mount";
-  Restart({{"LOCAL_FORKS", "auto"}}, /*volume_mb=*/8);
+  // On Tensorlake, the volume also holds the guest.
+  const int volume_mb = 8 + static_cast<int>(std::filesystem::file_size(GUEST_PROGRAM) >> 20);
+  Restart({{"LOCAL_FORKS", "auto"}}, volume_mb);
   const std::string workspace = ForkWith();
 
-  EXPECT_THAT(client_->Execute(Script(workspace, "head -c 16000000 /dev/zero >file")),
+  EXPECT_THAT(client_->Execute(Script(workspace, "head -c 64000000 /dev/zero >file")),
               FailsWith(StatusCode::kResourceExhausted, "is full"));
   EXPECT_THAT(client_->Upload(workspace, {{"more", std::string(2'000'000, 'x')}}),
               FailsWith(StatusCode::kResourceExhausted, "No space"));

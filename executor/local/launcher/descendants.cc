@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <numeric>
 #include <string>
 
 namespace fixrunner::launcher {
@@ -49,12 +51,19 @@ std::multimap<pid_t, Descendant> ProcessesByParent() {
   return processes;
 }
 
-int64_t OwnShare(const Descendant& process) {
-  const std::string rollup = ReadProcFile(process.pid, "smaps_rollup");
+// Zero for a process that has ended.
+int64_t ResidentBytes(pid_t pid) {
+  int64_t pages = 0;
+  const bool read = std::sscanf(ReadProcFile(pid, "statm").c_str(), "%*s %" SCNd64, &pages) == 1;
+  return read ? pages * getpagesize() : 0;
+}
+
+int64_t OwnShare(pid_t pid) {
+  const std::string rollup = ReadProcFile(pid, "smaps_rollup");
   int64_t bytes = 0;
   for (const std::string field : {"Pss_Anon:", "Pss_Shmem:"}) {
     const size_t at = rollup.find(field);
-    if (at == std::string::npos) return process.resident_bytes;
+    if (at == std::string::npos) return ResidentBytes(pid);
     bytes += std::atoll(rollup.c_str() + at + field.size()) * 1024;
   }
   return bytes;
@@ -78,8 +87,15 @@ bool HoldMoreThan(const std::vector<Descendant>& processes, int64_t limit) {
   int64_t resident = 0;
   for (const Descendant& process : processes) resident += process.resident_bytes;
   if (resident <= limit) return false;
+  std::vector<int64_t> shares;
+  shares.reserve(processes.size());
+  for (const Descendant& process : processes) shares.push_back(OwnShare(process.pid));
+  if (std::reduce(shares.begin(), shares.end()) <= limit) return false;
+  // One that ends during the count leaves its share to those that are read after it. So only what
+  // a second reading confirms is counted.
   int64_t held = 0;
-  for (const Descendant& process : processes) held += OwnShare(process);
+  for (size_t i = 0; i < shares.size(); ++i)
+    held += std::min(shares[i], OwnShare(processes[i].pid));
   return held > limit;
 }
 

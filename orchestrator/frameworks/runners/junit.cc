@@ -121,8 +121,8 @@ class JunitReader final : public ReportReader {
                                : absl::StrCat(owner, "::", name);
     const pugi::xml_node failure = FailureOf(test);
     const std::string message = MessageOf(failure);
-    const ReportBuilder::Test result{id, StatusOf(test), project_.tree.contains(path) ? path : "",
-                                     message};
+    const auto status = StatusOf(test);
+    const ReportBuilder::Test result{id, status, project_.tree.contains(path) ? path : "", message};
     if (failure && StandsForItsClass(name, owner, failure)) {
       report_.AddFailedGroup(result, owner);
     } else if (Attribute(failure, "message") == "collection failure") {  // From pytest.
@@ -130,7 +130,7 @@ class JunitReader final : public ReportReader {
     } else {
       report_.Add(result);
     }
-    return result.status;
+    return status;
   }
 
   const Project& project_;

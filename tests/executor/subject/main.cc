@@ -1,11 +1,10 @@
 // Does what a shell cannot, as the command of a test:
 //   hold MB              keeps that much memory until it is killed
-//   share MB             the same in eight processes that share it, for half a second
-//   threads N            starts that many threads, and waits to be killed
-//   listen PORT          listens on loopback, says so, and waits to be killed
-//   ask PORT TEXT        sends the text to loopback and prints the answer
-//   rename               renames `old` to `new`, and prints the errno
-//   calls                prints the errno of system calls whose arguments let them do nothing
+//   share MB             the same, shared for a second with children that come and go, eight at a
+//   time threads N            starts that many threads, and waits to be killed listen PORT listens
+//   on loopback, says so, and waits to be killed ask PORT TEXT        sends the text to loopback
+//   and prints the answer rename               renames `old` to `new`, and prints the errno calls
+//   prints the errno of system calls whose arguments let them do nothing
 
 #include <arpa/inet.h>
 #include <sched.h>
@@ -13,9 +12,11 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -32,10 +33,16 @@ void Fill(size_t megabytes) {
 
 int Share(size_t megabytes) {
   Fill(megabytes);
-  for (int doubling = 0; doubling < 3; ++doubling) {
-    if (fork() < 0) return 1;
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  while (std::chrono::steady_clock::now() < end) {
+    for (int child = 0; child < 8; ++child) {
+      const pid_t pid = fork();
+      if (pid < 0) return 1;
+      if (pid == 0) _exit(usleep(10'000));
+    }
+    while (wait(nullptr) > 0) continue;
   }
-  return usleep(500'000);
+  return 0;
 }
 
 int StartThreads(int count) {
