@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FIXRUNNER = ROOT / "build" / "bin" / "fixrunner"
+FIXRUNNER = Path(os.environ.get("FIXRUNNER_BIN", ROOT / "build" / "bin"), "fixrunner")
 PHASES = ["install", "initial_test", "after_patch", "build"]
 
 
