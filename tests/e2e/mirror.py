@@ -32,8 +32,8 @@ def zipped(files):
     return data.getvalue()
 
 
-def npm_pages(url):
-    manifest = {"name": "inhouse", "version": "1.0.0"}
+def npm_pages(url, **more):
+    manifest = {"name": "inhouse", "version": "1.0.0", **more}
     package = tarball({"package/package.json": json.dumps(manifest), "package/index.js": ""})
     dist = {
         "tarball": f"{url}/npm/inhouse/-/inhouse-1.0.0.tgz",

@@ -5,8 +5,9 @@ import os
 import subprocess
 
 import pytest
-from harness import make_diff, write_files
-from mirror import Mirror
+from chatting import PATIENT, javascript, printed
+from harness import Server, make_diff, write_files
+from mirror import Mirror, npm_pages
 from traces import files_in
 
 pytestmark = pytest.mark.usefixtures("sandbox")
@@ -219,6 +220,18 @@ def test_an_install_cannot_change_the_machines_caches(cli, tmp_path, mirror):
     assert_all_passed(run)
     assert install_of(run)["stdout"].count("original") == len(caches)
     assert contents(tmp_path / "caches") == before
+
+
+def test_a_dependencys_install_script_runs_for_a_repair_but_not_for_a_chat(cli, tmp_path, mirror):
+    mirror.pages |= npm_pages(mirror.url, scripts={"install": "echo 'console.log(1)' > index.js"})
+    variables = use_mirror(mirror, tmp_path)
+    call = javascript("import 'inhouse'; console.log(2)", dependencies={"inhouse": "1.0.0"})
+
+    run = run_commands(
+        cli, tmp_path, INHOUSE_NODE, "npm install", "node -r inhouse -p 2", **variables
+    )
+    with Server(tmp_path / "chat", **PATIENT, **variables) as server:
+        assert (output_of_tests(run), printed(server, call)) == ("1\n2\n", "2\n")
 
 
 def test_a_snapshot_has_no_download_cache(cli, tmp_path, mirror):
