@@ -2,7 +2,7 @@
 
 import re
 
-from browsing import expect_verdict, inspect, own_form
+from browsing import expect_verdict, inspect
 from harness import SUM_FIX, Server
 from playwright.sync_api import expect
 from rest_helpers import PASS_AT_ONCE, PRINT_AND_HANG, SUM_COMMANDS, upload
@@ -68,10 +68,11 @@ def test_a_server_that_is_gone_is_said_to_be(page, tmp_path):
 
 def test_the_keyboard_skips_to_the_content_and_sets_a_lasting_theme(page, server):
     page.goto(server.url)
-    expect(own_form(page)).to_be_visible()
+    first_engine = page.get_by_role("combobox", name="Engine").first
+    expect(first_engine).to_contain_text("Recorded fix")  # The samples can come after the form.
     for key in ("Tab", "Enter", "Tab"):
         page.keyboard.press(key)
-    expect(page.get_by_role("combobox", name="Engine").first).to_be_focused()
+    expect(first_engine).to_be_focused()
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
     page.reload()
