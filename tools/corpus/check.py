@@ -48,8 +48,9 @@ class Result:
             for name, outcome, _ in expectations
             if outcome.evidence != "per_test"
         ]
-        if self.real_fix.control != self.task.control:
-            found.append(f"the control is {self.real_fix.control}, not {self.task.control}")
+        if self.real_fix.control not in self.task.controls:
+            expected_control = " or ".join(self.task.controls)
+            found.append(f"the control is {self.real_fix.control}, not {expected_control}")
         return [*found, self.diff_problem] if self.diff_problem else found
 
 

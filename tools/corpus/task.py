@@ -42,8 +42,8 @@ class Task(ABC):
     fix: tuple[str, ...]
     # Cheap enough for every CI run.
     quick: bool = False
-    # What the confirming round's control tests must show for the real fix.
-    control: str = "held"
+    # What the confirming round's control tests may show for the real fix.
+    controls: tuple[str, ...] = ("held",)
 
     line_comment: ClassVar[str]
 

@@ -53,6 +53,8 @@ TASKS = (
     ),
     CrateTask(
         id="smallvec-insert-many",
+        # The baseline aborts in one thread while another runs the controls.
+        controls=("held", "unavailable"),
         package="smallvec",
         broken="1.6.0",
         fixed="1.6.1",

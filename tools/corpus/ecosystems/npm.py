@@ -71,7 +71,7 @@ TASKS = (
     ),
     NpmTask(
         id="fast-uri-fragment",
-        control="unavailable",  # The baseline crashes before the controls.
+        controls=("unavailable",),  # The baseline crashes before the controls.
         package="fast-uri",
         broken="3.1.1",
         fixed="3.1.2",
@@ -194,7 +194,7 @@ TASKS = (
     ),
     NpmTask(
         id="devalue-sparse",
-        control="unavailable",  # The baseline crashes before the controls.
+        controls=("unavailable",),  # The baseline crashes before the controls.
         package="devalue",
         broken="5.6.2",
         fixed="5.6.3",
