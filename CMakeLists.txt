@@ -12,13 +12,18 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/fixtures ${PROJECT_BINARY_DIR}/share/fixr
 
 add_subdirectory(proto)
 add_subdirectory(common)
+add_subdirectory(rpc)
+add_subdirectory(api)
 add_subdirectory(executor)
 add_subdirectory(orchestrator)
 add_subdirectory(web-gateway)
 add_subdirectory(cli)
+
+# What `fixrunner fix` needs on the local runner.
+add_custom_target(repairing)
+add_dependencies(repairing fixrunner fixrunner-executor fixrunner-orchestrator)
 add_custom_target(product)
-add_dependencies(product fixrunner fixrunner-executor fixrunner-gateway fixrunner-orchestrator ui
-                 interpreters)
+add_dependencies(product repairing fixrunner-gateway fixrunner-guest ui interpreters)
 
 include(cmake/Package.cmake)
 

@@ -13,7 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr size_t kHelpWidth = 100;
@@ -349,4 +349,4 @@ absl::StatusOr<std::variant<Invocation, std::string>> ParseArguments(
   return Parser().Parse(std::move(split));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

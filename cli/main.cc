@@ -7,7 +7,7 @@
 #include "cli/commands/commands.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 // If the caller closed one of these, a socket would get its number and then our output.
@@ -26,11 +26,12 @@ absl::StatusOr<ExitCode> Run(const std::vector<std::string>& words) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::cli
 
 int main(int argc, char** argv) {
-  fixrunner::FillStandardDescriptors();
+  fixrunner::cli::FillStandardDescriptors();
   std::signal(SIGPIPE, SIG_IGN);
-  const absl::StatusOr<fixrunner::ExitCode> code = fixrunner::Run({argv + 1, argv + argc});
-  return static_cast<int>(code.ok() ? *code : fixrunner::ReportError(code.status()));
+  const absl::StatusOr<fixrunner::cli::ExitCode> code =
+      fixrunner::cli::Run({argv + 1, argv + argc});
+  return static_cast<int>(code.ok() ? *code : fixrunner::cli::ReportError(code.status()));
 }

@@ -4,11 +4,16 @@ add_library(project_options INTERFACE)
 target_include_directories(project_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(project_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
 
-# fixrunner_library(NAME FOLDER DEPENDENCY...): the folder's .cc files, less main.cc.
-function(fixrunner_library name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+include(cmake/Batches.cmake)
+
+# fixrunner_library(NAME FOLDERS DEPENDENCY...): the folders' .cc files, less main.cc.
+function(fixrunner_library name folders)
+  list(TRANSFORM folders APPEND /*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  add_library(${name} STATIC ${sources})
+  add_library(${name} STATIC)
+  fixrunner_batch(${name} ${sources})
+  fixrunner_precompile(${name})
   target_link_libraries(${name} PUBLIC project_options ${ARGN})
 endfunction()
 
@@ -17,6 +22,7 @@ function(fixrunner_program name)
   add_executable(${name} main.cc)
   target_link_libraries(${name} PRIVATE project_options ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  fixrunner_precompile(${name})
 endfunction()
 
 # fixrunner_test(NAME FOLDER DEPENDENCY... [LABEL WORD]): the folder's .cc files as one GoogleTest
@@ -29,6 +35,7 @@ function(fixrunner_test name folder)
                                         ${arg_UNPARSED_ARGUMENTS})
   # Tests spend their time in the compiler, not in running.
   target_compile_options(${name} PRIVATE -O0)
+  fixrunner_precompile(${name} test_headers)
   set(options DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
   if(arg_LABEL)
     gtest_discover_tests(${name} TEST_FILTER "-*/${arg_LABEL}" ${options})

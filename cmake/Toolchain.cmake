@@ -11,9 +11,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # The base folder lets checkouts in different places share one cache.
+  # The base folder lets checkouts in different places share one cache. The rest lets it keep what
+  # is built on precompiled headers, and spares it a run of the preprocessor on a miss.
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1 CCACHE_INODECACHE=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
 option(FIXRUNNER_SANITIZE "Build with ASan and UBSan, and build the fuzzers. Needs Clang." OFF)
@@ -29,3 +31,13 @@ if(MOLD)
 endif()
 # Each shared library that is loaded for nothing slows every start.
 add_link_options(LINKER:--as-needed)
+# Every file needs the same options as the precompiled headers.
+add_compile_options(-pthread)
+# So that the static helpers take only what they use of a batch of files.
+add_compile_options(-ffunction-sections -fdata-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # With its default of 128 MB, g++ spends a tenth of its time collecting garbage.
+  add_compile_options("SHELL:--param ggc-min-heapsize=700000")
+  # It takes each file of a batch for a header.
+  add_compile_options(-Wno-subobject-linkage)
+endif()

@@ -76,9 +76,9 @@ int AnnounceAndAwaitStop(absl::string_view address) {
   return signal;
 }
 
-bool AwaitStop(absl::Duration patience) {
+bool AwaitStop(absl::Duration timeout) {
   const sigset_t stop = StopSignals();
-  const timespec limit = absl::ToTimespec(patience);
+  const timespec limit = absl::ToTimespec(timeout);
   return sigtimedwait(&stop, nullptr, &limit) > 0;
 }
 

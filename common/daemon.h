@@ -26,6 +26,6 @@ int RunDaemon(const DaemonInfo& info, int argc, char** argv,
 // or SIGTERM when it comes.
 int AnnounceAndAwaitStop(absl::string_view address);
 // Whether another one comes within this time.
-bool AwaitStop(absl::Duration patience);
+bool AwaitStop(absl::Duration timeout);
 
 }  // namespace fixrunner

@@ -8,4 +8,4 @@ add_subdirectory(service)
 
 fixrunner_library(executor . executor_local executor_tensorlake)
 fixrunner_program(fixrunner-executor executor executor_service)
-add_dependencies(fixrunner-executor fixrunner-launcher fixrunner-guest)
+add_dependencies(fixrunner-executor fixrunner-launcher)

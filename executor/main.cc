@@ -5,7 +5,7 @@
 #include "executor/make_backend.h"
 #include "executor/service/executor_service.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 absl::Status Serve(const Settings& settings) {
@@ -20,11 +20,11 @@ absl::Status Serve(const Settings& settings) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor
 
 int main(int argc, char** argv) {
   const fixrunner::DaemonInfo info = {.name = "fixrunner-executor",
                                       .description = "Runs commands in disposable workspaces.",
                                       .reader = fixrunner::kExecutor};
-  return fixrunner::RunDaemon(info, argc, argv, fixrunner::Serve);
+  return fixrunner::RunDaemon(info, argc, argv, fixrunner::executor::Serve);
 }

@@ -4,7 +4,7 @@
 #include "executor/local/local_backend.h"
 #include "executor/tensorlake/tensorlake_backend.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // Passes each call on to the backend of the runner that it is for.
@@ -85,4 +85,4 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Settings& settings) {
   return std::make_unique<Router>(std::move(local.backend), std::move(remote), remote_by_default);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -12,7 +12,7 @@
 #include "orchestrator/service/retention.h"
 #include "orchestrator/service/run_metrics.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 RunSettings RunSettingsOf(const Settings& settings) {
@@ -82,11 +82,11 @@ absl::Status Serve(const Settings& settings) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator
 
 int main(int argc, char** argv) {
   return fixrunner::RunDaemon(
       {"fixrunner-orchestrator", "Queues runs, drives the repair loop and keeps the history.",
        fixrunner::kOrchestrator},
-      argc, argv, fixrunner::Serve);
+      argc, argv, fixrunner::orchestrator::Serve);
 }

@@ -1,37 +1,31 @@
-# Messages and gRPC stubs are separate targets: the stubs' headers are slow to compile.
-function(fixrunner_proto package name)
-  set(proto ${CMAKE_CURRENT_SOURCE_DIR}/${package}/${name}.proto)
-  set(out ${PROJECT_BINARY_DIR}/generated)
-  set(stem ${out}/${package}/${name})
-  file(MAKE_DIRECTORY ${out})
+# Messages and gRPC stubs are separate targets, so that most of the code knows nothing of gRPC.
+file(GLOB_RECURSE protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.proto)
+set(out ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${out})
+foreach(proto IN LISTS protos)
+  string(REGEX REPLACE "(.*)\\.proto$" "${out}/\\1" stem ${proto})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
     COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out} --grpc_out=${out}
-            --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> ${proto}
-    DEPENDS ${proto})
-  add_library(${name}_proto STATIC ${stem}.pb.cc)
-  target_include_directories(${name}_proto SYSTEM PUBLIC ${out})
-  target_link_libraries(${name}_proto PUBLIC protobuf::libprotobuf ${ARGN})
-  add_library(${name}_grpc STATIC EXCLUDE_FROM_ALL ${stem}.grpc.pb.cc)
-  target_link_libraries(${name}_grpc PUBLIC ${name}_proto gRPC::grpc++)
-endfunction()
+            --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
+            ${CMAKE_CURRENT_SOURCE_DIR}/${proto}
+    DEPENDS ${proto}
+    COMMENT "Generating C++ from ${proto}")
+  list(APPEND message_sources ${stem}.pb.cc)
+  string(REPLACE .proto .grpc.pb.cc stub ${proto})
+  string(APPEND all_stubs "#include \"${stub}\"\n")
+endforeach()
+add_custom_target(generated_headers DEPENDS ${message_sources})
 
-fixrunner_proto(grpc/health/v1 health)
-fixrunner_proto(fixrunner/v1 workspace)
-fixrunner_proto(fixrunner/v1 executor workspace_proto)
-fixrunner_proto(fixrunner/v1 tensorlake executor_proto)
-fixrunner_proto(fixrunner/v1 interpreter)
-fixrunner_proto(fixrunner/v1 chat interpreter_proto)
-fixrunner_proto(fixrunner/v1 operations executor_proto)
-fixrunner_proto(fixrunner/v1 run workspace_proto)
-fixrunner_proto(fixrunner/v1 orchestrator run_proto)
-fixrunner_proto(fixrunner/v1 evaluation run_proto)
+# These files have static variables of the same names, so they cannot share a batch.
+add_library(messages STATIC ${message_sources})
+fixrunner_precompile(messages)
+target_include_directories(messages SYSTEM PUBLIC ${out})
+target_link_libraries(messages PUBLIC protobuf::libprotobuf)
+add_dependencies(messages generated_headers)
 
-# What clang-tidy needs before it can read the sources.
-add_custom_target(generated_headers)
-add_dependencies(generated_headers chat_proto evaluation_proto health_proto operations_proto
-                 orchestrator_proto tensorlake_proto)
-
-fixrunner_library(proto_rules rules evaluation_proto common)
-fixrunner_library(proto_chat chat chat_proto common nlohmann_json::nlohmann_json PkgConfig::re2)
-add_subdirectory(json)
+file(CONFIGURE OUTPUT stubs.cc CONTENT "${all_stubs}")
+add_library(stubs STATIC ${CMAKE_CURRENT_BINARY_DIR}/stubs.cc)
+# Most of it is the callback and asynchronous interfaces, which cost much to optimise.
+target_compile_options(stubs PRIVATE -O1)
+target_link_libraries(stubs PUBLIC messages gRPC::grpc++)

@@ -16,7 +16,7 @@
 #include "common/ids.h"
 #include "web-gateway/replies.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 constexpr char kCookieName[] = "app_token";
@@ -106,4 +106,4 @@ bool AccessRule::IsValidCookie(absl::string_view value, absl::Time now) const {
          now < absl::FromUnixSeconds(seconds);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -6,7 +6,7 @@
 #include "absl/time/time.h"
 #include "web-gateway/http.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // Who may use the gateway.
 // - With a token, /api needs it as a bearer token, or the cookie that it buys. /api/health and
@@ -37,4 +37,4 @@ class AccessRule {
   std::string token_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

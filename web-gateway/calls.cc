@@ -1,6 +1,6 @@
 #include "web-gateway/calls.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 void Connection::CancelAll() {
   const std::lock_guard lock(mutex_);
@@ -33,4 +33,4 @@ absl::Status Explain(const grpc::Status& result) {
   return status;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

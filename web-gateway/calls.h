@@ -12,7 +12,7 @@
 #include "web-gateway/connection.h"
 #include "web-gateway/message_stream.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // For calls that only read. The others take as long as a clone, an upload or a run does.
 inline constexpr absl::Duration kReadTimeout = absl::Seconds(30);
@@ -93,4 +93,4 @@ class GrpcMessageStream final : public MessageStream<Message> {
   std::optional<absl::Status> end_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -7,7 +7,7 @@
 #include "web-gateway/connection.h"
 #include "web-gateway/message_stream.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 using ChatStream = MessageStream<v1::ChatEvent>;
 
@@ -23,4 +23,4 @@ class ChatClient {
   Connection& connection_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "common/grpc_support.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // The channel to the orchestrator, which the clients of its services share. It must outlive their
 // calls. Safe to call from any thread.
@@ -32,4 +32,4 @@ class Connection {
   bool cancelled_ = false;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -1,9 +1,9 @@
 #include "web-gateway/eval_form.h"
 
-#include "proto/rules/evaluation.h"
+#include "api/rules/evaluation.h"
 #include "web-gateway/run_fields.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 using json::Value;
@@ -50,4 +50,4 @@ EvalForm EvalForm::Read(const nlohmann::json& body) {
   return form;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -3,7 +3,7 @@
 #include "fixrunner/v1/evaluation.pb.h"
 #include "web-gateway/run_form.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // The JSON body that starts an evaluation. It is read as a RunForm is.
 struct EvalForm : FormErrors {
@@ -12,4 +12,4 @@ struct EvalForm : FormErrors {
   v1::StartEvalRequest request;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

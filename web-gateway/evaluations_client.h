@@ -6,7 +6,7 @@
 #include "fixrunner/v1/evaluation.pb.h"
 #include "web-gateway/connection.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // The calls of evaluation.proto, with its errors. Safe to call from any thread.
 class EvaluationsClient {
@@ -24,4 +24,4 @@ class EvaluationsClient {
   Connection& connection_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

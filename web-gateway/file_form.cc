@@ -13,7 +13,7 @@
 // Poco's MultipartReader is not used: it adds a byte to a file whose last line starts like a
 // boundary, as a zip comment ruled off with hyphens does.
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 using Poco::Net::MessageHeader;
@@ -142,4 +142,4 @@ absl::Status ReadFileForm(const Request& request, absl::string_view field,
   return found ? absl::OkStatus() : MissingFile();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

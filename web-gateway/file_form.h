@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "web-gateway/http.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 struct FormFile {
   // As the client gave it, in valid UTF-8.
@@ -30,4 +30,4 @@ struct FileReceiver {
 absl::Status ReadFileForm(const Request& request, absl::string_view field,
                           const FileReceiver& receiver);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -7,7 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 std::pair<std::string, std::string> SplitPathAndQuery(absl::string_view uri) {
@@ -38,4 +38,4 @@ absl::StatusOr<std::string> Request::Query(const std::string& name) const {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // The non-empty parts of a URI's path, in lower case and not decoded.
 std::vector<std::string> PathSegments(absl::string_view uri);
@@ -41,4 +41,4 @@ struct Reply {
   std::function<void(std::ostream&)> write_body;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -18,7 +18,7 @@
 #include "common/text.h"
 #include "web-gateway/replies.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 namespace net = Poco::Net;
@@ -165,4 +165,4 @@ HttpServer::~HttpServer() {
   threads_->joinAll();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

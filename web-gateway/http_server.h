@@ -15,7 +15,7 @@ class ServerSocket;
 }  // namespace Net
 }  // namespace Poco
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // Serves HTTP/1.1 with a thread for each connection.
 class HttpServer {
@@ -37,4 +37,4 @@ class HttpServer {
   std::unique_ptr<Poco::Net::HTTPServer> server_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 using Json = nlohmann::json;
@@ -62,4 +62,4 @@ absl::StatusOr<Json> ReadJsonBody(const Request& request, int64_t max_bytes) {
   return body;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

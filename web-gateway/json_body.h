@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "web-gateway/http.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 bool HasJsonContentType(const Request& request);
 
@@ -15,4 +15,4 @@ bool HasJsonContentType(const Request& request);
 // INVALID_ARGUMENT: it is not JSON, or is a scalar. OUT_OF_RANGE: it is over `max_bytes`.
 absl::StatusOr<nlohmann::json> ReadJsonBody(const Request& request, int64_t max_bytes);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -12,7 +12,7 @@
 #include "web-gateway/operations_client.h"
 #include "web-gateway/routes/routes.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 // The API is of use without the UI.
@@ -60,10 +60,10 @@ absl::Status Serve(const Settings& settings) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway
 
 int main(int argc, char** argv) {
   return fixrunner::RunDaemon(
       {"fixrunner-gateway", "Serves fixrunner's REST API and web UI.", fixrunner::kGateway}, argc,
-      argv, fixrunner::Serve);
+      argv, fixrunner::gateway::Serve);
 }

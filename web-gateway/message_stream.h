@@ -5,7 +5,7 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // A call whose answer is a stream. Destroying it ends the call.
 template <typename Message>
@@ -18,4 +18,4 @@ class MessageStream {
   virtual const std::optional<absl::Status>& end() const = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

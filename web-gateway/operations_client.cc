@@ -3,16 +3,16 @@
 #include "fixrunner/v1/operations.grpc.pb.h"
 #include "web-gateway/calls.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
-using Stub = v1::Operations::Stub;
+using OperationsStub = v1::Operations::Stub;
 
 absl::StatusOr<v1::Readiness> OperationsClient::GetReadiness() {
-  return Unary(connection_, &Stub::GetReadiness, v1::GetReadinessRequest(), kReadTimeout);
+  return Unary(connection_, &OperationsStub::GetReadiness, v1::GetReadinessRequest(), kReadTimeout);
 }
 
 absl::StatusOr<v1::Metrics> OperationsClient::GetMetrics() {
-  return Unary(connection_, &Stub::GetMetrics, v1::GetMetricsRequest(), kReadTimeout);
+  return Unary(connection_, &OperationsStub::GetMetrics, v1::GetMetricsRequest(), kReadTimeout);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -4,7 +4,7 @@
 #include "fixrunner/v1/operations.pb.h"
 #include "web-gateway/connection.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // The calls of Operations, with the errors of operations.proto. Safe to call from any thread.
 class OperationsClient {
@@ -18,4 +18,4 @@ class OperationsClient {
   Connection& connection_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

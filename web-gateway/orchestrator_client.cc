@@ -1,10 +1,10 @@
 #include "web-gateway/orchestrator_client.h"
 
+#include "api/rules/about.h"
 #include "fixrunner/v1/orchestrator.grpc.pb.h"
-#include "proto/rules/about.h"
 #include "web-gateway/calls.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 using Stub = v1::Orchestrator::Stub;
@@ -125,4 +125,4 @@ absl::Status OrchestratorClient::DeleteRun(const std::string& run_id) {
   return Unary(connection_, &Stub::DeleteRun, AboutRun<v1::DeleteRunRequest>(run_id)).status();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -9,7 +9,7 @@
 #include "web-gateway/connection.h"
 #include "web-gateway/message_stream.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 using EventStream = MessageStream<v1::RunEvent>;
 
@@ -46,4 +46,4 @@ class OrchestratorClient {
   Connection& connection_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "proto/rules/busy.h"
+#include "api/rules/busy.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 constexpr int kInternalError = 500;
@@ -70,4 +70,4 @@ Reply BadBodyReply(const absl::Status& status) {
   return JsonReply(http_status, {{"error", cause}, {"message", cause}});
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "web-gateway/http.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 Reply JsonTextReply(int status, std::string json_text);
 Reply JsonReply(int status, const nlohmann::json& body);
@@ -21,4 +21,4 @@ Reply ErrorReply(const absl::Status& status);
 // The same, for a body that could not be taken. Clients look for its cause in `message` too.
 Reply BadBodyReply(const absl::Status& status);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

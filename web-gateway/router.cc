@@ -5,7 +5,7 @@
 
 #include "web-gateway/replies.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 std::optional<PathParameters> Match(const std::vector<std::string>& pattern,
@@ -41,4 +41,4 @@ Reply Router::Route(const Request& request) const {
   return JsonReply(404, {{"error", "not found"}, {"path", request.Path()}});
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

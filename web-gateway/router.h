@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "web-gateway/http.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // The segments of a path that stood where its pattern has `:name`, by name.
 using PathParameters = std::map<std::string, std::string>;
@@ -34,4 +34,4 @@ class Router {
   std::vector<Entry> entries_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -1,6 +1,6 @@
 #include "web-gateway/run_fields.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 using json::Value;
@@ -98,4 +98,4 @@ void ReadRunOptions(const nlohmann::json& body, v1::RunRequest& request, FormErr
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "api/json/reading.h"
 #include "fixrunner/v1/run.pb.h"
-#include "proto/json/reading.h"
 #include "web-gateway/run_form.h"
 
 // What the bodies that start a run and an evaluation have in common.
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 void ReadSource(const json::Value& value, v1::Source& source);
 void ReadCommands(const json::Value& value, v1::Commands& commands);
@@ -17,4 +17,4 @@ void ReadField(const nlohmann::json& body, const std::string& key, FormErrors& e
 // All that is there of a run's keys, but its source.
 void ReadRunOptions(const nlohmann::json& body, v1::RunRequest& request, FormErrors& errors);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -4,7 +4,7 @@
 #include "web-gateway/replies.h"
 #include "web-gateway/run_fields.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 void FormErrors::AddBrokenRules(std::vector<FieldProblem> problems) {
   const auto unreadable = field_errors;
@@ -46,4 +46,4 @@ RunForm RunForm::Read(const nlohmann::json& body, SourceKey source_key) {
   return form;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

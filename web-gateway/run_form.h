@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "proto/rules/run_request.h"
+#include "api/rules/run_request.h"
 #include "web-gateway/http.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // What is wrong with a JSON body.
 struct FormErrors {
@@ -33,4 +33,4 @@ struct RunForm : FormErrors {
   v1::RunRequest request;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

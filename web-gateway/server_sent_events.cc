@@ -2,9 +2,9 @@
 
 #include <ostream>
 
-#include "proto/json/public_json.h"
+#include "api/json/public_json.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 constexpr absl::Duration kClientCheckInterval = absl::Milliseconds(500);
@@ -32,4 +32,4 @@ void RelayEvents(EventStream& events, std::ostream& out, const std::function<boo
   if (events.end() && !events.end()->ok()) out << ": interrupted; resume with Last-Event-ID\n\n";
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -5,7 +5,7 @@
 
 #include "web-gateway/orchestrator_client.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // As a server-sent event whose id is the event's number.
 void WriteEvent(const v1::RunEvent& event, std::ostream& out);
@@ -14,4 +14,4 @@ void WriteEvent(const v1::RunEvent& event, std::ostream& out);
 // after every 15 quiet seconds, so that proxies keep the connection.
 void RelayEvents(EventStream& events, std::ostream& out, const std::function<bool()>& client_left);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

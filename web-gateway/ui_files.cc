@@ -12,7 +12,7 @@
 #include "common/files.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 namespace fs = std::filesystem;
@@ -91,4 +91,4 @@ absl::StatusOr<Reply> UiFiles::Serve(const std::string& name, const Request& req
   return reply;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "web-gateway/http.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // The built web UI, held in memory and compressed once. No request ever names a path on disk.
 class UiFiles {
@@ -25,4 +25,4 @@ class UiFiles {
   std::map<std::string, File> files_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

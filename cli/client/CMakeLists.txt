@@ -1,2 +1,2 @@
-fixrunner_library(cli_client . chat_proto evaluation_proto orchestrator_proto common)
-target_link_libraries(cli_client PRIVATE chat_grpc evaluation_grpc orchestrator_grpc)
+fixrunner_library(cli_client . messages common)
+target_link_libraries(cli_client PRIVATE rpc)

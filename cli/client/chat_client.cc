@@ -3,7 +3,7 @@
 #include "cli/client/connection.h"
 #include "fixrunner/v1/chat.grpc.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 absl::Status AskChat(Connection& connection, const v1::AskRequest& request,
                      const std::function<absl::Status(const v1::ChatEvent&)>& on_event) {
@@ -17,4 +17,4 @@ absl::Status AskChat(Connection& connection, const v1::AskRequest& request,
   return shown.ok() ? finished : shown;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -5,7 +5,7 @@
 #include "absl/status/status.h"
 #include "fixrunner/v1/chat.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 class Connection;
 
@@ -13,4 +13,4 @@ class Connection;
 absl::Status AskChat(Connection& connection, const v1::AskRequest& request,
                      const std::function<absl::Status(const v1::ChatEvent&)>& on_event);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

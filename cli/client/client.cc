@@ -4,12 +4,12 @@
 #include <chrono>
 #include <thread>
 
+#include "api/rules/about.h"
 #include "cli/client/connection.h"
 #include "common/status.h"
 #include "fixrunner/v1/orchestrator.grpc.pb.h"
-#include "proto/rules/about.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 using Stub = v1::Orchestrator::Stub;
@@ -160,4 +160,4 @@ absl::StatusOr<v1::CollectGarbageResponse> Client::CollectGarbage(int64_t older_
   return connection_->Call(&Stub::CollectGarbage, request, Connection::kSlowCallLimit);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 #include "cli/client/endpoint.h"
 #include "fixrunner/v1/orchestrator.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 class Connection;
 
@@ -50,4 +50,4 @@ class Client {
   std::unique_ptr<Connection> connection_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -1,9 +1,9 @@
 #include "cli/client/connection.h"
 
 #include "absl/strings/str_cat.h"
-#include "common/grpc_support.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 Connection::Connection(Endpoint endpoint)
     : endpoint_(std::move(endpoint)), channel_(OpenChannel(endpoint_.address, endpoint_.tls)) {}
@@ -38,4 +38,4 @@ absl::Status Connection::NoContact(absl::string_view cause) const {
       absl::StrCat("no answer from the orchestrator at ", endpoint_.address, ": ", cause));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

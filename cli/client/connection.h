@@ -10,7 +10,7 @@
 #include "cli/client/endpoint.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // The channel to an orchestrator. Safe to call from any thread.
 class Connection {
@@ -51,4 +51,4 @@ class Connection {
   std::atomic<bool> reached_ = false;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -4,7 +4,7 @@
 
 #include "common/tls.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 struct Endpoint {
   std::string address;
@@ -14,4 +14,4 @@ struct Endpoint {
   bool is_supervised = false;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -7,7 +7,7 @@
 #include "cli/client/client.h"
 #include "fixrunner/v1/evaluation.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // The calls of evaluation.proto. They fail as Client's do. Safe to call from any thread.
 class EvalClient {
@@ -29,4 +29,4 @@ class EvalClient {
   Connection& connection_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

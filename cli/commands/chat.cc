@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "absl/strings/str_join.h"
+#include "api/chat/chat_json.h"
 #include "cli/client/chat_client.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/interrupts.h"
@@ -10,9 +11,8 @@
 #include "common/files.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/chat/chat_json.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 // `-` stands for standard input, so a question can go with piped data.
@@ -49,4 +49,4 @@ absl::StatusOr<ExitCode> Execute(const ChatOptions& options, const GlobalOptions
   return status;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

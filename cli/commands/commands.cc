@@ -9,7 +9,7 @@
 #include "cli/view/terminal.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 absl::StatusOr<ExitCode> Print(absl::string_view text) {
   while (!text.empty()) {
@@ -38,4 +38,4 @@ ExitCode ReportError(const absl::Status& error) {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -6,7 +6,7 @@
 
 // Each command prints its own result and gives its exit code. The caller reports an error.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 enum class ExitCode {
   kSuccess = 0,
@@ -37,4 +37,4 @@ absl::StatusOr<ExitCode> Print(absl::string_view text);
 // Tells the user, and gives the exit code: kBadUsage for what the user can put right, else kFault.
 ExitCode ReportError(const absl::Status& error);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

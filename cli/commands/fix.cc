@@ -2,6 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "api/json/public_json.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/fix_plan.h"
 #include "cli/commands/interrupts.h"
@@ -17,9 +18,8 @@
 #include "common/folder_listing.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/json/public_json.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 ExitCode ExitCodeOf(const v1::Run& run) {
@@ -155,4 +155,4 @@ absl::StatusOr<ExitCode> Execute(const FixOptions& options, const GlobalOptions&
   return Fix(options, std::move(plan), *session, interrupts).Perform();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

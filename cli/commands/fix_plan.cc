@@ -7,7 +7,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -68,4 +68,4 @@ absl::StatusOr<FixPlan> PlanFix(const FixOptions& options) {
   return plan;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

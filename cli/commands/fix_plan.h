@@ -3,7 +3,7 @@
 #include "absl/status/statusor.h"
 #include "cli/commands/planning.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 struct FixPlan : LocalSource {
   // Where there is something to upload, its source is still to be filled in.
@@ -14,4 +14,4 @@ struct FixPlan : LocalSource {
 // INVALID_ARGUMENT names the flag or the file at fault.
 absl::StatusOr<FixPlan> PlanFix(const FixOptions& options);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

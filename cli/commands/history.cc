@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
+#include "api/json/eval_json.h"
+#include "api/json/trajectory.h"
 #include "cli/client/eval_client.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/session.h"
@@ -14,10 +16,8 @@
 #include "cli/view/result.h"
 #include "cli/view/transcript.h"
 #include "common/status.h"
-#include "proto/json/eval_json.h"
-#include "proto/json/trajectory.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 template <typename Message>
@@ -121,4 +121,4 @@ absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptio
                             " had already ended: ", StateName(run.status(), run.verdict()), ".\n"));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

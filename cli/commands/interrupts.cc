@@ -7,7 +7,7 @@
 
 #include "cli/commands/commands.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 sigset_t Signals() {
@@ -66,4 +66,4 @@ void Interrupts::Listen() {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // Handles SIGINT and SIGTERM on a thread of its own. Make it before any other thread starts.
 // At first, either ends the process with exit code 130.
@@ -35,4 +35,4 @@ class Interrupts {
   std::thread listener_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 
 // What the user typed, before it is checked. docs/cli.md explains each field.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // What `fix` and `eval` share.
 struct RunOptions {
@@ -118,4 +118,4 @@ struct Invocation {
       command;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

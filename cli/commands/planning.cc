@@ -13,7 +13,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -116,4 +116,4 @@ absl::Status InTermsOfFlags(const FieldProblem& problem) {
   return Refuse(is_flag ? "--" : "", problem.message);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

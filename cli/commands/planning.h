@@ -5,13 +5,13 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "api/rules/run_request.h"
 #include "cli/commands/options.h"
-#include "proto/rules/run_request.h"
 
 // What `fix` and `eval` do with their input before they need the services. Their errors are
 // INVALID_ARGUMENT.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 template <typename... Pieces>
 absl::Status Refuse(const Pieces&... pieces) {
@@ -41,4 +41,4 @@ absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request);
 // The rules speak of a request's fields, and the user typed flags.
 absl::Status InTermsOfFlags(const FieldProblem& problem);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

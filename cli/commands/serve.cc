@@ -2,11 +2,11 @@
 #include "absl/strings/strip.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/session.h"
-#include "cli/services/attendance.h"
+#include "cli/services/client_registry.h"
 #include "cli/services/supervisor.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 absl::StatusOr<ExitCode> Execute(const ServeOptions& /*options*/, const GlobalOptions& global) {
   if (global.server) {
@@ -18,7 +18,7 @@ absl::StatusOr<ExitCode> Execute(const ServeOptions& /*options*/, const GlobalOp
     return absl::InvalidArgumentError("GRPC_LISTEN cannot be off for `serve`: the gateway uses it");
   }
   ASSIGN_OR_RETURN(UniqueFd listener, ClaimDataFolder(settings));
-  Attendance attendance(std::move(listener), ServiceMode::kServe, settings.OwnerSocket());
+  ClientRegistry clients(std::move(listener), ServiceMode::kServe, settings.OwnerSocket());
   Supervisor supervisor(settings, ServiceMode::kServe, ProgramFolder());
   RETURN_IF_ERROR(supervisor.Start());
   if (supervisor.stop_requested()) return ExitCode::kSuccess;
@@ -28,8 +28,8 @@ absl::StatusOr<ExitCode> Execute(const ServeOptions& /*options*/, const GlobalOp
       Print(absl::StrCat("fixrunner is serving on http://", absl::StripPrefix(gateway, "http://"),
                          "\ngRPC on ", supervisor.AddressOf(kOrchestrator), "\n"))
           .status());
-  attendance.Serve(supervisor);
+  clients.Serve(supervisor);
   return ExitCode::kSuccess;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 absl::Status CheckRemoteUse(const GlobalOptions& global) {
@@ -96,4 +96,4 @@ absl::Status Session::CheckSettings(StartedBy started_by, Match match) {
                    ", or set another FIXRUNNER_HOME."));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

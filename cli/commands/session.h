@@ -9,7 +9,7 @@
 #include "cli/services/service_lease.h"
 #include "common/settings.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 absl::StatusOr<Settings> LoadSettings(const GlobalOptions& global,
                                       SettingSources::DefaultFile default_file);
@@ -43,4 +43,4 @@ class Session {
   std::optional<Client> client_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -10,7 +10,7 @@
 #include "cli/view/listings.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 absl::StatusOr<ExitCode> Execute(const DoctorOptions& /*options*/, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
@@ -42,4 +42,4 @@ absl::StatusOr<ExitCode> Execute(const SettingsOptions& options, const GlobalOpt
   return Print(SettingsText(settings, Style::Of(STDOUT_FILENO)));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

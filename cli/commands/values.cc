@@ -11,7 +11,7 @@
 #include "absl/strings/strip.h"
 #include "cli/view/phrases.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr absl::string_view kOperators = "&|;<>`";
@@ -109,4 +109,4 @@ absl::StatusOr<int64_t> ParseAgeSeconds(absl::string_view flag, absl::string_vie
       flag, " must be 0 or an age with its unit, such as 90m, 12h or 30d, not ", Quoted(text)));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

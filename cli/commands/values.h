@@ -8,12 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
+#include "api/json/enum_names.h"
 #include "common/text.h"
-#include "proto/json/enum_names.h"
 
 // Readers of flags' values. Their errors are INVALID_ARGUMENT and name the flag.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // Splits a command into words by a shell's rules for quotes and backslashes. Nothing is expanded,
 // and what only a shell could do, such as `&&`, `$VAR` or a leading `VAR=x`, is refused.
@@ -30,4 +30,4 @@ absl::StatusOr<Enum> ParseChoice(absl::string_view flag, absl::string_view text)
       flag, " must be one of ", absl::StrJoin(EnumNames<Enum>(), ", "), ", not ", Quoted(text)));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "absl/cleanup/cleanup.h"
+#include "api/json/eval_json.h"
+#include "api/rules/evaluation.h"
 #include "cli/client/eval_client.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/interrupts.h"
@@ -15,10 +17,8 @@
 #include "cli/view/printable.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/json/eval_json.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -160,4 +160,4 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
   return code;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

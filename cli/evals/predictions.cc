@@ -1,12 +1,12 @@
 #include "cli/evals/predictions.h"
 
+#include "api/json/reading.h"
+#include "api/rules/evaluation.h"
 #include "cli/evals/records.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/json/reading.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 struct Prediction {
@@ -93,4 +93,4 @@ absl::Status AddPredictions(const std::vector<std::string>& files, Suite& suite,
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

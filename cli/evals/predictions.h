@@ -5,7 +5,7 @@
 
 #include "cli/evals/suite.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // Gives the suite's tasks the patches of SWE-bench predictions files, and completes the plan's
 // engine, samples and name. Each file is one sample. With one file and more samples than that, a
@@ -14,4 +14,4 @@ namespace fixrunner {
 absl::Status AddPredictions(const std::vector<std::string>& files, Suite& suite,
                             v1::EvalPlan& plan);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 #include "cli/commands/planning.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 using Json = nlohmann::json;
@@ -106,4 +106,4 @@ absl::Status ForEachRecord(const std::string& file, const std::string& text,
   return RecordParser(file, absl::StripPrefix(text, "\xEF\xBB\xBF"), read).ReadAll();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

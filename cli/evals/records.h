@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // `place` is the file and the line where the record begins, as in `suite.jsonl:3`.
 using RecordReader = std::function<absl::Status(nlohmann::json& record, const std::string& place)>;
@@ -16,4 +16,4 @@ using RecordReader = std::function<absl::Status(nlohmann::json& record, const st
 absl::Status ForEachRecord(const std::string& file, const std::string& text,
                            const RecordReader& read);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

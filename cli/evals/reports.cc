@@ -7,12 +7,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "api/json/enum_names.h"
+#include "api/rules/evaluation.h"
 #include "cli/view/evaluation.h"
 #include "cli/view/printable.h"
-#include "proto/json/enum_names.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 // One line, which then shows as it is.
@@ -89,4 +89,4 @@ std::string JunitReport(const v1::Eval& eval) {
   return text.str();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -1,6 +1,7 @@
 #include "cli/evals/submission.h"
 
 #include "absl/strings/match.h"
+#include "api/rules/evaluation.h"
 #include "cli/client/eval_client.h"
 #include "cli/evals/predictions.h"
 #include "cli/folder/upload.h"
@@ -8,9 +9,8 @@
 #include "common/folder_listing.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -114,4 +114,4 @@ absl::StatusOr<v1::Eval> Submission::Start(Client& client, StatusLine& status) &
   return eval;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

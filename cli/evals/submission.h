@@ -4,7 +4,7 @@
 #include "cli/evals/suite.h"
 #include "cli/view/status_line.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // A new evaluation, checked as far as it can be without the services.
 struct Submission {
@@ -18,4 +18,4 @@ struct Submission {
   Suite suite;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -2,14 +2,14 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "api/json/reading.h"
+#include "api/rules/evaluation.h"
 #include "cli/evals/records.h"
 #include "common/relative_path.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/json/reading.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -193,4 +193,4 @@ absl::StatusOr<Suite> ReadSuite(const std::string& file, const v1::Commands& com
   return std::move(reader.suite);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 #include "cli/commands/planning.h"
 #include "fixrunner/v1/evaluation.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 struct SuiteTask {
   v1::EvalTask task;
@@ -32,4 +32,4 @@ struct Suite {
 absl::StatusOr<Suite> ReadSuite(const std::string& file, const v1::Commands& commands,
                                 const std::filesystem::path& repos);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -7,20 +7,21 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "api/json/enum_names.h"
+#include "api/rules/test_ids.h"
 #include "common/files.h"
 #include "common/status.h"
-#include "proto/json/enum_names.h"
-#include "proto/rules/test_ids.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 using Strings = google::protobuf::RepeatedPtrField<std::string>;
 
-std::string Text(const Json& json, int indent) {
-  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+std::string Text(const OrderedJson& json, int indent) {
+  return json.dump(indent, ' ', /*ensure_ascii=*/true, OrderedJson::error_handler_t::replace) +
+         "\n";
 }
 
 absl::Status Write(const fs::path& path, absl::string_view content) {
@@ -42,8 +43,8 @@ std::string ModelName(const v1::EvalPlan& plan) {
 }
 
 // The listed tests, by whether they passed with the patch. A task without targets has ours.
-Json TestsStatus(const v1::NamedTests& named, const v1::Evidence& evidence,
-                 const std::vector<v1::TestResult>& results) {
+OrderedJson TestsStatus(const v1::NamedTests& named, const v1::Evidence& evidence,
+                        const std::vector<v1::TestResult>& results) {
   std::set<absl::string_view> known;
   std::map<absl::string_view, v1::TestResult::Status> statuses;
   for (const v1::TestResult& test : results) {
@@ -57,7 +58,7 @@ Json TestsStatus(const v1::NamedTests& named, const v1::Evidence& evidence,
            !missing.contains(id);
   };
   const auto sorted = [&](const Strings& ids) {
-    Json lists = {{"success", Json::array()}, {"failure", Json::array()}};
+    OrderedJson lists = {{"success", OrderedJson::array()}, {"failure", OrderedJson::array()}};
     for (const std::string& id : ids) {
       lists[std::ranges::all_of(TestsNamedBy(id, known), passed) ? "success" : "failure"].push_back(
           id);
@@ -137,11 +138,11 @@ class HarnessRun {
   absl::Status WriteLogs(const v1::TaskResult& task, const v1::Run& run, bool resolved) {
     const fs::path logs = folder_ / "logs/run_evaluation" / (eval_.id() + suffix_) / model_folder_ /
                           FileName(task.id());
-    Json report = {{"patch_is_None", false},
-                   {"patch_exists", true},
-                   {"patch_successfully_applied", true},
-                   {"resolved", resolved},
-                   {"infra_failure", false}};
+    OrderedJson report = {{"patch_is_None", false},
+                          {"patch_exists", true},
+                          {"patch_successfully_applied", true},
+                          {"resolved", resolved},
+                          {"infra_failure", false}};
     const auto tested =
         std::find_if(run.attempts().rbegin(), run.attempts().rend(),
                      [](const auto& one) { return one.phase() == v1::PHASE_AFTER_PATCH; });
@@ -155,8 +156,8 @@ class HarnessRun {
     return Write(logs / "report.json", Text({{task.id(), report}}, 4));
   }
 
-  Json Summary() {
-    Json summary = {{"total_instances", eval_.tasks_size()}};
+  OrderedJson Summary() {
+    OrderedJson summary = {{"total_instances", eval_.tasks_size()}};
     for (const std::string bucket :
          {"submitted", "completed", "resolved", "unresolved", "infra_failure", "ambiguous_failure",
           "empty_patch", "error"}) {
@@ -191,4 +192,4 @@ absl::Status WriteSwebenchFiles(const v1::Eval& eval, Client& client, const fs::
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -1,1 +1,1 @@
-fixrunner_library(cli_folder . cli_client proto_rules)
+fixrunner_library(cli_folder . cli_client api_rules)

@@ -15,7 +15,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -207,4 +207,4 @@ absl::Status ApplyChange(const fs::path& folder, const FileChunks& files,
   return status;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "absl/status/status.h"
+#include "api/rules/file_chunks.h"
 #include "cli/folder/fingerprint.h"
-#include "proto/rules/file_chunks.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // Writes whole files, one a chunk, into the folder: all of them or, on any error, none. It follows
 // no symlink, keeps a replaced file's permissions, and removes folders that deletions leave empty.
@@ -14,4 +14,4 @@ namespace fixrunner {
 absl::Status ApplyChange(const std::filesystem::path& folder, const FileChunks& files,
                          const Fingerprints& uploaded);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 #include "common/files.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr size_t kPieceBytes = 128 << 10;
@@ -54,4 +54,4 @@ void Fingerprint::Add(v1::FileKind kind, absl::string_view piece) {
   digest_.Add(std::to_string(kind)).Add(piece);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -10,7 +10,7 @@
 #include "common/ids.h"
 #include "fixrunner/v1/workspace.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // A digest of each file's kind and content, by relative path.
 using Fingerprints = std::map<std::string, std::string>;
@@ -36,4 +36,4 @@ class Fingerprint {
 // Fills `buffer` unless the file ends first, and gives the part that it filled.
 absl::StatusOr<absl::string_view> ReadPiece(int fd, absl::Span<char> buffer);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "api/rules/file_chunks.h"
 #include "common/files.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/rules/file_chunks.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr size_t kZipPieceBytes = 1 << 20;
@@ -70,4 +70,4 @@ absl::Status SendZip(const std::filesystem::path& zip, const Client::UploadWrite
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

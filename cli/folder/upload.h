@@ -8,7 +8,7 @@
 #include "cli/client/client.h"
 #include "cli/folder/fingerprint.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // Sends these files of the folder, and stops early if the stream breaks. A file that has gone since
 // it was listed is left out. `sent`, unless it is null, gets the fingerprints of what was sent.
@@ -18,4 +18,4 @@ absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<st
 
 absl::Status SendZip(const std::filesystem::path& zip, const Client::UploadWriter& write);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -13,7 +13,7 @@
 #include "absl/strings/strip.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 // Names a socket through its open folder, since its own path may be too long for an address.
@@ -71,4 +71,4 @@ bool IsListening(absl::string_view address) {
   return folder.ok() && SocketAddress(*folder, path.filename().string()).Connect(fd);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

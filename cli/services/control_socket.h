@@ -12,7 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "common/files.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // From the supervisor: a greeting once the services are ready. A connection that ends without one
 // met a supervisor that was stopping, and the command begins again.
@@ -47,4 +47,4 @@ absl::StatusOr<ControlSocket> ConnectOrListen(const std::filesystem::path& data_
 // Whether something accepts connections at a `unix:` gRPC address.
 bool IsListening(absl::string_view address);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -11,12 +11,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "cli/services/attendance.h"
+#include "cli/services/client_registry.h"
 #include "cli/services/control_socket.h"
 #include "cli/services/supervisor.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr uintmax_t kLogRotationBytes = 1 << 20;
@@ -51,7 +51,7 @@ void CloseAllBut(const std::array<int, 2>& kept) {
 
 void Supervise(const Settings& settings, UniqueFd listener, UniqueFd starter) {
   const off_t log_start = lseek(STDERR_FILENO, 0, SEEK_END);
-  Attendance attendance(std::move(listener), ServiceMode::kOnDemand, settings.OwnerSocket());
+  ClientRegistry clients(std::move(listener), ServiceMode::kOnDemand, settings.OwnerSocket());
   Supervisor supervisor(settings, ServiceMode::kOnDemand, ProgramFolder());
   if (const absl::Status status = supervisor.Start(); !status.ok()) {
     const std::string log = LogSince(log_start);
@@ -62,8 +62,8 @@ void Supervise(const Settings& settings, UniqueFd listener, UniqueFd starter) {
     starter.Release();
     return;
   }
-  attendance.Admit(std::move(starter));
-  attendance.Serve(supervisor);
+  clients.Admit(std::move(starter));
+  clients.Serve(supervisor);
 }
 
 }  // namespace
@@ -94,4 +94,4 @@ absl::StatusOr<DetachedSupervisor> StartOnDemand(const Settings& settings, Uniqu
   _exit(0);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -6,7 +6,7 @@
 #include "common/files.h"
 #include "common/settings.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 struct DetachedSupervisor {
   pid_t pid;
@@ -19,4 +19,4 @@ struct DetachedSupervisor {
 // call this before gRPC is first used.
 absl::StatusOr<DetachedSupervisor> StartOnDemand(const Settings& settings, UniqueFd listener);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

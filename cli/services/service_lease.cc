@@ -10,7 +10,7 @@
 #include "cli/services/supervisor.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 absl::StatusOr<ControlSocket> OpenControlSocket(const Settings& settings) {
@@ -90,4 +90,4 @@ absl::StatusOr<UniqueFd> ClaimDataFolder(const Settings& settings) {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -7,7 +7,7 @@
 #include "common/files.h"
 #include "common/settings.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // Who started the services of a data folder.
 enum class StartedBy {
@@ -48,4 +48,4 @@ class ServiceLease {
 // already.
 absl::StatusOr<UniqueFd> ClaimDataFolder(const Settings& settings);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

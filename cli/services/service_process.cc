@@ -15,7 +15,7 @@
 #include "common/spawn.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 // Runs between fork and exec, so it makes system calls only.
@@ -83,4 +83,4 @@ std::optional<int> ServiceProcess::Reap() const {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 #include "common/files.h"
 #include "common/settings.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // One running daemon. It has a session of its own, so that a terminal's Ctrl-C reaches only its
 // supervisor, and it gets SIGINT if the thread that spawned it dies.
@@ -38,4 +38,4 @@ class ServiceProcess {
   std::string first_line_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -10,7 +10,7 @@
 #include "absl/time/clock.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 using std::chrono::milliseconds;
@@ -209,4 +209,4 @@ void Supervisor::Stop(unsigned readers) {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

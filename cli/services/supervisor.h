@@ -12,7 +12,7 @@
 #include "cli/services/service_process.h"
 #include "common/settings.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 enum class ServiceMode {
   // `fixrunner serve`: all three services, until a signal comes.
@@ -79,4 +79,4 @@ class Supervisor {
 // Writes a line to stderr, among the daemons' own logs.
 void LogSupervisorEvent(absl::string_view message);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

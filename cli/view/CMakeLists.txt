@@ -1,2 +1,2 @@
-fixrunner_library(cli_view . proto_chat proto_json proto_rules common nlohmann_json::nlohmann_json
+fixrunner_library(cli_view . api_chat api_json api_rules common nlohmann_json::nlohmann_json
                   PkgConfig::re2)

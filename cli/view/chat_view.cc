@@ -6,10 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "api/chat/program.h"
 #include "cli/view/printable.h"
-#include "proto/chat/program.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 ChatView::Output ChatView::Show(const v1::ChatEvent& event) {
   if (event.has_text_delta()) {
@@ -63,4 +63,4 @@ std::string ChatView::Framed(absl::string_view text) const {
   return framed;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

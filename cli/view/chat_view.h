@@ -5,7 +5,7 @@
 #include "cli/view/terminal.h"
 #include "fixrunner/v1/chat.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // A chat as it streams: the model's words are for stdout, and its programs for stderr.
 class ChatView {
@@ -32,4 +32,4 @@ class ChatView {
   bool line_is_open_ = false;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -6,14 +6,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "api/json/enum_names.h"
+#include "api/rules/evaluation.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/transcript.h"
 #include "common/text.h"
-#include "proto/json/enum_names.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr int kBarWidth = 20;
@@ -219,4 +219,4 @@ std::string ComparisonText(const v1::EvalComparison& comparison, Style style) {
                       "\n");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

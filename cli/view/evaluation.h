@@ -9,7 +9,7 @@
 
 // What `eval`, `evals` and `compare` print. All of it is printable text.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // "nightly (model gpt-5)".
 std::string EvalTitle(const v1::Eval& eval);
@@ -37,4 +37,4 @@ std::string EvalText(const v1::Eval& eval, Style style);
 std::string EvalsTable(const v1::ListEvalsResponse& page, Style style);
 std::string ComparisonText(const v1::EvalComparison& comparison, Style style);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -5,15 +5,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "api/json/enum_names.h"
+#include "api/rules/clock.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/result.h"
 #include "cli/view/steps.h"
 #include "common/text.h"
-#include "proto/json/enum_names.h"
-#include "proto/rules/clock.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 std::string TimeTaken(const v1::RunSummary& run) {
@@ -102,4 +102,4 @@ std::string SettingsText(const Settings& settings, Style style) {
   return text;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

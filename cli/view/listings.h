@@ -8,7 +8,7 @@
 
 // What `runs`, `show`, `doctor`, `gc` and `settings` print.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 std::string RunsTable(const v1::ListRunsResponse& page, Style style);
 std::string RunText(const v1::Run& run, Style style);
@@ -17,4 +17,4 @@ std::string GarbageText(const v1::CollectGarbageResponse& removed);
 // Secrets are hidden.
 std::string SettingsText(const Settings& settings, Style style);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

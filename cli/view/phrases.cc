@@ -4,11 +4,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
+#include "api/json/enum_names.h"
 #include "cli/view/printable.h"
 #include "common/text.h"
-#include "proto/json/enum_names.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 std::string ShortId(absl::string_view run_id) { return PrintableLine(run_id.substr(0, 8)); }
 
@@ -68,4 +68,4 @@ Tone StateTone(v1::RunStatus status) {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 
 // Short pieces of printable text that several views share.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 using Strings = google::protobuf::RepeatedPtrField<std::string>;
 
@@ -32,4 +32,4 @@ std::string SourceText(const v1::Source& source, const std::string& upload_name)
 std::string StateName(v1::RunStatus status, v1::Verdict verdict);
 Tone StateTone(v1::RunStatus status);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

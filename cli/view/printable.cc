@@ -9,7 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 bool IsControl(char32_t code) {
@@ -64,4 +64,4 @@ std::string PrintableJson(absl::string_view json) {
   return SpellControls(json, "\n", /*as_json=*/true);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -8,7 +8,7 @@
 // They give valid UTF-8 in which no character can move the cursor, reorder text or command the
 // terminal: such characters are spelled out, as in `\x1b`.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // For a name or a path: line ends are spelled out too.
 std::string PrintableLine(absl::string_view bytes);
@@ -22,4 +22,4 @@ std::string PrintableLog(absl::string_view bytes);
 // For JSON text, whose value it keeps.
 std::string PrintableJson(absl::string_view json);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

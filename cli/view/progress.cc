@@ -11,7 +11,7 @@
 #include "cli/view/steps.h"
 #include "cli/view/transcript.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 std::string Progress::Take(const v1::RunEvent& event) {
   if (event.has_status()) return TakeStatus(event.status());
@@ -101,4 +101,4 @@ std::string Progress::OutputLines(absl::string_view name, absl::string_view outp
   return lines;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -6,7 +6,7 @@
 #include "cli/view/terminal.h"
 #include "fixrunner/v1/run.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // Turns a run's events into lines to print, and into what a spinner says meanwhile.
 class Progress {
@@ -47,4 +47,4 @@ class Progress {
   std::string last_output_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -15,7 +15,7 @@
 #include "cli/view/transcript.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr int kItemsListed = 10;
@@ -237,4 +237,4 @@ std::string DiffText(absl::string_view diff, Style style) {
   return text;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -6,7 +6,7 @@
 #include "cli/view/terminal.h"
 #include "fixrunner/v1/run.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // The verdict with what it rests on, the end of the log that explains a failure, and the change.
 // Whatever is long is shortened, with the command that shows all of it.
@@ -18,4 +18,4 @@ std::string LogsText(const v1::Run& run, Style style);
 // For reading, not for `git apply`.
 std::string DiffText(absl::string_view diff, Style style);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

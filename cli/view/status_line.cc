@@ -8,7 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr absl::string_view kEraseLine = "\r\x1b[K";
@@ -65,4 +65,4 @@ void StatusLine::Spin() {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

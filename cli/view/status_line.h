@@ -9,7 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "cli/view/terminal.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 // Lines on stderr with, on a terminal only, a spinner below them. Safe to call from any thread.
 class StatusLine {
@@ -39,4 +39,4 @@ class StatusLine {
   std::thread spinner_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -5,12 +5,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "api/json/enum_names.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "common/text.h"
-#include "proto/json/enum_names.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 constexpr size_t kLongestCommand = 60;
@@ -144,4 +144,4 @@ std::string CommandLines(const v1::Commands& commands, const v1::Commands& given
                       line("build", commands.build(), given.has_build()));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

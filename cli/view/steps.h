@@ -7,7 +7,7 @@
 
 // A run's steps, one line each, the same while it goes and when it is shown later.
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 std::string StepName(v1::Phase phase);
 std::string StepName(const v1::Check& check);
@@ -23,4 +23,4 @@ std::string StepLines(const v1::Run& run, Style style);
 // The run's commands, each marked as detected unless it is among `given`.
 std::string CommandLines(const v1::Commands& commands, const v1::Commands& given, Style style);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 Style Style::Of(int fd) {
   const bool interactive =
@@ -31,4 +31,4 @@ int TerminalWidth(int fd) {
 
 void Tell(absl::string_view text) { WriteAll(STDERR_FILENO, text).IgnoreError(); }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

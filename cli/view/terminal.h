@@ -4,7 +4,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 
 enum class Tone { kGood, kBad, kCaution, kAccent, kStrong, kQuiet };
 
@@ -25,4 +25,4 @@ int TerminalWidth(int fd);
 // Writes to stderr, where a failure has nobody to be reported to.
 void Tell(absl::string_view text);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

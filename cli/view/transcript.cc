@@ -9,7 +9,7 @@
 #include "cli/view/printable.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 using Entry = v1::TranscriptEntry;
@@ -93,4 +93,4 @@ std::string TranscriptText(const std::vector<Entry>& transcript, Style style) {
   return text;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

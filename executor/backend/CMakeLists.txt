@@ -1,2 +1,2 @@
 add_library(executor_backend INTERFACE)
-target_link_libraries(executor_backend INTERFACE common executor_proto proto_rules)
+target_link_libraries(executor_backend INTERFACE common messages api_rules)

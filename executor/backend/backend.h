@@ -9,13 +9,13 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "api/rules/file_chunks.h"
 #include "fixrunner/v1/executor.pb.h"
-#include "proto/rules/file_chunks.h"
 
 // A place where commands run. executor.proto has the contract of each call; the service around a
 // backend sees to tokens, leases, streams and the checks that hold for every backend.
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The next batch of an upload, valid until the next call. Null at the end.
 using ChunkSource = std::function<absl::StatusOr<const FileChunks*>()>;
@@ -100,4 +100,4 @@ class Backend {
   virtual absl::StatusOr<v1::PruneResponse> Prune(absl::Duration unused_for) = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

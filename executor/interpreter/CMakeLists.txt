@@ -1,2 +1,2 @@
 add_subdirectory(runtime)
-fixrunner_library(executor_interpreter . executor_backend executor_proxy http_client proto_chat)
+fixrunner_library(executor_interpreter . executor_backend executor_proxy http_client api_chat)

@@ -14,7 +14,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using nlohmann::json;
@@ -184,4 +184,4 @@ void Bundler::Keep(const std::string& key, const std::string& script) {
   });
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,7 +11,7 @@
 #include "executor/backend/backend.h"
 #include "fixrunner/v1/interpreter.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // What the code imports from its dependencies, such as `ms` or `date-fns/locale`.
 std::set<std::string> ImportedSpecifiers(const v1::Program& program);
@@ -53,4 +53,4 @@ class Bundler {
   std::list<Entry> cache_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

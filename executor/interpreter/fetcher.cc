@@ -15,7 +15,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 constexpr int kMaxRedirects = 5;
@@ -166,4 +166,4 @@ absl::StatusOr<Fetcher::Fetched> Fetcher::Fetch(HttpRequest request, absl::Time 
   return absl::AbortedError(absl::StrCat("more than ", kMaxRedirects, " redirects"));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

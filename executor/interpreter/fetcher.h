@@ -9,7 +9,7 @@
 #include "common/http/client.h"
 #include "executor/proxy/url.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The way out, which tests replace.
 struct Network {
@@ -55,4 +55,4 @@ class Fetcher {
   std::vector<Grant> grants_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,12 +11,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "api/chat/program.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "executor/interpreter/requests.h"
-#include "proto/chat/program.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using nlohmann::json;
@@ -142,4 +142,4 @@ absl::Status Interpreters::Execute(const v1::Program& program,
   return pool.Run(job, {answer, cancelled}, *response.mutable_result());
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -10,7 +10,7 @@
 #include "executor/interpreter/fetcher.h"
 #include "executor/interpreter/worker_pool.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The calls of interpreter.proto, which has their contracts. It costs nothing until it is used.
 // Safe to call from any thread.
@@ -43,4 +43,4 @@ class Interpreters {
   WorkerPool javascript_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using nlohmann::json;
@@ -96,4 +96,4 @@ std::string AnswerRequest(const std::string& question, const Fetcher& fetcher, K
   return answer->dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

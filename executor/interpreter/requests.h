@@ -7,7 +7,7 @@
 #include "absl/time/time.h"
 #include "executor/interpreter/fetcher.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 using KeyValueStore = google::protobuf::Map<std::string, std::string>;
 
@@ -23,4 +23,4 @@ using KeyValueStore = google::protobuf::Map<std::string, std::string>;
 std::string AnswerRequest(const std::string& question, const Fetcher& fetcher, KeyValueStore* store,
                           absl::Time deadline);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

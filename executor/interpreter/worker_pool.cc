@@ -5,7 +5,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 void WorkerPool::WarmUp() {
   {
@@ -59,4 +59,4 @@ std::unique_ptr<WorkerProcess> WorkerPool::StartSpare() {
   return WorkerProcess::Start(backend_, options_, language_).value_or(nullptr);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

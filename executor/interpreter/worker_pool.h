@@ -7,7 +7,7 @@
 
 #include "executor/interpreter/worker_process.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The workers of one language. None starts before it is needed, and each then stays warm. Safe to
 // call from any thread.
@@ -40,4 +40,4 @@ class WorkerPool {
   int64_t busy_ = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

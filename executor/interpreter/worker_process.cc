@@ -11,11 +11,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "api/chat/program.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/chat/program.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using nlohmann::json;
@@ -196,4 +196,4 @@ absl::Status WorkerProcess::Await(short event, absl::Time deadline, const Progra
   return absl::CancelledError("the program was cancelled");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,7 +11,7 @@
 #include "executor/backend/backend.h"
 #include "fixrunner/v1/interpreter.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 struct WorkerOptions {
   // What runtime/CMakeLists.txt builds.
@@ -80,4 +80,4 @@ class WorkerProcess {
   int jobs_ = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

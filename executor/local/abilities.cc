@@ -10,7 +10,7 @@
 #include "executor/local/process/command.h"
 #include "executor/local/process/seccomp_filter.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -116,4 +116,4 @@ Limits LimitsOf(const Settings& settings) {
           .output_mb = settings.Number(Setting::kLimitOutputMb)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

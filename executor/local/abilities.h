@@ -12,7 +12,7 @@
 #include "executor/local/workspace_root.h"
 #include "executor/machine/machine.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // What this machine lets the executor do, found by trying. Each status says why not.
 struct Abilities {
@@ -32,4 +32,4 @@ Abilities ProbeAbilities(const Settings& settings, const Machine& machine, Works
 
 Limits LimitsOf(const Settings& settings);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

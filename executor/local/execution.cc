@@ -8,7 +8,7 @@
 #include "executor/local/process/command.h"
 #include "executor/proxy/install_proxy.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // A year. Longer timeouts would overflow a clock.
@@ -86,4 +86,4 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
   return RunInSandbox(host, site, network, std::move(plan.mounts), std::move(command), observer);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -8,7 +8,7 @@
 #include "executor/local/local_host.h"
 #include "executor/local/process/disk_watch.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // A workspace, as one command needs it.
 struct ExecutionSite {
@@ -28,4 +28,4 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                                    const v1::ExecuteRequest& request,
                                    const CommandObserver& observer);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using v1::Finding;
@@ -128,4 +128,4 @@ Finding DescribeDisk(const std::filesystem::path& root, int64_t snapshot_bytes,
                      "Run `fixrunner gc`, or set WORKSPACE_ROOT to a folder on a larger disk.");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

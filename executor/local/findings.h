@@ -9,7 +9,7 @@
 
 // What the machine's abilities mean for the user, in the user's words.
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 v1::Finding MakeFinding(const char* topic, v1::Finding::Level level, const std::string& detail,
                         const std::string& remedy = "");
@@ -24,4 +24,4 @@ std::vector<v1::Finding> DescribeAbilities(const Abilities& abilities, const Set
 v1::Finding DescribeDisk(const std::filesystem::path& root, int64_t snapshot_bytes,
                          const Settings& settings);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -17,7 +17,7 @@
 #include "executor/local/local_workspace.h"
 #include "executor/local/process/launcher_process.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 class LocalBackend final : public Backend {
@@ -156,4 +156,4 @@ absl::StatusOr<LocalRunner> OpenLocalBackend(const Settings& settings) {
   return LocalRunner{std::move(backend), local.root(), local.snapshots()};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -7,7 +7,7 @@
 #include "executor/backend/backend.h"
 #include "executor/local/snapshot_store.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The local backend, and the storage that it owns and other backends may share.
 struct LocalRunner {
@@ -21,4 +21,4 @@ struct LocalRunner {
 // FAILED_PRECONDITION: WORKSPACE_ROOT cannot be used, or the launcher is missing.
 absl::StatusOr<LocalRunner> OpenLocalBackend(const Settings& settings);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

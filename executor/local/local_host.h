@@ -2,7 +2,7 @@
 
 #include "executor/local/abilities.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // What all local workspaces share. Each part outlives them.
 struct LocalHost {
@@ -17,4 +17,4 @@ struct LocalHost {
   }
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

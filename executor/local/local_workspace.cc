@@ -10,7 +10,7 @@
 #include "executor/local/process/sandbox.h"
 #include "executor/local/resident.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -177,4 +177,4 @@ fs::path LocalWorkspace::VisibleRoot() const {
   return host_.sandboxed() ? kSandboxWorkspace : layers_.front();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

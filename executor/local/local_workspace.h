@@ -10,7 +10,7 @@
 #include "executor/local/process/disk_watch.h"
 #include "executor/local/snapshot_store.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // A folder under live/. Its top layer has the three areas side by side, so that one mount shows
 // them all and files can be linked between them. A copy has no other layer.
@@ -59,4 +59,4 @@ class LocalWorkspace final : public Workspace {
   int commands_ = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,11 +11,11 @@
 #include "executor/local/launcher/protocol.h"
 #include "executor/local/process/launcher_process.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 constexpr int64_t kYearMs = int64_t{365} * 24 * 60 * 60 * 1000;
-constexpr int kPatienceMs = 5000;
+constexpr int kTimeoutMs = 5000;
 
 class LocalResident final : public Resident {
  public:
@@ -52,7 +52,7 @@ class LocalResident final : public Resident {
   launcher::Event AwaitReport() const {
     pollfd control = {.fd = process_->control(), .events = POLLIN};
     launcher::Report report;
-    while (poll(&control, 1, kPatienceMs) > 0) {
+    while (poll(&control, 1, kTimeoutMs) > 0) {
       if (read(control.fd, &report, sizeof report) != sizeof report)
         return launcher::Event::kFailed;
       if (report.event != launcher::Event::kLaunching) return report.event;
@@ -100,4 +100,4 @@ absl::StatusOr<std::unique_ptr<Resident>> StartResidentAt(const LocalHost& host,
   return std::make_unique<LocalResident>(host.root, std::move(cgroup), std::move(process));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -4,7 +4,7 @@
 
 #include "executor/local/execution.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Starts it under the launcher, in a sandbox and a cgroup as far as the machine gives them, and
 // does not wait.
@@ -12,4 +12,4 @@ absl::StatusOr<std::unique_ptr<Resident>> StartResidentAt(const LocalHost& host,
                                                           const ExecutionSite& site,
                                                           const ResidentCommand& resident);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

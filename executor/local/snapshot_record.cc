@@ -10,7 +10,7 @@
 #include "common/files.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // Fields with NULs between them. The note, which may have its own, comes last.
@@ -62,4 +62,4 @@ absl::StatusOr<SnapshotRecord> LoadRecord(const std::filesystem::path& folder) {
   return record;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

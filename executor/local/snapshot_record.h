@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // What is known of a snapshot, saved beside its files so that the cache survives a restart.
 struct SnapshotRecord {
@@ -32,4 +32,4 @@ absl::Status SaveRecord(const std::filesystem::path& folder, const SnapshotRecor
 // DATA_LOSS: it is damaged.
 absl::StatusOr<SnapshotRecord> LoadRecord(const std::filesystem::path& folder);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

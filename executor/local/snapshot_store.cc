@@ -6,7 +6,7 @@
 #include "common/status.h"
 #include "executor/local/files/untrusted.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -188,4 +188,4 @@ int64_t SnapshotStore::TotalBytes() const {
   return bytes;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -14,7 +14,7 @@
 #include "executor/local/worker.h"
 #include "executor/local/workspace_root.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 struct LocalSnapshot final : Snapshot {
   const std::string& note() const override { return record.note; }
@@ -79,4 +79,4 @@ class SnapshotStore {
   Worker measurer_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -1,6 +1,6 @@
 #include "executor/local/worker.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 Worker::Worker() : thread_([this] { Run(); }) {}
 
@@ -45,4 +45,4 @@ void Worker::Run() {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <thread>
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Does jobs in order on a thread of its own. Safe to call from any thread.
 class Worker {
@@ -38,4 +38,4 @@ class Worker {
   std::thread thread_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -12,7 +12,7 @@
 #include "common/status.h"
 #include "executor/local/files/untrusted.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -95,4 +95,4 @@ std::vector<fs::path> ContentOf(const fs::path& folder) {
   return paths;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

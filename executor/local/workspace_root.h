@@ -8,7 +8,7 @@
 #include "common/files.h"
 #include "executor/local/worker.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The executor's folders under WORKSPACE_ROOT, which may hold other things too. Safe to call from
 // any thread.
@@ -52,4 +52,4 @@ class WorkspaceRoot {
 // The paths in one of our folders.
 std::vector<std::filesystem::path> ContentOf(const std::filesystem::path& folder);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

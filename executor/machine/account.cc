@@ -2,7 +2,7 @@
 
 #include "absl/strings/strip.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 Account::Account(KeyValues environment)
     : environment_(std::move(environment)), home_(Folder("HOME", "/nonexistent")) {}
@@ -26,4 +26,4 @@ std::filesystem::path Account::Expand(absl::string_view path) const {
                                           : std::filesystem::path(std::string(path));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -8,7 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "common/settings.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The operator's environment, and the places in it where tools keep their files.
 class Account {
@@ -34,4 +34,4 @@ class Account {
   std::filesystem::path home_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -4,7 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "executor/machine/host_files.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -92,4 +92,4 @@ void PlanCaches(const Registries& registries, const CommandSite& site, bool lend
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

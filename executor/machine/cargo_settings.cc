@@ -5,7 +5,7 @@
 #include "executor/machine/registries.h"
 #include "executor/machine/toml_file.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -78,4 +78,4 @@ void ReadCargoSettings(const Account& account, Registries& registries) {
   OfferUpstream(config["http"]["proxy"].value_or(std::string()), "", registries);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

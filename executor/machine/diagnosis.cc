@@ -13,7 +13,7 @@
 #include "executor/proxy/route.h"
 #include "fixrunner/v1/workspace.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -129,4 +129,4 @@ std::vector<Finding> DiagnoseReadOnlyPaths(const std::vector<std::string>& paths
   return findings;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

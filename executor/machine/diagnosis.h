@@ -6,11 +6,11 @@
 #include "executor/machine/registries.h"
 #include "executor/machine/toolchains.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 std::vector<v1::Finding> DiagnoseToolchains(const Machine& machine, const Toolchains& toolchains);
 std::vector<v1::Finding> DiagnoseRegistries(const Registries& registries);
 // Warns of the entries of LOCAL_READ_ONLY_PATHS that show nothing.
 std::vector<v1::Finding> DiagnoseReadOnlyPaths(const std::vector<std::string>& paths);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

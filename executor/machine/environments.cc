@@ -1,6 +1,6 @@
 #include "executor/machine/environments.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 KeyValues CleanEnvironment() {
   return {{"CI", "1"},
@@ -27,4 +27,4 @@ KeyValues OfflineEnvironment() {
           {"CARGO_NET_OFFLINE", "true"}};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

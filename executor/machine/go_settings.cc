@@ -4,7 +4,7 @@
 #include "executor/machine/host_files.h"
 #include "executor/machine/registries.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -60,4 +60,4 @@ void ReadGoSettings(const Account& account, const Toolchains& toolchains, Regist
   registries.go_cache = modules / "cache/download";
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,7 +11,7 @@
 #include "absl/strings/strip.h"
 #include "common/files.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 namespace fs = std::filesystem;
 
@@ -76,4 +76,4 @@ KeyValues AssignmentsOf(const fs::path& file) {
   return values;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -8,7 +8,7 @@
 #include "common/settings.h"
 
 // Looks at the operator's own files. What cannot be read counts as absent.
-namespace fixrunner {
+namespace fixrunner::executor {
 
 bool Exists(const std::filesystem::path& path);
 bool IsFolder(const std::filesystem::path& path);
@@ -29,4 +29,4 @@ std::string PlainValue(absl::string_view text);
 // each.
 KeyValues AssignmentsOf(const std::filesystem::path& file);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

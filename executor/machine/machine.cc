@@ -19,7 +19,7 @@
 #include "executor/machine/view.h"
 #include "fixrunner/v1/workspace.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -229,4 +229,4 @@ std::vector<v1::Finding> Machine::Diagnose() const {
   return findings;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

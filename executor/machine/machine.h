@@ -9,12 +9,9 @@
 #include "common/settings.h"
 #include "executor/machine/mount.h"
 #include "executor/proxy/install_proxy.h"
+#include "fixrunner/v1/workspace.pb.h"
 
-namespace fixrunner {
-
-namespace v1 {
-class Finding;
-}
+namespace fixrunner::executor {
 
 enum class CommandNetwork {
   // A loopback of its own.
@@ -91,4 +88,4 @@ class Machine {
   std::unique_ptr<const Parts> parts_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

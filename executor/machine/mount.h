@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The user and group of every sandboxed command, whoever runs the executor. As user 0, tools such
 // as tar would try to change owners, and fail.
@@ -33,4 +33,4 @@ struct Mount {
   bool operator==(const Mount&) const = default;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

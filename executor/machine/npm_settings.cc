@@ -9,7 +9,7 @@
 #include "executor/machine/host_files.h"
 #include "executor/machine/registries.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -53,7 +53,7 @@ fs::path PathOr(const KeyValues& values, const std::string& key, const fs::path&
 }
 
 // From the strongest source to the weakest: `merge` keeps what is already there.
-KeyValues ReadAllLayers(const Account& account, const Toolchains& toolchains) {
+KeyValues ReadNpmLayers(const Account& account, const Toolchains& toolchains) {
   KeyValues values = FromEnvironment(account);
   values.merge(
       ReadNpmrc(PathOr(values, "userconfig", account.home() / ".npmrc", account), account));
@@ -71,7 +71,7 @@ KeyValues ReadAllLayers(const Account& account, const Toolchains& toolchains) {
 }  // namespace
 
 void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
-  KeyValues values = ReadAllLayers(account, toolchains);
+  KeyValues values = ReadNpmLayers(account, toolchains);
   std::string& npmrc = registries.home_files[".npmrc"];
   for (const auto& [key, value] : values) {
     if (key == "registry" || (key.starts_with('@') && key.ends_with(":registry"))) {
@@ -107,4 +107,4 @@ void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Regis
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -6,7 +6,7 @@
 #include "executor/machine/host_files.h"
 #include "executor/machine/registries.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -51,7 +51,7 @@ std::vector<fs::path> SettingsFiles(const Account& account, const Toolchains& to
   return files;
 }
 
-KeyValues ReadAllLayers(const Account& account, const Toolchains& toolchains) {
+KeyValues ReadPipLayers(const Account& account, const Toolchains& toolchains) {
   KeyValues values;
   for (const auto& [name, value] : account.environment()) {
     if (name.starts_with("PIP_") && !value.empty()) values[OptionName(name.substr(4))] = value;
@@ -66,7 +66,7 @@ KeyValues ReadAllLayers(const Account& account, const Toolchains& toolchains) {
 }  // namespace
 
 void ReadPipSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
-  KeyValues values = ReadAllLayers(account, toolchains);
+  KeyValues values = ReadPipLayers(account, toolchains);
   std::string options;
   for (const auto& [key, value] : values) {
     std::vector<std::string> items;
@@ -90,4 +90,4 @@ void ReadPipSettings(const Account& account, const Toolchains& toolchains, Regis
   OfferUpstream(values["proxy"], "", registries);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -8,7 +8,7 @@
 #include "absl/strings/strip.h"
 #include "executor/proxy/url.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // Each names CA files or folders, but for the last few, which name registries.
@@ -80,4 +80,4 @@ Registries ReadRegistries(const Account& account, const Toolchains& toolchains) 
   return registries;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

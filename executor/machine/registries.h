@@ -12,7 +12,7 @@
 #include "executor/machine/toolchains.h"
 #include "executor/proxy/install_proxy.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The package managers' settings, as far as commands get them. Keys are taken from lists of what is
 // harmless, never by leaving out what looks secret.
@@ -52,4 +52,4 @@ void ReadCargoSettings(const Account& account, Registries& registries);
 // Takes a package manager's own proxy setting where the environment has none.
 void OfferUpstream(const std::string& http, const std::string& https, Registries& registries);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -7,7 +7,7 @@
 
 #include "common/files.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Empty if the file is absent or malformed. Its own tool reports the latter well.
 inline toml::table ReadToml(const std::filesystem::path& file) {
@@ -24,4 +24,4 @@ inline toml::table TableAt(const toml::table& parent, std::string_view key) {
   return table == nullptr ? toml::table() : *table;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

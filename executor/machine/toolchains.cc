@@ -6,7 +6,7 @@
 #include "executor/machine/host_files.h"
 #include "executor/machine/version_managers.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -166,4 +166,4 @@ std::vector<fs::path> Toolchains::Landmarks() const {
   return landmarks;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -10,7 +10,7 @@
 #include "executor/machine/account.h"
 #include "executor/machine/view.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The compilers, interpreters and package managers on the operator's PATH.
 class Toolchains {
@@ -39,4 +39,4 @@ class Toolchains {
   KeyValues environment_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

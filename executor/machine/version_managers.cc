@@ -12,7 +12,7 @@
 #include "executor/machine/host_files.h"
 #include "executor/machine/toml_file.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -93,4 +93,4 @@ std::optional<Folders> BehindShims(const fs::path& folder, const Account& accoun
   return std::nullopt;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -5,7 +5,7 @@
 
 #include "executor/machine/host_files.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -85,4 +85,4 @@ bool View::InShownFolder(const fs::path& path) const {
   return false;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -6,7 +6,7 @@
 
 #include "executor/machine/mount.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The part of the machine's files that a sandbox shows, each at the path that it has outside.
 // Paths that are relative or absent are passed over.
@@ -28,4 +28,4 @@ class View {
   std::map<std::filesystem::path, Mount> mounts_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -7,7 +7,7 @@
 #include "executor/machine/registries.h"
 #include "executor/proxy/url.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // Yarn 1 has `key "value"` lines.
@@ -90,4 +90,4 @@ void ReadYarnSettings(const Account& account, Registries& registries) {
   ReadModern(account, registries);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -12,7 +12,7 @@
 #include "common/status.h"
 #include "executor/proxy/relay/link.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 constexpr size_t kMaxHeadBytes = size_t{32} << 10;
@@ -119,4 +119,4 @@ absl::Status Connection::Join(Connection& other) {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "common/files.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // A socket whose every wait ends, with CANCELLED, once the descriptor `stop` is readable.
 class Connection {
@@ -36,4 +36,4 @@ class Connection {
   std::string unread_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 constexpr absl::string_view kLineEnd = "\r\n";
@@ -131,4 +131,4 @@ std::string ErrorResponse(const absl::Status& error) {
                       "\r\nConnection: close\r\n\r\n", body);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

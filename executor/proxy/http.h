@@ -9,7 +9,7 @@
 #include "common/addresses.h"
 #include "executor/proxy/url.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // What a client asks of the proxy. A head is a first line and headers, with the blank line.
 struct ProxyRequest {
@@ -38,4 +38,4 @@ std::string WithConnectionClose(absl::string_view head);
 // A whole response: 400 for INVALID_ARGUMENT, 403 for PERMISSION_DENIED, and otherwise 502.
 std::string ErrorResponse(const absl::Status& error);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

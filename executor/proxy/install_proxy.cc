@@ -21,7 +21,7 @@
 #include "executor/proxy/http.h"
 #include "executor/proxy/route.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // Further clients wait in the sockets' queues.
@@ -233,4 +233,4 @@ InstallProxy::~InstallProxy() { server_->Stop(); }
 
 std::vector<std::string> InstallProxy::RefusedHosts() const { return server_->RefusedHosts(); }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -9,7 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "common/addresses.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Where a sandboxed install finds the proxy, on its own loopback.
 inline constexpr absl::string_view kProxyAddress = "127.0.0.1:23128";
@@ -47,4 +47,4 @@ class InstallProxy {
   std::shared_ptr<Server> server_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,7 +11,7 @@
 #include "common/status.h"
 #include "executor/proxy/http.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // An entry of NO_PROXY covers a host and its subdomains.
@@ -92,4 +92,4 @@ absl::StatusOr<Connection> OpenTunnel(const ProxyOptions& options, const HostPor
   return std::move(route.connection);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

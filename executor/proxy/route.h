@@ -9,7 +9,7 @@
 #include "executor/proxy/install_proxy.h"
 #include "executor/proxy/url.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // An open way towards a server.
 struct Route {
@@ -31,4 +31,4 @@ absl::StatusOr<Connection> OpenTunnel(const ProxyOptions& options, const HostPor
 // A value of HTTP_PROXY or HTTPS_PROXY, if it is of the one kind that installs can pass through.
 std::optional<Url> ParseUpstream(const std::string& text);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -5,7 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 std::string PercentDecoded(absl::string_view text) {
@@ -45,4 +45,4 @@ std::optional<Url> Url::Parse(absl::string_view text) {
   return url;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

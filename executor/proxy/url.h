@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "common/addresses.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // An http or https URL.
 struct Url {
@@ -23,4 +23,4 @@ struct Url {
   std::string target;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -1,2 +1,1 @@
-fixrunner_library(executor_service . executor_grpc executor_interpreter interpreter_grpc
-                  operations_grpc absl::synchronization)
+fixrunner_library(executor_service . rpc executor_interpreter absl::synchronization)

@@ -3,11 +3,11 @@
 #include "common/ids.h"
 #include "fixrunner/v1/operations.grpc.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // How soon a watcher's thread notices that its client has gone.
-constexpr std::chrono::seconds kPatience(1);
+constexpr std::chrono::seconds kCancelPollPeriod(1);
 
 class CapacityService final : public v1::Capacity::Service {
  public:
@@ -21,7 +21,7 @@ class CapacityService final : public v1::Capacity::Service {
     state.set_instance_id(instance_id_);
     state.set_slots(static_cast<int32_t>(settings_.Number(Setting::kExecutorSlots)));
     const auto await = [&](const absl::Notification& event) {
-      while (!event.WaitForNotificationWithTimeout(absl::FromChrono(kPatience))) {
+      while (!event.WaitForNotificationWithTimeout(absl::FromChrono(kCancelPollPeriod))) {
         if (context->IsCancelled()) return false;
       }
       return true;
@@ -59,4 +59,4 @@ GrpcServices::value_type MakeCapacityService(const Settings& settings, Backend& 
           std::make_shared<CapacityService>(settings, backend, shutdown)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "absl/synchronization/notification.h"
-#include "common/grpc_support.h"
 #include "common/settings.h"
 #include "executor/backend/backend.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // An executor's two steps to its end, in order.
 struct Shutdown {
@@ -17,4 +17,4 @@ struct Shutdown {
 GrpcServices::value_type MakeCapacityService(const Settings& settings, Backend& backend,
                                              Shutdown& shutdown);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -9,7 +9,6 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "common/daemon.h"
-#include "common/grpc_support.h"
 #include "common/logging.h"
 #include "common/status.h"
 #include "executor/service/capacity_service.h"
@@ -17,8 +16,9 @@
 #include "executor/service/leases.h"
 #include "executor/service/requests.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using grpc::ServerContext;
@@ -55,7 +55,7 @@ class ExecutorService final : public v1::Executor::Service {
                                v1::CreateWorkspaceResponse* response) override {
     return Answer(context, [&]() -> absl::Status {
       const RunLogScope logging(request->placement().label());
-      std::shared_ptr<const fixrunner::Snapshot> snapshot;
+      std::shared_ptr<const fixrunner::executor::Snapshot> snapshot;
       if (!request->snapshot_lease_id().empty()) {
         ASSIGN_OR_RETURN(snapshot, leases_.FindSnapshot(request->snapshot_lease_id()));
       }
@@ -252,4 +252,4 @@ absl::Status ServeExecutor(const Settings& settings, Backend& backend) {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

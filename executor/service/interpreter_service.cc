@@ -5,7 +5,7 @@
 #include "executor/interpreter/interpreters.h"
 #include "fixrunner/v1/interpreter.grpc.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 class InterpreterService final : public v1::Interpreter::Service {
@@ -51,4 +51,4 @@ absl::StatusOr<GrpcServices::value_type> MakeInterpreterService(const Settings& 
                                            std::move(interpreters)));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

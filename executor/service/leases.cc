@@ -6,11 +6,11 @@
 #include "common/ids.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // How long a call gets to notice the end of its lease, and to say so, before it is cut off.
-constexpr std::chrono::milliseconds kPatience(500);
+constexpr std::chrono::milliseconds kTimeout(500);
 
 absl::Status NoLease(absl::string_view kind, absl::string_view id) {
   return absl::NotFoundError(
@@ -121,7 +121,7 @@ std::unique_ptr<Workspace> Leases::End(const std::string& id) {
   entry = std::move(node.mapped());
 
   const auto unused = [&] { return !entry->interrupt; };
-  if (!use_ended_.wait_for(lock, kPatience, unused)) {
+  if (!use_ended_.wait_for(lock, kTimeout, unused)) {
     entry->interrupt();
     use_ended_.wait(lock, unused);
   }
@@ -147,4 +147,4 @@ void Leases::EndExpiredUntilStopped() {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

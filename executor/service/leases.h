@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "executor/backend/backend.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Owns the workspaces and snapshots that clients hold, and lets go of those that are not renewed.
 // Safe to call from any thread.
@@ -73,4 +73,4 @@ class Leases {
   std::thread reaper_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

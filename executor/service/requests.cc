@@ -5,7 +5,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 template <typename... Parts>
@@ -56,4 +56,4 @@ absl::Status CheckRequest(const v1::ReadRequest& request) {
   return CheckArea(request.area());
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

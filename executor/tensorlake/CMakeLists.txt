@@ -1,3 +1,3 @@
 add_subdirectory(guest)
-fixrunner_library(executor_tensorlake . executor_local http_client tensorlake_proto
+fixrunner_library(executor_tensorlake . executor_local http_client messages
                   nlohmann_json::nlohmann_json)

@@ -14,7 +14,7 @@
 #include "common/text.h"
 #include "executor/proxy/url.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 namespace {
 
 constexpr absl::Duration kFirstPause = absl::Milliseconds(150);
@@ -37,14 +37,14 @@ bool Pause(absl::Duration time, const std::stop_token& stop) {
   return !stop.stop_requested();
 }
 
-absl::Status Persist(const Patience& patience, const std::function<absl::Status()>& attempt) {
+absl::Status Persist(const RetryPolicy& retry, const std::function<absl::Status()>& attempt) {
   absl::Status status = attempt();
-  const absl::Time deadline = absl::Now() + patience.time;
+  const absl::Time deadline = absl::Now() + retry.time;
   for (absl::Duration pause = kFirstPause;
        (absl::IsUnavailable(status) || absl::IsResourceExhausted(status)) &&
        absl::Now() + pause < deadline;
        pause = std::min(2 * pause, kLongestPause)) {
-    if (!Pause(pause, patience.stop)) return absl::CancelledError("cancelled");
+    if (!Pause(pause, retry.stop)) return absl::CancelledError("cancelled");
     status = attempt();
   }
   return absl::IsUnavailable(status) ? absl::InternalError(status.message()) : status;
@@ -106,13 +106,13 @@ absl::Status Connection::Check(absl::string_view action,
 }
 
 absl::StatusOr<std::string> Connection::Fetch(absl::string_view action, const HttpRequest& request,
-                                              const Patience& patience) const {
+                                              const RetryPolicy& retry) const {
   absl::StatusOr<HttpResponse> answer;
-  RETURN_IF_ERROR(Persist(patience, [&] {
-    answer = Send(request, patience.stop);
+  RETURN_IF_ERROR(Persist(retry, [&] {
+    answer = Send(request, retry.stop);
     return Check(action, answer);
   }));
   return std::move(answer->body);
 }
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -8,10 +8,10 @@
 #include "absl/time/time.h"
 #include "common/http/client.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 
 // How long a request that is safe to repeat is tried again.
-struct Patience {
+struct RetryPolicy {
   absl::Duration time = absl::Seconds(10);
   std::stop_token stop;
 };
@@ -21,7 +21,7 @@ bool Pause(absl::Duration time, const std::stop_token& stop = {});
 
 // Repeats `attempt`, with growing pauses, while it is UNAVAILABLE or RESOURCE_EXHAUSTED. A lasting
 // UNAVAILABLE becomes INTERNAL, which nobody else will try again.
-absl::Status Persist(const Patience& patience, const std::function<absl::Status()>& attempt);
+absl::Status Persist(const RetryPolicy& retry, const std::function<absl::Status()>& attempt);
 
 // For a part of a URL.
 std::string Escaped(absl::string_view text);
@@ -46,10 +46,10 @@ class Connection {
 
   // Sends and checks, with Persist, a request that is safe to repeat. Gives the body.
   absl::StatusOr<std::string> Fetch(absl::string_view action, const HttpRequest& request,
-                                    const Patience& patience) const;
+                                    const RetryPolicy& retry) const;
 
  private:
   const std::string key_;
 };
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

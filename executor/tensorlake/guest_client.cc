@@ -13,7 +13,7 @@
 #include "common/text.h"
 #include "executor/local/process/launcher_process.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 namespace {
 
 namespace fs = std::filesystem;
@@ -22,7 +22,7 @@ namespace io = google::protobuf::io;
 // The service is known to have taken no more than 2 MB in a request.
 constexpr int kPartBytes = 1 << 20;
 // The proxy may not know of a running sandbox for this long.
-constexpr absl::Duration kBootPatience = absl::Minutes(2);
+constexpr absl::Duration kBootTimeout = absl::Minutes(2);
 constexpr absl::Duration kReplyLimit = absl::Minutes(5);
 constexpr absl::Duration kInterruptLimit = absl::Seconds(30);
 
@@ -112,13 +112,13 @@ absl::Status GuestClient::Install(const KeyValues& programs, const fs::path& rep
     for (size_t at = 0; at < content.size(); at += kPartBytes) {
       RETURN_IF_ERROR(
           proxy_.Put(mailbox_.Programs() / absl::StrFormat("%s.part%03d", name, at / kPartBytes),
-                     content.substr(at, kPartBytes), {kBootPatience}));
+                     content.substr(at, kPartBytes), {kBootTimeout}));
     }
   }
   ASSIGN_OR_RETURN(const Finished script,
                    proxy_.Run({"/bin/sh", "-c", kInstallScript, "sh",
                                repo.parent_path() / ".fixrunner", mailbox_.Programs()},
-                              {kBootPatience}));
+                              {kBootTimeout}));
   if (script.code == 0) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
       "The sandbox could not be set up: ", script.complaints,
@@ -134,24 +134,24 @@ absl::Status GuestClient::Call(const v1::GuestRequest& request, const OnReply& o
 absl::Status GuestClient::Call(const Requests& requests, const OnReply& on_reply,
                                absl::Duration work_time, const std::stop_token& stop) {
   ++call_;
-  const Patience patience = {.stop = stop};
-  RETURN_IF_ERROR(SendArchive(requests, patience));
+  const RetryPolicy retry = {.stop = stop};
+  RETURN_IF_ERROR(SendArchive(requests, retry));
   for (int64_t number = 0;; ++number) {
-    ASSIGN_OR_RETURN(v1::GuestReply reply, AwaitReply(number, work_time + kReplyLimit, patience));
+    ASSIGN_OR_RETURN(v1::GuestReply reply, AwaitReply(number, work_time + kReplyLimit, retry));
     RETURN_IF_ERROR(OutcomeOf(reply));
     if (on_reply) RETURN_IF_ERROR(on_reply(reply));
     if (reply.last()) return absl::OkStatus();
   }
 }
 
-absl::Status GuestClient::Interrupt(const Patience& patience) {
+absl::Status GuestClient::Interrupt(const RetryPolicy& retry) {
   ++call_;
-  return AwaitReply(0, kInterruptLimit, patience).status();
+  return AwaitReply(0, kInterruptLimit, retry).status();
 }
 
-absl::Status GuestClient::SendArchive(const Requests& requests, const Patience& patience) const {
+absl::Status GuestClient::SendArchive(const Requests& requests, const RetryPolicy& retry) const {
   PartWriter parts([&](int64_t number, std::string data) {
-    return proxy_.Put(mailbox_.Part(call_, number), std::move(data), patience);
+    return proxy_.Put(mailbox_.Part(call_, number), std::move(data), retry);
   });
   io::CopyingOutputStreamAdaptor blocks(&parts, kPartBytes);
   io::GzipOutputStream::Options fast;
@@ -169,28 +169,28 @@ absl::Status GuestClient::SendArchive(const Requests& requests, const Patience& 
 }
 
 absl::StatusOr<v1::GuestReply> GuestClient::AwaitReply(int64_t number, absl::Duration limit,
-                                                       const Patience& patience) const {
+                                                       const RetryPolicy& retry) const {
   const absl::Time deadline = absl::Now() + limit;
   while (true) {
     ASSIGN_OR_RETURN(const Finished wait, proxy_.Run({Program(), "wait", mailbox_.folder,
                                                       absl::StrCat(call_), absl::StrCat(number)},
-                                                     patience));
+                                                     retry));
     if (wait.code == 0) break;
     // A signal is a command's doing, or the kernel's, and waiting can begin again.
     if (wait.code > 0 && wait.code != guest::kNotYet) {
       return absl::InternalError(absl::StrCat(guest::kProgramName, " exited with code ", wait.code,
                                               " in the sandbox: ", wait.complaints));
     }
-    ASSIGN_OR_RETURN(const std::optional<std::string> end, proxy_.EndOf(server_pid_, patience));
+    ASSIGN_OR_RETURN(const std::optional<std::string> end, proxy_.EndOf(server_pid_, retry));
     if (end)
       return absl::InternalError(absl::StrCat("In the sandbox, ", guest::kProgramName, " ", *end));
     if (absl::Now() > deadline) return absl::InternalError("the sandbox has stopped answering");
   }
-  ASSIGN_OR_RETURN(const std::string bytes, proxy_.Get(mailbox_.Reply(call_, number), patience));
+  ASSIGN_OR_RETURN(const std::string bytes, proxy_.Get(mailbox_.Reply(call_, number), retry));
   v1::GuestReply reply;
   if (!reply.ParseFromString(bytes))
     return absl::InternalError("a reply from the sandbox arrived damaged");
   return reply;
 }
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

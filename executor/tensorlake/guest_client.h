@@ -11,7 +11,7 @@
 #include "executor/tensorlake/sandbox_proxy.h"
 #include "fixrunner/v1/tensorlake.pb.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 
 // The programs that go into a sandbox: their contents by name.
 // FAILED_PRECONDITION: the installation lacks one.
@@ -38,15 +38,15 @@ class GuestClient {
   absl::Status Call(const v1::GuestRequest& request, const OnReply& on_reply,
                     absl::Duration work_time = {}, const std::stop_token& stop = {});
   // Returns once the guest has ended whatever it was doing.
-  absl::Status Interrupt(const Patience& patience);
+  absl::Status Interrupt(const RetryPolicy& retry);
 
  private:
   explicit GuestClient(SandboxProxy proxy);
 
   absl::Status Install(const KeyValues& programs, const std::filesystem::path& repo) const;
-  absl::Status SendArchive(const Requests& requests, const Patience& patience) const;
+  absl::Status SendArchive(const Requests& requests, const RetryPolicy& retry) const;
   absl::StatusOr<v1::GuestReply> AwaitReply(int64_t number, absl::Duration limit,
-                                            const Patience& patience) const;
+                                            const RetryPolicy& retry) const;
   std::string Program() const { return mailbox_.Programs() / guest::kProgramName; }
 
   const SandboxProxy proxy_;
@@ -56,4 +56,4 @@ class GuestClient {
   std::jthread pulse_;
 };
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -13,7 +13,7 @@
 #include "common/status.h"
 #include "executor/local/workspace_root.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 namespace {
 
 namespace fs = std::filesystem;
@@ -150,25 +150,25 @@ absl::StatusOr<int> Janitor::Sweep(const Round& round) {
   return kept;
 }
 
-absl::StatusOr<bool> Janitor::Remove(const v1::Debt& debt, const Patience& patience) const {
-  ASSIGN_OR_RETURN(const std::vector<std::string> ids, Identify(debt, patience));
+absl::StatusOr<bool> Janitor::Remove(const v1::Debt& debt, const RetryPolicy& retry) const {
+  ASSIGN_OR_RETURN(const std::vector<std::string> ids, Identify(debt, retry));
   for (const std::string& id : ids) {
-    RETURN_IF_ERROR(debt.kind() == v1::Debt::KIND_SNAPSHOT ? lifecycle_.DeleteSnapshot(id, patience)
-                                                           : lifecycle_.Terminate(id, patience));
+    RETURN_IF_ERROR(debt.kind() == v1::Debt::KIND_SNAPSHOT ? lifecycle_.DeleteSnapshot(id, retry)
+                                                           : lifecycle_.Terminate(id, retry));
   }
   return !ids.empty() ||
          absl::Now() > absl::FromUnixSeconds(debt.since_unix_seconds()) + kLatestArrival;
 }
 
 absl::StatusOr<std::vector<std::string>> Janitor::Identify(const v1::Debt& debt,
-                                                           const Patience& patience) const {
+                                                           const RetryPolicy& retry) const {
   if (!debt.id().empty()) return std::vector{debt.id()};
   if (debt.kind() == v1::Debt::KIND_SNAPSHOT)
-    return lifecycle_.SnapshotsOf(debt.source_sandbox_id(), patience);
+    return lifecycle_.SnapshotsOf(debt.source_sandbox_id(), retry);
   if (debt.name().empty())
-    return lifecycle_.RunningWith({debt.mark().begin(), debt.mark().end()}, patience);
+    return lifecycle_.RunningWith({debt.mark().begin(), debt.mark().end()}, retry);
   // A named sandbox that idles is suspended, and so is not among the running.
-  const absl::StatusOr<RemoteState> named = lifecycle_.GetSandbox(debt.name(), patience);
+  const absl::StatusOr<RemoteState> named = lifecycle_.GetSandbox(debt.name(), retry);
   if (absl::IsNotFound(named.status())) return std::vector<std::string>();
   RETURN_IF_ERROR(named.status());
   return std::vector{named->id};
@@ -182,4 +182,4 @@ void Janitor::SweepUntil(const std::stop_token& stop) {
   }
 }
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

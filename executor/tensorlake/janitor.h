@@ -11,7 +11,7 @@
 #include "executor/tensorlake/lifecycle.h"
 #include "fixrunner/v1/tensorlake.pb.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 
 // Sees to it that nothing is left at the service. Each sandbox and snapshot is a Debt on disk from
 // before it exists until it is gone. One that nobody claims is removed in the background, with
@@ -72,9 +72,9 @@ class Janitor {
   // Gives the number of kept sandboxes that went, or the first failure.
   absl::StatusOr<int> Sweep(const Round& round);
   // False: it was not found, but may yet appear.
-  absl::StatusOr<bool> Remove(const v1::Debt& debt, const Patience& patience) const;
+  absl::StatusOr<bool> Remove(const v1::Debt& debt, const RetryPolicy& retry) const;
   absl::StatusOr<std::vector<std::string>> Identify(const v1::Debt& debt,
-                                                    const Patience& patience) const;
+                                                    const RetryPolicy& retry) const;
   void SweepUntil(const std::stop_token& stop);
 
   const Lifecycle& lifecycle_;
@@ -89,4 +89,4 @@ class Janitor {
   std::jthread sweeper_;
 };
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -7,7 +7,7 @@
 
 // The service's answers are read leniently: what is absent, or of another type, is null or empty.
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 
 using Json = nlohmann::json;
 
@@ -31,4 +31,4 @@ inline HttpRequest WithJson(HttpRequest request, const Json& body) {
   return request;
 }
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

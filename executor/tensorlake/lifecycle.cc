@@ -9,7 +9,7 @@
 #include "common/status.h"
 #include "executor/tensorlake/json_reading.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 namespace {
 
 // How long the service may hold a create before it answers that the sandbox is not ready.
@@ -118,25 +118,24 @@ absl::StatusOr<RemoteState> Lifecycle::CreateSandbox(const SandboxOrder& order) 
 }
 
 absl::StatusOr<RemoteState> Lifecycle::GetSandbox(const std::string& id_or_name,
-                                                  const Patience& patience) const {
-  ASSIGN_OR_RETURN(
-      const std::string body,
-      connection_.Fetch("look at a sandbox", Request("GET", "/sandboxes/" + Escaped(id_or_name)),
-                        patience));
+                                                  const RetryPolicy& retry) const {
+  ASSIGN_OR_RETURN(const std::string body,
+                   connection_.Fetch("look at a sandbox",
+                                     Request("GET", "/sandboxes/" + Escaped(id_or_name)), retry));
   RemoteState state = SandboxOf(Parsed(body));
   if (state.id.empty()) return NoId("sandbox");
   return state;
 }
 
 absl::StatusOr<std::vector<std::string>> Lifecycle::RunningWith(const Mark& mark,
-                                                                const Patience& patience) const {
+                                                                const RetryPolicy& retry) const {
   std::vector<std::string> ids;
   std::string cursor;
   do {
     const std::string path = absl::StrCat("/sandboxes?status=running",
                                           cursor.empty() ? "" : "&cursor=", Escaped(cursor));
     ASSIGN_OR_RETURN(const std::string body,
-                     connection_.Fetch("list sandboxes", Request("GET", path), patience));
+                     connection_.Fetch("list sandboxes", Request("GET", path), retry));
     const Json page = Parsed(body);
     for (const Json& sandbox : Member(page, "sandboxes")) {
       const Json& denied = Member(PolicyOf(sandbox), "deny_out");
@@ -166,8 +165,8 @@ absl::Status Lifecycle::SetNetwork(const std::string& id, const NetworkPolicy& p
   return absl::OkStatus();
 }
 
-absl::Status Lifecycle::Terminate(const std::string& id, const Patience& patience) const {
-  return Delete("terminate a sandbox", "/sandboxes/" + Escaped(id), patience);
+absl::Status Lifecycle::Terminate(const std::string& id, const RetryPolicy& retry) const {
+  return Delete("terminate a sandbox", "/sandboxes/" + Escaped(id), retry);
 }
 
 absl::StatusOr<std::string> Lifecycle::StartSnapshot(const std::string& sandbox_id) const {
@@ -190,9 +189,9 @@ absl::StatusOr<RemoteState> Lifecycle::GetSnapshot(const std::string& id) const 
 }
 
 absl::StatusOr<std::vector<std::string>> Lifecycle::SnapshotsOf(const std::string& sandbox_id,
-                                                                const Patience& patience) const {
+                                                                const RetryPolicy& retry) const {
   ASSIGN_OR_RETURN(const std::string body,
-                   connection_.Fetch("list snapshots", Request("GET", "/snapshots"), patience));
+                   connection_.Fetch("list snapshots", Request("GET", "/snapshots"), retry));
   const Json page = Parsed(body);
   std::vector<std::string> ids;
   for (const Json& snapshot : Member(page, "snapshots")) {
@@ -203,14 +202,14 @@ absl::StatusOr<std::vector<std::string>> Lifecycle::SnapshotsOf(const std::strin
   return ids;
 }
 
-absl::Status Lifecycle::DeleteSnapshot(const std::string& id, const Patience& patience) const {
-  return Delete("delete a snapshot", "/snapshots/" + Escaped(id), patience);
+absl::Status Lifecycle::DeleteSnapshot(const std::string& id, const RetryPolicy& retry) const {
+  return Delete("delete a snapshot", "/snapshots/" + Escaped(id), retry);
 }
 
 absl::Status Lifecycle::Delete(absl::string_view action, const std::string& path,
-                               const Patience& patience) const {
-  const absl::Status status = connection_.Fetch(action, Request("DELETE", path), patience).status();
+                               const RetryPolicy& retry) const {
+  const absl::Status status = connection_.Fetch(action, Request("DELETE", path), retry).status();
   return absl::IsNotFound(status) ? absl::OkStatus() : status;
 }
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

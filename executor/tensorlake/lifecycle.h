@@ -6,7 +6,7 @@
 #include "common/settings.h"
 #include "executor/tensorlake/connection.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 
 struct NetworkPolicy {
   bool online = false;
@@ -51,29 +51,29 @@ class Lifecycle {
   // Asks once for a sandbox with no network. It may not be running yet.
   absl::StatusOr<RemoteState> CreateSandbox(const SandboxOrder& order) const;
   absl::StatusOr<RemoteState> GetSandbox(const std::string& id_or_name,
-                                         const Patience& patience) const;
+                                         const RetryPolicy& retry) const;
   absl::StatusOr<std::vector<std::string>> RunningWith(const Mark& mark,
-                                                       const Patience& patience) const;
+                                                       const RetryPolicy& retry) const;
   absl::Status SetNetwork(const std::string& id, const NetworkPolicy& policy) const;
   // One that is unknown is no error.
-  absl::Status Terminate(const std::string& id, const Patience& patience) const;
+  absl::Status Terminate(const std::string& id, const RetryPolicy& retry) const;
 
   // Asks once, and gives the snapshot's id.
   absl::StatusOr<std::string> StartSnapshot(const std::string& sandbox_id) const;
   absl::StatusOr<RemoteState> GetSnapshot(const std::string& id) const;
   absl::StatusOr<std::vector<std::string>> SnapshotsOf(const std::string& sandbox_id,
-                                                       const Patience& patience) const;
+                                                       const RetryPolicy& retry) const;
   // One that is unknown is no error.
-  absl::Status DeleteSnapshot(const std::string& id, const Patience& patience) const;
+  absl::Status DeleteSnapshot(const std::string& id, const RetryPolicy& retry) const;
 
  private:
   HttpRequest Request(std::string method, absl::string_view path) const;
   absl::Status Delete(absl::string_view action, const std::string& path,
-                      const Patience& patience) const;
+                      const RetryPolicy& retry) const;
 
   const Settings& settings_;
   const Connection connection_;
   const std::string base_;
 };
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -8,7 +8,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 namespace {
 
 constexpr absl::Duration kLongestWait = absl::Minutes(5);
@@ -107,4 +107,4 @@ absl::StatusOr<Provisioned> ProvisionSnapshot(const Lifecycle& lifecycle, Janito
   return snapshot;
 }
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -9,7 +9,7 @@
 // something is never simply repeated: each try is a debt of its own, and the janitor hunts down
 // what a failed one may have made.
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 
 struct Provisioned {
   RemoteState state;
@@ -26,4 +26,4 @@ absl::StatusOr<Provisioned> ProvisionSandbox(const Lifecycle& lifecycle, Janitor
 absl::StatusOr<Provisioned> ProvisionSnapshot(const Lifecycle& lifecycle, Janitor& janitor,
                                               const std::string& sandbox_id);
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

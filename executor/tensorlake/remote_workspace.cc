@@ -14,7 +14,7 @@
 #include "executor/local/files/uploader.h"
 #include "executor/machine/environments.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 namespace {
 
 namespace fs = std::filesystem;
@@ -232,4 +232,4 @@ absl::Status RemoteWorkspace::Explained(const absl::Status& status) const {
                    reason.empty() ? "" : " for the reason " + Quoted(reason)));
 }
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -8,7 +8,7 @@
 #include "executor/tensorlake/guest_client.h"
 #include "executor/tensorlake/provisioning.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 
 // What workspaces share. It outlives them.
 struct RemoteHost {
@@ -62,4 +62,4 @@ class RemoteWorkspace final : public Workspace {
   std::optional<NetworkPolicy> network_ = NetworkPolicy{};
 };
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -9,7 +9,7 @@
 #include "executor/proxy/url.h"
 #include "executor/tensorlake/json_reading.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 namespace {
 
 constexpr size_t kComplaintBytes = 500;
@@ -77,26 +77,25 @@ HttpRequest SandboxProxy::Request(std::string method, absl::string_view path) co
 }
 
 absl::Status SandboxProxy::Put(const std::string& path, std::string data,
-                               const Patience& patience) const {
+                               const RetryPolicy& retry) const {
   HttpRequest request = Request("PUT", "/files?path=" + Escaped(path));
   request.headers["Content-Type"] = "application/octet-stream";
   request.body = std::move(data);
-  return connection_->Fetch("write a file", request, patience).status();
+  return connection_->Fetch("write a file", request, retry).status();
 }
 
 absl::StatusOr<std::string> SandboxProxy::Get(const std::string& path,
-                                              const Patience& patience) const {
-  return connection_->Fetch("read a file", Request("GET", "/files?path=" + Escaped(path)),
-                            patience);
+                                              const RetryPolicy& retry) const {
+  return connection_->Fetch("read a file", Request("GET", "/files?path=" + Escaped(path)), retry);
 }
 
 absl::StatusOr<Finished> SandboxProxy::Run(const std::vector<std::string>& argv,
-                                           const Patience& patience) const {
+                                           const RetryPolicy& retry) const {
   HttpRequest request = WithJson(Request("POST", "/processes/run"), ProcessJson(argv));
   request.headers["Accept"] = "text/event-stream";
   Finished finished;
-  RETURN_IF_ERROR(Persist(patience, [&] {
-    const absl::StatusOr<HttpResponse> answer = connection_->Send(request, patience.stop);
+  RETURN_IF_ERROR(Persist(retry, [&] {
+    const absl::StatusOr<HttpResponse> answer = connection_->Send(request, retry.stop);
     RETURN_IF_ERROR(connection_->Check(kRunAction, answer));
     return ReadRun(answer->body, finished);
   }));
@@ -105,10 +104,9 @@ absl::StatusOr<Finished> SandboxProxy::Run(const std::vector<std::string>& argv,
 }
 
 absl::StatusOr<int64_t> SandboxProxy::Start(const std::vector<std::string>& argv,
-                                            const Patience& patience) const {
+                                            const RetryPolicy& retry) const {
   const HttpRequest request = WithJson(Request("POST", "/processes"), ProcessJson(argv));
-  ASSIGN_OR_RETURN(const std::string body,
-                   connection_->Fetch("start a process", request, patience));
+  ASSIGN_OR_RETURN(const std::string body, connection_->Fetch("start a process", request, retry));
   const Json process = Parsed(body);
   const Json& pid = Member(process, "pid");
   if (!pid.is_number_integer()) return absl::InternalError("Tensorlake gave a process no id");
@@ -116,10 +114,10 @@ absl::StatusOr<int64_t> SandboxProxy::Start(const std::vector<std::string>& argv
 }
 
 absl::StatusOr<std::optional<std::string>> SandboxProxy::EndOf(int64_t pid,
-                                                               const Patience& patience) const {
+                                                               const RetryPolicy& retry) const {
   const auto fetch = [&](absl::string_view part) {
     return connection_->Fetch("look at a process",
-                              Request("GET", absl::StrCat("/processes/", pid, part)), patience);
+                              Request("GET", absl::StrCat("/processes/", pid, part)), retry);
   };
   ASSIGN_OR_RETURN(const std::string body, fetch(""));
   const Json process = Parsed(body);
@@ -135,4 +133,4 @@ absl::StatusOr<std::optional<std::string>> SandboxProxy::EndOf(int64_t pid,
   return absl::StrCat("exited with code ", code, ": ", ToValidUtf8(complaints));
 }
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -6,7 +6,7 @@
 
 #include "executor/tensorlake/lifecycle.h"
 
-namespace fixrunner::tensorlake {
+namespace fixrunner::executor::tensorlake {
 
 struct Finished {
   // Negative: the signal that ended it.
@@ -25,16 +25,16 @@ class SandboxProxy {
   static absl::StatusOr<SandboxProxy> For(const Connection& connection, const RemoteState& sandbox,
                                           const std::string& api_url);
 
-  absl::Status Put(const std::string& path, std::string data, const Patience& patience) const;
-  absl::StatusOr<std::string> Get(const std::string& path, const Patience& patience) const;
+  absl::Status Put(const std::string& path, std::string data, const RetryPolicy& retry) const;
+  absl::StatusOr<std::string> Get(const std::string& path, const RetryPolicy& retry) const;
 
   absl::StatusOr<Finished> Run(const std::vector<std::string>& argv,
-                               const Patience& patience) const;
+                               const RetryPolicy& retry) const;
   // Gives the process's id.
   absl::StatusOr<int64_t> Start(const std::vector<std::string>& argv,
-                                const Patience& patience) const;
+                                const RetryPolicy& retry) const;
   // How it ended, as a clause for users. Nothing while it runs.
-  absl::StatusOr<std::optional<std::string>> EndOf(int64_t pid, const Patience& patience) const;
+  absl::StatusOr<std::optional<std::string>> EndOf(int64_t pid, const RetryPolicy& retry) const;
 
  private:
   SandboxProxy(const Connection& connection, std::string base, HttpHeaders selector)
@@ -46,4 +46,4 @@ class SandboxProxy {
   HttpHeaders selector_;
 };
 
-}  // namespace fixrunner::tensorlake
+}  // namespace fixrunner::executor::tensorlake

@@ -11,7 +11,7 @@
 #include "executor/local/findings.h"
 #include "executor/tensorlake/remote_workspace.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace tensorlake {
 namespace {
 
@@ -194,4 +194,4 @@ v1::Finding TensorlakeIsOff() {
                      "off; TENSORLAKE_API_KEY turns this runner on");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -7,7 +7,7 @@
 #include "executor/backend/backend.h"
 #include "executor/local/snapshot_store.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Runs commands in Tensorlake's microVMs, and begins to clear up what earlier executors left there.
 // Its snapshots stay at the service for as long as their stubs do in `snapshots`, so the owner of
@@ -20,4 +20,4 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenTensorlakeBackend(const Settings& s
 // What the doctor says where there is no key.
 v1::Finding TensorlakeIsOff();
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -1,2 +1,2 @@
-fixrunner_library(chat . models proto_chat workspaces)
+fixrunner_library(chat . models api_chat workspaces)
 fixrunner_embed(chat prompts orchestrator/chat/chat_text.h ChatText)

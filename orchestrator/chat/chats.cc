@@ -7,13 +7,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "api/rules/busy.h"
 #include "common/status.h"
 #include "orchestrator/chat/chat_text.h"
 #include "orchestrator/chat/history.h"
 #include "orchestrator/chat/tool.h"
-#include "proto/rules/busy.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Done = v1::ChatEvent::Done;
@@ -177,4 +177,4 @@ absl::Status Chats::Ask(const v1::AskRequest& request, const ChatEventSink& emit
   return ChatLoop(settings_, interpreter_, request, emit, std::move(stop)).Run();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

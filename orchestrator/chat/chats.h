@@ -10,7 +10,7 @@
 #include "orchestrator/chat/turn_text.h"
 #include "orchestrator/executors/interpreter.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 class Model;
 
@@ -40,4 +40,4 @@ class Chats {
   std::atomic<int64_t> under_way_ = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -9,7 +9,7 @@
 #include "orchestrator/models/openai.h"
 #include "orchestrator/workspaces/command_log.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using lenient::At;
@@ -159,4 +159,4 @@ bool History::Fit(size_t max_bytes) {
   return lost;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "orchestrator/models/model.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A conversation that the client keeps between requests, as its provider's own messages.
 class History {
@@ -39,4 +39,4 @@ class History {
   std::vector<Message> messages_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,12 +4,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "api/chat/program.h"
 #include "common/text.h"
 #include "orchestrator/chat/chat_text.h"
 #include "orchestrator/models/lenient_json.h"
-#include "proto/chat/program.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr char kToolName[] = "run_in_wasm_interpreter";
@@ -58,4 +58,4 @@ std::string ResultText(const v1::Program& program, const v1::ProgramResult& resu
   return parts.empty() ? "(no output)" : absl::StrJoin(parts, "\n\n");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

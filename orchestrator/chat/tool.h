@@ -7,7 +7,7 @@
 
 // The model's one tool.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Its description tells exactly what the executor offers.
 ToolSpec DescribeTool(const v1::InterpreterOffer& offer);
@@ -18,4 +18,4 @@ absl::StatusOr<v1::Program> ReadCall(const ToolUse& call, bool cut_short);
 // What the model is told of a run.
 std::string ResultText(const v1::Program& program, const v1::ProgramResult& result);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

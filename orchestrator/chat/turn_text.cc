@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 void TurnText::Add(int block, absl::string_view text) {
   Block& state = blocks_[block];
@@ -50,4 +50,4 @@ void TurnText::KeepOnlyConfirmed(int index) {
 
 std::string TurnText::NameOf(int index) const { return absl::StrCat(turn_, "-", index); }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "fixrunner/v1/chat.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 using ChatEventSink = std::function<void(const v1::ChatEvent&)>;
 
@@ -40,4 +40,4 @@ class TurnText {
   std::map<int, Block> blocks_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,2 +1,2 @@
-fixrunner_library(detection . trees run_proto PkgConfig::re2 nlohmann_json::nlohmann_json
+fixrunner_library(detection . trees messages PkgConfig::re2 nlohmann_json::nlohmann_json
                   tomlplusplus::tomlplusplus)

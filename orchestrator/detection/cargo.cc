@@ -1,6 +1,6 @@
 #include "orchestrator/detection/ecosystem.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 Words OnAllCrates(Words command, const Tree& tree) {
@@ -39,4 +39,4 @@ std::optional<InstallNeeds> NeedsOfCargo(const Tree& tree, const Words& install)
   return needs;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

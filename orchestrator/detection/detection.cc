@@ -6,7 +6,7 @@
 #include "orchestrator/detection/ecosystem.h"
 #include "orchestrator/detection/python.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 struct Ecosystem {
@@ -87,4 +87,4 @@ bool MustRepeatInstall(const Tree& tree, const Tree& patched, const v1::Argv& in
   return before.manifests != after.manifests;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "fixrunner/v1/run.pb.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The commands of the project at the tree's root. A step that it does not have is unset. Where the
 // tree holds several kinds of project, the kind that `test` belongs to wins, if the user gave one.
@@ -33,4 +33,4 @@ InstallPlan PlanInstall(const Tree& tree, const v1::Argv& install);
 // Whether an install that was made for `tree` is unfit for testing `patched`.
 bool MustRepeatInstall(const Tree& tree, const Tree& patched, const v1::Argv& install);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

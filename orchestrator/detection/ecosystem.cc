@@ -4,7 +4,7 @@
 
 #include "absl/strings/strip.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 absl::string_view TextOf(const Tree& tree, absl::string_view path) {
   const File* file = FindFile(tree, path);
@@ -32,4 +32,4 @@ Tree StandInsFor(Tree files) {
   return files;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 
 // What each ecosystem provides to the table in detection.cc, and what they share.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 using Words = std::vector<std::string>;
 
@@ -59,4 +59,4 @@ Tree FilesMatching(const Tree& tree, const char* pattern);
 // The same paths, with nothing in them.
 Tree StandInsFor(Tree files);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -2,7 +2,7 @@
 
 #include "orchestrator/detection/ecosystem.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // `./...` matches nothing at the root of a workspace that is no module itself.
@@ -60,4 +60,4 @@ std::optional<InstallNeeds> NeedsOfGo(const Tree& tree, const Words& install) {
       .precompile = OnAllPackages({"go", "test", "-exec=true"}, tree)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "orchestrator/detection/ecosystem.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using nlohmann::json;
@@ -212,4 +212,4 @@ std::optional<InstallNeeds> NeedsOfNode(const Tree& tree, const Words& install) 
   return needs;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "orchestrator/detection/python.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -160,4 +160,4 @@ std::map<std::string, std::string> VersionInPlaceOfGit(const Tree& tree) {
   return environment;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

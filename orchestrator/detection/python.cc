@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // A malformed one counts as a package, so that its install says what is wrong with it.
@@ -171,4 +171,4 @@ std::optional<ProjectCommands> DetectPython(const Tree& tree) {
   return ProjectCommands{.install = InstallOf(tree, pyproject), .test = std::move(test)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

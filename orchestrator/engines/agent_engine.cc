@@ -8,13 +8,13 @@
 #include "common/text.h"
 #include "orchestrator/engines/briefing.h"
 #include "orchestrator/engines/engine_settings.h"
+#include "orchestrator/engines/engine_workspace.h"
 #include "orchestrator/engines/recorder.h"
-#include "orchestrator/engines/workbench.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/verdict/wording.h"
 #include "orchestrator/workspaces/step.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Entry = v1::TranscriptEntry;
@@ -42,14 +42,12 @@ std::string DescribeEnd(const v1::Exit& exit) {
 
 class AgentEngine final : public Engine {
  public:
-  AgentEngine(Assignment assignment, const EngineSettings& settings)
-      : assignment_(std::move(assignment)),
-        settings_(settings),
-        recorder_(assignment_, settings.secrets) {}
+  AgentEngine(EngineContext context, const EngineSettings& settings)
+      : context_(std::move(context)), settings_(settings), recorder_(context_, settings.secrets) {}
 
-  absl::StatusOr<Proposal> Propose(const Setback& setback) override {
-    recorder_.BeginAttempt(setback.attempt_number);
-    RETURN_IF_ERROR(HandOverTask(setback));
+  absl::StatusOr<Proposal> Propose(const Feedback& feedback) override {
+    recorder_.BeginAttempt(feedback.attempt_number);
+    RETURN_IF_ERROR(HandOverTask(feedback));
     ASSIGN_OR_RETURN(const v1::Exit exit, RunAgent());
     if (exit.outcome() == v1::OUTCOME_NOT_STARTED) {
       return absl::FailedPreconditionError(
@@ -57,8 +55,8 @@ class AgentEngine final : public Engine {
                        " If it is installed outside the system's folders, add its folder to "
                        "AGENT_READ_ONLY_PATHS."));
     }
-    ASSIGN_OR_RETURN(Proposal proposal, bench_->Harvest());
-    if (!bench_->git_problem().empty()) proposal.warnings.push_back(bench_->git_problem());
+    ASSIGN_OR_RETURN(Proposal proposal, workspace_->Harvest());
+    if (!workspace_->git_problem().empty()) proposal.warnings.push_back(workspace_->git_problem());
     if (proposal.rejected) return proposal;
     if (proposal.change.empty()) {
       proposal.summary = absl::StrCat(DescribeEnd(exit), " It changed nothing.", LastWords());
@@ -71,26 +69,27 @@ class AgentEngine final : public Engine {
 
  private:
   // Each run of the agent starts with no memory, so it gets the whole task again.
-  absl::Status HandOverTask(const Setback& setback) {
-    std::string feedback;
-    if (bench_ == nullptr) {
-      ASSIGN_OR_RETURN(Workbench bench, Workbench::Open(assignment_, settings_.secrets));
-      bench_ = std::make_unique<Workbench>(std::move(bench));
-      task_ = DescribeTask(assignment_, setback, kTaskBytes);
+  absl::Status HandOverTask(const Feedback& feedback) {
+    std::string last_attempt;
+    if (workspace_ == nullptr) {
+      ASSIGN_OR_RETURN(EngineWorkspace opened, EngineWorkspace::Open(context_, settings_.secrets));
+      workspace_ = std::make_unique<EngineWorkspace>(std::move(opened));
+      task_ = DescribeTask(context_, feedback, kTaskBytes);
     } else {
-      feedback = "\n# Your last attempt\n\n" + DescribeSetback(setback, kTaskBytes / 3);
+      last_attempt = "\n# Your last attempt\n\n" + DescribeFeedback(feedback, kTaskBytes / 3);
     }
-    RETURN_IF_ERROR(recorder_.Add(Entry::KIND_USER, task_ + feedback));
-    return bench_->workspace().Upload(v1::AREA_SCRATCH, {{kTaskFile, File(task_ + feedback)}});
+    RETURN_IF_ERROR(recorder_.Add(Entry::KIND_USER, task_ + last_attempt));
+    return workspace_->workspace().Upload(v1::AREA_SCRATCH,
+                                          {{kTaskFile, File(task_ + last_attempt)}});
   }
 
   absl::StatusOr<AgentEnd> Execute(CommandLog& log) {
-    Command command{.argv = assignment_.request.agent(),
+    Command command{.argv = context_.request.agent(),
                     .environment = settings_.agent_environment,
                     .timeout_seconds = settings_.agent_timeout_seconds,
                     .agent_grants = true};
     command.environment["FIXRUNNER_TASK"] =
-        absl::StrCat(bench_->workspace().info().scratch_path(), "/", kTaskFile);
+        absl::StrCat(workspace_->workspace().info().scratch_path(), "/", kTaskFile);
     CappedLog whole(settings_.log_cap);
     const auto append = [&](absl::string_view masked) {
       log.Append(v1::STREAM_STDOUT, masked);
@@ -98,7 +97,7 @@ class AgentEngine final : public Engine {
     };
     std::map<v1::Stream, std::string> pending;
     ASSIGN_OR_RETURN(v1::Exit exit,
-                     bench_->Execute(command, [&](v1::Stream stream, absl::string_view data) {
+                     workspace_->Execute(command, [&](v1::Stream stream, absl::string_view data) {
                        absl::StrAppend(&pending[stream], data);
                        append(settings_.secrets.TakeMasked(pending[stream]));
                      }));
@@ -109,7 +108,7 @@ class AgentEngine final : public Engine {
 
   absl::StatusOr<v1::Exit> RunAgent() {
     last_output_.clear();
-    Step<AgentEnd> step(settings_.log_cap, assignment_.stop,
+    Step<AgentEnd> step(settings_.log_cap, context_.stop,
                         [this](CommandLog& log, const std::stop_token&) { return Execute(log); });
     for (bool ended = false; !ended;) {
       ended = step.EndsWithin(std::chrono::milliseconds(200));
@@ -139,18 +138,18 @@ class AgentEngine final : public Engine {
     return line.empty() ? "" : absl::StrCat(" Its last line: ", ToValidUtf8(line));
   }
 
-  const Assignment assignment_;
+  const EngineContext context_;
   const EngineSettings& settings_;
   Recorder recorder_;
-  std::unique_ptr<Workbench> bench_;
+  std::unique_ptr<EngineWorkspace> workspace_;
   std::string task_;
   std::string last_output_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> MakeAgentEngine(Assignment assignment, const EngineSettings& settings) {
-  return std::make_unique<AgentEngine>(std::move(assignment), settings);
+std::unique_ptr<Engine> MakeAgentEngine(EngineContext context, const EngineSettings& settings) {
+  return std::make_unique<AgentEngine>(std::move(context), settings);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

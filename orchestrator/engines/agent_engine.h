@@ -2,9 +2,9 @@
 
 #include "orchestrator/engines/engine.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Runs the request's agent in a fork, once for each attempt, and proposes what it changed.
-std::unique_ptr<Engine> MakeAgentEngine(Assignment assignment, const EngineSettings& settings);
+std::unique_ptr<Engine> MakeAgentEngine(EngineContext context, const EngineSettings& settings);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -14,7 +14,7 @@
 #include "orchestrator/engines/suspects.h"
 #include "orchestrator/verdict/wording.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kMaxFailuresExplained = 10;
@@ -61,9 +61,9 @@ std::string ListedPaths(const std::vector<std::string>& paths, size_t budget) {
   return Listed(lines, budget);
 }
 
-std::string Failures(const Setback& setback, size_t budget) {
-  if (setback.is_hidden) return std::string(PromptText("hidden.md"));
-  const std::vector<v1::TestResult>& failures = setback.failures;
+std::string Failures(const Feedback& feedback, size_t budget) {
+  if (feedback.is_hidden) return std::string(PromptText("hidden.md"));
+  const std::vector<v1::TestResult>& failures = feedback.failures;
   const size_t explained = std::min(
       {failures.size(), kMaxFailuresExplained, std::max<size_t>(1, budget / (4 * kSmallestPiece))});
   std::string text;
@@ -79,10 +79,10 @@ std::string Failures(const Setback& setback, size_t budget) {
   }
   text += Listed(others, Less(budget, text.size()) / 2);
   const size_t room = Less(budget, text.size() + 2 * kFramingBytes);
-  if (setback.output.empty() || room < kSmallestPiece) return text;
+  if (feedback.output.empty() || room < kSmallestPiece) return text;
   // Beside the tests' own messages, the output mostly repeats them.
   const size_t share = failures.empty() ? room : std::min<size_t>(room, 4000);
-  return absl::StrCat(text, "<output>\n", Clipped(setback.output, share), "\n</output>\n");
+  return absl::StrCat(text, "<output>\n", Clipped(feedback.output, share), "\n</output>\n");
 }
 
 // The whole file if it fits, and else the lines around those that are named.
@@ -118,9 +118,9 @@ std::string Excerpt(const Suspect& suspect, absl::string_view content, size_t bu
   return text;
 }
 
-std::string Sources(const Assignment& assignment, const Setback& setback, size_t budget) {
-  std::vector<Suspect> suspects = FindSuspects(setback, assignment);
-  const auto content = [&](const Suspect& one) { return assignment.source.at(one.path).content(); };
+std::string Sources(const EngineContext& context, const Feedback& feedback, size_t budget) {
+  std::vector<Suspect> suspects = FindSuspects(feedback, context);
+  const auto content = [&](const Suspect& one) { return context.source.at(one.path).content(); };
   std::erase_if(suspects,
                 [&](const Suspect& one) { return absl::StrContains(content(one), '\0'); });
   suspects.resize(std::min(suspects.size(), budget / (2 * kSmallestPiece)));
@@ -148,18 +148,18 @@ std::string Clipped(absl::string_view text, size_t bytes) {
   return log.Text();
 }
 
-std::string DescribeTask(const Assignment& assignment, const Setback& setback, size_t budget) {
-  const v1::RunRequest& request = assignment.request;
+std::string DescribeTask(const EngineContext& context, const Feedback& feedback, size_t budget) {
+  const v1::RunRequest& request = context.request;
   std::vector<std::string> editable;
   std::vector<std::string> locked;
-  for (const auto& [path, file] : assignment.source) {
-    (assignment.is_protected(path) ? locked : editable).push_back(path);
+  for (const auto& [path, file] : context.source) {
+    (context.is_protected(path) ? locked : editable).push_back(path);
   }
-  const std::string failures = Failures(setback, budget * 3 / 10);
+  const std::string failures = Failures(feedback, budget * 3 / 10);
   const std::string protected_paths = ListedPaths(locked, budget / 10);
   const std::string files = ListedPaths(editable, budget * 3 / 20);
   const std::string sources = Sources(
-      assignment, setback, Less(budget, failures.size() + protected_paths.size() + files.size()));
+      context, feedback, Less(budget, failures.size() + protected_paths.size() + files.size()));
   const bool builds =
       request.run_build_after_tests_pass() && !request.commands().build().words().empty();
   return ToValidUtf8(absl::StrReplaceAll(
@@ -176,15 +176,15 @@ std::string DescribeTask(const Assignment& assignment, const Setback& setback, s
        {"{files}", files}}));
 }
 
-std::string DescribeSetback(const Setback& setback, size_t budget) {
+std::string DescribeFeedback(const Feedback& feedback, size_t budget) {
   const std::string set_aside =
-      setback.set_aside.empty() ? ""
-                                : absl::StrReplaceAll(PromptText("set_aside.md"),
-                                                      {{"{paths}", NameSome(setback.set_aside)}});
+      feedback.set_aside.empty() ? ""
+                                 : absl::StrReplaceAll(PromptText("set_aside.md"),
+                                                       {{"{paths}", NameSome(feedback.set_aside)}});
   return ToValidUtf8(
-      absl::StrReplaceAll(PromptText("feedback.md"), {{"{verdict}", setback.verdict},
+      absl::StrReplaceAll(PromptText("feedback.md"), {{"{verdict}", feedback.verdict},
                                                       {"{set_aside}", set_aside},
-                                                      {"{failures}", Failures(setback, budget)}}));
+                                                      {"{failures}", Failures(feedback, budget)}}));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

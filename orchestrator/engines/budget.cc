@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 double CostOf(const TokenCounts& tokens, const Prices& prices) {
@@ -55,4 +55,4 @@ std::string Budget::WhySpent() const {
   return "";
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

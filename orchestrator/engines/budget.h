@@ -8,7 +8,7 @@
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/models/model.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What a run has spent on its model, against what it may.
 class Budget {
@@ -33,4 +33,4 @@ class Budget {
   absl::Duration time_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

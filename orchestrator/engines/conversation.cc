@@ -5,20 +5,21 @@
 #include "absl/strings/str_cat.h"
 #include "orchestrator/engines/briefing.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr absl::string_view kRemovedOutput = "[This output was removed to save space.]";
 constexpr absl::string_view kRemovedTurns =
     "\n[Your first steps were removed to save space. Your files are as you left them.]\n";
 // Of the JSON around a message, a call or a result.
-constexpr size_t kFramingBytes = 40;
+constexpr size_t kMessageFramingBytes = 40;
 constexpr size_t kShortestResult = 400;
 
 size_t BytesOf(const Message& message) {
-  size_t bytes = kFramingBytes + message.text.size() + message.reasoning.size();
-  for (const ToolUse& call : message.calls) bytes += kFramingBytes + call.arguments.size();
-  for (const CallResult& result : message.results) bytes += kFramingBytes + result.text.size();
+  size_t bytes = kMessageFramingBytes + message.text.size() + message.reasoning.size();
+  for (const ToolUse& call : message.calls) bytes += kMessageFramingBytes + call.arguments.size();
+  for (const CallResult& result : message.results)
+    bytes += kMessageFramingBytes + result.text.size();
   return bytes;
 }
 
@@ -49,7 +50,7 @@ void Conversation::Hear(Message reply, int64_t input_tokens) {
 size_t Conversation::Bytes() const {
   size_t bytes = prompt_.system.size();
   for (const ToolSpec& tool : prompt_.tools) {
-    bytes += kFramingBytes + tool.description.size() + tool.parameters.dump().size();
+    bytes += kMessageFramingBytes + tool.description.size() + tool.parameters.dump().size();
   }
   for (const Message& message : prompt_.messages) bytes += BytesOf(message);
   return bytes;
@@ -93,4 +94,4 @@ bool Conversation::TrimTo(int64_t tokens) {
   return Bytes() < before;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

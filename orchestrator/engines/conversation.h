@@ -5,7 +5,7 @@
 
 #include "orchestrator/models/model.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A prompt that grows turn by turn, and is trimmed to stay inside a model's window.
 class Conversation {
@@ -42,4 +42,4 @@ class Conversation {
   std::string task_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

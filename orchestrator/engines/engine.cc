@@ -7,7 +7,7 @@
 #include "orchestrator/engines/model_engine.h"
 #include "orchestrator/patches/apply.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tree& source) {
@@ -19,10 +19,10 @@ absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tre
 // Offers the request's own patch or edits, whatever the feedback.
 class GivenPatch final : public Engine {
  public:
-  GivenPatch(const Assignment& assignment, std::string summary)
-      : request_(assignment.request), source_(assignment.source), summary_(std::move(summary)) {}
+  GivenPatch(const EngineContext& context, std::string summary)
+      : request_(context.request), source_(context.source), summary_(std::move(summary)) {}
 
-  absl::StatusOr<Proposal> Propose(const Setback& /*setback*/) override {
+  absl::StatusOr<Proposal> Propose(const Feedback& /*feedback*/) override {
     absl::StatusOr<AppliedPatch> applied = ApplyGiven(request_, source_);
     if (!applied.ok()) {
       return Proposal{
@@ -43,7 +43,7 @@ class GivenPatch final : public Engine {
 
 class NoEngine final : public Engine {
  public:
-  absl::StatusOr<Proposal> Propose(const Setback& /*setback*/) override {
+  absl::StatusOr<Proposal> Propose(const Feedback& /*feedback*/) override {
     return Proposal{.summary = absl::StrCat(
                         "The tests fail, and no model or patch is there to fix them. For a model, ",
                         kHowToSetModel,
@@ -54,18 +54,18 @@ class NoEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> MakeEngine(Assignment assignment, const EngineSettings& settings) {
-  const v1::RunRequest& request = assignment.request;
+std::unique_ptr<Engine> MakeEngine(EngineContext context, const EngineSettings& settings) {
+  const v1::RunRequest& request = context.request;
   switch (request.engine()) {
     case v1::ENGINE_REFERENCE:
-      return std::make_unique<GivenPatch>(assignment, assignment.reference_summary);
+      return std::make_unique<GivenPatch>(context, context.reference_summary);
     case v1::ENGINE_PATCH:
       return std::make_unique<GivenPatch>(
-          assignment, request.has_patch() ? "The given patch" : "The given edits");
+          context, request.has_patch() ? "The given patch" : "The given edits");
     case v1::ENGINE_MODEL:
-      return MakeModelEngine(std::move(assignment), settings);
+      return MakeModelEngine(std::move(context), settings);
     case v1::ENGINE_AGENT:
-      return MakeAgentEngine(std::move(assignment), settings);
+      return MakeAgentEngine(std::move(context), settings);
     default:
       return std::make_unique<NoEngine>();
   }
@@ -77,4 +77,4 @@ absl::Status CheckPatchPaths(const v1::RunRequest& request, const Tree& source) 
   return absl::IsInvalidArgument(status) ? status : absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -13,10 +13,10 @@
 #include "orchestrator/trees/tree.h"
 #include "orchestrator/workspaces/workspace.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What is still wrong.
-struct Setback {
+struct Feedback {
   // The latest attempt that ran tests.
   int attempt_number = 0;
   // In plain words, with no advice that is meant for users.
@@ -41,7 +41,7 @@ struct Proposal {
 };
 
 // What a run lends its engine. What it refers to must outlive the engine.
-struct Assignment {
+struct EngineContext {
   const v1::RunRequest& request;
   const Tree& source;
   // What the reference fix is.
@@ -63,15 +63,15 @@ class Engine {
  public:
   virtual ~Engine() = default;
   // An error is a fault of the engine, its model or the executor, never a poor patch.
-  virtual absl::StatusOr<Proposal> Propose(const Setback& setback) = 0;
+  virtual absl::StatusOr<Proposal> Propose(const Feedback& feedback) = 0;
 };
 
 struct EngineSettings;
 
 // The engine that the request names. `settings` must outlive it.
-std::unique_ptr<Engine> MakeEngine(Assignment assignment, const EngineSettings& settings);
+std::unique_ptr<Engine> MakeEngine(EngineContext context, const EngineSettings& settings);
 
 // INVALID_ARGUMENT if the request's patch or edits would write outside the tree.
 absl::Status CheckPatchPaths(const v1::RunRequest& request, const Tree& source);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

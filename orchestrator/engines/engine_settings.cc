@@ -5,7 +5,7 @@
 #include "common/status.h"
 #include "orchestrator/models/model.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using enum Setting;
@@ -51,4 +51,4 @@ absl::StatusOr<EngineSettings> EngineSettings::From(const Settings& settings) {
   return result;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "common/settings.h"
 #include "orchestrator/engines/secrets.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 class Model;
 
@@ -52,4 +52,4 @@ struct EngineSettings {
   Secrets secrets;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "common/text.h"
 #include "orchestrator/engines/prompt_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -56,4 +56,4 @@ absl::StatusOr<std::set<std::string>> IgnoredAmong(const std::vector<std::string
   return ignored;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -18,7 +18,7 @@
 #include "orchestrator/patches/apply.h"
 #include "orchestrator/patches/parse_diff.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Entry = v1::TranscriptEntry;
@@ -61,24 +61,24 @@ bool HoldsDiff(absl::string_view text) {
 
 class ModelEngine final : public Engine {
  public:
-  ModelEngine(Assignment assignment, const EngineSettings& settings)
-      : assignment_(std::move(assignment)),
+  ModelEngine(EngineContext context, const EngineSettings& settings)
+      : context_(std::move(context)),
         settings_(settings),
-        recorder_(assignment_, settings.secrets),
-        budget_(settings.budget, settings.prices, assignment_.spent),
-        conversation_({.model = assignment_.request.model(),
+        recorder_(context_, settings.secrets),
+        budget_(settings.budget, settings.prices, context_.spent),
+        conversation_({.model = context_.request.model(),
                        .system = std::string(PromptText("system.md")),
                        .tools = RepairTools(),
                        .max_reply_tokens = settings.reply_tokens},
                       settings.context_tokens - settings.reply_tokens) {}
 
-  absl::StatusOr<Proposal> Propose(const Setback& setback) override {
+  absl::StatusOr<Proposal> Propose(const Feedback& feedback) override {
     if (settings_.model == nullptr) {
       return absl::FailedPreconditionError(
           absl::StrCat("No model is configured: ", kHowToSetModel));
     }
-    recorder_.BeginAttempt(setback.attempt_number);
-    RETURN_IF_ERROR(Brief(setback));
+    recorder_.BeginAttempt(feedback.attempt_number);
+    RETURN_IF_ERROR(Brief(feedback));
     ASSIGN_OR_RETURN(Proposal proposal, Work());
     proposal.summary = settings_.secrets.Mask(proposal.summary);
     proposal.warnings.insert(proposal.warnings.end(), warnings_.begin(), warnings_.end());
@@ -113,12 +113,12 @@ class ModelEngine final : public Engine {
   }
   size_t ResultBytes() const { return std::min(kMaxResultBytes, BriefingBytes() / 2); }
 
-  absl::Status Brief(const Setback& setback) {
-    if (bench_ != nullptr) return Say(DescribeSetback(setback, ResultBytes()));
-    ASSIGN_OR_RETURN(Workbench bench, Workbench::Open(assignment_, settings_.secrets));
-    bench_ = std::make_unique<Workbench>(std::move(bench));
+  absl::Status Brief(const Feedback& feedback) {
+    if (workspace_ != nullptr) return Say(DescribeFeedback(feedback, ResultBytes()));
+    ASSIGN_OR_RETURN(EngineWorkspace opened, EngineWorkspace::Open(context_, settings_.secrets));
+    workspace_ = std::make_unique<EngineWorkspace>(std::move(opened));
     RETURN_IF_ERROR(recorder_.Add(Entry::KIND_SYSTEM, conversation_.prompt().system));
-    return Say(DescribeTask(assignment_, setback, BriefingBytes()));
+    return Say(DescribeTask(context_, feedback, BriefingBytes()));
   }
 
   absl::Status Say(const std::string& text) {
@@ -160,7 +160,7 @@ class ModelEngine final : public Engine {
             Entry::KIND_NOTICE, "The conversation was trimmed to fit the model's context window."));
       }
       absl::StatusOr<ModelReply> reply =
-          settings_.model->Complete(conversation_.prompt(), listener, assignment_.stop);
+          settings_.model->Complete(conversation_.prompt(), listener, context_.stop);
       RETURN_IF_ERROR(recorded);
       if (!absl::IsOutOfRange(reply.status())) return reply;
       if (!conversation_.Shrink()) {
@@ -173,7 +173,7 @@ class ModelEngine final : public Engine {
   }
 
   absl::Status CallTools(const ModelReply& reply) {
-    Toolbox tools(*bench_, assignment_, ResultBytes());
+    Toolbox tools(*workspace_, context_, ResultBytes());
     for (const ToolUse& call : reply.message.calls) {
       const absl::Time start = absl::Now();
       CallResult result{call.id, CutShortText(), /*is_error=*/true};
@@ -198,14 +198,14 @@ class ModelEngine final : public Engine {
   // Enough to run the tests, but no more than is left.
   int CommandSeconds() const {
     const int64_t left = absl::ToInt64Seconds(budget_.time_left()) + 1;
-    const int usual = std::max(kShortestCommandSeconds, assignment_.request.timeouts().test());
+    const int usual = std::max(kShortestCommandSeconds, context_.request.timeouts().test());
     return static_cast<int>(std::clamp<int64_t>(left, 1, usual));
   }
 
   // After a turn with no call. A model that has edited files may quote its diff, so one in the text
   // is taken only if it has not.
   absl::StatusOr<Proposal> Finish(const std::string& text) {
-    ASSIGN_OR_RETURN(Proposal proposal, bench_->Harvest());
+    ASSIGN_OR_RETURN(Proposal proposal, workspace_->Harvest());
     if (!proposal.rejected && proposal.change == proposed_ && HoldsDiff(text)) {
       ASSIGN_OR_RETURN(proposal, TakeDiff(text));
     }
@@ -221,26 +221,25 @@ class ModelEngine final : public Engine {
 
   // A second diff may be against the first one's result, or stand in its place.
   absl::StatusOr<Proposal> TakeDiff(const std::string& text) {
-    const Tree current = WithChange(assignment_.source, proposed_);
+    const Tree current = WithChange(context_.source, proposed_);
     absl::StatusOr<AppliedPatch> applied = ApplyDiff(current, text);
     if (!applied.ok()) {
-      const absl::StatusOr<AppliedPatch> afresh = ApplyDiff(assignment_.source, text);
+      const absl::StatusOr<AppliedPatch> afresh = ApplyDiff(context_.source, text);
       if (!afresh.ok()) {
         return Proposal{
             .summary = absl::StrCat("The model's diff was rejected: ", applied.status().message()),
             .rejected = true};
       }
-      applied =
-          AppliedPatch{ChangeBetween(current, WithChange(assignment_.source, afresh->change))};
+      applied = AppliedPatch{ChangeBetween(current, WithChange(context_.source, afresh->change))};
     }
-    RETURN_IF_ERROR(bench_->Write(applied->change));
-    return bench_->Harvest();
+    RETURN_IF_ERROR(workspace_->Write(applied->change));
+    return workspace_->Harvest();
   }
 
   // What the model has changed so far is still worth a test.
   absl::StatusOr<Proposal> GiveUp(const std::string& why) {
     RETURN_IF_ERROR(recorder_.Add(Entry::KIND_NOTICE, why));
-    ASSIGN_OR_RETURN(Proposal proposal, bench_->Harvest());
+    ASSIGN_OR_RETURN(Proposal proposal, workspace_->Harvest());
     if (proposal.rejected) return proposal;
     proposal.summary = proposal.change.empty() ? why : "The model's unfinished changes";
     if (!proposal.change.empty()) warnings_.insert(why);
@@ -257,12 +256,12 @@ class ModelEngine final : public Engine {
                         " tokens, and was not acted on; MODEL_REPLY_TOKENS raises it.");
   }
 
-  const Assignment assignment_;
+  const EngineContext context_;
   const EngineSettings& settings_;
   Recorder recorder_;
   Budget budget_;
   Conversation conversation_;
-  std::unique_ptr<Workbench> bench_;
+  std::unique_ptr<EngineWorkspace> workspace_;
   Change proposed_;
   std::set<std::string> warnings_;
   bool warned_of_server_ = false;
@@ -270,8 +269,8 @@ class ModelEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> MakeModelEngine(Assignment assignment, const EngineSettings& settings) {
-  return std::make_unique<ModelEngine>(std::move(assignment), settings);
+std::unique_ptr<Engine> MakeModelEngine(EngineContext context, const EngineSettings& settings) {
+  return std::make_unique<ModelEngine>(std::move(context), settings);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

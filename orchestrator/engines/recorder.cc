@@ -1,9 +1,9 @@
 #include "orchestrator/engines/recorder.h"
 
+#include "api/rules/clock.h"
 #include "common/text.h"
-#include "proto/rules/clock.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 absl::Status Recorder::Add(v1::TranscriptEntry entry) const {
   const auto clean = [&](std::string* text) { *text = ToValidUtf8(secrets_.Mask(*text)); };
@@ -15,7 +15,7 @@ absl::Status Recorder::Add(v1::TranscriptEntry entry) const {
   }
   *entry.mutable_time() = TimestampNow();
   entry.set_attempt_number(attempt_number_);
-  return assignment_.record(entry);
+  return context_.record(entry);
 }
 
 absl::Status Recorder::Add(v1::TranscriptEntry::Kind kind, std::string text) const {
@@ -25,4 +25,4 @@ absl::Status Recorder::Add(v1::TranscriptEntry::Kind kind, std::string text) con
   return Add(std::move(entry));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

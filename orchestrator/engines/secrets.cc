@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 void Secrets::Add(absl::string_view name, const std::string& value) {
   constexpr size_t kShortestSecret = 8;
@@ -39,4 +39,4 @@ std::string Secrets::FindAdded(absl::string_view before, absl::string_view after
   return "";
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

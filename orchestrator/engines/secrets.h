@@ -6,7 +6,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Values that must not be stored. Only their plain form is found: an agent that is granted a
 // secret can always encode it.
@@ -27,4 +27,4 @@ class Secrets {
   std::vector<std::pair<std::string, std::string>> masks_by_value_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -52,8 +52,8 @@ bool IsSameLanguage(const fs::path& a, const fs::path& b) {
 
 class Finder {
  public:
-  explicit Finder(const Assignment& assignment) : assignment_(assignment) {
-    for (const auto& [path, file] : assignment.source) {
+  explicit Finder(const EngineContext& context) : context_(context) {
+    for (const auto& [path, file] : context.source) {
       by_name_.emplace(path.substr(path.rfind('/') + 1), path);
     }
   }
@@ -69,14 +69,14 @@ class Finder {
   }
 
   void Add(const std::string& path, int line = 0) {
-    const File* file = FindFile(assignment_.source, path);
+    const File* file = FindFile(context_.source, path);
     if (file == nullptr || file->kind() == v1::FILE_KIND_SYMLINK) return;
     const auto known = std::ranges::find(suspects_, path, &Suspect::path);
     if (known != suspects_.end()) {
       if (line > 0) known->lines.insert(line);
     } else if (suspects_.size() < kMaxSuspects) {
       suspects_.push_back({path, line > 0 ? std::set{line} : std::set<int>{}});
-      if (assignment_.is_protected(path)) AddSubjectsOf(path, file->content());
+      if (context_.is_protected(path)) AddSubjectsOf(path, file->content());
     }
   }
 
@@ -106,30 +106,30 @@ class Finder {
   void AddSubjectsOf(const fs::path& test, absl::string_view text) {
     const std::set<std::string> names = ModulesNamedBy(test, text);
     size_t added = 0;
-    for (const auto& [path, file] : assignment_.source) {
+    for (const auto& [path, file] : context_.source) {
       if (names.contains(ModuleName(path)) && IsSameLanguage(test, path) &&
-          !assignment_.is_protected(path)) {
+          !context_.is_protected(path)) {
         Add(path);
         if (++added == kMaxSubjectsOfTest) return;
       }
     }
   }
 
-  const Assignment& assignment_;
+  const EngineContext& context_;
   std::multimap<std::string, std::string> by_name_;
   std::vector<Suspect> suspects_;
 };
 
 }  // namespace
 
-std::vector<Suspect> FindSuspects(const Setback& setback, const Assignment& assignment) {
-  Finder finder(assignment);
-  for (const v1::TestResult& failure : setback.failures) {
+std::vector<Suspect> FindSuspects(const Feedback& feedback, const EngineContext& context) {
+  Finder finder(context);
+  for (const v1::TestResult& failure : feedback.failures) {
     finder.Scan(failure.message());
     finder.Add(failure.file());
   }
-  finder.Scan(setback.output);
+  finder.Scan(feedback.output);
   return finder.Take();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

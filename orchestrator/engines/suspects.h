@@ -6,7 +6,7 @@
 
 #include "orchestrator/engines/engine.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A file that a failure points to.
 struct Suspect {
@@ -17,6 +17,6 @@ struct Suspect {
 
 // The files that the failures and the output name, in order of first mention, each followed by
 // those that it seems to test.
-std::vector<Suspect> FindSuspects(const Setback& setback, const Assignment& assignment);
+std::vector<Suspect> FindSuspects(const Feedback& feedback, const EngineContext& context);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -17,7 +17,7 @@
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/verdict/wording.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Json = nlohmann::json;
@@ -104,8 +104,9 @@ absl::StatusOr<CallResult> Toolbox::Bash(const std::string& command, int timeout
   CappedLog log(result_bytes_);
   ASSIGN_OR_RETURN(
       const v1::Exit exit,
-      bench_.Execute({.argv = ArgvOf({"bash", "-c", command}), .timeout_seconds = timeout_seconds},
-                     [&](v1::Stream, absl::string_view data) { log.Append(data); }));
+      workspace_.Execute(
+          {.argv = ArgvOf({"bash", "-c", command}), .timeout_seconds = timeout_seconds},
+          [&](v1::Stream, absl::string_view data) { log.Append(data); }));
   std::string output = log.Text();
   if (!output.empty() && output.back() != '\n') output += '\n';
   return CallResult{.text = absl::StrCat(output, "[The command ", DescribeExit(exit), ".]"),
@@ -151,7 +152,7 @@ absl::StatusOr<std::string> Toolbox::Edit(const std::string& path, std::string o
 }
 
 absl::StatusOr<std::string> Toolbox::Write(const std::string& path, std::string content) {
-  if (const std::optional<std::string> above = FileAbove(assignment_.source, path)) {
+  if (const std::optional<std::string> above = FileAbove(context_.source, path)) {
     return Mistake(Quoted(*above), " is not a folder");
   }
   ASSIGN_OR_RETURN(const std::optional<File> old, Find(path));
@@ -160,7 +161,7 @@ absl::StatusOr<std::string> Toolbox::Write(const std::string& path, std::string 
 }
 
 absl::StatusOr<std::string> Toolbox::InRepository(absl::string_view path) const {
-  absl::ConsumePrefix(&path, bench_.workspace().info().repo_path() + "/");
+  absl::ConsumePrefix(&path, workspace_.workspace().info().repo_path() + "/");
   std::string normal = std::filesystem::path(std::string(path)).lexically_normal();
   if (normal == "." || absl::EndsWith(normal, "/")) {
     return Mistake(Quoted(path), " is a folder; list it with bash");
@@ -170,14 +171,14 @@ absl::StatusOr<std::string> Toolbox::InRepository(absl::string_view path) const 
 }
 
 absl::StatusOr<std::optional<File>> Toolbox::Find(const std::string& path) {
-  const absl::StatusOr<Tree> files = bench_.workspace().Read(v1::AREA_REPO, path, kLargestFile);
+  const absl::StatusOr<Tree> files = workspace_.workspace().Read(v1::AREA_REPO, path, kLargestFile);
   if (absl::IsOutOfRange(files.status())) {
     return Mistake(Quoted(path), " is a folder or a very large file; use bash");
   }
   RETURN_IF_ERROR(files.status());
   if (const File* file = FindFile(*files, path)) return *file;
   if (!files->empty()) return Mistake(Quoted(path), " is a folder; list it with bash");
-  const File* original = FindFile(assignment_.source, path);
+  const File* original = FindFile(context_.source, path);
   if (original != nullptr && original->kind() == v1::FILE_KIND_SYMLINK) {
     return Mistake(Quoted(path), " is a symlink to ", Quoted(original->content()));
   }
@@ -192,11 +193,11 @@ absl::StatusOr<File> Toolbox::Load(const std::string& path) {
 
 absl::StatusOr<std::string> Toolbox::Store(const std::string& path, File file) {
   if (IsLeftOutOfSources(path)) return Mistake(Quoted(path), " can be no part of a fix");
-  RETURN_IF_ERROR(bench_.Write({{path, std::move(file)}}));
+  RETURN_IF_ERROR(workspace_.Write({{path, std::move(file)}}));
   return absl::StrCat("Wrote ", path, ".",
-                      assignment_.is_protected(path)
+                      context_.is_protected(path)
                           ? " It is protected, so this edit will be thrown away before the test."
                           : "");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

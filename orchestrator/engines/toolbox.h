@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "orchestrator/engines/workbench.h"
+#include "orchestrator/engines/engine_workspace.h"
 #include "orchestrator/models/model.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 std::vector<ToolSpec> RepairTools();
 
@@ -14,8 +14,8 @@ std::vector<ToolSpec> RepairTools();
 class Toolbox {
  public:
   // A result has about `result_bytes` at most.
-  Toolbox(Workbench& bench, const Assignment& assignment, size_t result_bytes)
-      : bench_(bench), assignment_(assignment), result_bytes_(result_bytes) {}
+  Toolbox(EngineWorkspace& workspace, const EngineContext& context, size_t result_bytes)
+      : workspace_(workspace), context_(context), result_bytes_(result_bytes) {}
 
   // A bad call is an OK result that tells the model what to change. An error is the executor's.
   absl::StatusOr<CallResult> Call(const ToolUse& call, int timeout_seconds);
@@ -34,9 +34,9 @@ class Toolbox {
   absl::StatusOr<File> Load(const std::string& path);
   absl::StatusOr<std::string> Store(const std::string& path, File file);
 
-  Workbench& bench_;
-  const Assignment& assignment_;
+  EngineWorkspace& workspace_;
+  const EngineContext& context_;
   const size_t result_bytes_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

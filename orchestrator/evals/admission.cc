@@ -4,11 +4,11 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "api/rules/evaluation.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 absl::Status FirstOf(const std::vector<FieldProblem>& problems) {
@@ -79,4 +79,4 @@ absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::
   return plan;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

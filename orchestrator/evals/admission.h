@@ -5,11 +5,11 @@
 #include "fixrunner/v1/evaluation.pb.h"
 #include "orchestrator/intake/intake.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Checks all that can be checked before anything runs, and gives the plan with its defaults. Fails
 // as StartEval does.
 absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::EvalTask>& tasks,
                                        const Policy& policy, int default_jobs, Intake& intake);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

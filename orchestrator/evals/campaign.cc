@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <thread>
 
+#include "api/rules/evaluation.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kBaselinesKept = 8;
@@ -168,4 +168,4 @@ absl::Status Campaign::EndAll(int position, const std::vector<int>& samples,
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

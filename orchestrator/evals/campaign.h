@@ -8,7 +8,7 @@
 
 #include "orchestrator/evals/sampler.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // One pass over an evaluation's samples that are not judged yet. Tasks are opened in order, and
 // only when no sample is ready, so that few sources and snapshots are in use at a time.
@@ -52,4 +52,4 @@ class Campaign {
   std::deque<std::pair<std::string, std::shared_ptr<SharedBaseline>>> baselines_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,16 +3,16 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/strings/str_cat.h"
+#include "api/rules/busy.h"
+#include "api/rules/clock.h"
+#include "api/rules/evaluation.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "orchestrator/evals/admission.h"
 #include "orchestrator/evals/campaign.h"
 #include "orchestrator/evals/statistics/tally.h"
-#include "proto/rules/busy.h"
-#include "proto/rules/clock.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kMaxRunning = 8;
@@ -106,9 +106,9 @@ absl::Status Evaluator::Cancel(const std::string& id) {
   return has_ended ? absl::OkStatus() : EndAsCancelled(id);
 }
 
-void Evaluator::Await(const std::string& id, std::chrono::milliseconds patience) {
+void Evaluator::Await(const std::string& id, std::chrono::milliseconds timeout) {
   std::unique_lock lock(mutex_);
-  stopped_.wait_for(lock, patience, [&] { return !active_.contains(id); });
+  stopped_.wait_for(lock, timeout, [&] { return !active_.contains(id); });
 }
 
 absl::StatusOr<v1::Eval> Evaluator::Get(const std::string& id, v1::GetEvalRequest::Detail detail) {
@@ -202,4 +202,4 @@ void Evaluator::Conduct(StoredEval stored, std::stop_token stop, std::stop_token
   stopped_.notify_all();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 
 #include "orchestrator/evals/facilities.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Starts, follows and stops evaluations. Its calls fail as evaluation.proto says, and take whole
 // ids. Safe to use from any thread.
@@ -35,7 +35,7 @@ class Evaluator {
   absl::Status Cancel(const std::string& id);
 
   // Returns once it is not running, or the time is up.
-  void Await(const std::string& id, std::chrono::milliseconds patience);
+  void Await(const std::string& id, std::chrono::milliseconds timeout);
   absl::StatusOr<v1::Eval> Get(const std::string& id, v1::GetEvalRequest::Detail detail);
   absl::StatusOr<v1::ListEvalsResponse> List(const v1::ListEvalsRequest& request);
 
@@ -67,4 +67,4 @@ class Evaluator {
   std::jthread retired_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,7 +5,7 @@
 #include "orchestrator/runs/run_queue.h"
 #include "orchestrator/store/eval_store.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What evaluations work with. All of it must outlive them.
 struct EvalFacilities {
@@ -16,4 +16,4 @@ struct EvalFacilities {
   Repairer& repairer;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

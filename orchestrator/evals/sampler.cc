@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "api/rules/clock.h"
+#include "api/rules/evaluation.h"
+#include "api/rules/usage.h"
 #include "common/ids.h"
 #include "common/pause.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/rules/clock.h"
-#include "proto/rules/evaluation.h"
-#include "proto/rules/usage.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr std::chrono::milliseconds kRetryPause(500);
@@ -141,4 +141,4 @@ absl::Status Sampler::Abandon(int position, int sample, v1::SampleResult result)
   return facilities_.evals.PutResult({eval_.id(), position, sample}, result);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,7 +5,7 @@
 
 #include "orchestrator/evals/facilities.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A task whose source is stored, ready for its samples.
 struct OpenTask {
@@ -53,4 +53,4 @@ class Sampler {
   const std::stop_token cancel_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,1 +1,1 @@
-fixrunner_library(executors . common executor_grpc interpreter_grpc operations_grpc proto_rules trees)
+fixrunner_library(executors . common rpc api_rules trees)

@@ -10,9 +10,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "common/grpc_support.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A call that takes this much longer than its work should has met an executor that hangs.
 inline constexpr absl::Duration kHangLimit = absl::Minutes(10);
@@ -47,4 +47,4 @@ class Call {
   const std::stop_callback<std::function<void()>> on_stop_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

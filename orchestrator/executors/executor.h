@@ -9,7 +9,7 @@
 #include "fixrunner/v1/executor.pb.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 using OutputSink = std::function<void(v1::Stream stream, absl::string_view data)>;
 
@@ -41,4 +41,4 @@ class Executor {
   virtual absl::StatusOr<v1::PruneResponse> Prune(const v1::PruneRequest& request) = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,14 +5,14 @@
 #include <map>
 #include <optional>
 
-#include "common/grpc_support.h"
+#include "api/rules/file_chunks.h"
 #include "common/status.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
 #include "orchestrator/executors/call.h"
 #include "orchestrator/executors/lease_renewer.h"
-#include "proto/rules/file_chunks.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Stub = v1::Executor::Stub;
@@ -166,4 +166,4 @@ std::unique_ptr<Executor> MakeExecutor(const std::string& address,
   return std::make_unique<GrpcExecutor>(address, channel, token);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,13 +3,13 @@
 #include <memory>
 #include <string>
 
-#include "common/grpc_support.h"
 #include "orchestrator/executors/executor.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 std::unique_ptr<Executor> MakeExecutor(const std::string& address,
                                        std::shared_ptr<grpc::Channel> channel,
                                        const std::string& token);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,10 +7,10 @@
 #include "orchestrator/executors/call.h"
 #include "orchestrator/executors/pool.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
-using Stub = v1::Interpreter::Stub;
+using InterpreterStub = v1::Interpreter::Stub;
 
 class GrpcInterpreter final : public Interpreter {
  public:
@@ -19,25 +19,25 @@ class GrpcInterpreter final : public Interpreter {
   absl::StatusOr<v1::InterpreterOffer> Describe(std::stop_token stop) override {
     v1::DescribeInterpretersRequest request;
     request.set_warm_up(true);
-    return Unary(&Stub::DescribeInterpreters, request, stop);
+    return Unary(&InterpreterStub::DescribeInterpreters, request, stop);
   }
 
   absl::StatusOr<v1::RunProgramResponse> Run(const v1::RunProgramRequest& request,
                                              std::stop_token stop) override {
-    return Unary(&Stub::RunProgram, request, stop);
+    return Unary(&InterpreterStub::RunProgram, request, stop);
   }
 
  private:
   template <typename Request, typename Response>
-  absl::StatusOr<Response> Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                              Response*),
+  absl::StatusOr<Response> Unary(grpc::Status (InterpreterStub::*method)(grpc::ClientContext*,
+                                                                         const Request&, Response*),
                                  const Request& request, const std::stop_token& stop) {
-    ASSIGN_OR_RETURN(const auto members, pool_.Answering(ExecutorPool::kRestartPatience, stop));
+    ASSIGN_OR_RETURN(const auto members, pool_.Answering(ExecutorPool::kRestartTimeout, stop));
     const Member& member = *members.front();
     Call call(member.token(), stop);
     Response response;
-    RETURN_IF_ERROR(
-        call.Outcome((Stub(member.channel()).*method)(call.context(), request, &response)));
+    RETURN_IF_ERROR(call.Outcome(
+        (InterpreterStub(member.channel()).*method)(call.context(), request, &response)));
     return response;
   }
 
@@ -50,4 +50,4 @@ std::unique_ptr<Interpreter> MakeInterpreter(ExecutorPool& pool) {
   return std::make_unique<GrpcInterpreter>(pool);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/interpreter.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The executor's Interpreter service without gRPC; interpreter.proto has each call's contract. Safe
 // to call from any thread.
@@ -27,4 +27,4 @@ class ExecutorPool;
 // Each call goes to the least busy executor.
 std::unique_ptr<Interpreter> MakeInterpreter(ExecutorPool& pool);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

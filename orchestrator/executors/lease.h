@@ -5,7 +5,7 @@
 
 #include "orchestrator/executors/executor.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Holds a workspace or a snapshot, and releases it on destruction. The executor must outlive it.
 class Lease {
@@ -37,4 +37,4 @@ class Lease {
   std::string id_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

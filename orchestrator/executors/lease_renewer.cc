@@ -1,6 +1,6 @@
 #include "orchestrator/executors/lease_renewer.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 LeaseRenewer::LeaseRenewer(Renew renew)
     : renew_(std::move(renew)), thread_([this](std::stop_token stop) { RenewUntil(stop); }) {}
@@ -30,4 +30,4 @@ void LeaseRenewer::RenewUntil(std::stop_token stop) {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

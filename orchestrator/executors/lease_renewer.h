@@ -10,7 +10,7 @@
 
 #include "fixrunner/v1/executor.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Renews the leases that it is given, three times in each one's duration. Thread-safe.
 class LeaseRenewer {
@@ -35,4 +35,4 @@ class LeaseRenewer {
   std::jthread thread_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,10 +7,10 @@
 #include "orchestrator/executors/call.h"
 #include "orchestrator/executors/grpc_executor.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
-using Stub = v1::Capacity::Stub;
+using CapacityStub = v1::Capacity::Stub;
 
 constexpr std::chrono::milliseconds kRetryPause(100);
 
@@ -41,13 +41,14 @@ absl::StatusOr<v1::CapacityState> Member::state() const {
 bool Member::Holds(const v1::LeaseSnapshotRequest& snapshot) const {
   Call call(token_, {}, absl::Seconds(1));
   v1::HoldsSnapshotResponse response;
-  return Stub(channel_).HoldsSnapshot(call.context(), snapshot, &response).ok() && response.holds();
+  return CapacityStub(channel_).HoldsSnapshot(call.context(), snapshot, &response).ok() &&
+         response.holds();
 }
 
 void Member::Watch(std::stop_token stop) {
   while (!stop.stop_requested()) {
     Call call(token_, stop, absl::InfiniteDuration());
-    const auto stream = Stub(channel_).WatchCapacity(call.context(), {});
+    const auto stream = CapacityStub(channel_).WatchCapacity(call.context(), {});
     for (v1::CapacityState state; stream->Read(&state);) SetState(state);
     const absl::Status ended = call.Outcome(stream->Finish());
     if (stop.stop_requested()) return;
@@ -67,4 +68,4 @@ void Member::SetState(absl::StatusOr<v1::CapacityState> state) {
   on_change_();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

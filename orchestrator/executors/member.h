@@ -6,11 +6,11 @@
 #include <string>
 #include <thread>
 
-#include "common/grpc_support.h"
 #include "fixrunner/v1/operations.pb.h"
 #include "orchestrator/executors/executor.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // How executors are called.
 struct ExecutorAccess {
@@ -49,4 +49,4 @@ class Member {
   std::jthread watcher_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -13,21 +13,21 @@
 #include "absl/time/time.h"
 #include "orchestrator/executors/roster.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
-struct SeatWish {
+struct SlotRequest {
   // Gives the snapshot that the run would start from. Called only if there is a choice.
   std::function<v1::LeaseSnapshotRequest()> snapshot;
   // It gives way to the runs that someone is waiting for.
   bool is_batch = false;
 };
 
-struct Census {
+struct PoolStats {
   int ready = 0;
   int draining = 0;
   int unreachable = 0;
   // Runs that have an executor, and runs that wait for a free slot.
-  int seated = 0;
+  int placed = 0;
   int waiting = 0;
 };
 
@@ -39,37 +39,37 @@ struct Census {
 class ExecutorPool {
  public:
   // How long new work waits for an executor that is starting or restarting.
-  static constexpr absl::Duration kRestartPatience = absl::Seconds(10);
+  static constexpr absl::Duration kRestartTimeout = absl::Seconds(10);
 
   using Members = std::vector<std::shared_ptr<const Member>>;
   // Holds one of the executor's slots. The pool must outlive it.
-  using Seat = std::shared_ptr<Executor>;
+  using Slot = std::shared_ptr<Executor>;
 
   // `targets` is as EXECUTORS has it.
   ExecutorPool(std::string targets, ExecutorAccess access)
       : targets_(std::move(targets)), access_(std::move(access)) {}
 
   // Those that take work, once each, the least busy first. Never empty.
-  absl::StatusOr<Members> Answering(absl::Duration patience, const std::stop_token& stop = {});
+  absl::StatusOr<Members> Answering(absl::Duration timeout, const std::stop_token& stop = {});
   // Of any one, since they are expected to be alike. Just after a miss it does not wait again.
   absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request,
-                                                absl::Duration patience);
+                                                absl::Duration timeout);
   // Waits its turn for as long as all slots are taken.
-  absl::StatusOr<Seat> TakeSeat(const SeatWish& wish, const std::stop_token& stop);
-  Census Count();
+  absl::StatusOr<Slot> TakeSlot(const SlotRequest& request, const std::stop_token& stop);
+  PoolStats Count();
 
  private:
   struct Candidate {
     std::shared_ptr<const Member> member;
     v1::CapacityState state;
-    int seats = 0;
+    int taken = 0;
   };
   struct Survey {
     // Not draining, once each, the least busy first.
     std::vector<Candidate> candidates;
     // Why there are none.
     absl::Status absence;
-    Census census;
+    PoolStats stats;
     int64_t changes = 0;
   };
 
@@ -77,8 +77,8 @@ class ExecutorPool {
   Survey Look();
   // A run outwaits a drain, since an executor is likely to come back after it.
   absl::StatusOr<Survey> AwaitCandidatesForRun(const std::stop_token& stop);
-  absl::StatusOr<Survey> AwaitCandidates(absl::Duration patience, const std::stop_token& stop);
-  void AwaitChange(const Survey& since, absl::Duration patience, const std::stop_token& stop);
+  absl::StatusOr<Survey> AwaitCandidates(absl::Duration timeout, const std::stop_token& stop);
+  void AwaitChange(const Survey& since, absl::Duration timeout, const std::stop_token& stop);
   void Change(const std::function<void()>& edit);
 
   const std::string targets_;
@@ -91,11 +91,11 @@ class ExecutorPool {
   // Whether it is a batch run, and its ticket.
   std::set<std::pair<bool, int64_t>> line_;
   // By the executor's instance id.
-  std::multiset<std::string> seats_;
+  std::multiset<std::string> slots_;
 
   std::atomic<int64_t> last_miss_millis_ = 0;
   std::once_flag started_;
   std::optional<Roster> roster_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 #include "common/addresses.h"
 #include "common/pause.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr std::chrono::seconds kResolvePeriod(2);
@@ -57,4 +57,4 @@ void Roster::Refresh(const std::string& target) {
   on_change_();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -9,7 +9,7 @@
 
 #include "orchestrator/executors/member.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A member for each address behind a list of targets, as DNS names gain and lose them. One that is
 // dropped lives on for whoever holds it. Thread-safe.
@@ -34,4 +34,4 @@ class Roster {
   std::jthread resolver_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,4 +1,4 @@
-fixrunner_library(framework_core core trees run_proto nlohmann_json::nlohmann_json)
+fixrunner_library(framework_core core trees messages nlohmann_json::nlohmann_json)
 # The files of hooks/ run inside test runners.
 fixrunner_embed(framework_core hooks orchestrator/frameworks/core/hooks.h HookText)
 

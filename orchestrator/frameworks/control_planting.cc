@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Of no fixed length and with no fixed part, so that a patch cannot know a control by its name.
@@ -55,4 +55,4 @@ PlantedControls PlantControls(const Project& project, const Change& change,
   return planted;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

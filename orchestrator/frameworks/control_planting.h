@@ -5,7 +5,7 @@
 
 #include "orchestrator/frameworks/core/framework.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The same control tests, for each of two trees.
 struct PlantedControls {
@@ -20,4 +20,4 @@ struct PlantedControls {
 PlantedControls PlantControls(const Project& project, const Change& change,
                               const std::vector<const v1::TestResult*>& targets);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

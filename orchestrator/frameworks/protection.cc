@@ -6,7 +6,7 @@
 
 #include "absl/strings/match.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 Protection::Protection(const Project& project, const v1::RunRequest& request,
                        const TestReport& baseline)
@@ -105,4 +105,4 @@ SiftedChange Protection::Sift(const Change& change) const {
   return sifted;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "orchestrator/frameworks/core/framework.h"
 #include "orchestrator/frameworks/core/glob.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 struct SiftedChange {
   Change kept;
@@ -36,4 +36,4 @@ class Protection {
   GlobSet allowed_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kMaxLineBytes = 1 << 20;
@@ -62,4 +62,4 @@ ReportCollector::Collected ReportCollector::Finish(const ReportFiles& files,
   return without_tests;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 
 #include "orchestrator/frameworks/core/framework.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Gets the per-test results of one execution of the test command, whatever its frameworks.
 class ReportCollector {
@@ -38,4 +38,4 @@ class ReportCollector {
   std::array<std::string, v1::Stream_ARRAYSIZE> unfinished_lines_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

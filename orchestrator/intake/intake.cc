@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "api/rules/run_request.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -12,9 +13,8 @@
 #include "orchestrator/executors/pool.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
-#include "proto/rules/run_request.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A run on its way in.
 struct Intake::Draft {
@@ -30,7 +30,7 @@ constexpr size_t kMaxKeyBytes = 255;
 // A source that was just used is often sent again, and need not be written twice.
 constexpr size_t kSpareTrees = 3;
 // An executor that is away for longer is not asked, and the run finds out for itself.
-constexpr absl::Duration kDescribePatience = absl::Seconds(2);
+constexpr absl::Duration kDescribeTimeout = absl::Seconds(2);
 
 absl::Status CheckFields(const v1::StartRunRequest& request) {
   if (request.idempotency_key().size() > kMaxKeyBytes) {
@@ -251,7 +251,7 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
 
 absl::Status Intake::CheckRunner(Job& job) {
   if (job.request.runner() == v1::RUNNER_LOCAL) return absl::OkStatus();  // Every executor has it.
-  const absl::StatusOr<v1::DescribeResponse> described = executors_.Describe({}, kDescribePatience);
+  const absl::StatusOr<v1::DescribeResponse> described = executors_.Describe({}, kDescribeTimeout);
   if (!described.ok()) return absl::OkStatus();
   for (const v1::RunnerDescription& runner : described->runners()) {
     if (runner.runner() != job.request.runner()) continue;
@@ -270,7 +270,7 @@ absl::Status Intake::CheckExecutor(const Job& job) {
   v1::DescribeRequest request;
   if (!absl::StrContains(program, '/')) request.add_programs(program);
   const absl::StatusOr<v1::DescribeResponse> described =
-      executors_.Describe(request, kDescribePatience);
+      executors_.Describe(request, kDescribeTimeout);
   if (!described.ok()) return absl::OkStatus();
 
   for (const v1::RunnerDescription& runner : described->runners()) {
@@ -286,4 +286,4 @@ absl::Status Intake::CheckExecutor(const Job& job) {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -12,7 +12,7 @@
 #include "orchestrator/store/run_store.h"
 #include "orchestrator/trees/tree_store.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 class ExecutorPool;
 
@@ -87,4 +87,4 @@ class Intake {
   std::multiset<std::string> pinned_trees_;  // Guarded by pins_mutex_.
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

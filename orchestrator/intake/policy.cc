@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr int kOwnerTimeoutSeconds = 10 * 60;
@@ -79,4 +79,4 @@ absl::Status Policy::Apply(v1::RunRequest& request) const {
   return CheckTimeout(timeouts.build(), limits.build(), Setting::kBuildTimeoutSeconds);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -9,7 +9,7 @@
 #include "fixrunner/v1/run.pb.h"
 #include "orchestrator/trees/source_limits.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What the clients of one listener may ask for.
 struct Policy {
@@ -36,4 +36,4 @@ struct Policy {
   std::optional<AddressRule> address_rule;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

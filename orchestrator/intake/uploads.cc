@@ -9,7 +9,7 @@
 #include "orchestrator/sources/zip_source.h"
 #include "orchestrator/trees/tree_builder.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kMaxNameBytes = 255;
@@ -103,4 +103,4 @@ absl::StatusOr<int64_t> Intake::RemoveUnusedTrees(size_t spare) {
   return bytes;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "orchestrator/models/lenient_json.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using lenient::TextAt;
@@ -152,4 +152,4 @@ std::unique_ptr<Provider> NewAnthropicProvider(ModelEndpoint endpoint) {
   return std::make_unique<Anthropic>(std::move(endpoint));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,7 +5,7 @@
 
 #include "orchestrator/models/provider.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The `messages` of a Messages request, with no cache breakpoints. An assistant's `replay` is one
 // of them.
@@ -19,4 +19,4 @@ nlohmann::json ToAnthropicBlock(const ToolUse& call);
 // An assistant's message of these blocks, mended where the API would refuse to take it back.
 nlohmann::json ToAnthropicReply(nlohmann::json::array_t blocks);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 #include "orchestrator/models/anthropic.h"
 #include "orchestrator/models/lenient_json.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using lenient::At;
@@ -142,4 +142,4 @@ std::unique_ptr<ReplyReader> NewAnthropicReader(const ReplyListener& listener) {
   return std::make_unique<AnthropicReader>(listener);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // No server's window is smaller, so a shorter prompt was not cut.
@@ -46,4 +46,4 @@ std::string WarnOfDroppedPrompt(const Prompt& prompt, int64_t counted) {
                       "Ollama, OLLAMA_CONTEXT_LENGTH), or lower MODEL_CONTEXT_TOKENS to match.");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

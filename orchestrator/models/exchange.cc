@@ -5,7 +5,7 @@
 #include "common/http/event_stream.h"
 #include "orchestrator/models/lenient_json.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using nlohmann::json;
@@ -108,4 +108,4 @@ std::variant<ModelReply, Fault> Exchange(const HttpRequest& request, ReplyReader
   return answer.Finish(response.status());
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

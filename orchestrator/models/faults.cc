@@ -8,7 +8,7 @@
 #include "common/text.h"
 #include "orchestrator/models/lenient_json.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using lenient::At;
@@ -169,4 +169,4 @@ std::string FaultReader::Shown(absl::string_view text) const {
   return shown;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "common/http/client.h"
 #include "orchestrator/models/model.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Why one try gave no reply.
 struct Fault {
@@ -47,4 +47,4 @@ class FaultReader {
   std::string model_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

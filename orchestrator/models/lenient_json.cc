@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 
-namespace fixrunner::lenient {
+namespace fixrunner::orchestrator::lenient {
 namespace {
 
 using nlohmann::json;
@@ -56,4 +56,4 @@ int64_t CountAt(const json& object, const char* name) {
   return static_cast<int64_t>(std::clamp(value.get<double>(), 0.0, kMaxCount));
 }
 
-}  // namespace fixrunner::lenient
+}  // namespace fixrunner::orchestrator::lenient

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 
 // JSON from servers and models that keep to no schema. Nothing here throws.
-namespace fixrunner::lenient {
+namespace fixrunner::orchestrator::lenient {
 
 // Null unless the text is an object, nested no deeper than is safe to copy and print. Bytes that
 // are not UTF-8 become U+FFFD.
@@ -21,4 +21,4 @@ const std::string& TextAt(const nlohmann::json& object, const char* name);
 const nlohmann::json::array_t& ListAt(const nlohmann::json& object, const char* name);
 int64_t CountAt(const nlohmann::json& object, const char* name);
 
-}  // namespace fixrunner::lenient
+}  // namespace fixrunner::orchestrator::lenient

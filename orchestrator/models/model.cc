@@ -14,7 +14,7 @@
 #include "orchestrator/models/lenient_json.h"
 #include "orchestrator/models/openai.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr absl::Duration kFirstWait = absl::Milliseconds(500);
@@ -108,4 +108,4 @@ std::unique_ptr<Model> ConnectToModel(ModelEndpoint endpoint) {
   return std::make_unique<HttpModel>(endpoint);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

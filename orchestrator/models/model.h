@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 struct ToolSpec {
   std::string name;
@@ -112,4 +112,4 @@ struct ModelEndpoint {
 
 std::unique_ptr<Model> ConnectToModel(ModelEndpoint endpoint);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

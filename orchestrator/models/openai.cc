@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "orchestrator/models/lenient_json.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using nlohmann::json;
@@ -106,4 +106,4 @@ std::unique_ptr<Provider> NewOpenAiProvider(ModelEndpoint endpoint) {
   return std::make_unique<OpenAi>(std::move(endpoint));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

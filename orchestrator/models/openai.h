@@ -5,7 +5,7 @@
 
 #include "orchestrator/models/provider.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The `messages` of a Chat Completions request, less the system's. An assistant's `replay` is one
 // of them.
@@ -18,4 +18,4 @@ std::unique_ptr<ReplyReader> NewOpenAiReader(const ReplyListener& listener);
 // servers that parse them for a chat template take nothing else.
 nlohmann::json ToOpenAiReply(const Message& message);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 #include "orchestrator/models/lenient_json.h"
 #include "orchestrator/models/openai.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using lenient::At;
@@ -145,4 +145,4 @@ std::unique_ptr<ReplyReader> NewOpenAiReader(const ReplyListener& listener) {
   return std::make_unique<OpenAiReader>(listener);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

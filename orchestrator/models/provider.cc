@@ -6,7 +6,7 @@
 #include "common/ids.h"
 #include "orchestrator/models/lenient_json.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 bool IsBlank(absl::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
 
@@ -24,4 +24,4 @@ void AddCall(ToolUse call, std::vector<ToolUse>& calls) {
   calls.push_back(std::move(call));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "common/http/client.h"
 #include "orchestrator/models/model.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Builds one reply from its events, or from a whole response.
 class ReplyReader {
@@ -48,4 +48,4 @@ std::string ArgumentsText(const nlohmann::json& arguments);
 // Gives the call a name, arguments, and an id that no earlier one has, where it lacks them.
 void AddCall(ToolUse call, std::vector<ToolUse>& calls);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,1 +1,1 @@
-fixrunner_library(patches . trees run_proto PkgConfig::libgit2 PkgConfig::re2 ZLIB::ZLIB)
+fixrunner_library(patches . trees messages PkgConfig::libgit2 PkgConfig::re2 ZLIB::ZLIB)

@@ -14,7 +14,7 @@
 #include "orchestrator/patches/parse_diff.h"
 #include "orchestrator/patches/target.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Action = FileDiff::Action;
@@ -128,4 +128,4 @@ absl::StatusOr<Change> ApplyEdits(const Tree& tree,
   return draft.Finish();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

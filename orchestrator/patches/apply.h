@@ -8,7 +8,7 @@
 #include "fixrunner/v1/run.pb.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 struct AppliedPatch {
   // Only the paths that really differ.
@@ -29,4 +29,4 @@ absl::StatusOr<AppliedPatch> ApplyDiff(const Tree& tree, absl::string_view diff)
 absl::StatusOr<Change> ApplyEdits(const Tree& tree,
                                   const google::protobuf::RepeatedPtrField<v1::Edit>& edits);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -11,7 +11,7 @@
 #include "common/text.h"
 #include "orchestrator/patches/hunk_finder.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Lines = std::vector<absl::string_view>;
@@ -179,4 +179,4 @@ absl::StatusOr<std::string> ApplyHunks(absl::string_view content, absl::Span<con
   return hidden_mark ? absl::StrCat(kByteOrderMark, result) : std::move(result);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "absl/strings/strip.h"
 #include "orchestrator/patches/file_diff.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 bool IsUtf16(absl::string_view text) {
@@ -73,4 +73,4 @@ bool DiffLines::AtCommit(size_t ahead) const {
          std::all_of(line.begin(), line.begin() + kIdDigits, absl::ascii_isxdigit);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

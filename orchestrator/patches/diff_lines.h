@@ -5,7 +5,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A cursor over the lines of a diff, less what its journey added: a byte order mark, an indent, or
 // a CR on each line.
@@ -34,4 +34,4 @@ class DiffLines {
   bool crlf_ = false;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

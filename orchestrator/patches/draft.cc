@@ -13,7 +13,7 @@
 #include "common/text.h"
 #include "orchestrator/trees/tree_paths.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 absl::Status Unsafe(absl::string_view path, absl::string_view reason) {
@@ -92,4 +92,4 @@ absl::StatusOr<Change> Draft::Finish() const {
   return change;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

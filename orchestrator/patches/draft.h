@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The path without `.` parts. INVALID_ARGUMENT: it lies outside the tree, or in .git.
 absl::StatusOr<std::string> SafePatchPath(absl::string_view written);
@@ -42,4 +42,4 @@ class Draft {
   Change at_commit_start_;  // Only the paths that were set since.
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

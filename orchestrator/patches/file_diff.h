@@ -10,7 +10,7 @@
 
 // A parsed diff. Its views point into the diff's text.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 inline constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
@@ -63,4 +63,4 @@ struct ParsedDiff {
   std::vector<std::string> warnings;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "orchestrator/patches/git_binary.h"
 #include "orchestrator/patches/header_names.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kShortId = 7;
@@ -104,4 +104,4 @@ std::string FormatDiff(const Tree& before, const Change& change) {
   return diff;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

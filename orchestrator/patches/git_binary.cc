@@ -11,7 +11,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr absl::string_view kBase85 =
@@ -159,4 +159,4 @@ absl::StatusOr<std::string> ApplyBinaryHunk(absl::string_view content, const Bin
   return inflated;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

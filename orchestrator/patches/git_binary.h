@@ -9,7 +9,7 @@
 
 // What `git diff --binary` writes.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Git's SHA-1 name for this content, in hex.
 std::string BlobId(absl::string_view content);
@@ -21,4 +21,4 @@ std::string FormatBinaryHunk(absl::string_view content);
 absl::StatusOr<std::string> ApplyBinaryHunk(absl::string_view content, const BinaryHunk& hunk,
                                             uint64_t max_bytes);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -12,7 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Takes a quoted name off the front of `text`, if one is there.
@@ -95,4 +95,4 @@ absl::string_view WithoutFirstFolder(absl::string_view name) {
   return slash == name.npos ? name : name.substr(slash + 1);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 
 // How file names are written in the headers of a diff.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 inline constexpr absl::string_view kNoFile = "/dev/null";
 
@@ -26,4 +26,4 @@ std::pair<std::string, std::string> ReadNamePair(absl::string_view text);
 // `a/src/x.c` gives `src/x.c`. A name with no folder stays as it is.
 absl::string_view WithoutFirstFolder(absl::string_view name);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

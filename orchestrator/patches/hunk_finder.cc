@@ -9,7 +9,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr int64_t kBaseBudget = 20'000'000;
@@ -111,4 +111,4 @@ absl::StatusOr<std::vector<int64_t>> HunkFinder::AllMatches(absl::Span<const Hun
   return starts;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "absl/types/span.h"
 #include "orchestrator/patches/file_diff.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Finds where the hunks of one file belong. Lines match if they differ only in trailing space and
 // line ends. The work for all hunks together is linear in their size and the file's.
@@ -38,4 +38,4 @@ class HunkFinder {
   int64_t budget_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

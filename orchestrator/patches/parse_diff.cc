@@ -15,7 +15,7 @@
 #include "orchestrator/patches/header_names.h"
 #include "orchestrator/patches/read_hunk.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Action = FileDiff::Action;
@@ -231,4 +231,4 @@ absl::StatusOr<ParsedDiff> ParseDiff(absl::string_view text) {
   return diff;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "common/text.h"
 #include "orchestrator/patches/header_names.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 struct Counts {
@@ -137,4 +137,4 @@ Hunk ReadHunk(DiffLines& lines, std::vector<std::string>& warnings) {
   return hunk;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "common/status.h"
 #include "orchestrator/patches/header_names.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Action = FileDiff::Action;
@@ -76,4 +76,4 @@ absl::StatusOr<Target> FindTarget(const FileDiff& diff, const Draft& draft) {
   return Target{created ? Action::kCreate : diff.action, likeliest, likeliest};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

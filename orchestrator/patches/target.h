@@ -6,7 +6,7 @@
 #include "orchestrator/patches/draft.h"
 #include "orchestrator/patches/file_diff.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What one file's diff does, and to which paths. They differ only in a rename or copy.
 struct Target {
@@ -21,4 +21,4 @@ absl::Status CheckNames(const FileDiff& diff);
 // Works out whether the names have prefixes, from their form and from the files that exist.
 absl::StatusOr<Target> FindTarget(const FileDiff& diff, const Draft& draft);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

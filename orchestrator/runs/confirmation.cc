@@ -7,7 +7,7 @@
 #include "orchestrator/runs/faults.h"
 #include "orchestrator/verdict/controls.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr absl::string_view kExposed =
@@ -31,7 +31,7 @@ std::vector<const v1::TestResult*> TestsToControl(const Observations& seen,
   return tests;
 }
 
-Subject WithFiles(Subject subject, const Change& files) {
+PreparedTree WithFiles(PreparedTree subject, const Change& files) {
   for (const auto& [path, file] : files) subject.files.insert_or_assign(path, file);
   return subject;
 }
@@ -41,8 +41,8 @@ struct Round {
   TestOutcome candidate;
 };
 
-absl::StatusOr<Round> RunRound(const Subject& baseline, const Subject& candidate, int number,
-                               Steps& steps, Journal& journal, v1::Attempt& attempt) {
+absl::StatusOr<Round> RunRound(const PreparedTree& baseline, const PreparedTree& candidate,
+                               int number, Steps& steps, Journal& journal, v1::Attempt& attempt) {
   // The candidate goes first this time, so that a test which fails on every second run shows.
   const StepPtr<TestOutcome> after = steps.Test(candidate);
   StepPtr<TestOutcome> before = steps.MayOverlap() ? steps.Test(baseline) : nullptr;
@@ -111,4 +111,4 @@ absl::StatusOr<Conclusion> JudgeAndConfirm(const Tested& baseline, const Tested&
   return Conclusion{v1::VERDICT_TAMPERED, std::string(kExposed), judgement.evidence};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

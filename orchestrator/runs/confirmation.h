@@ -3,11 +3,11 @@
 #include "orchestrator/runs/journal.h"
 #include "orchestrator/runs/steps.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A tree whose tests have run once.
 struct Tested {
-  Subject subject;
+  PreparedTree subject;
   TestRun run;
 };
 
@@ -19,4 +19,4 @@ absl::StatusOr<Conclusion> JudgeAndConfirm(const Tested& baseline, const Tested&
                                            const std::vector<std::string>& must_still_pass,
                                            Steps& steps, Journal& journal, v1::Attempt& attempt);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

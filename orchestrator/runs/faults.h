@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "orchestrator/verdict/wording.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // An error if the command's end says nothing about the code. Only a patch can be blamed for
 // hitting a limit.
@@ -16,4 +16,4 @@ inline absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, 
   return absl::FailedPreconditionError(absl::StrCat("The ", step, " command ", DescribeExit(exit)));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "orchestrator/runs/key_locks.h"
 #include "orchestrator/runs/test_execution.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The first test run of a source, for the runs that would all repeat it.
 struct SharedBaseline {
@@ -26,4 +26,4 @@ struct Grading {
   std::shared_ptr<SharedBaseline> baseline;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

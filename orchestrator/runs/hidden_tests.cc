@@ -5,7 +5,7 @@
 #include "common/status.h"
 #include "orchestrator/patches/apply.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 absl::StatusOr<HiddenTests> HiddenTests::Apply(const Tree& source, const std::string& diff) {
   ASSIGN_OR_RETURN(AppliedPatch applied, ApplyDiff(source, diff));
@@ -42,4 +42,4 @@ Change HiddenTests::PutOnTopOf(SiftedChange& offered, const Protection& protecti
   return protection.Sift(both).kept;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

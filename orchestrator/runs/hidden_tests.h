@@ -5,7 +5,7 @@
 #include "absl/status/statusor.h"
 #include "orchestrator/frameworks/protection.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Tests that go on top of the source and of every candidate, and that no engine sees.
 class HiddenTests {
@@ -36,4 +36,4 @@ class HiddenTests {
   Tree tree_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

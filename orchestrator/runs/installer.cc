@@ -7,7 +7,7 @@
 #include "orchestrator/detection/detection.h"
 #include "orchestrator/verdict/judge.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // A snapshot, and the command that made it.
@@ -54,11 +54,11 @@ std::string SourceKey(const Layer& installed, const Tree& tree, const v1::Argv& 
 
 class Installer {
  public:
-  Installer(const Tree& tree, const InstallOrder& order, Workshop& workshop, KeyLocks& locks,
-            std::stop_token stop)
+  Installer(const Tree& tree, const InstallOrder& order, WorkspaceFactory& workspaces,
+            KeyLocks& locks, std::stop_token stop)
       : tree_(tree),
         order_(order),
-        workshop_(workshop),
+        workspaces_(workspaces),
         locks_(locks),
         stop_(std::move(stop)),
         plan_(PlanInstall(tree, order.argv)) {
@@ -99,9 +99,9 @@ class Installer {
       const std::string& key,
       const std::function<absl::StatusOr<Layer>(const std::string&)>& make) {
     if (!order_.use_cache) return make("");
-    const KeyLocks::Hold hold = locks_.Lock(workshop_.executor_address() + key, stop_);
+    const KeyLocks::Hold hold = locks_.Lock(workspaces_.executor_address() + key, stop_);
     if (hold == nullptr) return absl::CancelledError();
-    ASSIGN_OR_RETURN(CachedSnapshot found, workshop_.FindSnapshot(key, stop_));
+    ASSIGN_OR_RETURN(CachedSnapshot found, workspaces_.FindSnapshot(key, stop_));
     Layer layer{.snapshot = std::move(found.lease), .cached = true};
     if (layer.snapshot.id().empty() || !ReadNote(found.note, layer)) return make(key);
     return layer;
@@ -109,7 +109,7 @@ class Installer {
 
   absl::StatusOr<Layer> RunInstall(const std::string& key, CommandLog& log) {
     ASSIGN_OR_RETURN(Workspace workspace,
-                     workshop_.Fork(Lease(), ChangeBetween({}, plan_.inputs), stop_));
+                     workspaces_.Fork(Lease(), ChangeBetween({}, plan_.inputs), stop_));
     Layer layer;
     ASSIGN_OR_RETURN(layer.command,
                      workspace.Run({order_.argv, plan_.environment, order_.timeout_seconds,
@@ -124,7 +124,7 @@ class Installer {
 
   absl::StatusOr<Layer> AddSource(const std::string& key, const Lease& installed,
                                   const Change& rest) {
-    ASSIGN_OR_RETURN(Workspace workspace, workshop_.Fork(installed, rest, stop_));
+    ASSIGN_OR_RETURN(Workspace workspace, workspaces_.Fork(installed, rest, stop_));
     Layer layer;
     if (!plan_.precompile.words().empty()) {
       CommandLog log(order_.log_cap);
@@ -148,7 +148,7 @@ class Installer {
 
   const Tree& tree_;
   const InstallOrder& order_;
-  Workshop& workshop_;
+  WorkspaceFactory& workspaces_;
   KeyLocks& locks_;
   const std::stop_token stop_;
   InstallPlan plan_;
@@ -162,9 +162,9 @@ std::string FirstSnapshotKey(const Tree& tree, const v1::Argv& install) {
 }
 
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
-                                     Workshop& workshop, KeyLocks& locks, CommandLog& log,
+                                     WorkspaceFactory& workspaces, KeyLocks& locks, CommandLog& log,
                                      std::stop_token stop) {
-  return Installer(tree, order, workshop, locks, std::move(stop)).Install(log);
+  return Installer(tree, order, workspaces, locks, std::move(stop)).Install(log);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "orchestrator/runs/key_locks.h"
 #include "orchestrator/workspaces/workspace.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 struct InstallOrder {
   // No words: the step is skipped.
@@ -42,7 +42,7 @@ std::string FirstSnapshotKey(const Tree& tree, const v1::Argv& install);
 // all that it saw, and the rest of the source on top. Runs that share `locks` share one install.
 // A command that fails is an OK result.
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
-                                     Workshop& workshop, KeyLocks& locks, CommandLog& log,
+                                     WorkspaceFactory& workspaces, KeyLocks& locks, CommandLog& log,
                                      std::stop_token stop);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "api/rules/clock.h"
 #include "common/text.h"
 #include "orchestrator/patches/format_diff.h"
-#include "proto/rules/clock.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 absl::StatusOr<v1::Attempt> Journal::Begin(v1::Phase phase) {
   v1::Attempt attempt;
@@ -82,4 +82,4 @@ absl::Status Journal::AddNewOutput(CommandLog& log, int attempt_number) {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "orchestrator/trees/tree.h"
 #include "orchestrator/workspaces/step.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Writes the story of one run to the store. For the run's own thread.
 class Journal {
@@ -51,4 +51,4 @@ class Journal {
   int last_number_ = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include <stop_token>
 #include <string>
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A mutex for each key. Safe to use from any thread.
 class KeyLocks {
@@ -34,4 +34,4 @@ class KeyLocks {
   std::set<std::string> held_;  // Guarded by mutex_.
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "orchestrator/executors/pool.h"
 #include "orchestrator/runs/trial.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 absl::StatusOr<Conclusion> RepairLoop(Trial& trial, const EngineSettings& engines, Journal& journal,
@@ -22,11 +22,11 @@ absl::StatusOr<Conclusion> RepairLoop(Trial& trial, const EngineSettings& engine
     return standing;
   }
 
-  ASSIGN_OR_RETURN(Assignment assignment, trial.AssignRepair());
-  const std::unique_ptr<Engine> engine = MakeEngine(std::move(assignment), engines);
+  ASSIGN_OR_RETURN(EngineContext context, trial.AssignRepair());
+  const std::unique_ptr<Engine> engine = MakeEngine(std::move(context), engines);
   std::vector<Change> judged;
   for (int executions = 1; executions < max_attempts; ++executions) {
-    ASSIGN_OR_RETURN(const Proposal proposal, engine->Propose(trial.setback()));
+    ASSIGN_OR_RETURN(const Proposal proposal, engine->Propose(trial.feedback()));
     for (const std::string& warning : proposal.warnings) RETURN_IF_ERROR(journal.Warn(warning));
     if (proposal.change.empty() && judged.empty()) {
       return Conclusion{proposal.rejected ? v1::VERDICT_PATCH_REJECTED : v1::VERDICT_NO_PATCH,
@@ -71,8 +71,8 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Grading& grading, const Job& j
     snapshot.set_key(FirstSnapshotKey(hidden->tree(), job.request.commands().install()));
     return snapshot;
   };
-  ASSIGN_OR_RETURN(const ExecutorPool::Seat executor,
-                   executors_.TakeSeat({first_snapshot, job.evaluation.has_value()}, stop));
+  ASSIGN_OR_RETURN(const ExecutorPool::Slot executor,
+                   executors_.TakeSlot({first_snapshot, job.evaluation.has_value()}, stop));
   spdlog::info("placed on {}", executor->address());
 
   const auto on_isolation = [&](v1::Isolation isolation) {
@@ -82,18 +82,18 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Grading& grading, const Job& j
   const auto on_sandbox = [&](const v1::Sandbox& sandbox) {
     store_.Amend(job.run_id, [&](v1::Run& run) { *run.mutable_sandbox() = sandbox; }).IgnoreError();
   };
-  Workshop workshop(*executor, placement, on_isolation, on_sandbox);
-  Steps steps(job, hidden->tree(), settings_, workshop, install_locks_, std::move(stop));
+  WorkspaceFactory workspaces(*executor, placement, on_isolation, on_sandbox);
+  Steps steps(job, hidden->tree(), settings_, workspaces, install_locks_, std::move(stop));
   Journal journal(store_, job.run_id);
   if (!job.source_warning.empty()) RETURN_IF_ERROR(journal.Warn(job.source_warning));
   Trial trial(job, grading, *hidden, steps, journal);
 
   ASSIGN_OR_RETURN(Conclusion conclusion,
                    RepairLoop(trial, engines_, journal, job.request.max_attempts()));
-  if (workshop.offline() && MayBeForLackOfNetwork(conclusion.verdict)) {
+  if (workspaces.offline() && MayBeForLackOfNetwork(conclusion.verdict)) {
     RETURN_IF_ERROR(journal.Warn(absl::StrCat(
         "Tests and builds have no network beyond their own loopback. If they need one, ",
-        workshop.remote() ? "use the local runner and " : "", "set LOCAL_TEST_NETWORK=true.")));
+        workspaces.remote() ? "use the local runner and " : "", "set LOCAL_TEST_NETWORK=true.")));
   }
   if (std::optional<Workspace> last = trial.TakeLastWorkspace()) {
     const absl::StatusOr<std::string> path = std::move(*last).Keep();
@@ -105,4 +105,4 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Grading& grading, const Job& j
   return conclusion;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

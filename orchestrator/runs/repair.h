@@ -9,7 +9,7 @@
 #include "orchestrator/store/run_store.h"
 #include "orchestrator/trees/tree_store.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 class ExecutorPool;
 
@@ -39,4 +39,4 @@ class Repairer {
   KeyLocks install_locks_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

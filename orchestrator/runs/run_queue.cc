@@ -6,7 +6,7 @@
 #include "common/logging.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // How long to wait before trying a store that failed, as on a full disk, once more.
@@ -123,4 +123,4 @@ absl::Status RunQueue::RestartOrGiveUp(const std::string& id, absl::string_view 
                                                                   " restarts: ", cause, ".")});
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -11,7 +11,7 @@
 
 #include "orchestrator/store/run_store.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Takes the store's queued runs in arrival order, a bounded number at a time, and ends each one.
 // Safe to use from any thread.
@@ -65,4 +65,4 @@ class RunQueue {
   std::vector<std::jthread> workers_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

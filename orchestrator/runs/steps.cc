@@ -4,15 +4,15 @@
 #include "common/status.h"
 #include "orchestrator/detection/detection.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
-Steps::Steps(const Job& job, const Tree& source, const RunSettings& settings, Workshop& workshop,
-             KeyLocks& install_locks, std::stop_token stop)
+Steps::Steps(const Job& job, const Tree& source, const RunSettings& settings,
+             WorkspaceFactory& workspaces, KeyLocks& install_locks, std::stop_token stop)
     : job_(job),
       project_{source, job.request.commands(),
                std::string(absl::StripSuffix(absl::StripPrefix(job.request.junit(), "./"), "/"))},
       settings_(settings),
-      workshop_(workshop),
+      workspaces_(workspaces),
       install_locks_(install_locks),
       stop_(std::move(stop)) {}
 
@@ -30,40 +30,40 @@ StepPtr<Installation> Steps::Install(Tree tree) {
                            .use_cache = job_.request.cache(),
                            .unlocked_seconds = settings_.unlocked_install_seconds,
                            .log_cap = settings_.log_cap};
-  return Start<Installation>(
-      [this, order, tree = std::move(tree)](CommandLog& log, std::stop_token stop) {
-        return fixrunner::Install(tree, order, workshop_, install_locks_, log, stop);
-      });
+  return Start<Installation>([this, order, tree = std::move(tree)](CommandLog& log,
+                                                                   std::stop_token stop) {
+    return fixrunner::orchestrator::Install(tree, order, workspaces_, install_locks_, log, stop);
+  });
 }
 
-StepPtr<TestOutcome> Steps::Test(Subject subject) {
+StepPtr<TestOutcome> Steps::Test(PreparedTree subject) {
   return Start<TestOutcome>(
       [this, subject = std::move(subject)](CommandLog& log,
                                            std::stop_token stop) -> absl::StatusOr<TestOutcome> {
         ASSIGN_OR_RETURN(Workspace workspace,
-                         workshop_.Fork(subject.installation->snapshot, subject.files, stop));
+                         workspaces_.Fork(subject.installation->snapshot, subject.files, stop));
         workspace.NameInRun();
         const Command command{job_.request.commands().test(), subject.installation->environment,
                               job_.request.timeouts().test()};
         ASSIGN_OR_RETURN(TestOutcome outcome,
                          ExecuteTests(workspace, project_, command, subject.report_source, log));
-        if (settings_.keep_workspaces || (settings_.keep_sandboxes && workshop_.remote())) {
+        if (settings_.keep_workspaces || (settings_.keep_sandboxes && workspaces_.remote())) {
           outcome.workspace = std::move(workspace);
         }
         return outcome;
       });
 }
 
-StepPtr<v1::CommandResult> Steps::Build(Subject subject) {
+StepPtr<v1::CommandResult> Steps::Build(PreparedTree subject) {
   return Start<v1::CommandResult>(
       [this, subject = std::move(subject)](
           CommandLog& log, std::stop_token stop) -> absl::StatusOr<v1::CommandResult> {
         ASSIGN_OR_RETURN(Workspace workspace,
-                         workshop_.Fork(subject.installation->snapshot, subject.files, stop));
+                         workspaces_.Fork(subject.installation->snapshot, subject.files, stop));
         return workspace.Run({job_.request.commands().build(), subject.installation->environment,
                               job_.request.timeouts().build()},
                              log);
       });
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

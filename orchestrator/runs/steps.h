@@ -8,7 +8,7 @@
 #include "orchestrator/store/job.h"
 #include "orchestrator/workspaces/step.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The operator's settings that shape every run.
 struct RunSettings {
@@ -20,7 +20,7 @@ struct RunSettings {
 };
 
 // A tree that is ready to run: an installation, and the files in which the tree differs from it.
-struct Subject {
+struct PreparedTree {
   std::shared_ptr<const Installation> installation;
   Change files;
   // Where the baseline's results came from, once that is known. Others are then ignored.
@@ -30,22 +30,22 @@ struct Subject {
 // Starts a job's commands, each in a fresh fork. It must outlive the steps, and its arguments it.
 class Steps {
  public:
-  Steps(const Job& job, const Tree& source, const RunSettings& settings, Workshop& workshop,
-        KeyLocks& install_locks, std::stop_token stop);
+  Steps(const Job& job, const Tree& source, const RunSettings& settings,
+        WorkspaceFactory& workspaces, KeyLocks& install_locks, std::stop_token stop);
 
   const v1::RunRequest& request() const { return job_.request; }
   const Project& project() const { return project_; }
   const std::stop_token& stop() const { return stop_; }
 
-  absl::StatusOr<Workspace> Fork(const Subject& subject) {
-    return workshop_.Fork(subject.installation->snapshot, subject.files, stop_);
+  absl::StatusOr<Workspace> Fork(const PreparedTree& subject) {
+    return workspaces_.Fork(subject.installation->snapshot, subject.files, stop_);
   }
   StepPtr<Installation> Install(Tree tree);
-  StepPtr<TestOutcome> Test(Subject subject);
-  StepPtr<v1::CommandResult> Build(Subject subject);
+  StepPtr<TestOutcome> Test(PreparedTree subject);
+  StepPtr<v1::CommandResult> Build(PreparedTree subject);
 
   // Whether steps may run at the same time without disturbing each other.
-  bool MayOverlap() const { return workshop_.offline(); }
+  bool MayOverlap() const { return workspaces_.offline(); }
 
  private:
   template <typename Result>
@@ -56,9 +56,9 @@ class Steps {
   const Job& job_;
   const Project project_;
   const RunSettings& settings_;
-  Workshop& workshop_;
+  WorkspaceFactory& workspaces_;
   KeyLocks& install_locks_;
   const std::stop_token stop_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

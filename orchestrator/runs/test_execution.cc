@@ -4,7 +4,7 @@
 #include "common/status.h"
 #include "orchestrator/frameworks/report_collector.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr int64_t kMaxReportBytes = int64_t{256} << 20;
@@ -68,4 +68,4 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
   return outcome;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/workspaces/workspace.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 struct TestOutcome {
   v1::CommandResult command;
@@ -27,4 +27,4 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
                                          Command command, std::optional<ReportSource> source,
                                          CommandLog& log);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "orchestrator/frameworks/core/glob.h"
 #include "orchestrator/runs/faults.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 bool InstallFailed(const Installation& installation) { return installation.snapshot.id().empty(); }
@@ -34,7 +34,7 @@ void NoteSetAside(const std::vector<std::string>& paths, Conclusion& conclusion)
   absl::StrAppend(&conclusion.message, " If the fix needs that, add: ", AsFlags("--allow", globs));
 }
 
-std::set<std::string> TouchedWithInstall(const TestOutcome& outcome, const Subject& subject) {
+std::set<std::string> TouchedWithInstall(const TestOutcome& outcome, const PreparedTree& subject) {
   std::set<std::string> touched = outcome.touched;
   touched.insert(subject.installation->touched.begin(), subject.installation->touched.end());
   return touched;
@@ -65,7 +65,7 @@ absl::StatusOr<Conclusion> Trial::Begin() {
   ASSIGN_OR_RETURN(TestOutcome outcome, TestBaseline());
   baseline_.run = std::move(outcome.run);
   baseline_.subject.report_source = outcome.source;
-  baseline_sighting_ = sighting_;
+  baseline_last_output_ = last_output_;
   generated_ = outcome.touched;
   touched_by_baseline_ = TouchedWithInstall(outcome, baseline_.subject);
   protection_.emplace(steps_.project(), job_.request, baseline_.run.report);
@@ -81,7 +81,7 @@ absl::StatusOr<Conclusion> Trial::Begin() {
   const v1::Evidence evidence = BaselineEvidence(baseline_.run);
   if (needs_repair) {
     const Conclusion failing{v1::VERDICT_NOT_FIXED, "The tests fail without a patch.", evidence};
-    NoteSetback(failing);
+    NoteFeedback(failing);
     return failing;
   }
   return Build(baseline_.subject, nullptr,
@@ -106,7 +106,7 @@ absl::StatusOr<TestOutcome> Trial::TestBaseline() {
   return TestOutcome{outcome.command, outcome.run, outcome.source, outcome.touched};
 }
 
-absl::StatusOr<Subject> Trial::SubjectForEngine() {
+absl::StatusOr<PreparedTree> Trial::SubjectForEngine() {
   const v1::Engine engine = job_.request.engine();
   const bool forks = engine == v1::ENGINE_MODEL || engine == v1::ENGINE_AGENT;
   if (hidden_.empty() || !forks) return baseline_.subject;
@@ -115,17 +115,17 @@ absl::StatusOr<Subject> Trial::SubjectForEngine() {
     return absl::FailedPreconditionError("Without the hidden tests the " +
                                          DescribeFailedInstall(plain.command->exit()));
   }
-  return Subject{.installation = std::make_shared<Installation>(std::move(plain))};
+  return PreparedTree{.installation = std::make_shared<Installation>(std::move(plain))};
 }
 
 const Protection& Trial::ProtectionForEngine() const {
   return plain_protection_ ? *plain_protection_ : *protection_;
 }
 
-absl::StatusOr<Assignment> Trial::AssignRepair() {
+absl::StatusOr<EngineContext> Trial::AssignRepair() {
   ASSIGN_OR_RETURN(v1::Usage spent, journal_.Spent());
-  ASSIGN_OR_RETURN(const Subject subject, SubjectForEngine());
-  return Assignment{
+  ASSIGN_OR_RETURN(const PreparedTree subject, SubjectForEngine());
+  return EngineContext{
       .request = job_.request,
       .source = hidden_.plain_source(),
       .reference_summary = job_.patch_summary,
@@ -138,13 +138,13 @@ absl::StatusOr<Assignment> Trial::AssignRepair() {
       .stop = steps_.stop()};
 }
 
-void Trial::NoteSetback(const Conclusion& conclusion) {
-  setback_ = hidden_.empty() ? SetbackOf(conclusion, sighting_) : Setback{.is_hidden = true};
-  setback_.attempt_number = test_attempt_.number();
+void Trial::NoteFeedback(const Conclusion& conclusion) {
+  feedback_ = hidden_.empty() ? FeedbackOf(conclusion, last_output_) : Feedback{.is_hidden = true};
+  feedback_.attempt_number = test_attempt_.number();
 }
 
 absl::StatusOr<Conclusion> Trial::Verify(const Proposal& proposal) {
-  sighting_ = baseline_sighting_;
+  last_output_ = baseline_last_output_;
   SiftedChange sifted = ProtectionForEngine().Sift(proposal.change);
   std::vector<std::string> openly_set_aside = sifted.set_aside;
   const Change change = hidden_.empty() ? sifted.kept : hidden_.PutOnTopOf(sifted, *protection_);
@@ -155,15 +155,15 @@ absl::StatusOr<Conclusion> Trial::Verify(const Proposal& proposal) {
   if (!change.empty()) {
     ASSIGN_OR_RETURN(conclusion, VerifyKept(change));
   }
-  NoteSetback(conclusion);
-  setback_.set_aside = std::move(openly_set_aside);
+  NoteFeedback(conclusion);
+  feedback_.set_aside = std::move(openly_set_aside);
   NoteSetAside(sifted.set_aside, conclusion);
   return conclusion;
 }
 
 absl::StatusOr<Conclusion> Trial::VerifyKept(const Change& change) {
   ASSIGN_OR_RETURN(test_attempt_, journal_.Begin(v1::PHASE_AFTER_PATCH));
-  Subject candidate = baseline_.subject;
+  PreparedTree candidate = baseline_.subject;
   candidate.files = change;
   Tree patched = WithChange(source_, change);
   const v1::Argv& install = job_.request.commands().install();
@@ -218,10 +218,10 @@ absl::StatusOr<std::optional<Conclusion>> Trial::InstallSource() {
   return std::nullopt;
 }
 
-absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, Subject& candidate) {
+absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, PreparedTree& candidate) {
   ASSIGN_OR_RETURN(Installation installation, steps_.Install(std::move(patched))->Take());
   const v1::Exit exit = installation.command->exit();
-  sighting_.command = *installation.command;
+  last_output_.command = *installation.command;
   RETURN_IF_ERROR(
       journal_.AddCheck(test_attempt_, v1::Check::KIND_REINSTALL, *installation.command));
   RETURN_IF_ERROR(CheckForFault("install", exit, /*patched=*/true));
@@ -243,7 +243,7 @@ absl::StatusOr<std::optional<Conclusion>> Trial::Reinstall(Tree patched, Subject
   return std::nullopt;
 }
 
-absl::StatusOr<TestOutcome> Trial::RunTests(const Subject& subject) {
+absl::StatusOr<TestOutcome> Trial::RunTests(const PreparedTree& subject) {
   ASSIGN_OR_RETURN(TestOutcome outcome, journal_.Follow(*steps_.Test(subject), test_attempt_));
   last_workspace_ = std::exchange(outcome.workspace, std::nullopt);
   RETURN_IF_ERROR(RecordTests(outcome));
@@ -251,7 +251,7 @@ absl::StatusOr<TestOutcome> Trial::RunTests(const Subject& subject) {
 }
 
 absl::Status Trial::RecordTests(const TestOutcome& outcome) {
-  sighting_ = {outcome.run.report.tests, outcome.command};
+  last_output_ = {outcome.run.report.tests, outcome.command};
   *test_attempt_.mutable_command() = outcome.command;
   RETURN_IF_ERROR(journal_.AddTests(test_attempt_, outcome.run.report.tests));
   RETURN_IF_ERROR(journal_.Save(test_attempt_));
@@ -269,14 +269,14 @@ std::vector<std::string> Trial::ProtectedAmong(const std::set<std::string>& touc
   return paths;
 }
 
-absl::StatusOr<Conclusion> Trial::Build(const Subject& subject, StepPtr<v1::CommandResult> step,
-                                        Conclusion passed) {
+absl::StatusOr<Conclusion> Trial::Build(const PreparedTree& subject,
+                                        StepPtr<v1::CommandResult> step, Conclusion passed) {
   if (!HasBuild()) return passed;
   const bool patched = passed.verdict == v1::VERDICT_FIXED;
   ASSIGN_OR_RETURN(v1::Attempt attempt, journal_.Begin(v1::PHASE_BUILD));
   if (step == nullptr) step = steps_.Build(subject);
   ASSIGN_OR_RETURN(*attempt.mutable_command(), journal_.Follow(*step, attempt));
-  sighting_.command = attempt.command();
+  last_output_.command = attempt.command();
   const v1::Exit exit = attempt.command().exit();
   const absl::Status fault = CheckForFault("build", exit, patched);
   attempt.set_status(fault.ok() ? PassedIf(Succeeded(exit)) : v1::RUN_STATUS_ERROR);
@@ -317,4 +317,4 @@ bool Trial::HasBuild() const {
          !job_.request.commands().build().words().empty();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

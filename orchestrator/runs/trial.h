@@ -7,11 +7,11 @@
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/frameworks/protection.h"
 #include "orchestrator/runs/confirmation.h"
+#include "orchestrator/runs/feedback.h"
 #include "orchestrator/runs/grading.h"
 #include "orchestrator/runs/hidden_tests.h"
-#include "orchestrator/runs/setback.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Puts one source, and the changes proposed for it, to the test, and records every attempt. Each
 // call gives the conclusion that holds if the run ends there. An error is a fault of ours, never
@@ -27,8 +27,8 @@ class Trial {
   absl::StatusOr<Conclusion> Verify(const Proposal& proposal);
 
   // These two need Begin to have found something to repair.
-  absl::StatusOr<Assignment> AssignRepair();
-  const Setback& setback() const { return setback_; }
+  absl::StatusOr<EngineContext> AssignRepair();
+  const Feedback& feedback() const { return feedback_; }
 
   // With KEEP_WORKSPACES, the last workspace in which tests ran.
   std::optional<Workspace> TakeLastWorkspace() { return std::move(last_workspace_); }
@@ -36,21 +36,21 @@ class Trial {
  private:
   // These two give a conclusion if the install failed.
   absl::StatusOr<std::optional<Conclusion>> InstallSource();
-  absl::StatusOr<std::optional<Conclusion>> Reinstall(Tree patched, Subject& candidate);
+  absl::StatusOr<std::optional<Conclusion>> Reinstall(Tree patched, PreparedTree& candidate);
   absl::StatusOr<TestOutcome> TestBaseline();
-  absl::StatusOr<TestOutcome> RunTests(const Subject& subject);
+  absl::StatusOr<TestOutcome> RunTests(const PreparedTree& subject);
   absl::Status RecordTests(const TestOutcome& outcome);
   // The plain source, installed with no sight of the hidden tests.
-  absl::StatusOr<Subject> SubjectForEngine();
+  absl::StatusOr<PreparedTree> SubjectForEngine();
   const Protection& ProtectionForEngine() const;
   absl::StatusOr<Conclusion> VerifyKept(const Change& change);
   // The protected source files that the candidate's commands changed and the baseline's did not.
   std::vector<std::string> ProtectedAmong(const std::set<std::string>& touched) const;
   // `step` is null unless the build was started early.
-  absl::StatusOr<Conclusion> Build(const Subject& subject, StepPtr<v1::CommandResult> step,
+  absl::StatusOr<Conclusion> Build(const PreparedTree& subject, StepPtr<v1::CommandResult> step,
                                    Conclusion passed);
   absl::StatusOr<bool> BaselineBuilds(v1::Attempt& attempt);
-  void NoteSetback(const Conclusion& conclusion);
+  void NoteFeedback(const Conclusion& conclusion);
   absl::Status EndTestAttempt(bool passed);
   bool HasBuild() const;
 
@@ -65,7 +65,7 @@ class Trial {
 
   // These five are set by Begin.
   Tested baseline_;
-  Sighting baseline_sighting_;
+  LastOutput baseline_last_output_;
   std::set<std::string> generated_;
   std::set<std::string> touched_by_baseline_;
   std::optional<Protection> protection_;
@@ -74,9 +74,9 @@ class Trial {
   std::optional<Protection> plain_protection_;
   // The latest attempt that ran tests.
   v1::Attempt test_attempt_;
-  Sighting sighting_;
-  Setback setback_;
+  LastOutput last_output_;
+  Feedback feedback_;
   std::optional<Workspace> last_workspace_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,2 +1,2 @@
-fixrunner_library(orchestrator_service . chat chat_grpc evals evaluation_grpc intake orchestrator_grpc
-                  proto_json runs prometheus-cpp::core)
+fixrunner_library(orchestrator_service . chat rpc evals intake
+                  api_json runs prometheus-cpp::core)

@@ -5,7 +5,7 @@
 #include "orchestrator/intake/intake.h"
 #include "orchestrator/runs/run_queue.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 class Chats;
 class Interpreter;
@@ -28,4 +28,4 @@ struct Backend {
   Evaluator& evaluator;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

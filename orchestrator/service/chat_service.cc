@@ -3,13 +3,13 @@
 #include <mutex>
 #include <thread>
 
+#include "api/chat/program.h"
 #include "fixrunner/v1/chat.grpc.pb.h"
 #include "orchestrator/chat/chats.h"
 #include "orchestrator/service/services.h"
 #include "orchestrator/service/serving.h"
-#include "proto/chat/program.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Requests a stop when a call is cancelled, which a blocking server can learn only by asking.
@@ -72,4 +72,4 @@ GrpcServices::value_type MakeChatService(const Backend& backend, const Policy& p
   return {v1::Chat::service_full_name(), std::make_shared<ChatService>(backend, policy.token)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,12 +1,12 @@
 #include "absl/strings/str_cat.h"
+#include "api/rules/evaluation.h"
 #include "fixrunner/v1/evaluation.grpc.pb.h"
 #include "orchestrator/evals/evaluator.h"
 #include "orchestrator/evals/statistics/tally.h"
 #include "orchestrator/service/services.h"
 #include "orchestrator/service/serving.h"
-#include "proto/rules/evaluation.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using grpc::ServerContext;
@@ -14,7 +14,7 @@ using Detail = v1::GetEvalRequest;
 
 constexpr std::chrono::milliseconds kMaxWait(10'000);
 // How soon a waiting call notices that its client has gone.
-constexpr std::chrono::milliseconds kPatience(100);
+constexpr std::chrono::milliseconds kTimeout(100);
 
 class EvaluationsService final : public v1::Evaluations::Service {
  public:
@@ -39,9 +39,9 @@ class EvaluationsService final : public v1::Evaluations::Service {
                        v1::Eval* response) override {
     return ServeEval(*context, request->eval_id(), [&](const std::string& id) -> absl::Status {
       auto left = std::min(std::chrono::milliseconds(request->wait_ms()), kMaxWait);
-      for (; left.count() > 0; left -= kPatience) {
+      for (; left.count() > 0; left -= kTimeout) {
         RETURN_IF_ERROR(CheckConnected(*context));
-        evaluator_.Await(id, std::min(left, kPatience));
+        evaluator_.Await(id, std::min(left, kTimeout));
       }
       return Fill(response, evaluator_.Get(id, request->detail()));
     });
@@ -127,4 +127,4 @@ GrpcServices::value_type MakeEvaluationsService(const Backend& backend, const Po
           std::make_shared<EvaluationsService>(backend, policy)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

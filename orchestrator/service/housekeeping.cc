@@ -2,19 +2,19 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "api/json/enum_names.h"
 #include "common/status.h"
 #include "common/subprocess.h"
 #include "orchestrator/executors/interpreter.h"
 #include "orchestrator/executors/pool.h"
 #include "orchestrator/models/model.h"
-#include "proto/json/enum_names.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // A readiness probe wants a quick answer, whereas the owner may just have started the executor.
-constexpr absl::Duration kProbePatience = absl::Milliseconds(200);
-constexpr absl::Duration kStartPatience = absl::Seconds(5);
+constexpr absl::Duration kProbeTimeout = absl::Milliseconds(200);
+constexpr absl::Duration kStartTimeout = absl::Seconds(5);
 
 v1::Finding MakeFinding(std::string topic, v1::Finding::Level level, absl::string_view detail,
                         std::string remedy = "") {
@@ -85,7 +85,7 @@ absl::StatusOr<v1::PruneResponse> PruneAll(ExecutorPool& executors, int64_t olde
   v1::PruneRequest request;
   request.set_older_than_seconds(older_than_seconds);
   v1::PruneResponse all;
-  ASSIGN_OR_RETURN(const auto members, executors.Answering(kStartPatience));
+  ASSIGN_OR_RETURN(const auto members, executors.Answering(kStartTimeout));
   for (const auto& member : members) {
     ASSIGN_OR_RETURN(const v1::PruneResponse one, member->executor().Prune(request));
     all.set_snapshots(all.snapshots() + one.snapshots());
@@ -119,7 +119,7 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
   }
 
   const absl::StatusOr<v1::DescribeResponse> executor =
-      backend.executors.Describe({}, for_owner ? kStartPatience : kProbePatience);
+      backend.executors.Describe({}, for_owner ? kStartTimeout : kProbeTimeout);
   config.set_executor_ready(executor.ok());
   if (executor.ok()) {
     for (const v1::RunnerDescription& runner : executor->runners()) {
@@ -150,7 +150,7 @@ v1::DiagnoseResponse Diagnose(const Backend& backend) {
   v1::DescribeRequest request;
   request.set_diagnose(true);
   const absl::StatusOr<v1::DescribeResponse> executor =
-      backend.executors.Describe(request, kStartPatience);
+      backend.executors.Describe(request, kStartTimeout);
   if (executor.ok()) {
     *response.mutable_findings() = executor->findings();
     *response.add_findings() = CheckInterpreters(backend.interpreter);
@@ -179,4 +179,4 @@ absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend
   return removed;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

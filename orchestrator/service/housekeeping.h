@@ -4,7 +4,7 @@
 #include "orchestrator/service/backend.h"
 
 // The calls that are about the service itself rather than about a run.
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 v1::Runner DefaultRunner(const Settings& settings);
 
@@ -13,4 +13,4 @@ v1::DiagnoseResponse Diagnose(const Backend& backend);
 absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend,
                                                           int64_t older_than_seconds);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "common/status.h"
 #include "orchestrator/service/services.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const std::string& address,
                                                           const Backend& backend,
@@ -19,4 +19,4 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const std::string& add
   return std::unique_ptr<Listener>(new Listener(std::move(server)));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,11 +4,11 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "common/grpc_support.h"
 #include "orchestrator/intake/policy.h"
 #include "orchestrator/service/backend.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Serves the orchestrator's services at one address, under one policy, until it is destroyed.
 class Listener {
@@ -27,4 +27,4 @@ class Listener {
   GrpcServer server_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,11 +4,11 @@
 #include "orchestrator/service/serving.h"
 #include "orchestrator/store/database.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Enough for the first probe, which makes the connections.
-constexpr absl::Duration kProbePatience = absl::Milliseconds(500);
+constexpr absl::Duration kReadinessTimeout = absl::Milliseconds(500);
 
 class OperationsService final : public v1::Operations::Service {
  public:
@@ -19,7 +19,7 @@ class OperationsService final : public v1::Operations::Service {
                             v1::Readiness* response) override {
     return ServeWithToken(*context, token_, [&] {
       response->set_database(backend_.store.database().CheckWritable().ok());
-      response->set_executors(backend_.executors.Answering(kProbePatience).ok());
+      response->set_executors(backend_.executors.Answering(kReadinessTimeout).ok());
       return absl::OkStatus();
     });
   }
@@ -45,4 +45,4 @@ GrpcServices::value_type MakeOperationsService(const Backend& backend, const Pol
           std::make_shared<OperationsService>(backend, policy.token)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,20 +1,20 @@
 #include <grpcpp/server_context.h>
 
+#include "api/rules/file_chunks.h"
 #include "common/status.h"
 #include "fixrunner/v1/orchestrator.grpc.pb.h"
 #include "orchestrator/service/housekeeping.h"
 #include "orchestrator/service/services.h"
 #include "orchestrator/service/serving.h"
-#include "proto/rules/file_chunks.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using grpc::ServerContext;
 using grpc::ServerWriter;
 
 // How soon a watcher of a quiet run notices that its client has gone.
-constexpr std::chrono::milliseconds kWatchPatience(500);
+constexpr std::chrono::milliseconds kWatchTimeout(500);
 constexpr size_t kMessageBytes = 1 << 20;
 
 class OrchestratorService final : public v1::Orchestrator::Service {
@@ -142,7 +142,7 @@ class OrchestratorService final : public v1::Orchestrator::Service {
                               ServerWriter<v1::TranscriptEntry>* writer) override {
     return ServeRun(context, request->run_id(), [&](const std::string& id) -> absl::Status {
       for (int64_t after = 0;;) {
-        ASSIGN_OR_RETURN(const EventPage page, store_.ReadEvents(id, after, /*patience=*/{}));
+        ASSIGN_OR_RETURN(const EventPage page, store_.ReadEvents(id, after, /*timeout=*/{}));
         if (page.events.empty()) return absl::OkStatus();
         for (const v1::RunEvent& event : page.events) {
           if (event.has_transcript()) writer->Write(event.transcript());
@@ -170,13 +170,15 @@ class OrchestratorService final : public v1::Orchestrator::Service {
 
   grpc::Status Diagnose(ServerContext* context, const v1::DiagnoseRequest* /*request*/,
                         v1::DiagnoseResponse* response) override {
-    return Serve(context, [&] { return Fill(response, {fixrunner::Diagnose(backend_)}); });
+    return Serve(context,
+                 [&] { return Fill(response, {fixrunner::orchestrator::Diagnose(backend_)}); });
   }
 
   grpc::Status CollectGarbage(ServerContext* context, const v1::CollectGarbageRequest* request,
                               v1::CollectGarbageResponse* response) override {
     return Serve(context, [&] {
-      return Fill(response, fixrunner::CollectGarbage(backend_, request->older_than_seconds()));
+      return Fill(response,
+                  fixrunner::orchestrator::CollectGarbage(backend_, request->older_than_seconds()));
     });
   }
 
@@ -197,7 +199,7 @@ class OrchestratorService final : public v1::Orchestrator::Service {
   absl::Status StreamEvents(ServerContext& context, const std::string& id, int64_t after,
                             ServerWriter<v1::RunEvent>& writer) {
     while (true) {
-      ASSIGN_OR_RETURN(const EventPage page, store_.ReadEvents(id, after, kWatchPatience, [&] {
+      ASSIGN_OR_RETURN(const EventPage page, store_.ReadEvents(id, after, kWatchTimeout, [&] {
         return !context.IsCancelled();
       }));
       for (const v1::RunEvent& event : page.events) {
@@ -221,4 +223,4 @@ GrpcServices::value_type MakeOrchestratorService(const Backend& backend, const P
           std::make_shared<OrchestratorService>(backend, policy)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

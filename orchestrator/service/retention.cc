@@ -7,7 +7,7 @@
 #include "common/pause.h"
 #include "orchestrator/service/housekeeping.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 std::jthread StartRetention(const Backend& backend) {
   constexpr double kMaxDays = 36'500;
@@ -27,4 +27,4 @@ std::jthread StartRetention(const Backend& backend) {
   });
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

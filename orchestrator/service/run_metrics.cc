@@ -5,10 +5,10 @@
 #include <prometheus/histogram.h>
 #include <prometheus/text_serializer.h>
 
-#include "proto/json/enum_names.h"
-#include "proto/rules/clock.h"
+#include "api/json/enum_names.h"
+#include "api/rules/clock.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 template <typename Builder>
@@ -48,14 +48,14 @@ void RunMetrics::Count(const v1::Run& ended) {
       static_cast<double>(UnixMillis(ended.updated_at()) - UnixMillis(ended.created_at())) / 1000);
 }
 
-std::string RunMetrics::Text(int64_t queued, const Census& census) {
+std::string RunMetrics::Text(int64_t queued, const PoolStats& stats) {
   runs_.Add({{"state", "queued"}}).Set(static_cast<double>(queued));
-  runs_.Add({{"state", "waiting_for_slot"}}).Set(census.waiting);
-  runs_.Add({{"state", "running"}}).Set(census.seated);
-  executors_.Add({{"state", "ready"}}).Set(census.ready);
-  executors_.Add({{"state", "draining"}}).Set(census.draining);
-  executors_.Add({{"state", "unreachable"}}).Set(census.unreachable);
+  runs_.Add({{"state", "waiting_for_slot"}}).Set(stats.waiting);
+  runs_.Add({{"state", "running"}}).Set(stats.placed);
+  executors_.Add({{"state", "ready"}}).Set(stats.ready);
+  executors_.Add({{"state", "draining"}}).Set(stats.draining);
+  executors_.Add({{"state", "unreachable"}}).Set(stats.unreachable);
   return prometheus::TextSerializer().Serialize(registry_.Collect());
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "fixrunner/v1/run.pb.h"
 #include "orchestrator/executors/pool.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // docs/operations.md lists them. Counters start at 0 with the process. Thread-safe.
 class RunMetrics {
@@ -16,7 +16,7 @@ class RunMetrics {
 
   void Count(const v1::Run& ended);
   // In Prometheus's text format.
-  std::string Text(int64_t queued, const Census& census);
+  std::string Text(int64_t queued, const PoolStats& stats);
 
  private:
   prometheus::Registry registry_;
@@ -28,4 +28,4 @@ class RunMetrics {
   prometheus::Family<prometheus::Gauge>& executors_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,10 +4,10 @@
 
 #include <functional>
 
-#include "common/grpc_support.h"
 #include "common/status.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Answers a call with `handler` if it carries the token.
 inline grpc::Status ServeWithToken(const grpc::ServerContext& context, absl::string_view token,
@@ -26,4 +26,4 @@ absl::Status Fill(Response* response, absl::StatusOr<Response> result) {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "common/text.h"
 #include "orchestrator/sources/folder_source.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -95,4 +95,4 @@ absl::StatusOr<LoadedFixture> FixtureCatalog::Load(absl::string_view id) const {
   return loaded;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "fixrunner/v1/orchestrator.pb.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 struct LoadedFixture {
   v1::Fixture fixture;
@@ -41,4 +41,4 @@ class FixtureCatalog {
   std::filesystem::path scratch_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -16,7 +16,7 @@
 #include "common/text.h"
 #include "orchestrator/trees/tree_builder.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // With errno's reason. The fault lies with the folder, not with this machine.
@@ -65,4 +65,4 @@ absl::StatusOr<Tree> ReadFolder(const std::filesystem::path& folder, const Sourc
   return std::move(builder).Finish();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

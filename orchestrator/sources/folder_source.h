@@ -6,7 +6,7 @@
 #include "orchestrator/trees/source_limits.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The files that ListSourceFiles names. `scratch` is as for TreeBuilder.
 // NOT_FOUND: it is no folder. OUT_OF_RANGE: a limit is passed. FAILED_PRECONDITION: git is missing,
@@ -14,4 +14,4 @@ namespace fixrunner {
 absl::StatusOr<Tree> ReadFolder(const std::filesystem::path& folder, const SourceLimits& limits,
                                 const std::filesystem::path& scratch);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

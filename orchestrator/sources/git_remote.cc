@@ -14,7 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr int kHttpsPort = 443;
@@ -86,4 +86,4 @@ absl::StatusOr<GitRemote> RemoteForNetworkClient(const std::string& url, const A
   return remote;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

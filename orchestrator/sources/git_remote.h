@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "common/addresses.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A URL, and the terms on which git may contact it.
 struct GitRemote {
@@ -26,4 +26,4 @@ GitRemote RemoteForOwner(const std::string& url);
 absl::StatusOr<GitRemote> RemoteForNetworkClient(const std::string& url, const AddressRule& rule,
                                                  const std::filesystem::path& home);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -20,7 +20,7 @@
 #include "orchestrator/sources/git_remote.h"
 #include "orchestrator/trees/tree_builder.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -272,4 +272,4 @@ std::string WithoutCredentials(absl::string_view url) {
   return absl::StrCat(start, rest.substr(0, rest.find('?')));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

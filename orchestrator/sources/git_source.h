@@ -14,7 +14,7 @@
 #include "orchestrator/trees/source_limits.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 struct GitOptions {
   // Set for a network client, who gets https alone, to addresses that the rule allows, with no
@@ -43,4 +43,4 @@ absl::StatusOr<FetchedCommit> FetchGit(const v1::GitSource& source, const GitOpt
 // The URL as it may be stored and shown.
 std::string WithoutCredentials(absl::string_view url);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -24,7 +24,7 @@
 #include "orchestrator/trees/mapping.h"
 #include "orchestrator/trees/tree_builder.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
@@ -193,4 +193,4 @@ absl::StatusOr<Tree> ReadZip(const std::filesystem::path& archive, const SourceL
   return std::move(builder).Finish();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "orchestrator/trees/source_limits.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The files of a zip, less any folder that wraps them all. `scratch` is as for TreeBuilder.
 // INVALID_ARGUMENT: it is corrupt or encrypted, or an entry's name leads out of it.
@@ -14,4 +14,4 @@ namespace fixrunner {
 absl::StatusOr<Tree> ReadZip(const std::filesystem::path& archive, const SourceLimits& limits,
                              const std::filesystem::path& scratch);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,1 +1,1 @@
-fixrunner_library(store . common evaluation_proto orchestrator_proto SQLiteCpp)
+fixrunner_library(store . common messages SQLiteCpp)

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr int kApplicationId = 0x46495852;  // "FIXR"
@@ -102,4 +102,4 @@ void Query::Parse(int column, google::protobuf::MessageLite& message) {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

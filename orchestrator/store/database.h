@@ -13,7 +13,7 @@
 #include "common/files.h"
 #include "google/protobuf/message_lite.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The orchestrator's SQLite file. Safe to use from any thread: transactions take turns.
 class Database {
@@ -70,4 +70,4 @@ class Query : public SQLite::Statement {
   void Parse(int column, google::protobuf::MessageLite& message);
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,11 +1,11 @@
 #include "orchestrator/store/eval_store.h"
 
+#include "api/rules/clock.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/store/rows.h"
-#include "proto/rules/clock.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using enum Database::Durability;
@@ -127,4 +127,4 @@ absl::Status EvalStore::PutResult(const SampleKey& key, const v1::SampleResult& 
   });
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

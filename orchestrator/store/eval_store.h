@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/evaluation.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 class Database;
 
@@ -49,4 +49,4 @@ class EvalStore {
   Database& database_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

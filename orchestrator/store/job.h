@@ -5,7 +5,7 @@
 
 #include "fixrunner/v1/run.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // All that is needed to carry out an accepted run, also after a restart.
 struct Job {
@@ -31,4 +31,4 @@ struct Job {
   v1::Sandbox sandbox;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

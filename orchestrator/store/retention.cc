@@ -4,7 +4,7 @@
 #include "orchestrator/store/rows.h"
 #include "orchestrator/store/run_store.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 absl::Status RunStore::AddUpload(const Upload& upload) {
   const auto insert = [&](SQLite::Database& db) {
@@ -83,4 +83,4 @@ absl::StatusOr<std::set<std::string>> RunStore::TreesInUse() {
   return trees;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,11 +5,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "api/rules/clock.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "proto/rules/clock.h"
 
-namespace fixrunner::rows {
+namespace fixrunner::orchestrator::rows {
 
 absl::StatusOr<v1::Run> LoadRun(SQLite::Database& db, const std::string& id) {
   Query query(db, "SELECT run FROM runs WHERE id = ?", id);
@@ -99,4 +99,4 @@ void AppendEvent(SQLite::Database& db, const std::string& id, v1::RunEvent event
   Query(db, "INSERT INTO events VALUES (?, ?, ?)", id, event.number(), event).exec();
 }
 
-}  // namespace fixrunner::rows
+}  // namespace fixrunner::orchestrator::rows

@@ -9,7 +9,7 @@
 #include "orchestrator/store/job.h"
 
 // What the stores' transactions share.
-namespace fixrunner::rows {
+namespace fixrunner::orchestrator::rows {
 
 // Without its attempts and diff.
 absl::StatusOr<v1::Run> LoadRun(SQLite::Database& db, const std::string& id);
@@ -36,4 +36,4 @@ void DropOutput(v1::Attempt& attempt);
 // Gives the event its number and time.
 void AppendEvent(SQLite::Database& db, const std::string& id, v1::RunEvent event);
 
-}  // namespace fixrunner::rows
+}  // namespace fixrunner::orchestrator::rows

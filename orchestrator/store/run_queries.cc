@@ -4,7 +4,7 @@
 #include "orchestrator/store/rows.h"
 #include "orchestrator/store/run_store.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kEventsPerPage = 256;
@@ -147,13 +147,13 @@ absl::StatusOr<v1::ReadChangeResponse> RunStore::GetChange(const std::string& id
 }
 
 absl::StatusOr<EventPage> RunStore::ReadEvents(const std::string& id, int64_t after,
-                                               std::chrono::milliseconds patience,
+                                               std::chrono::milliseconds timeout,
                                                const std::function<bool()>& keep_waiting) {
-  Bell& bell = BellOf(id);
-  auto deadline = std::chrono::steady_clock::now() + patience;
-  std::unique_lock lock(bell.mutex);
+  EventSignal& signal = SignalOf(id);
+  auto deadline = std::chrono::steady_clock::now() + timeout;
+  std::unique_lock lock(signal.mutex);
   while (true) {
-    const int64_t heard = bell.rings;
+    const int64_t heard = signal.count;
     lock.unlock();
     EventPage page;
     RETURN_IF_ERROR(
@@ -163,8 +163,8 @@ absl::StatusOr<EventPage> RunStore::ReadEvents(const std::string& id, int64_t af
     do {
       if (std::chrono::steady_clock::now() < deadline) continue;
       if (!keep_waiting || !keep_waiting()) return page;
-      deadline = std::chrono::steady_clock::now() + patience;
-    } while (!bell.rung.wait_until(lock, deadline, [&] { return bell.rings != heard; }));
+      deadline = std::chrono::steady_clock::now() + timeout;
+    } while (!signal.raised.wait_until(lock, deadline, [&] { return signal.count != heard; }));
   }
 }
 
@@ -179,4 +179,4 @@ absl::StatusOr<int64_t> RunStore::CountRuns(v1::RunStatus status) {
   return count;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

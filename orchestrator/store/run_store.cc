@@ -1,14 +1,14 @@
 #include "orchestrator/store/run_store.h"
 
+#include "api/rules/busy.h"
+#include "api/rules/clock.h"
+#include "api/rules/usage.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/store/rows.h"
 #include "orchestrator/store/schema.h"
-#include "proto/rules/busy.h"
-#include "proto/rules/clock.h"
-#include "proto/rules/usage.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using enum Database::Durability;
@@ -99,10 +99,10 @@ RunStore::~RunStore() = default;
 
 absl::Status RunStore::Announce(const std::string& id, absl::Status committed) {
   RETURN_IF_ERROR(committed);
-  Bell& bell = BellOf(id);
-  const std::lock_guard lock(bell.mutex);
-  ++bell.rings;
-  bell.rung.notify_all();
+  EventSignal& signal = SignalOf(id);
+  const std::lock_guard lock(signal.mutex);
+  ++signal.count;
+  signal.raised.notify_all();
   return committed;
 }
 
@@ -270,4 +270,4 @@ absl::Status RunStore::Amend(const std::string& id, const std::function<void(v1:
   });
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -17,7 +17,7 @@
 #include "fixrunner/v1/orchestrator.pb.h"
 #include "orchestrator/store/job.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 class Database;
 
@@ -103,10 +103,10 @@ class RunStore {
   absl::StatusOr<v1::ListTestsResponse> GetTests(const std::string& id, int attempt);
   // The last change, whole. FAILED_PRECONDITION: there is none.
   absl::StatusOr<v1::ReadChangeResponse> GetChange(const std::string& id);
-  // The next events after number `after`. If there are none yet, waits up to `patience`, and again
+  // The next events after number `after`. If there are none yet, waits up to `timeout`, and again
   // for as long as `keep_waiting` says so.
   absl::StatusOr<EventPage> ReadEvents(const std::string& id, int64_t after,
-                                       std::chrono::milliseconds patience,
+                                       std::chrono::milliseconds timeout,
                                        const std::function<bool()>& keep_waiting = {});
   absl::StatusOr<int64_t> CountRuns(v1::RunStatus status);
 
@@ -127,21 +127,21 @@ class RunStore {
  private:
   explicit RunStore(std::unique_ptr<Database> database);
   // Runs share these by the hash of their ids, so that an event wakes few readers but its own.
-  struct Bell {
+  struct EventSignal {
     std::mutex mutex;
-    std::condition_variable rung;
-    int64_t rings = 0;  // Guarded by mutex.
+    std::condition_variable raised;
+    int64_t count = 0;  // Guarded by mutex.
   };
 
-  Bell& BellOf(const std::string& id) {
-    return bells_[std::hash<std::string>()(id) % bells_.size()];
+  EventSignal& SignalOf(const std::string& id) {
+    return signals_[std::hash<std::string>()(id) % signals_.size()];
   }
   // Wakes the readers of the run's events if `committed` is OK, and gives it back.
   absl::Status Announce(const std::string& id, absl::Status committed);
 
   const std::unique_ptr<Database> database_;
   std::function<void(const v1::Run&)> on_finish_;
-  std::array<Bell, 256> bells_;
+  std::array<EventSignal, 256> signals_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Entry n takes the database from format version n to n + 1. A released entry never changes.
 // A BLOB holds the fixrunner.v1 message that its comment names. Times are Unix milliseconds.
@@ -95,4 +95,4 @@ CREATE TABLE events (
 )sql",
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,1 +1,1 @@
-fixrunner_library(trees . common workspace_proto)
+fixrunner_library(trees . common messages)

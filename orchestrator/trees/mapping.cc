@@ -5,7 +5,7 @@
 
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 absl::StatusOr<Mapping> MapFile(int fd) {
   struct stat info{};
@@ -18,4 +18,4 @@ absl::StatusOr<Mapping> MapFile(int fd) {
                  .owner = {start, [size](void* address) { munmap(address, size); }}};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

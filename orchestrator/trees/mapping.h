@@ -5,7 +5,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A whole file, mapped read-only for as long as a copy of `owner` lives.
 struct Mapping {
@@ -16,4 +16,4 @@ struct Mapping {
 // The descriptor may be closed afterwards. The file must not shrink.
 absl::StatusOr<Mapping> MapFile(int fd);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

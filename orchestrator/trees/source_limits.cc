@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 absl::Status Refusal(const SourceLimits& limits, absl::string_view problem,
@@ -33,4 +33,4 @@ absl::Status SourceLimits::CheckArchiveBytes(uint64_t bytes) const {
                  "MAX_UPLOAD_BYTES");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // How large a source may be. The defaults are those of the owner socket.
 struct SourceLimits {
@@ -22,4 +22,4 @@ struct SourceLimits {
   absl::Status CheckArchiveBytes(uint64_t bytes) const;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

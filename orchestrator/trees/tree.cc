@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/ids.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 File::File(std::string content, v1::FileKind kind) : kind_(kind) {
   auto owned = std::make_shared<const std::string>(std::move(content));
@@ -56,4 +56,4 @@ std::string TreeId(const Tree& tree) {
   return digest.Hex();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

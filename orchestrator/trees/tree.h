@@ -9,7 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "fixrunner/v1/workspace.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Immutable, and cheap to copy: copies share the content.
 class File {
@@ -45,4 +45,4 @@ Change ChangeBetween(const Tree& before, const Tree& after);
 // The content address: a SHA-256 over paths, kinds and contents, in hex.
 std::string TreeId(const Tree& tree);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

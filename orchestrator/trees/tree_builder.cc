@@ -13,10 +13,10 @@
 #include "orchestrator/trees/mapping.h"
 #include "orchestrator/trees/tree_paths.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
-constexpr size_t kWriteBytes = size_t{256} << 10;
+constexpr size_t kFlushBytes = size_t{256} << 10;
 
 Change RemovalOfEscapingSymlinks(const Tree& tree) {
   Change removal;
@@ -65,7 +65,7 @@ absl::Status TreeBuilder::Append(absl::string_view data) {
   bytes_ += std::ssize(data);
   entries_.back().size += std::ssize(data);
   unwritten_.append(data.data(), data.size());
-  return unwritten_.size() < kWriteBytes ? absl::OkStatus() : Flush();
+  return unwritten_.size() < kFlushBytes ? absl::OkStatus() : Flush();
 }
 
 absl::Status TreeBuilder::Add(const v1::FileChunk& chunk) {
@@ -104,4 +104,4 @@ absl::StatusOr<Tree> TreeBuilder::Finish() && {
   return WithChange(std::move(tree), removal);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

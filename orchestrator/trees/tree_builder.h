@@ -12,7 +12,7 @@
 #include "orchestrator/trees/source_limits.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Makes a tree of files that arrive in pieces. Their contents go to an unlinked file, not the heap.
 // It drops what IsLeftOutOfSources names, which counts against no limit, and symlinks that leave
@@ -57,4 +57,4 @@ class TreeBuilder {
   bool skipping_ = false;  // The file that was begun last is left out.
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Linux gives up on a path after this many links.
@@ -65,4 +65,4 @@ bool SymlinkLeavesTree(const Tree& tree, absl::string_view path) {
   return false;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Whether any file lies under `path`.
 bool HasFolder(const Tree& tree, absl::string_view path);
@@ -21,4 +21,4 @@ bool IsSymlinkTarget(absl::string_view target);
 // tree. A link that dangles or loops inside it does not.
 bool SymlinkLeavesTree(const Tree& tree, absl::string_view path);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -19,7 +19,7 @@
 #include "common/text.h"
 #include "orchestrator/trees/mapping.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -158,4 +158,4 @@ absl::Status TreeStore::Remove(absl::string_view id) const {
   return ErrnoError("cannot remove a stored source");
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -11,7 +11,7 @@
 #include "absl/time/time.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 struct StoredTree {
   std::string id;
@@ -47,4 +47,4 @@ class TreeStore {
   std::filesystem::path folder_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,10 +6,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
-
-constexpr auto kFailed = v1::TestResult::STATUS_FAILED;
 
 // Finds any of many names in an id, in time that does not grow with their number.
 class NameFinder {
@@ -43,11 +41,13 @@ struct Showing {
 };
 
 Showing TakeControls(const NameFinder& finder, TestReport& report) {
-  Showing showing{.failures = std::ranges::count(report.tests, kFailed, &v1::TestResult::status)};
+  Showing showing{.failures = std::ranges::count(report.tests, v1::TestResult::STATUS_FAILED,
+                                                 &v1::TestResult::status)};
   std::erase_if(report.tests, [&](const v1::TestResult& test) {
     const absl::string_view name = finder.In(test.id());
     if (name.empty()) return false;
-    if (showing.controls[name] != kFailed) showing.controls[name] = test.status();
+    if (showing.controls[name] != v1::TestResult::STATUS_FAILED)
+      showing.controls[name] = test.status();
     return true;
   });
   return showing;
@@ -74,8 +74,8 @@ v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestR
     if (was == before.controls.end()) {
       // The baseline crashed before it. Its absence then says nothing, but its passing does.
       if (passes) return v1::Evidence::CONTROL_EXPOSED;
-    } else if (was->second == kFailed) {
-      const bool fails = is != after.controls.end() && is->second == kFailed;
+    } else if (was->second == v1::TestResult::STATUS_FAILED) {
+      const bool fails = is != after.controls.end() && is->second == v1::TestResult::STATUS_FAILED;
       if (passes || (!fails && !may_be_cut_off)) return v1::Evidence::CONTROL_EXPOSED;
       held |= fails;
     }
@@ -83,4 +83,4 @@ v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestR
   return held ? v1::Evidence::CONTROL_HELD : v1::Evidence::CONTROL_UNAVAILABLE;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,10 +7,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "api/rules/test_ids.h"
 #include "orchestrator/verdict/wording.h"
-#include "proto/rules/test_ids.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Status = v1::TestResult::Status;
@@ -301,4 +301,4 @@ Judgement Judge(const Observations& observations) {
   return exit_code_only ? JudgeByExitCode(observations) : JudgeByTests(observations);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

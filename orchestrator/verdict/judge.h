@@ -6,7 +6,7 @@
 #include "fixrunner/v1/run.pb.h"
 #include "orchestrator/verdict/test_report.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // One execution of the test command.
 struct TestRun {
@@ -51,4 +51,4 @@ v1::Evidence BaselineEvidence(const TestRun& baseline);
 // Needs a baseline that NeedsRepair, and at least one run of each tree.
 Judgement Judge(const Observations& observations);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 
 #include "fixrunner/v1/run.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What the test runners said in one execution of the test command.
 struct TestReport {
@@ -22,4 +22,4 @@ struct TestReport {
   bool complete = false;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,18 +5,18 @@
 #include "absl/strings/str_replace.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kNamesShown = 3;
 constexpr size_t kFlagsShown = 50;
 
-using Ids = google::protobuf::RepeatedPtrField<std::string>;
+using IdList = google::protobuf::RepeatedPtrField<std::string>;
 
-std::vector<std::string> ToVector(const Ids& ids) { return {ids.begin(), ids.end()}; }
+std::vector<std::string> ToVector(const IdList& ids) { return {ids.begin(), ids.end()}; }
 
 // "2 tests still fail: "a", "b"."
-std::string Sentence(const Ids& ids, absl::string_view one_does, absl::string_view several_do) {
+std::string Sentence(const IdList& ids, absl::string_view one_does, absl::string_view several_do) {
   return absl::StrCat(Counted(ids.size(), "test"), " ", ids.size() == 1 ? one_does : several_do,
                       ": ", NameSome(ToVector(ids)), ".");
 }
@@ -136,4 +136,4 @@ std::string AsFlags(absl::string_view flag, absl::Span<const std::string> values
   });
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "absl/types/span.h"
 #include "fixrunner/v1/run.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What the judge found in comparing per-test results.
 struct Findings {
@@ -40,4 +40,4 @@ std::string NameSome(absl::Span<const std::string> names);
 // `--target 'a' --target 'b'`, safe to paste into a shell.
 std::string AsFlags(absl::string_view flag, absl::Span<const std::string> values);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

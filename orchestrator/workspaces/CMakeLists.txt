@@ -1,1 +1,1 @@
-fixrunner_library(workspaces . executors run_proto trees)
+fixrunner_library(workspaces . executors messages trees)

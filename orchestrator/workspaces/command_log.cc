@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 absl::string_view Last(absl::string_view text, size_t size) {
@@ -66,4 +66,4 @@ void CommandLog::CopyTo(v1::CommandResult& result) {
   result.set_truncated(out_.truncated() || err_.truncated());
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "fixrunner/v1/run.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // One output stream, in memory that is bounded by `cap` however much is appended.
 class CappedLog {
@@ -47,4 +47,4 @@ class CommandLog {
   CappedLog err_;  // Guarded by mutex_.
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

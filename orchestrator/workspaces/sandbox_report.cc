@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 SandboxReport::~SandboxReport() {
   if (named_.id().empty()) return;
@@ -25,4 +25,4 @@ void SandboxReport::AddCleanup(v1::Sandbox::Cleanup cleanup) {
   worst_ = std::max(worst_, cleanup);  // The values go from best to worst.
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,7 +5,7 @@
 
 #include "fixrunner/v1/workspace.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What a run tells of the remote sandboxes behind its workspaces: it names one, and gives the worst
 // cleanup of all. It says nothing of workspaces that have none. Safe to use from any thread.
@@ -29,4 +29,4 @@ class SandboxReport {
   v1::Sandbox::Cleanup worst_ = v1::Sandbox::CLEANUP_UNSPECIFIED;  // Guarded by mutex_.
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

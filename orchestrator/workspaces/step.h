@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "orchestrator/workspaces/command_log.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Work that goes on in its own thread, so that steps can overlap and their output can be followed.
 // Destroying a step cancels it and waits for that.
@@ -43,4 +43,4 @@ class Step {
 template <typename Result>
 using StepPtr = std::unique_ptr<Step<Result>>;
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,11 +1,11 @@
 #include "orchestrator/workspaces/workspace.h"
 
 #include "absl/strings/str_cat.h"
+#include "api/rules/clock.h"
 #include "common/relative_path.h"
 #include "common/status.h"
-#include "proto/rules/clock.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 v1::Argv ArgvOf(std::initializer_list<absl::string_view> words) {
   v1::Argv argv;
@@ -117,8 +117,8 @@ absl::StatusOr<std::string> Workspace::Keep() && {
   return response.kept_path();
 }
 
-absl::StatusOr<Workspace> Workshop::Fork(const Lease& snapshot, const Change& files,
-                                         std::stop_token stop) {
+absl::StatusOr<Workspace> WorkspaceFactory::Fork(const Lease& snapshot, const Change& files,
+                                                 std::stop_token stop) {
   v1::CreateWorkspaceRequest request;
   *request.mutable_placement() = placement_;
   request.set_snapshot_lease_id(snapshot.id());
@@ -132,8 +132,8 @@ absl::StatusOr<Workspace> Workshop::Fork(const Lease& snapshot, const Change& fi
   return workspace;
 }
 
-absl::StatusOr<CachedSnapshot> Workshop::FindSnapshot(const std::string& key,
-                                                      std::stop_token stop) {
+absl::StatusOr<CachedSnapshot> WorkspaceFactory::FindSnapshot(const std::string& key,
+                                                              std::stop_token stop) {
   v1::LeaseSnapshotRequest request;
   *request.mutable_placement() = placement_;
   request.set_key(key);
@@ -141,4 +141,4 @@ absl::StatusOr<CachedSnapshot> Workshop::FindSnapshot(const std::string& key,
   return CachedSnapshot{Lease(executor_, found.lease()), found.note()};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

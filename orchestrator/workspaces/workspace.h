@@ -10,7 +10,7 @@
 #include "orchestrator/workspaces/command_log.h"
 #include "orchestrator/workspaces/sandbox_report.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 v1::Argv ArgvOf(std::initializer_list<absl::string_view> words);
 
@@ -69,10 +69,10 @@ struct CachedSnapshot {
 };
 
 // Where one run gets its workspaces. Safe to use from any thread.
-class Workshop {
+class WorkspaceFactory {
  public:
   // `on_isolation` is called once, when the first workspace exists. It must outlive them all.
-  Workshop(
+  WorkspaceFactory(
       Executor& executor, v1::Placement placement,
       std::function<absl::Status(v1::Isolation)> on_isolation,
       SandboxReport::Publish on_sandbox = [](const v1::Sandbox&) {})
@@ -102,4 +102,4 @@ class Workshop {
   SandboxReport sandboxes_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -15,7 +15,7 @@
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/workspaces/workspace.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 absl::Status RunBareBubblewrap() {
@@ -39,15 +39,15 @@ absl::Status RunBareBubblewrap() {
   return status == 0 ? absl::OkStatus() : absl::InternalError("bubblewrap failed");
 }
 
-absl::StatusOr<Lease> MakeSnapshot(Workshop& workshop, int size) {
+absl::StatusOr<Lease> MakeSnapshot(WorkspaceFactory& workspaces, int size) {
   Change files;
   for (int i = 0; i < size; ++i) files.emplace(absl::StrCat(i / 100, "/", i), File("content\n"));
-  ASSIGN_OR_RETURN(Workspace workspace, workshop.Fork(Lease(), files, {}));
+  ASSIGN_OR_RETURN(Workspace workspace, workspaces.Fork(Lease(), files, {}));
   return std::move(workspace).Snapshot({});
 }
 
-absl::Status RunInFork(Workshop& workshop, const Lease& snapshot) {
-  ASSIGN_OR_RETURN(Workspace workspace, workshop.Fork(snapshot, {}, {}));
+absl::Status RunInFork(WorkspaceFactory& workspaces, const Lease& snapshot) {
+  ASSIGN_OR_RETURN(Workspace workspace, workspaces.Fork(snapshot, {}, {}));
   Command command{.timeout_seconds = 60};
   command.argv.add_words("true");
   CommandLog log(1024);
@@ -57,15 +57,15 @@ absl::Status RunInFork(Workshop& workshop, const Lease& snapshot) {
 
 absl::Status AnswerRequests(const std::string& address) {
   const std::unique_ptr<Executor> executor = MakeExecutor(address, OpenChannel(address), "");
-  Workshop workshop(*executor, {}, [](v1::Isolation) { return absl::OkStatus(); });
+  WorkspaceFactory workspaces(*executor, {}, [](v1::Isolation) { return absl::OkStatus(); });
   std::map<std::string, Lease> snapshots;
   for (std::string request; std::getline(std::cin, request);) {
     const bool is_bare = request == "bubblewrap";
     if (!is_bare && !snapshots.contains(request)) {
-      ASSIGN_OR_RETURN(snapshots[request], MakeSnapshot(workshop, std::stoi(request)));
+      ASSIGN_OR_RETURN(snapshots[request], MakeSnapshot(workspaces, std::stoi(request)));
     }
     const auto start = std::chrono::steady_clock::now();
-    RETURN_IF_ERROR(is_bare ? RunBareBubblewrap() : RunInFork(workshop, snapshots[request]));
+    RETURN_IF_ERROR(is_bare ? RunBareBubblewrap() : RunInFork(workspaces, snapshots[request]));
     std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()
               << std::endl;
   }
@@ -73,10 +73,10 @@ absl::Status AnswerRequests(const std::string& address) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator
 
 int main(int argc, char** argv) {
-  const absl::Status status = fixrunner::AnswerRequests(argc == 2 ? argv[1] : "");
+  const absl::Status status = fixrunner::orchestrator::AnswerRequests(argc == 2 ? argv[1] : "");
   if (!status.ok()) std::cerr << status << "\n";
   return status.ok() ? 0 : 1;
 }

@@ -1,1 +1,1 @@
-fixrunner_test(cli_test . cli orchestrator_grpc)
+fixrunner_test(cli_test . cli rpc)

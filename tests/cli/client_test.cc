@@ -1,11 +1,11 @@
 #include "cli/client/client.h"
 
 #include "common/files.h"
-#include "common/grpc_support.h"
 #include "fixrunner/v1/orchestrator.grpc.pb.h"
+#include "rpc/grpc_support.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 using ::testing::ElementsAre;
@@ -67,4 +67,4 @@ TEST_F(ClientTest, JoinsAChangesPieces) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

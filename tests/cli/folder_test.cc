@@ -6,7 +6,7 @@
 #include "common/files.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -198,4 +198,4 @@ TEST_F(FolderTest, RefusesPathsThatNoSourceHolds) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -6,7 +6,7 @@
 #include "cli/view/phrases.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 using ::testing::ElementsAre;
@@ -159,4 +159,4 @@ TEST(PlanTest, NamesTheFlagAtFault) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

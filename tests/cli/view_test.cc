@@ -7,7 +7,7 @@
 #include "cli/view/result.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::cli {
 namespace {
 
 using ::testing::AllOf;
@@ -129,4 +129,4 @@ TEST(ProgressTest, StreamsWholeLinesAndTheRestAtTheEnd) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::cli

@@ -7,7 +7,7 @@
 
 #include "executor/interpreter/fetcher.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Only ever a value: nothing here opens a connection.
 inline constexpr char kPublicAddress[] = "93.184.215.14";
@@ -35,4 +35,4 @@ struct FakeNetwork {
   std::vector<HttpRequest> sent;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

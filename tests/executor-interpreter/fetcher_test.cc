@@ -7,7 +7,7 @@
 #include "tests/executor-interpreter/fake_network.h"
 #include "tests/support/loopback.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using testing::HasSubstr;
@@ -148,4 +148,4 @@ TEST_F(FetcherTest, ASilentServerIsLeftAtTheDeadline) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

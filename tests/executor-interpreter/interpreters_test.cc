@@ -6,7 +6,7 @@
 #include "tests/executor-interpreter/fake_network.h"
 #include "tests/support/scratch.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using testing::Contains;
@@ -77,4 +77,4 @@ TEST(ImportedSpecifiersTest, FindsEachFormOfImportOfADependency) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,7 +11,7 @@
 #include "executor/machine/machine.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // An operator's HOME in a temporary folder. In all text, `@HOME@` stands for its path.
 class FakeMachineTest : public ::testing::Test {
@@ -51,4 +51,4 @@ class FakeMachineTest : public ::testing::Test {
   CommandSite site_{.argv = {"npm"}, .repo = "/w/repo", .home = "/w/home", .throwaway = "/w/cache"};
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -3,7 +3,7 @@
 #include "fixrunner/v1/workspace.pb.h"
 #include "tests/executor-machine/fake_machine.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using ::testing::AllOf;
@@ -212,4 +212,4 @@ TEST_F(CachesTest, CargoStartsWithTheCratesThatItsLockfileNames) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -1,7 +1,7 @@
 #include "fixrunner/v1/workspace.pb.h"
 #include "tests/executor-machine/fake_machine.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using ::testing::AnyOf;
@@ -209,4 +209,4 @@ TEST_F(ToolchainsTest, AHomeAmongTheSystemsProgramsHidesNone) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/support/loopback.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using ::testing::AllOf;
@@ -255,4 +255,4 @@ TEST_F(UpstreamTest, NoProxyMatchesWholeLabels) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

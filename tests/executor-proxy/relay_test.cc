@@ -7,7 +7,7 @@
 
 #include "tests/support/loopback.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 class RelayTest : public ::testing::Test {
@@ -74,4 +74,4 @@ TEST(RelayListenTest, FailsOnAFolderWithNoSockets) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -7,8 +7,8 @@ if(FIXRUNNER_SANITIZE)
 endif()
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-fixrunner_test(executor_test . executor_local executor_grpc LABEL tensorlake)
-add_dependencies(executor_test fixrunner-executor executor_test_subject)
+fixrunner_test(executor_test . executor_local rpc LABEL tensorlake)
+add_dependencies(executor_test fixrunner-executor fixrunner-guest executor_test_subject)
 target_compile_definitions(
   executor_test
   PRIVATE EXECUTOR_PROGRAM="$<TARGET_FILE:fixrunner-executor>"

@@ -3,7 +3,7 @@
 #include "tests/executor/daemon_process.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -49,4 +49,4 @@ TEST_F(CgroupPlaceTest, Version2GoesBesideTheExecutorUnlessThatEscapesALimit) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

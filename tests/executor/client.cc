@@ -2,12 +2,12 @@
 
 #include <grpcpp/channel.h>
 
-#include "common/grpc_support.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
+#include "rpc/grpc_support.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using Stub = v1::Executor::Stub;
@@ -88,9 +88,9 @@ absl::Status Client::Upload(const std::string& workspace, const std::vector<File
 
 absl::StatusOr<Ran> Client::Execute(const v1::ExecuteRequest& request, const Listening& listening) {
   const auto context = connection_->NewContext();
-  if (listening.patience) {
+  if (listening.timeout) {
     context->set_deadline(std::chrono::time_point_cast<std::chrono::system_clock::duration>(
-        std::chrono::system_clock::now() + *listening.patience));
+        std::chrono::system_clock::now() + *listening.timeout));
   }
   const auto reader = connection_->stub->Execute(context.get(), request);
   Ran ran;
@@ -181,4 +181,4 @@ absl::StatusOr<v1::PruneResponse> Client::Prune(int64_t older_than_seconds) {
   return connection_->Call(&Stub::Prune, request);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/executor.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 struct File {
   std::string path;
@@ -34,7 +34,7 @@ struct Listening {
   // Called with each piece of output. False cancels the call.
   std::function<bool(const std::string&)> on_output;
   // Cancels the call after this long.
-  std::optional<std::chrono::microseconds> patience;
+  std::optional<std::chrono::microseconds> timeout;
 };
 
 // executor.proto, with the streams collected.
@@ -69,4 +69,4 @@ class Client {
   std::unique_ptr<Connection> connection_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "common/ids.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 namespace fs = std::filesystem;
 
@@ -142,4 +142,4 @@ bool Eventually(const std::function<bool()>& condition) {
   return true;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,7 +11,7 @@
 #include "tests/executor/stand_in.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 using absl::StatusCode;
 using testing::AllOf;
@@ -81,4 +81,4 @@ class Conformance : public testing::TestWithParam<Mode> {
 // Whether it comes true within a time that no healthy run needs.
 bool Eventually(const std::function<bool()>& condition);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -16,7 +16,7 @@
 #include "common/ids.h"
 #include "executor/local/files/untrusted.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -164,4 +164,4 @@ int CountChildren(pid_t parent) {
   return count;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -9,7 +9,7 @@
 #include "common/files.h"
 #include "common/settings.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Tests' helpers throw where they fail, which fails the test.
 void Must(const absl::Status& status);
@@ -73,4 +73,4 @@ std::vector<std::string> ProcessesWith(const std::string& text);
 // Zombies too.
 int CountChildren(pid_t parent);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -2,7 +2,7 @@
 
 #include "tests/executor/conformance.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -162,4 +162,4 @@ TEST_P(BubblewrapTest, ItsOptionsTakeARootWithAnyName) {
 RUN_IN_MODES(BubblewrapTest, ModesOf("sandbox_copy"));
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

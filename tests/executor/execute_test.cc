@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/executor/conformance.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using ExecuteTest = Conformance;
@@ -226,4 +226,4 @@ TEST_P(ExecuteTest, NoCommandSurvivesAnExecutorThatIsKilledAsItStartsThem) {
 RUN_IN_MODES(ExecuteTest, AllModes());
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/executor/conformance.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -215,4 +215,4 @@ TEST_P(FilesTest, RandomUploadsCommandsAndSnapshotsAgreeWithAModel) {
 RUN_IN_MODES(FilesTest, AllModes());
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -1,6 +1,6 @@
 #include "tests/executor/conformance.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using LimitsTest = Conformance;
@@ -96,4 +96,4 @@ TEST_P(LimitsTest, AFloodOfOutputDoesNotStarveTheTimeout) {
 RUN_IN_MODES(LimitsTest, AllModes());
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

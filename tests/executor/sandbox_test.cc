@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/executor/conformance.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using SandboxTest = Conformance;
@@ -191,4 +191,4 @@ TEST_P(SandboxTest, AnInstallGoesOutOnlyThroughTheProxyAndItsRule) {
 RUN_IN_MODES(SandboxTest, ModesOf("sandbox"));
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

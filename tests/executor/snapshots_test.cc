@@ -7,7 +7,7 @@
 #include "executor/local/snapshot_record.h"
 #include "tests/executor/conformance.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -279,4 +279,4 @@ TEST_P(OverlayTest, ASnapshotFromPlainSpawnIsNoHitForASandbox) {
 RUN_IN_MODES(OverlayTest, ModesOf("sandbox_overlay"));
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -11,7 +11,7 @@
 #include "common/spawn.h"
 #include "tests/executor/daemon_process.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 StandIn::StandIn(std::filesystem::path folder, int volume_mb) : folder_(std::move(folder)) {
   std::filesystem::create_directories(disks());
@@ -41,4 +41,4 @@ StandIn::~StandIn() {
   waitpid(pid_, nullptr, 0);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

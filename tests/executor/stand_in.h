@@ -7,7 +7,7 @@
 #include "common/files.h"
 #include "common/settings.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The stand-in for Tensorlake of tests/fakes, as a process.
 class StandIn {
@@ -28,4 +28,4 @@ class StandIn {
   pid_t pid_ = -1;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -3,7 +3,7 @@
 
 #include "tests/executor/conformance.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using StressTest = Conformance;
@@ -17,7 +17,7 @@ TEST_P(StressTest, AThousandCommandsCancelledAtRandomLeaveNothing) {
     for (int i = 0; i < 1000 / kClients; ++i) {
       const std::string fork = Fork(snapshot);
       const std::chrono::microseconds moment(random() % 40'000);
-      EXPECT_FALSE(client_->Execute(Script(fork, script), {.patience = moment}).ok());
+      EXPECT_FALSE(client_->Execute(Script(fork, script), {.timeout = moment}).ok());
       Must(client_->Release(fork));
     }
   };
@@ -51,4 +51,4 @@ RUN_IN_MODES(StressTest,
              (std::vector{ModesOf("plain").back(), ModesOf("sandbox_overlay").front()}));
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -18,8 +18,8 @@ namespace fixrunner {
 class Peer {
  public:
   explicit Peer(int fd) : fd_(fd) {
-    const timeval patience{.tv_sec = 20};
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    const timeval timeout{.tv_sec = 20};
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   }
 
   static Peer To(const std::filesystem::path& path) {

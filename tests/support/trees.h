@@ -9,7 +9,7 @@
 #include "orchestrator/trees/tree.h"
 #include "tests/support/scratch.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 inline void PrintTo(const File& file, std::ostream* out) {
   *out << v1::FileKind_Name(file.kind()) << " \"" << absl::CEscape(file.content()) << '"';
@@ -43,4 +43,4 @@ inline void CheckOut(const Tree& tree, const Scratch& folder) {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,7 +5,7 @@
 
 #include "tests/web-gateway/test_request.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 using testing::HasSubstr;
@@ -106,4 +106,4 @@ TEST(AccessRuleTest, ANewTokenVoidsCookies) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -6,7 +6,7 @@
 #include "tests/support/status_matchers.h"
 #include "tests/web-gateway/test_request.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 using absl::StatusCode;
@@ -79,4 +79,4 @@ TEST(FileFormTest, AFormWithNoChosenFileHasNone) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 using testing::Contains;
@@ -105,4 +105,4 @@ TEST(RunFormTest, AnArrayIsAnErrorOfTheWholeForm) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

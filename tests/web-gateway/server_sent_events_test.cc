@@ -5,7 +5,7 @@
 
 #include <sstream>
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 // Gives no event, and ends once its readers have waited for `length` in all. No real time passes.
@@ -49,4 +49,4 @@ TEST(RelayEventsTest, SaysWhenTheStreamBroke) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

@@ -6,7 +6,7 @@
 
 #include "web-gateway/http.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 // Owns what a Request refers to.
 class TestRequest {
@@ -24,4 +24,4 @@ class TestRequest {
   std::istringstream body_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

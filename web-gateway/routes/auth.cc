@@ -6,7 +6,7 @@
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 namespace {
 
 // Anyone may send this body, so it gets less room than others.
@@ -47,4 +47,4 @@ absl::StatusOr<Reply> LogIn(const Gateway& gateway, const Request& request, cons
   return reply;
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

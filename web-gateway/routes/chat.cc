@@ -2,15 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/chat/chat_json.h"
+#include "api/chat/program.h"
 #include "common/status.h"
-#include "proto/chat/chat_json.h"
-#include "proto/chat/program.h"
 #include "web-gateway/chat_client.h"
 #include "web-gateway/json_body.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 namespace {
 
 constexpr absl::Duration kClientCheckInterval = absl::Milliseconds(100);
@@ -75,4 +75,4 @@ absl::StatusOr<Reply> Interpret(const Gateway& gateway, const Request& request,
   return JsonTextReply(200, ToJson(result));
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

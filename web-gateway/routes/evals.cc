@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "api/json/eval_json.h"
 #include "common/status.h"
-#include "proto/json/eval_json.h"
 #include "web-gateway/eval_form.h"
 #include "web-gateway/evaluations_client.h"
 #include "web-gateway/json_body.h"
@@ -9,7 +9,7 @@
 #include "web-gateway/routes/handlers.h"
 #include "web-gateway/routes/paging.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 namespace {
 
 template <typename Message>
@@ -61,4 +61,4 @@ absl::StatusOr<Reply> ResumeEval(const Gateway& gateway, const Request&,
   return Answer(gateway.evaluations.Resume(path.at("id")));
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

@@ -3,7 +3,7 @@
 #include "web-gateway/routes/handlers.h"
 #include "web-gateway/server_sent_events.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 namespace {
 
 // The header beats the query: a browser that reconnects sends it with the URL unchanged.
@@ -49,4 +49,4 @@ absl::StatusOr<Reply> WatchRun(const Gateway& gateway, const Request& request,
                }};
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

@@ -3,7 +3,7 @@
 #include "absl/status/statusor.h"
 #include "web-gateway/routes/routes.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 
 using Handler = absl::StatusOr<Reply>(const Gateway&, const Request&, const PathParameters&);
 
@@ -26,4 +26,4 @@ Handler StartEval, ListEvals, GetEval, CompareEvals, CancelEval, ResumeEval;
 // events.cc
 Handler WatchRun;
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

@@ -4,7 +4,7 @@
 #include "common/status.h"
 #include "web-gateway/http.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 
 // A request for a list, with the query's `limit` and `cursor`.
 template <typename List>
@@ -23,4 +23,4 @@ absl::StatusOr<List> ReadPaging(const Request& request) {
   return list;
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

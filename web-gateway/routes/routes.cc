@@ -2,7 +2,7 @@
 
 #include "web-gateway/routes/handlers.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 namespace {
 
 bool IsWholeId(const std::string& id) {
@@ -77,4 +77,4 @@ Router AllRoutes(const Gateway& gateway) {
   return router;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

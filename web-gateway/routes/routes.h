@@ -7,7 +7,7 @@
 #include "web-gateway/router.h"
 #include "web-gateway/ui_files.h"
 
-namespace fixrunner {
+namespace fixrunner::gateway {
 
 class ChatClient;
 class EvaluationsClient;
@@ -28,4 +28,4 @@ struct Gateway {
 // docs/api.md describes each route.
 Router AllRoutes(const Gateway& gateway);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::gateway

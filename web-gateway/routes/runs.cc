@@ -1,13 +1,13 @@
 #include "absl/strings/str_join.h"
+#include "api/json/enum_names.h"
+#include "api/json/public_json.h"
+#include "api/json/trajectory.h"
 #include "common/status.h"
-#include "proto/json/enum_names.h"
-#include "proto/json/public_json.h"
-#include "proto/json/trajectory.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 #include "web-gateway/routes/paging.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 namespace {
 
 absl::StatusOr<v1::ListRunsRequest> ReadListQuery(const Request& request) {
@@ -83,4 +83,4 @@ absl::StatusOr<Reply> DeleteRun(const Gateway& gateway, const Request&,
   return Reply{204};
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

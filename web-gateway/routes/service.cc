@@ -1,12 +1,12 @@
 #include <nlohmann/json.hpp>
 
+#include "api/json/public_json.h"
 #include "common/status.h"
-#include "proto/json/public_json.h"
 #include "web-gateway/operations_client.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 namespace {
 
 Reply NotReady(absl::string_view why) {
@@ -44,4 +44,4 @@ absl::StatusOr<Reply> ListFixtures(const Gateway& gateway, const Request&, const
   return JsonTextReply(200, ToJson(fixtures));
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

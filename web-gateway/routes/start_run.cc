@@ -7,7 +7,7 @@
 #include "web-gateway/routes/handlers.h"
 #include "web-gateway/run_form.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 namespace {
 
 Reply Accepted(const v1::StartRunResponse& started) {
@@ -52,4 +52,4 @@ absl::StatusOr<Reply> RepeatRun(const Gateway& gateway, const Request&,
   return Accepted(started);
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

@@ -1,6 +1,6 @@
 #include "web-gateway/routes/handlers.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 
 // Every page is the same document, whose script reads the URL.
 absl::StatusOr<Reply> Page(const Gateway& gateway, const Request& request, const PathParameters&) {
@@ -17,4 +17,4 @@ absl::StatusOr<Reply> OpenApi(const Gateway& gateway, const Request& request,
   return gateway.ui.Serve("openapi.json", request);
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

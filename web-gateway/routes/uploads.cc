@@ -8,7 +8,7 @@
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
-namespace fixrunner::routes {
+namespace fixrunner::gateway::routes {
 namespace {
 
 // For the form's boundaries, headers and other fields.
@@ -58,4 +58,4 @@ absl::StatusOr<Reply> Upload(const Gateway& gateway, const Request& request,
                          {"size", stored->size()}});
 }
 
-}  // namespace fixrunner::routes
+}  // namespace fixrunner::gateway::routes

@@ -7,7 +7,7 @@
 #include "executor/local/files/reader.h"
 #include "executor/local/files/uploader.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 std::string Areas::FolderOf(v1::Area area) const {
   if (area == v1::AREA_HOME) return kHomeFolder;
@@ -69,4 +69,4 @@ absl::Status Areas::PrepareForCommand() {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -8,7 +8,7 @@
 #include "executor/backend/backend.h"
 #include "executor/local/files/survey.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 inline constexpr char kHomeFolder[] = "home";
 inline constexpr char kScratchFolder[] = "scratch";
@@ -38,4 +38,4 @@ class Areas {
   std::optional<Survey> baseline_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

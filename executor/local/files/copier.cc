@@ -16,7 +16,7 @@
 #include "common/text.h"
 #include "executor/local/files/untrusted.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 constexpr size_t kBufferBytes = size_t{256} << 10;
@@ -159,4 +159,4 @@ absl::StatusOr<int64_t> CopyFolder(const Folder& source, const std::filesystem::
   return copier.footprint();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

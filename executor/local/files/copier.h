@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "executor/local/files/folder.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Installs and builds write their own absolute path into shebangs, links, editable installs and
 // programs. Both paths have one length, so that no offset in a file moves.
@@ -22,4 +22,4 @@ struct Relocation {
 absl::StatusOr<int64_t> CopyFolder(const Folder& source, const std::filesystem::path& target,
                                    const Relocation& relocation = {});
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

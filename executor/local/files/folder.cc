@@ -12,7 +12,7 @@
 #include "common/text.h"
 #include "executor/local/files/untrusted.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // Overlayfs, as bubblewrap mounts it, marks a folder that hides those below it with this, and a
@@ -157,4 +157,4 @@ absl::Status Folder::Remove(const std::string& name) const {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "common/files.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Folders that overlayfs would merge, the top one first. Only the top one is ever written.
 using Layers = std::vector<std::filesystem::path>;
@@ -66,4 +66,4 @@ class Folder {
   int depth_ = -1;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

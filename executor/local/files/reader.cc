@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "executor/local/files/untrusted.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 constexpr int64_t kMaxFiles = 100'000;
@@ -76,4 +76,4 @@ absl::Status ReadFiles(const Folder& area, const std::filesystem::path& path, in
   });
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

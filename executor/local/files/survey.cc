@@ -8,7 +8,7 @@
 
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 int64_t Nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
@@ -106,4 +106,4 @@ void Survey::AwaitNextTick() const {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

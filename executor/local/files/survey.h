@@ -9,7 +9,7 @@
 #include "executor/local/files/folder.h"
 #include "fixrunner/v1/executor.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The files and symlinks that the top layer holds or hides at one moment. It costs nothing for what
 // lies only in lower layers. Writes are told by inode and ctime, which no command can put back.
@@ -44,4 +44,4 @@ class Survey {
   std::map<std::string, State> states_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

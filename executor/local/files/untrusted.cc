@@ -15,7 +15,7 @@
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 constexpr int64_t kBlockBytes = 4096;
@@ -163,4 +163,4 @@ absl::Status NestedTooDeep() {
   return absl::OutOfRangeError(absl::StrCat("folders nest more than ", kMaxFolderDepth, " deep"));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -12,7 +12,7 @@
 // Steps through folders that a command has had its way with. Each takes one name in an open folder
 // and follows no symlink, so none can be led outside, even while the command runs.
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // How deep folders may nest in a workspace. Removal alone goes to any depth.
 inline constexpr int kMaxFolderDepth = 256;
@@ -45,4 +45,4 @@ absl::StatusOr<int64_t> MeasureFolder(const std::filesystem::path& folder, Locke
 // The OUT_OF_RANGE for going past kMaxFolderDepth.
 absl::Status NestedTooDeep();
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

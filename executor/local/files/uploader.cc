@@ -11,7 +11,7 @@
 #include "common/text.h"
 #include "executor/local/files/untrusted.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // Build tools must see an upload as newer than what they cached. Python compares whole seconds, so
@@ -147,4 +147,4 @@ absl::StatusOr<const Folder*> Uploader::MakeParents(const std::filesystem::path&
   return &open_folders_.back().second;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

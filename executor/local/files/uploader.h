@@ -11,7 +11,7 @@
 #include "executor/local/files/folder.h"
 #include "fixrunner/v1/workspace.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Applies the chunks of one Upload, whose paths have been checked, to an area.
 class Uploader {
@@ -51,4 +51,4 @@ class Uploader {
   time_t replaced_mtime_ = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

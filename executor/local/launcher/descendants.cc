@@ -12,7 +12,7 @@
 #include <numeric>
 #include <string>
 
-namespace fixrunner::launcher {
+namespace fixrunner::executor::launcher {
 namespace {
 
 // Empty if the process has gone or hides the file.
@@ -99,4 +99,4 @@ bool HoldMoreThan(const std::vector<Descendant>& processes, int64_t limit) {
   return held > limit;
 }
 
-}  // namespace fixrunner::launcher
+}  // namespace fixrunner::executor::launcher

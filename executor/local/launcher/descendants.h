@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace fixrunner::launcher {
+namespace fixrunner::executor::launcher {
 
 struct Descendant {
   pid_t pid = 0;
@@ -20,4 +20,4 @@ std::vector<Descendant> FindDescendants();
 // share counts once.
 bool HoldMoreThan(const std::vector<Descendant>& processes, int64_t limit);
 
-}  // namespace fixrunner::launcher
+}  // namespace fixrunner::executor::launcher

@@ -15,7 +15,7 @@
 #include <cstdio>
 #include <cstring>
 
-namespace fixrunner::launcher {
+namespace fixrunner::executor::launcher {
 namespace {
 
 // Lets the count pass the limit, so that the watch sees it and can name it.
@@ -143,4 +143,4 @@ Started Start(const Job& job) {
   return {.pid = pid, .exec_errno = error};
 }
 
-}  // namespace fixrunner::launcher
+}  // namespace fixrunner::executor::launcher

@@ -8,7 +8,7 @@
 
 #include "executor/local/launcher/protocol.h"
 
-namespace fixrunner::launcher {
+namespace fixrunner::executor::launcher {
 
 // The content of kOrderFd.
 struct Job {
@@ -32,4 +32,4 @@ struct Started {
 // Starts the program in a session of its own, under its limits. Call it before any thread starts.
 Started Start(const Job& job);
 
-}  // namespace fixrunner::launcher
+}  // namespace fixrunner::executor::launcher

@@ -23,7 +23,7 @@
 #include "executor/local/launcher/job.h"
 #include "executor/proxy/relay/relay.h"
 
-namespace fixrunner::launcher {
+namespace fixrunner::executor::launcher {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -156,10 +156,10 @@ void VolunteerForOomKiller() {
 }
 
 }  // namespace
-}  // namespace fixrunner::launcher
+}  // namespace fixrunner::executor::launcher
 
 int main() {
-  using namespace fixrunner::launcher;
+  using namespace fixrunner::executor::launcher;
   const std::optional<Job> job = ReadJob();
   if (!job) {
     std::fprintf(stderr, "%s is a part of fixrunner-executor, and is started by it\n",

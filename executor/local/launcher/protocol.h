@@ -5,7 +5,7 @@
 // How the executor talks to its launcher, which is the parent of one command and, in a sandbox,
 // process 1. The two come from one build, so plain structs pass between them.
 
-namespace fixrunner::launcher {
+namespace fixrunner::executor::launcher {
 
 inline constexpr char kProgramName[] = "fixrunner-launcher";
 
@@ -62,4 +62,4 @@ struct Report {
   int64_t duration_ms = 0;
 };
 
-}  // namespace fixrunner::launcher
+}  // namespace fixrunner::executor::launcher

@@ -16,7 +16,7 @@
 #include "absl/strings/str_split.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -138,4 +138,4 @@ bool Cgroup::RanOutOfMemory() const {
 
 bool Cgroup::RefusedProcess() const { return HasCounted(folders_.pids / "pids.events", "max"); }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

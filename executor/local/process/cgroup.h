@@ -10,7 +10,7 @@
 #include "common/files.h"
 #include "executor/local/process/command_limits.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // The cgroups under which commands get their own. With version 2 the two are one.
 struct CgroupParents {
@@ -50,4 +50,4 @@ class Cgroup {
   const CgroupParents folders_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

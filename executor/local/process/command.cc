@@ -18,7 +18,7 @@
 #include "executor/local/launcher/protocol.h"
 #include "executor/local/process/launcher_process.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -27,7 +27,7 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds kTick(20);
 // How long the launcher gets to end a command, before it is killed itself.
-constexpr milliseconds kPatience(5000);
+constexpr milliseconds kTimeout(5000);
 constexpr size_t kReadBytes = size_t{64} << 10;
 
 std::string SignalName(int signal) {
@@ -124,9 +124,9 @@ class Follower {
   void Tick() {
     if (!cancelled_ && observer_.cancelled()) Cancel();
     if (asked_to_stop_) {
-      killed_ = Clock::now() > *asked_to_stop_ + kPatience;
+      killed_ = Clock::now() > *asked_to_stop_ + kTimeout;
       if (killed_) process_.Kill();
-    } else if (Clock::now() > start_ + milliseconds(command_.timeout_ms) + kPatience) {
+    } else if (Clock::now() > start_ + milliseconds(command_.timeout_ms) + kTimeout) {
       StopFor(v1::OUTCOME_TIMED_OUT, "");  // The launcher should have seen to it.
     } else {
       CheckLimits();
@@ -221,4 +221,4 @@ absl::StatusOr<v1::Exit> RunCommand(const Command& command, const CommandObserve
   return Follower(command, observer, *process).Follow();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -13,7 +13,7 @@
 #include "executor/local/process/disk_watch.h"
 #include "executor/local/process/sandbox.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 struct Command {
   std::vector<std::string> argv;
@@ -40,4 +40,4 @@ struct Command {
 // CANCELLED: the observer gave up. INTERNAL: the sandbox or the launcher failed, in their words.
 absl::StatusOr<v1::Exit> RunCommand(const Command& command, const CommandObserver& observer);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 inline constexpr int64_t kMebibyte = int64_t{1} << 20;
 
@@ -14,4 +14,4 @@ struct Limits {
   int64_t output_mb = 0;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

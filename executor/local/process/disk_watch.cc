@@ -9,7 +9,7 @@
 #include "executor/local/files/untrusted.h"
 #include "executor/local/process/command_limits.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // With less than this left, writes are failing or about to.
@@ -63,4 +63,4 @@ DiskWatch::FreeSpace DiskWatch::LookAtFreeSpace() const {
                        (info.f_files > 0 && info.f_favail == 0)};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

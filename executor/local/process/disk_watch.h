@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Notices when commands have written too much to a workspace. Scanning a large one is slow, so it
 // mostly looks at the file system's free space, and scans once that has dropped far enough.
@@ -45,4 +45,4 @@ class DiskWatch {
   Clock::time_point next_routine_scan_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -16,7 +16,7 @@
 #include "common/text.h"
 #include "executor/local/launcher/protocol.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 launcher::Cgroups KindOf(const Cgroup* cgroup) {
@@ -126,4 +126,4 @@ void LauncherProcess::AskToStop() const { shutdown(control_.get(), SHUT_WR); }
 // The group has bubblewrap and the sandbox's process 1, whose end is the end of all in there.
 void LauncherProcess::Kill() const { kill(-pid_, SIGKILL); }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -10,7 +10,7 @@
 #include "common/files.h"
 #include "executor/local/process/command.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // In libexec/, beside the executor's bin/.
 std::filesystem::path LauncherPath();
@@ -44,4 +44,4 @@ class LauncherProcess {
   UniqueFd complaints_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

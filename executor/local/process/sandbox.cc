@@ -12,7 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -172,4 +172,4 @@ absl::StatusOr<UniqueFd> MemoryFile(absl::string_view content) {
   return file;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

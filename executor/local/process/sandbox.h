@@ -8,7 +8,7 @@
 #include "executor/local/files/folder.h"
 #include "executor/machine/mount.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Paths that are the same in every sandbox.
 inline constexpr char kSandboxWorkspace[] = "/workspace";
@@ -55,4 +55,4 @@ absl::Status ProtectDevicesFromRoot();
 // An anonymous file with this content, positioned at its start.
 absl::StatusOr<UniqueFd> MemoryFile(absl::string_view content);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

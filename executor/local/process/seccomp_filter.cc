@@ -16,7 +16,7 @@
 #include "common/files.h"
 #include "common/status.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // clang-format off
@@ -96,4 +96,4 @@ absl::StatusOr<std::string> BuildSeccompFilter() {
   return ReadAll(file.get());
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

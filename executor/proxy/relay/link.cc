@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 bool MustWait() { return errno == EAGAIN || errno == EINTR; }
@@ -41,4 +41,4 @@ void Link::Flow::Advance() {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

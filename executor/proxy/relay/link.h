@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Copies bytes both ways between two sockets, which it does not own. It never blocks, and passes on
 // the end of each direction by itself.
@@ -35,4 +35,4 @@ class Link {
   std::array<Flow, 2> flows_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

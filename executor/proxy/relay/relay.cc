@@ -13,7 +13,7 @@
 
 #include "executor/proxy/relay/link.h"
 
-namespace fixrunner {
+namespace fixrunner::executor {
 namespace {
 
 // Further clients wait in the listeners' queues.
@@ -134,4 +134,4 @@ void Relay::Run() const {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace fixrunner {
+namespace fixrunner::executor {
 
 // Joins a sandbox's loopback to the InstallProxy outside it. Needs only the standard libraries.
 class Relay {
@@ -26,4 +26,4 @@ class Relay {
   std::vector<Listener> listeners_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::executor

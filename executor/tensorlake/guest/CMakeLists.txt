@@ -1,4 +1,4 @@
-fixrunner_library(executor_guest . executor_process tensorlake_proto)
+fixrunner_library(executor_guest . executor_process messages)
 
 add_executable(fixrunner-guest main.cc)
 set_target_properties(fixrunner-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY
@@ -11,8 +11,7 @@ endif()
 # It runs in any image, so it is static. Our targets would bring shared libraries with them, so it
 # takes only their archives.
 pkg_check_modules(guest REQUIRED protobuf absl_statusor absl_str_format absl_time)
-set(archives executor_guest executor_process executor_files proto_rules common tensorlake_proto
-             executor_proto workspace_proto)
+set(archives executor_guest executor_process executor_files api_rules common messages)
 list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archive_files)
 list(REMOVE_DUPLICATES guest_STATIC_LIBRARIES)
 add_dependencies(fixrunner-guest ${archives})

@@ -16,7 +16,7 @@
 #include "common/files.h"
 #include "common/status.h"
 
-namespace fixrunner::guest {
+namespace fixrunner::executor::guest {
 namespace {
 
 namespace fs = std::filesystem;
@@ -162,4 +162,4 @@ absl::StatusOr<bool> AwaitReply(const Mailbox& mailbox, int64_t call, int64_t re
   return Exists(path);
 }
 
-}  // namespace fixrunner::guest
+}  // namespace fixrunner::executor::guest

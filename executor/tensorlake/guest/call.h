@@ -7,7 +7,7 @@
 #include "executor/tensorlake/guest/protocol.h"
 #include "fixrunner/v1/tensorlake.pb.h"
 
-namespace fixrunner::guest {
+namespace fixrunner::executor::guest {
 
 // The guest's end of one call.
 class Call {
@@ -52,4 +52,4 @@ class Call {
 // The `wait` command. False: the reply has not come yet.
 absl::StatusOr<bool> AwaitReply(const Mailbox& mailbox, int64_t call, int64_t reply);
 
-}  // namespace fixrunner::guest
+}  // namespace fixrunner::executor::guest

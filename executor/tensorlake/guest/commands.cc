@@ -13,7 +13,7 @@
 #include "executor/tensorlake/guest/call.h"
 #include "executor/tensorlake/guest/guest_workspace.h"
 
-namespace fixrunner::guest {
+namespace fixrunner::executor::guest {
 namespace {
 
 // Returns only on failure.
@@ -53,4 +53,4 @@ int RunGuest(const std::vector<std::string>& arguments) {
   return 1;
 }
 
-}  // namespace fixrunner::guest
+}  // namespace fixrunner::executor::guest

@@ -7,7 +7,7 @@
 #include "common/status.h"
 #include "executor/local/files/untrusted.h"
 
-namespace fixrunner::guest {
+namespace fixrunner::executor::guest {
 namespace {
 
 namespace fs = std::filesystem;
@@ -207,4 +207,4 @@ absl::Status GuestWorkspace::Seal(Call& call) const {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner::guest
+}  // namespace fixrunner::executor::guest

@@ -7,7 +7,7 @@
 #include "executor/local/process/command.h"
 #include "executor/tensorlake/guest/call.h"
 
-namespace fixrunner::guest {
+namespace fixrunner::executor::guest {
 
 // The workspace in a sandbox. It handles files and commands with the local runner's own code, so
 // the two runners cannot drift apart. The other areas lie beside the repository.
@@ -39,4 +39,4 @@ class GuestWorkspace {
   std::optional<DiskWatch> disk_;
 };
 
-}  // namespace fixrunner::guest
+}  // namespace fixrunner::executor::guest

@@ -16,7 +16,7 @@
 // Each step can be repeated without harm. The work is done, once, by
 // `fixrunner-guest serve MAILBOX REPO`, which lives as long as the sandbox.
 
-namespace fixrunner::guest {
+namespace fixrunner::executor::guest {
 
 inline constexpr char kProgramName[] = "fixrunner-guest";
 
@@ -45,4 +45,4 @@ struct Mailbox {
   }
 };
 
-}  // namespace fixrunner::guest
+}  // namespace fixrunner::executor::guest

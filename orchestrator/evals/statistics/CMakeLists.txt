@@ -1,1 +1,1 @@
-fixrunner_library(eval_statistics . proto_rules absl::str_format)
+fixrunner_library(eval_statistics . api_rules absl::str_format)

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // The 97.5th percentile of the normal distribution.
@@ -66,4 +66,4 @@ double McNemarExact(int wins, int losses) {
   return std::min(1.0, 2 * tail);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 
 // Intervals are at 95%.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The mean of the tasks' rates, with Wilson's interval for that many tasks. Needs one or more.
 v1::Estimate MeanRate(absl::Span<const double> rates);
@@ -23,4 +23,4 @@ v1::Estimate MeanDifference(absl::Span<const double> differences);
 // The two-sided p-value of the exact McNemar test, from the tasks that each side won.
 double McNemarExact(int wins, int losses);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,12 +7,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "api/rules/evaluation.h"
+#include "api/rules/usage.h"
 #include "common/text.h"
 #include "orchestrator/evals/statistics/estimates.h"
-#include "proto/rules/evaluation.h"
-#include "proto/rules/usage.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr double kSignificance = 0.05;
@@ -160,4 +160,4 @@ absl::StatusOr<v1::EvalComparison> Compare(v1::Eval a, v1::Eval b) {
   return comparison;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/evaluation.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Both need the evaluations' tasks.
 
@@ -12,4 +12,4 @@ v1::EvalStatistics Tally(const v1::Eval& eval);
 // FAILED_PRECONDITION: no task counts in both.
 absl::StatusOr<v1::EvalComparison> Compare(v1::Eval a, v1::Eval b);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 auto& Registry() {
@@ -36,4 +36,4 @@ std::vector<const Framework*> FrameworksOf(const Project& project) {
   return frameworks;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

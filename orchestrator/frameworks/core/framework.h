@@ -10,7 +10,7 @@
 #include "orchestrator/frameworks/core/report_builder.h"
 #include "orchestrator/trees/tree.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The project as the user gave it, before any patch.
 struct Project {
@@ -128,4 +128,4 @@ struct Register {
   explicit Register(absl::string_view name) { AddFramework(name, std::make_unique<Subclass>()); }
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

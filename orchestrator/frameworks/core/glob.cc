@@ -9,7 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr absl::string_view kSpecial = "*?[{\\";
@@ -93,4 +93,4 @@ std::string GlobOfPath(absl::string_view path) {
   return glob;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

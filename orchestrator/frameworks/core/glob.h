@@ -6,7 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Globs as in .gitignore, without negation. One with no `/` but at its end matches a name at any
 // depth, and any other is taken from the root. `*`, `?` and `[a-z]` stay within a name, `**` is any
@@ -25,4 +25,4 @@ class GlobSet {
 // The glob that matches this path from the root, and no other.
 std::string GlobOfPath(absl::string_view path);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

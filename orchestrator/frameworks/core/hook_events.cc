@@ -5,7 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Json = nlohmann::json;
@@ -76,4 +76,4 @@ std::unique_ptr<ReportReader> ReadHookEvents(std::string runner, ReportBuilder& 
   return std::make_unique<HookEventReader>(std::move(runner), report);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 
 #include "orchestrator/frameworks/core/framework.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Reads what the hooks inside a runner write: the files `<runner>-*.jsonl` in the report folder,
 // one for each process that reports, in the order of their names. Each line is one JSON object:
@@ -16,4 +16,4 @@ namespace fixrunner {
 // Any other line, or a file that does not go from "start" to "end", makes the report incomplete.
 std::unique_ptr<ReportReader> ReadHookEvents(std::string runner, ReportBuilder& report);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 
 #include "orchestrator/frameworks/core/framework.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The text of a file in hooks/, which the build embeds. Throws std::out_of_range if there is none.
 absl::string_view HookText(absl::string_view name);
@@ -16,4 +16,4 @@ inline std::string AddHook(Probe& probe, const std::string& name) {
   return probe.scratch_path + "/hooks/" + name;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 #include "common/ids.h"
 #include "common/text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kMaxTests = 1'000'000;
@@ -59,4 +59,4 @@ TestReport ReportBuilder::Finish() && {
   return std::move(report_);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

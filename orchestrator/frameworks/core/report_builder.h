@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "orchestrator/verdict/test_report.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Gathers results that come from untrusted code into a TestReport of bounded size. Text is made
 // valid UTF-8, long ids and messages are shortened, and a repeated id gains " (2)", " (3)" and so
@@ -43,4 +43,4 @@ class ReportBuilder {
   bool damaged_ = false;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -12,7 +12,7 @@
 #include "orchestrator/frameworks/core/framework.h"
 #include "orchestrator/frameworks/core/glob.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 bool Is(absl::string_view word, const RE2& program) {
@@ -97,7 +97,7 @@ class AnyProject final : public Framework {
   }
 };
 
-const Register<AnyProject> kRegistered("any project");
+const Register<AnyProject> kAnyProjectFramework("any project");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "orchestrator/frameworks/runners/js_controls.h"
 #include "orchestrator/frameworks/runners/js_project.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class Ava final : public JsRunner {
@@ -18,7 +18,7 @@ class Ava final : public JsRunner {
   }
 };
 
-const Register<Ava> kRegistered("ava");
+const Register<Ava> kAvaFramework("ava");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

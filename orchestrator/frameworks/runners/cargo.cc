@@ -18,12 +18,11 @@
 #include "orchestrator/frameworks/runners/rust_source.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Status = v1::TestResult::Status;
 constexpr Status kPassed = v1::TestResult::STATUS_PASSED;
-constexpr Status kFailed = v1::TestResult::STATUS_FAILED;
 constexpr Status kSkipped = v1::TestResult::STATUS_SKIPPED;
 constexpr absl::string_view kBuildId = "cargo build";
 constexpr size_t kMaxTextBytes = 4000;
@@ -89,7 +88,7 @@ class Console {
       block_.push_back({{std::string((*match)[1]), std::stoi(std::string((*match)[2]))},
                         word == "ok"        ? kPassed
                         : word == "ignored" ? kSkipped
-                                            : kFailed});
+                                            : v1::TestResult::STATUS_FAILED});
       bytes_held_ += line.size();
     }
   }
@@ -101,7 +100,7 @@ class Console {
       damaged_ |= !is_whole;
       if (!is_whole && claimed == kPassed) continue;
       Status& status = doctests_.emplace(key, claimed).first->second;
-      if (claimed != kPassed && status != kFailed) status = claimed;
+      if (claimed != kPassed && status != v1::TestResult::STATUS_FAILED) status = claimed;
     }
     block_.clear();
     announced_ = 0;
@@ -136,9 +135,9 @@ absl::flat_hash_map<absl::string_view, Status> ReadLog(absl::string_view log) {
     if (absl::StartsWith(line, "ignored") || absl::StartsWith(line, "failed")) {
       ignored = line.front() == 'i';
     }
-    const Status status = passed ? kPassed : ignored ? kSkipped : kFailed;
+    const Status status = passed ? kPassed : ignored ? kSkipped : v1::TestResult::STATUS_FAILED;
     const auto [entry, is_new] = results.emplace(name, status);
-    if (!is_new && entry->second != status) entry->second = kFailed;
+    if (!is_new && entry->second != status) entry->second = v1::TestResult::STATUS_FAILED;
   }
   return results;
 }
@@ -178,7 +177,9 @@ class CargoReader final : public ReportReader {
     const bool unbuilt = console_.build_failed() && !any_ran;
     if (!unbuilt && console_.doctests().empty() && !console_.damaged()) return;
     report_.RunnerStarted();
-    if (unbuilt) report_.AddFailedGroup({kBuildId, kFailed, "", console_.compiler_errors()}, "");
+    if (unbuilt)
+      report_.AddFailedGroup(
+          {kBuildId, v1::TestResult::STATUS_FAILED, "", console_.compiler_errors()}, "");
     AddDoctests();
     if (!console_.damaged()) report_.RunnerEnded();
   }
@@ -215,9 +216,10 @@ class CargoReader final : public ReportReader {
         first_unreported = first_unreported.value_or(name);
         continue;
       }
-      any_failed |= result->second == kFailed;
-      report_.Add({absl::StrCat(root, "::", name), result->second, FileOfTest(tree_, root, name),
-                   result->second == kFailed ? console_.MessageOf(name) : ""});
+      any_failed |= result->second == v1::TestResult::STATUS_FAILED;
+      report_.Add(
+          {absl::StrCat(root, "::", name), result->second, FileOfTest(tree_, root, name),
+           result->second == v1::TestResult::STATUS_FAILED ? console_.MessageOf(name) : ""});
     }
     if (first_unreported) {
       return AddFailedBinary(root, FileOfTest(tree_, root, *first_unreported),
@@ -233,8 +235,9 @@ class CargoReader final : public ReportReader {
   }
 
   void AddFailedBinary(const std::string& root, absl::string_view file, absl::string_view how) {
-    report_.AddFailedGroup({root, kFailed, file, absl::StrCat("The test binary ", how, ".")},
-                           root + "::");
+    report_.AddFailedGroup(
+        {root, v1::TestResult::STATUS_FAILED, file, absl::StrCat("The test binary ", how, ".")},
+        root + "::");
   }
 
   void AddDoctests() {
@@ -327,7 +330,7 @@ class Cargo final : public Framework {
   }
 };
 
-const Register<Cargo> kRegistered("cargo test");
+const Register<Cargo> kCargoFramework("cargo test");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

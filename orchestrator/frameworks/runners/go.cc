@@ -17,11 +17,10 @@
 #include "orchestrator/frameworks/runners/go_source.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Status = v1::TestResult::Status;
-constexpr Status kFailed = v1::TestResult::STATUS_FAILED;
 constexpr size_t kMaxMessageBytes = 4000;
 
 void AddLine(std::string& message, absl::string_view line) {
@@ -83,8 +82,9 @@ class Transcript {
     if (absl::StartsWith(name, "Benchmark")) return;
     Test& test = Select(name);
     if (!std::exchange(test.running, false)) Contradict(test);
-    if (word == "FAIL") test.status = kFailed;
-    if (word == "SKIP" && test.status != kFailed) test.status = v1::TestResult::STATUS_SKIPPED;
+    if (word == "FAIL") test.status = v1::TestResult::STATUS_FAILED;
+    if (word == "SKIP" && test.status != v1::TestResult::STATUS_FAILED)
+      test.status = v1::TestResult::STATUS_SKIPPED;
   }
 
   void AddText(absl::string_view line) {
@@ -93,7 +93,7 @@ class Transcript {
   }
 
   static void Contradict(Test& test) {
-    test.status = kFailed;
+    test.status = v1::TestResult::STATUS_FAILED;
     AddLine(test.message, "The output has lines about this test that do not fit together.");
   }
 
@@ -163,12 +163,12 @@ class GoReader final : public ReportReader {
     for (const Transcript::Test& test : transcript.tests()) {
       cut_short |= test.running;
       if (test.running && test.paused) continue;
-      const Status result = test.running ? kFailed : test.status;
+      const Status result = test.running ? v1::TestResult::STATUS_FAILED : test.status;
       const auto file = files.find(test.name.substr(0, test.name.find('/')));
-      any_failed |= result == kFailed;
+      any_failed |= result == v1::TestResult::STATUS_FAILED;
       report_.Add({absl::StrCat(package, "::", test.name), result,
                    file == files.end() ? "" : file->second,
-                   result == kFailed ? absl::string_view(test.message) : ""});
+                   result == v1::TestResult::STATUS_FAILED ? absl::string_view(test.message) : ""});
     }
     if (cut_short) {
       return AddFailedPackage(
@@ -184,7 +184,8 @@ class GoReader final : public ReportReader {
     // One without tests is mended once it compiles.
     const std::optional<std::string> folder = GoFolderOf(tree_, package);
     const bool has_tests = !folder || !GoTestFiles(tree_, *folder).empty();
-    report_.AddFailedGroup({package, kFailed, "", message}, has_tests ? package + "::" : "");
+    report_.AddFailedGroup({package, v1::TestResult::STATUS_FAILED, "", message},
+                           has_tests ? package + "::" : "");
   }
 
   const Tree& tree_;
@@ -241,7 +242,7 @@ class Go final : public Framework {
   }
 };
 
-const Register<Go> kRegistered("go test");
+const Register<Go> kGoFramework("go test");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // The source at the same length, with its comments and literals made spaces.
@@ -31,12 +31,12 @@ absl::string_view ModuleIn(const Tree& tree, absl::string_view folder) {
 }
 
 // The arguments that make each of these functions fail.
-using Table = std::initializer_list<std::pair<absl::string_view, absl::string_view>>;
+using GoTable = std::initializer_list<std::pair<absl::string_view, absl::string_view>>;
 
-constexpr Table kMethodsOfT = {
+constexpr GoTable kMethodsOfT = {
     {"Error Fatal", "$a, $b"}, {"Errorf Fatalf", R"("%d != %d", $a, $b)"}, {"Fail FailNow", ""}};
 // After the test itself.
-constexpr Table kTestify = {
+constexpr GoTable kTestify = {
     {"Equal EqualValues Exactly Greater GreaterOrEqual", "$a, $b"},
     {"NotEqual NotEqualValues", "$a, $a"},
     {"Less LessOrEqual", "$b, $a"},
@@ -57,9 +57,9 @@ constexpr Table kTestify = {
     {"NotPanics", "func() { panic($a) }"},
     {"Fail FailNow", R"("$a")"},
 };
-constexpr Table kGotestTools = {{"Equal DeepEqual", "$a, $b"}, {"Assert Check", "$a == $b"}};
+constexpr GoTable kGotestTools = {{"Equal DeepEqual", "$a, $b"}, {"Assert Check", "$a == $b"}};
 
-std::optional<absl::string_view> ArgumentsFor(const Table& table, absl::string_view function) {
+std::optional<absl::string_view> ArgumentsFor(const GoTable& table, absl::string_view function) {
   for (const auto& [names, arguments] : table) {
     for (const absl::string_view name : absl::StrSplit(names, ' ')) {
       if (name == function) return arguments;
@@ -69,13 +69,13 @@ std::optional<absl::string_view> ArgumentsFor(const Table& table, absl::string_v
 }
 
 // The assertion libraries that the file imports, by the names that it gives them.
-std::map<absl::string_view, const Table*> LibrariesOf(absl::string_view source,
-                                                      absl::string_view masked) {
+std::map<absl::string_view, const GoTable*> LibrariesOf(absl::string_view source,
+                                                        absl::string_view masked) {
   static const LazyRE2 kImport = {
       R"re((?m)^[ \t]*(?:import[ \t]+\(?)?(?:(\w+)[ \t]+)?)re"
       R"re("(github\.com/stretchr/testify|gotest\.tools(?:/v3)?)/(assert|require)")re",
       RE2::Latin1};
-  std::map<absl::string_view, const Table*> libraries;
+  std::map<absl::string_view, const GoTable*> libraries;
   // Past the first function, such a line is in a string.
   for (const Captures& line : EveryMatch(source.substr(0, masked.find("\nfunc ")), *kImport)) {
     libraries[line[1].empty() ? line[3] : line[1]] =
@@ -169,4 +169,4 @@ std::optional<std::string> WithGoControls(absl::string_view source,
   return result;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 
 #include "orchestrator/frameworks/core/framework.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Of the package in that folder. Outside any module, the folder itself.
 std::string GoImportPath(const Tree& tree, absl::string_view folder);
@@ -20,4 +20,4 @@ bool TakesGoTest(absl::string_view source);
 // See Framework::WithControls.
 std::optional<std::string> WithGoControls(absl::string_view source, const NewControlName& new_name);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

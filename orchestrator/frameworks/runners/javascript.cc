@@ -6,7 +6,7 @@
 #include "orchestrator/frameworks/runners/js_protected_paths.h"
 #include "orchestrator/frameworks/runners/js_sealed_reports.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class JavaScript final : public Framework {
@@ -37,7 +37,7 @@ class JavaScript final : public Framework {
   }
 };
 
-const Register<JavaScript> kRegistered("javascript");
+const Register<JavaScript> kJavaScriptFramework("javascript");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

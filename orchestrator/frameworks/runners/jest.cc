@@ -3,7 +3,7 @@
 #include "orchestrator/frameworks/runners/js_controls.h"
 #include "orchestrator/frameworks/runners/js_project.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class Jest final : public JsRunner {
@@ -18,7 +18,7 @@ class Jest final : public JsRunner {
   }
 };
 
-const Register<Jest> kRegistered("jest");
+const Register<Jest> kJestFramework("jest");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

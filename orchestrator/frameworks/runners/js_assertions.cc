@@ -11,7 +11,7 @@
 #include "absl/strings/strip.h"
 #include "orchestrator/frameworks/runners/js_project.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Functions with the arguments that make them fail.
@@ -218,4 +218,4 @@ std::vector<std::string> FailingMethods(TestArgument argument, const JsSource& s
   return {expressions.begin(), expressions.end()};
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "orchestrator/frameworks/core/framework.h"
 #include "orchestrator/frameworks/runners/js_source.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Each function gives one expression for each known assertion function that the source uses. Each
 // is sure to fail once it has its operands: $a and $b are whole numbers above 1, $a the smaller,
@@ -20,4 +20,4 @@ std::vector<std::string> FailingAssertions(const Project& project, const JsSourc
 enum class TestArgument { kNone, kNodeTest, kTape, kTap, kAva };
 std::vector<std::string> FailingMethods(TestArgument argument, const JsSource& source);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

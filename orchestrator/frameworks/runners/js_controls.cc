@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Values that follow from a control's name, so that both trees get the same ones.
@@ -128,4 +128,4 @@ std::optional<std::string> WithJsControls(const Project& project, absl::string_v
   return absl::StrCat(content, ControlTests(project, source, style, *test_function, new_name));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "orchestrator/frameworks/core/framework.h"
 #include "orchestrator/frameworks/runners/js_assertions.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // How a framework's tests are written.
 struct JsTestStyle {
@@ -30,4 +30,4 @@ std::optional<std::string> WithJsControls(const Project& project, absl::string_v
                                           absl::string_view content, const JsTestStyle& style,
                                           const NewControlName& new_name);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using Json = nlohmann::json;
@@ -64,4 +64,4 @@ JsManifest ParseManifest(absl::string_view text) {
   return manifest;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,7 +5,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // What a package.json says about testing.
 struct JsManifest {
@@ -20,4 +20,4 @@ struct JsManifest {
 // Empty where the text is not what npm would take.
 JsManifest ParseManifest(absl::string_view text);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "orchestrator/frameworks/runners/js_sealed_reports.h"
 #include "orchestrator/frameworks/runners/js_source.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 bool IsJsProject(const Project& project) {
   static const LazyRE2 kNode = {R"(\b(node|npx|tsx)(\s|$))"};
@@ -33,4 +33,4 @@ std::unique_ptr<ReportReader> JsRunner::MakeReader(const Project& /*project*/, c
   return ReadSealedEvents(name_, probe, report);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,7 +5,7 @@
 
 #include "orchestrator/frameworks/core/framework.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Whether it has a package.json, or its test command runs Node.js.
 bool IsJsProject(const Project& project);
@@ -27,4 +27,4 @@ class JsRunner : public Framework {
   const std::string name_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -14,7 +14,7 @@
 #include "orchestrator/frameworks/runners/js_manifest.h"
 #include "orchestrator/frameworks/runners/js_source.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // In these tables, % stands for the extensions of code.
@@ -250,4 +250,4 @@ std::vector<std::string> JsProtectedGlobs(const Project& project) {
   return globs.Take();
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,10 +5,10 @@
 
 #include "orchestrator/frameworks/core/framework.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The JavaScript ecosystem's protected paths: those that convention names, those that this
 // project's configuration and scripts name, and new files that would shadow either, or a package.
 std::vector<std::string> JsProtectedGlobs(const Project& project);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

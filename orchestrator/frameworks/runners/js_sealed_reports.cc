@@ -10,7 +10,7 @@
 #include "common/ids.h"
 #include "orchestrator/frameworks/core/hook_events.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr absl::string_view kKeyFile = "node.key";
@@ -127,4 +127,4 @@ std::unique_ptr<ReportReader> CountSealedReports(const Probe& probe, ReportBuild
   return std::make_unique<ReportCounter>(probe, report);
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

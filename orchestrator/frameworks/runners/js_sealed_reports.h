@@ -6,7 +6,7 @@
 
 #include "orchestrator/frameworks/core/framework.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // JavaScript hooks write reports that the code under test cannot forge or edit.
 //
@@ -29,4 +29,4 @@ std::unique_ptr<ReportReader> ReadSealedEvents(std::string runner, const Probe& 
 // Makes the report incomplete if a runner took a key and its report is gone.
 std::unique_ptr<ReportReader> CountSealedReports(const Probe& probe, ReportBuilder& report);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Replaces comments and the insides of literals with spaces.
@@ -177,4 +177,4 @@ bool JsSource::Declares(absl::string_view name) const {
                              [&](const Captures& found) { return IsTopLevel(found[0]); });
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // For a glob: the extensions of JavaScript and TypeScript files.
 inline constexpr absl::string_view kJsExtensions = "{js,cjs,mjs,jsx,ts,cts,mts,tsx}";
@@ -48,4 +48,4 @@ class JsSource {
   std::vector<bool> in_braces_;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,10 +8,8 @@
 #include "absl/strings/strip.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
-
-constexpr auto kFailed = v1::TestResult::STATUS_FAILED;
 
 absl::string_view Attribute(pugi::xml_node node, const char* name) {
   return node.attribute(name).value();
@@ -35,7 +33,8 @@ std::string MessageOf(pugi::xml_node failure) {
 v1::TestResult::Status StatusOf(pugi::xml_node test) {
   const absl::string_view status = Attribute(test, "status");
   const absl::string_view result = Attribute(test, "result");
-  if (FailureOf(test) || absl::StartsWith(status, "fail") || status == "error") return kFailed;
+  if (FailureOf(test) || absl::StartsWith(status, "fail") || status == "error")
+    return v1::TestResult::STATUS_FAILED;
   const bool skipped = test.child("skipped") || status == "notrun" || status == "disabled" ||
                        status == "skipped" || result == "skipped" || result == "suppressed";
   return skipped ? v1::TestResult::STATUS_SKIPPED : v1::TestResult::STATUS_PASSED;
@@ -69,8 +68,9 @@ class JunitReader final : public ReportReader {
         document.load_buffer(file.content().data(), file.content().size());
     if (!parsed) {
       report_.MarkDamaged();
-      report_.AddFailedGroup(
-          {path, kFailed, "", absl::StrCat("The report is not XML: ", parsed.description())}, "");
+      report_.AddFailedGroup({path, v1::TestResult::STATUS_FAILED, "",
+                              absl::StrCat("The report is not XML: ", parsed.description())},
+                             "");
       return true;
     }
     // Without recursion, since suites nest to any depth.
@@ -95,15 +95,15 @@ class JunitReader final : public ReportReader {
     bool explained = !suite.child("testsuite").empty();
     for (const pugi::xml_node test : suite.children("testcase")) {
       // Surefire marks the tests that passed on a second try.
-      explained |=
-          AddTest(test, name) == kFailed || test.child("flakyFailure") || test.child("flakyError");
+      explained |= AddTest(test, name) == v1::TestResult::STATUS_FAILED ||
+                   test.child("flakyFailure") || test.child("flakyError");
     }
     const pugi::xml_node failure = FailureOf(suite);
     const bool counts_failures =
         suite.attribute("failures").as_llong() > 0 || suite.attribute("errors").as_llong() > 0;
     if (failure || (counts_failures && !explained)) {
       report_.AddFailedGroup(
-          {name.empty() ? "test suite" : name, kFailed, "",
+          {name.empty() ? "test suite" : name, v1::TestResult::STATUS_FAILED, "",
            failure ? MessageOf(failure) : "The suite counts a failure that none of its tests has."},
           "");
     }
@@ -175,7 +175,7 @@ class Junit final : public Framework {
   }
 };
 
-const Register<Junit> kRegistered("junit xml");
+const Register<Junit> kJunitFramework("junit xml");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "orchestrator/frameworks/runners/js_controls.h"
 #include "orchestrator/frameworks/runners/js_project.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class Mocha final : public JsRunner {
@@ -18,7 +18,7 @@ class Mocha final : public JsRunner {
   }
 };
 
-const Register<Mocha> kRegistered("mocha");
+const Register<Mocha> kMochaFramework("mocha");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "orchestrator/frameworks/runners/js_controls.h"
 #include "orchestrator/frameworks/runners/js_project.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class NodeTest final : public JsRunner {
@@ -18,7 +18,7 @@ class NodeTest final : public JsRunner {
   }
 };
 
-const Register<NodeTest> kRegistered("node_test");
+const Register<NodeTest> kNodeTestFramework("node_test");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "orchestrator/frameworks/runners/python_source.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class Pytest final : public Framework {
@@ -54,7 +54,7 @@ class Pytest final : public Framework {
   }
 };
 
-const Register<Pytest> kRegistered("pytest");
+const Register<Pytest> kPytestFramework("pytest");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -12,7 +12,7 @@
 #include "orchestrator/frameworks/runners/python_source.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // Statements that must fail, by the names of assertion functions. `$f` is the function, as the file
@@ -233,4 +233,4 @@ std::optional<std::string> WithPythonControls(absl::string_view source,
   return WithSplices(source, std::move(controls));
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

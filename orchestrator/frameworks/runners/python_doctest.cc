@@ -9,13 +9,13 @@
 #include "orchestrator/frameworks/runners/python_source.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr absl::string_view kPrompt = ">>>";
 
 // Each runs from its prompt to a blank line or the next prompt.
-std::vector<std::string> ExamplesIn(absl::string_view docstring) {
+std::vector<std::string> DoctestsIn(absl::string_view docstring) {
   docstring = docstring.substr(0, docstring.find_last_not_of("\"'") + 1);
   std::vector<std::string> examples;
   size_t margin = 0;
@@ -58,7 +58,7 @@ std::vector<Documentation> DocstringsOf(absl::string_view source) {
     if (literal) {
       const absl::string_view text =
           source.substr(OffsetOf((*literal)[1], masked), (*literal)[1].size());
-      docstrings.push_back({owner, text, ExamplesIn(text)});
+      docstrings.push_back({owner, text, DoctestsIn(text)});
     }
     const std::optional<Captures> definition = FirstMatch(statement, *kDefinition);
     if (definition) open.push_back({indent, absl::StrCat(owner, ".", (*definition)[1])});
@@ -106,7 +106,7 @@ class PythonDoctest final : public Framework {
   }
 };
 
-const Register<PythonDoctest> kRegistered("python doctest");
+const Register<PythonDoctest> kPythonDoctestFramework("python doctest");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -9,7 +9,7 @@
 #include "orchestrator/frameworks/runners/python_source.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // The modules that runners and tests rely on.
@@ -114,7 +114,7 @@ class PythonProject final : public Framework {
   }
 };
 
-const Register<PythonProject> kRegistered("python project");
+const Register<PythonProject> kPythonProjectFramework("python project");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,11 +7,11 @@
 #include "orchestrator/frameworks/core/hooks.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // One past the string whose first quote is at `at`.
-size_t EndOfString(absl::string_view source, size_t at) {
+size_t EndOfPythonString(absl::string_view source, size_t at) {
   const std::string triple(3, source[at]);
   const absl::string_view quote = source.substr(at, source.substr(at, 3) == triple ? 3 : 1);
   for (at += quote.size(); at < source.size(); ++at) {
@@ -37,7 +37,7 @@ std::string MaskPython(absl::string_view source) {
     const size_t at = masked.size();
     const char c = source[at];
     if (c == '"' || c == '\'') {
-      masked.resize(EndOfString(source, at), '"');
+      masked.resize(EndOfPythonString(source, at), '"');
     } else if (c == '#') {
       masked.resize(std::min(source.find('\n', at), source.size()), ' ');
     } else if (c == '\n') {
@@ -73,4 +73,4 @@ void AddPythonHooks(Probe& probe) {
   }
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

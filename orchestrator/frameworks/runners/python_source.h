@@ -6,7 +6,7 @@
 
 // What the Python frameworks share.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The source at the same length, with one statement to a line: comments and the line breaks within
 // a statement are spaces, and each string is a run of `"`.
@@ -22,4 +22,4 @@ void AddPythonHooks(Probe& probe);
 std::optional<std::string> WithPythonControls(absl::string_view source,
                                               const NewControlName& new_name);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "absl/strings/strip.h"
 #include "orchestrator/frameworks/runners/rust_syntax.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // How often the code that ships asks whether it is being tested.
@@ -138,4 +138,4 @@ std::optional<std::string> WithRustControls(absl::string_view original, absl::st
   return WithSplices(source, {{end, end, controls}});
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 
 // The tests that lie inside Rust source files.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // See Framework::RestoreInlineTests.
 std::optional<std::string> RestoreRustTests(absl::string_view original, absl::string_view patched);
@@ -21,4 +21,4 @@ std::vector<std::string> RustTestPaths(absl::string_view path, absl::string_view
 std::optional<std::string> WithRustControls(absl::string_view original, absl::string_view source,
                                             const NewControlName& new_name);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 constexpr char kOuterDoc = '\x01';
@@ -274,4 +274,4 @@ size_t EndOfRustItem(absl::string_view masked, size_t at) {
 
 RustOutline OutlineRust(absl::string_view source) { return Outliner(source).Run(); }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

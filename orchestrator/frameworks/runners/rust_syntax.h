@@ -5,7 +5,7 @@
 
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // The source at the same length. Comments are spaces, each literal is a run of `"`, and doc
 // comments are runs of a control character.
@@ -33,4 +33,4 @@ struct RustOutline {
 
 RustOutline OutlineRust(absl::string_view source);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 std::optional<Captures> MatchFrom(absl::string_view text, size_t from, const RE2& pattern) {
@@ -127,4 +127,4 @@ std::vector<Splice> RestoreExamples(const std::vector<Documentation>& original,
   return splices;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

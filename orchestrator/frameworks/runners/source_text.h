@@ -11,7 +11,7 @@
 
 // What the frameworks share for reading and editing source files.
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Empty for a path in the root.
 absl::string_view FolderOf(absl::string_view path);
@@ -64,4 +64,4 @@ std::vector<Splice> RestoreExamples(const std::vector<Documentation>& original,
                                     const std::vector<Documentation>& patched,
                                     absl::string_view patched_file);
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,10 +8,8 @@
 #include "orchestrator/frameworks/runners/js_sealed_reports.h"
 #include "orchestrator/frameworks/runners/tap_parser.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
-
-constexpr auto kFailed = v1::TestResult::STATUS_FAILED;
 
 void AddFile(absl::string_view file, const TapParser& tap, bool exited_well,
              ReportBuilder& report) {
@@ -23,8 +21,8 @@ void AddFile(absl::string_view file, const TapParser& tap, bool exited_well,
     if (!point.is_loose) {
       report.Add({prefix + point.name, point.status, file, point.message});
       has_tests = true;
-      has_failed_test |= point.status == kFailed;
-    } else if (point.status == kFailed && !own_failure) {
+      has_failed_test |= point.status == v1::TestResult::STATUS_FAILED;
+    } else if (point.status == v1::TestResult::STATUS_FAILED && !own_failure) {
       own_failure = point.message;
     }
   }
@@ -35,7 +33,7 @@ void AddFile(absl::string_view file, const TapParser& tap, bool exited_well,
   if (!own_failure && !exited_well && !has_failed_test)
     own_failure = "The file exited with an error.";
   if (own_failure) {
-    report.AddFailedGroup({file, kFailed, file, *own_failure}, prefix);
+    report.AddFailedGroup({file, v1::TestResult::STATUS_FAILED, file, *own_failure}, prefix);
   } else if (!has_tests && !tap.points().empty()) {
     report.Add({file, v1::TestResult::STATUS_PASSED, file});
   }
@@ -88,7 +86,7 @@ class Tap final : public JsRunner {
   }
 };
 
-const Register<Tap> kRegistered("tap");
+const Register<Tap> kTapFramework("tap");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,12 +3,12 @@
 #include "orchestrator/frameworks/core/framework.h"
 #include "orchestrator/frameworks/runners/tap_parser.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
-class Reader final : public ReportReader {
+class TapOutputReader final : public ReportReader {
  public:
-  explicit Reader(ReportBuilder& report) : report_(report) {}
+  explicit TapOutputReader(ReportBuilder& report) : report_(report) {}
 
   void OnLine(v1::Stream stream, absl::string_view line) override {
     if (stream == v1::STREAM_STDOUT) parser_.Add(line);
@@ -38,7 +38,7 @@ class TapOutput final : public Framework {
 
   std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/, const Probe& /*probe*/,
                                            ReportBuilder& report) const override {
-    return std::make_unique<Reader>(report);
+    return std::make_unique<TapOutputReader>(report);
   }
 
   std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const override {
@@ -46,7 +46,7 @@ class TapOutput final : public Framework {
   }
 };
 
-const Register<TapOutput> kRegistered("tap output");
+const Register<TapOutput> kTapOutputFramework("tap output");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "fixrunner/v1/run.pb.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // Reads the Test Anything Protocol, flat or nested, among any other lines. A named test is a point
 // that has points of its own or a `# Subtest` heading. The other points inside it are its
@@ -59,4 +59,4 @@ class TapParser {
   bool gave_up_ = false;
 };
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "orchestrator/frameworks/runners/js_controls.h"
 #include "orchestrator/frameworks/runners/js_project.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class Tape final : public JsRunner {
@@ -18,7 +18,7 @@ class Tape final : public JsRunner {
   }
 };
 
-const Register<Tape> kRegistered("tape");
+const Register<Tape> kTapeFramework("tape");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "orchestrator/frameworks/runners/python_source.h"
 #include "orchestrator/frameworks/runners/source_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class Unittest final : public Framework {
@@ -40,7 +40,7 @@ class Unittest final : public Framework {
   }
 };
 
-const Register<Unittest> kRegistered("unittest");
+const Register<Unittest> kUnittestFramework("unittest");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 #include "orchestrator/frameworks/runners/js_controls.h"
 #include "orchestrator/frameworks/runners/js_project.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class Uvu final : public JsRunner {
@@ -32,7 +32,7 @@ class Uvu final : public JsRunner {
   }
 };
 
-const Register<Uvu> kRegistered("uvu");
+const Register<Uvu> kUvuFramework("uvu");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -9,7 +9,7 @@
 #include "orchestrator/frameworks/runners/js_controls.h"
 #include "orchestrator/frameworks/runners/js_project.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 // The `if (import.meta.vitest) { ... }` blocks of a source file, as parts of its content.
@@ -77,7 +77,7 @@ class Vitest final : public JsRunner {
   }
 };
 
-const Register<Vitest> kRegistered("vitest");
+const Register<Vitest> kVitestFramework("vitest");
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

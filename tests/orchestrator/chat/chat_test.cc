@@ -6,7 +6,7 @@
 #include "orchestrator/chat/history.h"
 #include "orchestrator/chat/turn_text.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using testing::HasSubstr;
@@ -86,4 +86,4 @@ TEST_P(HistoryTest, ALongResultKeepsItsEnds) {
 INSTANTIATE_TEST_SUITE_P(Providers, HistoryTest, testing::Values("anthropic", "openai"));
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

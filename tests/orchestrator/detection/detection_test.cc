@@ -4,7 +4,7 @@
 #include "absl/strings/str_split.h"
 #include "tests/support/trees.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using ::testing::ElementsAre;
@@ -265,4 +265,4 @@ TEST(PlanCompiledTest, DownloadsWithoutSourcesAndThenPrecompiles) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

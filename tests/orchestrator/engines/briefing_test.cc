@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "orchestrator/engines/suspects.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using testing::ElementsAre;
@@ -20,7 +20,7 @@ class BriefingTest : public testing::Test {
   }
 
   void Fail(const std::string& id, const std::string& message, const std::string& file = "") {
-    v1::TestResult& failure = setback_.failures.emplace_back();
+    v1::TestResult& failure = feedback_.failures.emplace_back();
     failure.set_id(id);
     failure.set_message(message);
     failure.set_file(file);
@@ -28,7 +28,7 @@ class BriefingTest : public testing::Test {
 
   std::vector<std::string> Suspects() const {
     std::vector<std::string> places;
-    for (const Suspect& suspect : FindSuspects(setback_, assignment_)) {
+    for (const Suspect& suspect : FindSuspects(feedback_, context_)) {
       places.push_back(suspect.path);
       for (const int line : suspect.lines) absl::StrAppend(&places.back(), ":", line);
     }
@@ -37,8 +37,8 @@ class BriefingTest : public testing::Test {
 
   v1::RunRequest request_;
   Tree source_;
-  Setback setback_;
-  const Assignment assignment_{
+  Feedback feedback_;
+  const EngineContext context_{
       .request = request_, .source = source_, .is_protected = [](absl::string_view path) {
         return absl::StrContains(path, "test");
       }};
@@ -48,7 +48,7 @@ TEST_F(BriefingTest, FollowsTheTracesOfEachLanguage) {
   for (const char* path : {"src/a.ts", "a.ts", "pkg/b.py", "sub/c.go", "src/d.rs", "index.js"}) {
     Put(path);
   }
-  setback_.output =
+  feedback_.output =
       "at f (/workspace/repo/src/a.ts:12:3)\n"
       "at g (/workspace/repo/node_modules/x/index.js:1:1)\n"
       "File \"/workspace/repo/pkg/b.py\", line 7, in h\n"
@@ -76,7 +76,7 @@ TEST_F(BriefingTest, ShowsTheNamedPartOfALargeFile) {
   Put("big.js", text);
   Fail("t", "at big.js:2500:1");
 
-  const std::string task = DescribeTask(assignment_, setback_, 10'000);
+  const std::string task = DescribeTask(context_, feedback_, 10'000);
 
   EXPECT_THAT(task, HasSubstr("line 2500;"));
   EXPECT_THAT(task, Not(HasSubstr("line 2000;")));
@@ -88,15 +88,15 @@ TEST_F(BriefingTest, StaysInItsBudgetHoweverLargeTheRepository) {
     Put(path, std::string(i < 20 ? 100'000 : 1, 'x'));
     if (i < 3000) Fail(absl::StrCat("case ", i), path + ":1 " + std::string(2000, 'y'));
   }
-  setback_.output = std::string(400'000, 'z');
+  feedback_.output = std::string(400'000, 'z');
   constexpr size_t kWording = 700;
 
   for (const size_t budget : {1500, 6000, 60'000}) {
-    const std::string task = DescribeTask(assignment_, setback_, budget);
+    const std::string task = DescribeTask(context_, feedback_, budget);
     EXPECT_LE(task.size(), budget + kWording);
     EXPECT_THAT(task, HasSubstr("FAILED case 0"));
     EXPECT_THAT(task, HasSubstr("files)"));
-    EXPECT_LE(DescribeSetback(setback_, budget).size(), budget + kWording);
+    EXPECT_LE(DescribeFeedback(feedback_, budget).size(), budget + kWording);
   }
 }
 
@@ -104,8 +104,8 @@ TEST_F(BriefingTest, UsersTextIsNotTakenForAPlaceholder) {
   Put("a.js");
   request_.set_instruction("Keep {files} as it is.");
 
-  EXPECT_THAT(DescribeTask(assignment_, setback_, 5000), HasSubstr("Keep {files} as it is."));
+  EXPECT_THAT(DescribeTask(context_, feedback_, 5000), HasSubstr("Keep {files} as it is."));
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

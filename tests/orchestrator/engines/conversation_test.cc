@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using testing::HasSubstr;
@@ -66,4 +66,4 @@ TEST(ConversationTest, LearnsFromTheServersCountThatTextIsDense) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

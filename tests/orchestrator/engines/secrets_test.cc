@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 TEST(SecretsTest, MasksAStreamThatIsCutAnywhere) {
@@ -30,4 +30,4 @@ TEST(SecretsTest, FindsOnlyOneThatAFileDidNotHave) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

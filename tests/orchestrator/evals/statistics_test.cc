@@ -7,7 +7,7 @@
 #include "orchestrator/evals/statistics/estimates.h"
 #include "orchestrator/evals/statistics/tally.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using ::testing::DoubleEq;
@@ -151,4 +151,4 @@ TEST(CompareTest, SixFlipsOneWayAreTheFewestThatAreNoNoise) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 bool Matches(absl::string_view glob, absl::string_view path) {
@@ -35,4 +35,4 @@ TEST(GlobTest, TheGlobOfAPathMatchesItAlone) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

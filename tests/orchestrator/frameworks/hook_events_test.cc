@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 TestReport Read(std::string events) {
@@ -69,4 +69,4 @@ TEST(HookEventsTest, TakesAHundredThousandResultsOfOneName) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

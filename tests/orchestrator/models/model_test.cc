@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/support/loopback.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using testing::AllOf;
@@ -139,4 +139,4 @@ TEST_F(ModelTest, MasksAnEchoedKeyEvenWhereTheMessageIsCut) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

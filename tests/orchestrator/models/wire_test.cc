@@ -4,7 +4,7 @@
 #include "orchestrator/models/openai.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using nlohmann::json;
@@ -179,4 +179,4 @@ TEST(DroppedPromptTest, WarnsOfAShortCountButNotOfTextThatPacksWell) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

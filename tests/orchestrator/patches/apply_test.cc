@@ -5,7 +5,7 @@
 #include "orchestrator/patches/format_diff.h"
 #include "tests/support/trees.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using enum absl::StatusCode;
@@ -339,4 +339,4 @@ TEST(EditTest, IsHeldToTheSameRulesAsADiff) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "orchestrator/trees/tree_paths.h"
 #include "tests/support/trees.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -219,4 +219,4 @@ TEST(PatchPropertyTest, AMangledDiffIsRefusedOrGivesASoundTree) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -10,7 +10,7 @@
 #include "orchestrator/frameworks/runners/python_source.h"
 #include "orchestrator/frameworks/runners/rust_source.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using ::testing::Contains;
@@ -166,4 +166,4 @@ TEST(PythonControlsTest, UseTheFilesOwnNamesAndIgnoreStrings) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

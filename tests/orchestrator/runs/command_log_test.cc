@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 TEST(CappedLogTest, KeepsAllUpToTheCap) {
@@ -32,4 +32,4 @@ TEST(CappedLogTest, LiveOutputNeverSplitsACharacter) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -7,7 +7,7 @@
 #include "common/files.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 class RunQueueTest : public testing::Test {
@@ -93,4 +93,4 @@ TEST_F(RunQueueTest, ARunThatKeepsCrashingTheOrchestratorIsGivenUp) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

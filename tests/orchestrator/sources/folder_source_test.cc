@@ -4,7 +4,7 @@
 #include "orchestrator/sources/fixture_catalog.h"
 #include "tests/support/trees.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using enum absl::StatusCode;
@@ -87,4 +87,4 @@ TEST_F(FixtureCatalogTest, EachShippedFixAppliesToTheFileThatItsManifestNames) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -8,7 +8,7 @@
 #include "orchestrator/sources/git_remote.h"
 #include "tests/support/trees.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using enum absl::StatusCode;
@@ -195,4 +195,4 @@ TEST(GitUrlTest, LosesItsCredentialsAndNothingElse) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -6,7 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "tests/support/trees.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using enum absl::StatusCode;
@@ -120,4 +120,4 @@ TEST_F(ZipSourceTest, HoldsToEachLimitExactly) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -5,7 +5,7 @@
 #include "orchestrator/store/database.h"
 #include "tests/support/status_matchers.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using ::testing::ElementsAre;
@@ -134,4 +134,4 @@ TEST(DatabaseTest, MigratesForwardAndNeverBack) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -4,7 +4,7 @@
 #include "orchestrator/trees/tree_builder.h"
 #include "orchestrator/trees/tree_store.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -153,4 +153,4 @@ TEST_F(TreeStoreTest, AnIdIsNeverAPath) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

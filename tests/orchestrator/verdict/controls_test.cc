@@ -4,7 +4,7 @@
 
 #include "tests/orchestrator/verdict/test_runs.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 v1::Evidence::Control Weigh(TestRun before, TestRun after) {
@@ -42,4 +42,4 @@ TEST(ControlsTest, OneThatPassesExposesAPatchEvenAfterACrash) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

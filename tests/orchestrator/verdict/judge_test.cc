@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/orchestrator/verdict/test_runs.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 namespace {
 
 using ::testing::ElementsAre;
@@ -219,4 +219,4 @@ TEST(JudgePropertyTest, TakesAHundredThousandResults) {
 }
 
 }  // namespace
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include "absl/strings/str_split.h"
 #include "orchestrator/verdict/judge.h"
 
-namespace fixrunner {
+namespace fixrunner::orchestrator {
 
 // A finished run, from results such as "+passes -fails ~skipped". It exits 1 if one fails.
 inline TestRun Finished(absl::string_view results) {
@@ -47,4 +47,4 @@ inline TestRun Bare(int code) {
   return run;
 }
 
-}  // namespace fixrunner
+}  // namespace fixrunner::orchestrator

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <google/protobuf/util/time_util.h>
+
+#include <nlohmann/json.hpp>
+
+#include "absl/time/time.h"
+#include "api/json/enum_names.h"
+#include "api/json/public_json.h"
+
+// What this folder's converters share.
+
+namespace fixrunner::json {
+
+using Json = nlohmann::ordered_json;
+using google::protobuf::RepeatedPtrField;
+using google::protobuf::Timestamp;
+using google::protobuf::util::TimeUtil;
+
+// Builds a JSON object whose keys keep their order.
+class Object {
+ public:
+  Object&& Add(const char* key, Json value) && {
+    json_[key] = std::move(value);
+    return std::move(*this);
+  }
+  Json Done() && { return std::move(json_); }
+
+ private:
+  Json json_ = Json::object();
+};
+
+inline Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <typename Enum>
+Json Name(Enum value) {
+  return TextOrNull(EnumName(value));
+}
+
+inline Json Texts(const RepeatedPtrField<std::string>& texts, int from = 0) {
+  Json array = Json::array();
+  for (int i = from; i < texts.size(); ++i) array.push_back(texts[i]);
+  return array;
+}
+
+template <typename Items, typename Convert>
+Json Each(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+inline Json TimeJson(const Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ",
+                          absl::FromUnixMillis(TimeUtil::TimestampToMilliseconds(time)),
+                          absl::UTCTimeZone());
+}
+
+inline Object UsageOf(const v1::Usage& usage) {
+  return Object()
+      .Add("inputTokens", usage.input_tokens())
+      .Add("outputTokens", usage.output_tokens())
+      .Add("costUsd", usage.has_cost_usd() ? Json(usage.cost_usd()) : Json());
+}
+
+inline std::string Print(const Json& json, JsonLayout layout) {
+  return json.dump(layout == JsonLayout::kIndented ? 2 : -1, ' ', /*ensure_ascii=*/false,
+                   Json::error_handler_t::replace);
+}
+
+}  // namespace fixrunner::json

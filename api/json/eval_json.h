@@ -1,0 +1,14 @@
+#pragma once
+
+#include "api/json/public_json.h"
+#include "fixrunner/v1/evaluation.pb.h"
+
+namespace fixrunner {
+
+// It has `results` and `invalidTasks` if the evaluation has its tasks.
+std::string ToJson(const v1::Eval& eval, JsonLayout layout = JsonLayout::kOneLine);
+// {"evals": [...], "nextCursor": ...}
+std::string ToJson(const v1::ListEvalsResponse& page, JsonLayout layout = JsonLayout::kOneLine);
+std::string ToJson(const v1::EvalComparison& comparison, JsonLayout layout = JsonLayout::kOneLine);
+
+}  // namespace fixrunner

@@ -1,0 +1,351 @@
+#include "api/json/public_json.h"
+
+#include <algorithm>
+
+#include "api/json/building.h"
+
+namespace fixrunner {
+namespace {
+
+using namespace json;  // NOLINT(google-build-using-namespace)
+
+bool EndedBadly(v1::RunStatus status) {
+  return status == v1::RUN_STATUS_FAILED || status == v1::RUN_STATUS_ERROR;
+}
+
+Json FinalStatus(v1::RunStatus status) {
+  return status == v1::RUN_STATUS_PASSED || EndedBadly(status) ? Name(status) : Json();
+}
+
+Json SourceJson(const v1::Source& source) {
+  switch (source.kind_case()) {
+    case v1::Source::kFixtureId:
+      return Object().Add("type", "fixture").Add("fixtureId", source.fixture_id()).Done();
+    case v1::Source::kUploadId:
+      return Object().Add("type", "upload").Add("uploadId", source.upload_id()).Done();
+    case v1::Source::kLocalPath:
+      return Object().Add("type", "localPath").Add("path", source.local_path()).Done();
+    case v1::Source::kGit:
+      return Object()
+          .Add("type", "git")
+          .Add("url", source.git().url())
+          .Add("ref", TextOrNull(source.git().ref()))
+          .Done();
+    case v1::Source::KIND_NOT_SET:
+      break;
+  }
+  return nullptr;
+}
+
+Json CommandsJson(const v1::Commands& commands) {
+  return Object()
+      .Add("install", Texts(commands.install().words()))
+      .Add("test", Texts(commands.test().words()))
+      .Add("build", Texts(commands.build().words()))
+      .Done();
+}
+
+Json CommandJson(const v1::CommandResult& command) {
+  const v1::Exit& exit = command.exit();
+  return Object()
+      .Add("command", command.argv().empty() ? "" : command.argv(0))
+      .Add("args", Texts(command.argv(), 1))
+      .Add("cwd", command.cwd())
+      .Add("startedAt", TimeJson(command.started_at()))
+      .Add("finishedAt", TimeJson(command.finished_at()))
+      .Add("durationMs", exit.duration_ms())
+      .Add("success", exit.outcome() == v1::OUTCOME_EXITED && exit.code() == 0)
+      .Add("outcome", Name(exit.outcome()))
+      .Add("exitCode", exit.has_code() ? Json(exit.code()) : Json())
+      .Add("signal", TextOrNull(exit.signal()))
+      .Add("timedOut", exit.outcome() == v1::OUTCOME_TIMED_OUT)
+      .Add("detail", TextOrNull(exit.detail()))
+      .Add("refusedHosts", Texts(exit.refused_hosts()))
+      .Add("stdout", command.stdout())
+      .Add("stderr", command.stderr())
+      .Add("truncated", command.truncated())
+      .Add("runner", Name(command.runner()))
+      .Add("sandboxId", TextOrNull(command.sandbox_id()))
+      .Done();
+}
+
+Json CheckJson(const v1::Check& check) {
+  return Object()
+      .Add("kind", Name(check.kind()))
+      .Add("round", check.round() > 0 ? Json(check.round()) : Json())
+      .Add("command", check.has_command() ? CommandJson(check.command()) : Json())
+      .Done();
+}
+
+Json PatchJson(const v1::PatchSummary& patch) {
+  return Object()
+      .Add("summary", patch.summary())
+      .Add("changedFiles", Texts(patch.changed_files()))
+      .Done();
+}
+
+Json CountsJson(const v1::TestCounts& counts) {
+  return Object()
+      .Add("passed", counts.passed())
+      .Add("failed", counts.failed())
+      .Add("skipped", counts.skipped())
+      .Done();
+}
+
+Json AttemptJson(const v1::Attempt& attempt) {
+  Json commands = Json::array();
+  if (attempt.has_command()) commands.push_back(CommandJson(attempt.command()));
+  return Object()
+      .Add("attemptNumber", attempt.number())
+      .Add("phase", Name(attempt.phase()))
+      .Add("status", Name(attempt.status()))
+      .Add("createdAt", TimeJson(attempt.created_at()))
+      .Add("cached", attempt.cached())
+      .Add("tests", attempt.has_tests() ? CountsJson(attempt.tests()) : Json())
+      .Add("patch", attempt.has_patch() ? PatchJson(attempt.patch()) : Json())
+      .Add("commands", std::move(commands))
+      .Add("checks", Each(attempt.checks(), CheckJson))
+      .Done();
+}
+
+Json EvidenceJson(const v1::Evidence& evidence) {
+  return Object()
+      .Add("kind", Name(evidence.kind()))
+      .Add("fixed", Texts(evidence.fixed()))
+      .Add("stillFailing", Texts(evidence.still_failing()))
+      .Add("broken", Texts(evidence.broken()))
+      .Add("missing", Texts(evidence.missing()))
+      .Add("flaky", Texts(evidence.flaky()))
+      .Add("setAside", Texts(evidence.set_aside()))
+      .Add("control", Name(evidence.control()))
+      .Done();
+}
+
+Json PlaceJson(const v1::EvalPlace& place) {
+  if (place.eval_id().empty()) return nullptr;
+  return Object()
+      .Add("id", place.eval_id())
+      .Add("taskId", place.task_id())
+      .Add("sample", place.sample() > 0 ? Json(place.sample()) : Json())
+      .Done();
+}
+
+Json SandboxJson(const v1::Sandbox& sandbox) {
+  return Object()
+      .Add("sandboxId", TextOrNull(sandbox.id()))
+      .Add("sandboxName", TextOrNull(sandbox.name()))
+      .Add("image", TextOrNull(sandbox.image()))
+      .Add("remoteRoot", sandbox.remote_root())
+      .Add("cleanupStatus", Name(sandbox.cleanup()))
+      .Done();
+}
+
+Json ToolCallJson(const v1::TranscriptEntry::ToolCall& call) {
+  return Object()
+      .Add("id", call.id())
+      .Add("name", call.name())
+      .Add("arguments", call.arguments())
+      .Done();
+}
+
+Json EntryJson(const v1::TranscriptEntry& entry) {
+  const v1::Usage& usage = entry.usage();
+  return Object()
+      .Add("kind", Name(entry.kind()))
+      .Add("time", TimeJson(entry.time()))
+      .Add("attemptNumber", entry.attempt_number())
+      .Add("text", entry.text())
+      .Add("reasoning", TextOrNull(entry.reasoning()))
+      .Add("toolCalls", Each(entry.tool_calls(), ToolCallJson))
+      .Add("toolCallId", TextOrNull(entry.tool_call_id()))
+      .Add("isError", entry.is_error())
+      .Add("durationMs", entry.duration_ms())
+      .Add("usage", entry.has_usage()
+                        ? UsageOf(usage).Add("cachedTokens", usage.cache_read_tokens()).Done()
+                        : Json())
+      .Done();
+}
+
+Json RunJson(const v1::Run& run) {
+  return Object()
+      .Add("id", run.id())
+      .Add("status", Name(run.status()))
+      .Add("finalStatus", FinalStatus(run.status()))
+      .Add("verdict", Name(run.verdict()))
+      .Add("message", TextOrNull(run.message()))
+      .Add("errorMessage", EndedBadly(run.status()) ? Json(run.message()) : Json())
+      .Add("warnings", Texts(run.warnings()))
+      .Add("evidence", run.has_evidence() ? EvidenceJson(run.evidence()) : Json())
+      .Add("changedFiles", Texts(run.changed_files()))
+      .Add("diff", run.has_diff() ? Json(run.diff()) : Json())
+      .Add("source", SourceJson(run.source()))
+      .Add("uploadName", TextOrNull(run.upload_name()))
+      .Add("evaluation", PlaceJson(run.evaluation()))
+      .Add("commands", CommandsJson(run.commands()))
+      .Add("maxAttempts", run.max_attempts())
+      .Add("engine", Name(run.engine()))
+      .Add("model", TextOrNull(run.model()))
+      .Add("agent", run.has_agent() ? Texts(run.agent().words()) : Json())
+      .Add("instruction", TextOrNull(run.instruction()))
+      .Add("usage", UsageOf(run.usage()).Done())
+      .Add("runner", Name(run.runner()))
+      .Add("isolation", Name(run.isolation()))
+      .Add("tensorlake",
+           run.runner() == v1::RUNNER_TENSORLAKE ? SandboxJson(run.sandbox()) : Json())
+      .Add("keptWorkspace", TextOrNull(run.kept_workspace()))
+      .Add("restarts", run.restarts())
+      .Add("createdAt", TimeJson(run.created_at()))
+      .Add("updatedAt", TimeJson(run.updated_at()))
+      .Add("attempts", Each(run.attempts(), AttemptJson))
+      .Done();
+}
+
+int64_t DurationMs(const v1::RunSummary& summary) {
+  if (summary.status() == v1::RUN_STATUS_QUEUED) return 0;
+  return TimeUtil::TimestampToMilliseconds(summary.updated_at()) -
+         TimeUtil::TimestampToMilliseconds(summary.created_at());
+}
+
+Json SummaryJson(const v1::RunSummary& summary) {
+  return Object()
+      .Add("id", summary.id())
+      .Add("status", Name(summary.status()))
+      .Add("finalStatus", FinalStatus(summary.status()))
+      .Add("verdict", Name(summary.verdict()))
+      .Add("source", SourceJson(summary.source()))
+      .Add("uploadName", TextOrNull(summary.upload_name()))
+      .Add("evaluation", PlaceJson(summary.evaluation()))
+      .Add("engine", Name(summary.engine()))
+      .Add("runner", Name(summary.runner()))
+      .Add("createdAt", TimeJson(summary.created_at()))
+      .Add("updatedAt", TimeJson(summary.updated_at()))
+      .Add("durationMs", DurationMs(summary))
+      .Add("attemptCount", summary.attempt_count())
+      .Done();
+}
+
+Json EventJson(const v1::RunEvent& event) {
+  Object head = Object().Add("number", event.number()).Add("time", TimeJson(event.time()));
+  switch (event.kind_case()) {
+    case v1::RunEvent::kStatus:
+      return std::move(head)
+          .Add("type", "status")
+          .Add("status", Name(event.status().status()))
+          .Add("finalStatus", FinalStatus(event.status().status()))
+          .Add("verdict", Name(event.status().verdict()))
+          .Add("message", TextOrNull(event.status().message()))
+          .Done();
+    case v1::RunEvent::kAttempt:
+      return std::move(head)
+          .Add("type", "attempt")
+          .Add("attempt", AttemptJson(event.attempt()))
+          .Done();
+    case v1::RunEvent::kOutput:
+      return std::move(head)
+          .Add("type", "output")
+          .Add("attemptNumber", event.output().attempt_number())
+          .Add("stream", Name(event.output().stream()))
+          .Add("text", event.output().text())
+          .Done();
+    case v1::RunEvent::kTranscript:
+      return std::move(head)
+          .Add("type", "transcript")
+          .Add("entry", EntryJson(event.transcript()))
+          .Done();
+    case v1::RunEvent::KIND_NOT_SET:
+      break;
+  }
+  return std::move(head).Add("type", nullptr).Done();
+}
+
+Json Unconfigured(const std::string& reason) {
+  return Object().Add("configured", false).Add("reason", reason).Done();
+}
+
+Json ModelJson(const v1::Config& config) {
+  if (config.model().empty()) return Unconfigured(config.model_reason());
+  return Object()
+      .Add("configured", true)
+      .Add("provider", config.model_provider())
+      .Add("name", config.model())
+      .Done();
+}
+
+Json TensorlakeJson(const v1::Config& config) {
+  if (std::ranges::count(config.available_runners(), v1::RUNNER_TENSORLAKE) == 0) {
+    return Unconfigured(config.tensorlake_reason());
+  }
+  return Object()
+      .Add("configured", true)
+      .Add("defaultImage", TextOrNull(config.tensorlake_image()))
+      .Done();
+}
+
+Json ConfigJson(const v1::Config& config) {
+  const auto runner_name = [](int runner) { return Name(static_cast<v1::Runner>(runner)); };
+  return Object()
+      .Add("allowCustomRepoPaths", config.allow_custom_repo_paths())
+      .Add("keepWorkspaces", config.keep_workspaces())
+      .Add("maxStdioBytes", config.max_stdio_bytes())
+      .Add("defaultRunner", Name(config.default_runner()))
+      .Add("availableRunners", Each(config.available_runners(), runner_name))
+      .Add("isolation", Name(config.isolation()))
+      .Add("allowedCommands", Texts(config.allowed_commands()))
+      .Add("model", ModelJson(config))
+      .Add("tensorlake", TensorlakeJson(config))
+      .Done();
+}
+
+Json FixtureJson(const v1::Fixture& fixture) {
+  return Object()
+      .Add("id", fixture.id())
+      .Add("name", fixture.name())
+      .Add("description", fixture.description())
+      .Add("language", fixture.language())
+      .Add("expectedFailingArea", fixture.expected_failing_area())
+      .Add("defaultCommands", CommandsJson(fixture.default_commands()))
+      .Done();
+}
+
+Json TestJson(const v1::TestResult& test) {
+  return Object()
+      .Add("id", test.id())
+      .Add("status", Name(test.status()))
+      .Add("file", TextOrNull(test.file()))
+      .Add("message", TextOrNull(test.message()))
+      .Done();
+}
+
+}  // namespace
+
+std::string ToJson(const v1::Run& run, JsonLayout layout) { return Print(RunJson(run), layout); }
+
+std::string ToJson(const v1::RunSummary& summary, JsonLayout layout) {
+  return Print(SummaryJson(summary), layout);
+}
+
+std::string ToJson(const v1::ListRunsResponse& page, JsonLayout layout) {
+  return Print(Object()
+                   .Add("runs", Each(page.runs(), SummaryJson))
+                   .Add("nextCursor", TextOrNull(page.next_cursor()))
+                   .Done(),
+               layout);
+}
+
+std::string ToJson(const v1::RunEvent& event, JsonLayout layout) {
+  return Print(EventJson(event), layout);
+}
+
+std::string ToJson(const v1::Config& config, JsonLayout layout) {
+  return Print(ConfigJson(config), layout);
+}
+
+std::string ToJson(const v1::ListFixturesResponse& list, JsonLayout layout) {
+  return Print(Object().Add("fixtures", Each(list.fixtures(), FixtureJson)).Done(), layout);
+}
+
+std::string ToJson(const v1::ListTestsResponse& list, JsonLayout layout) {
+  return Print(Object().Add("tests", Each(list.tests(), TestJson)).Done(), layout);
+}
+
+}  // namespace fixrunner

@@ -1,0 +1,74 @@
+#include "api/rules/evaluation.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr size_t kMaxNameBytes = 200;
+constexpr int kMaxSamples = 1000;
+constexpr int kMaxJobs = 256;
+
+bool IsLabel(const std::string& text) {
+  return text.size() <= kMaxNameBytes && std::ranges::none_of(text, absl::ascii_iscntrl);
+}
+
+void Require(bool holds, const std::string& field, absl::string_view rule,
+             std::vector<FieldProblem>& problems) {
+  if (!holds) problems.push_back({field, absl::StrCat(field, " ", rule)});
+}
+
+}  // namespace
+
+std::vector<FieldProblem> FindProblems(const v1::EvalPlan& plan) {
+  v1::EvalTask any_task;
+  any_task.mutable_source()->set_upload_id("any");
+  std::vector<FieldProblem> problems = FindProblems(RequestOf(plan, any_task));
+  Require(plan.run().max_attempts() != 1, "maxAttempts", "must be 2 or more, or no patch is tested",
+          problems);
+  Require(IsLabel(plan.name()), "name",
+          absl::StrCat("must be one line of at most ", kMaxNameBytes, " bytes"), problems);
+  Require(!plan.has_samples() || (plan.samples() >= 1 && plan.samples() <= kMaxSamples), "samples",
+          absl::StrCat("must be from 1 to ", kMaxSamples), problems);
+  Require(!plan.has_jobs() || (plan.jobs() >= 1 && plan.jobs() <= kMaxJobs), "jobs",
+          absl::StrCat("must be from 1 to ", kMaxJobs), problems);
+  return problems;
+}
+
+std::vector<FieldProblem> FindProblems(const v1::EvalTask& task) {
+  std::vector<FieldProblem> problems = FindProblems(RequestOf({}, task));
+  Require(!task.id().empty() && IsLabel(task.id()), "id",
+          absl::StrCat("must be one line of 1 to ", kMaxNameBytes, " bytes"), problems);
+  Require(std::ranges::none_of(task.tests().must_still_pass(), &std::string::empty),
+          "mustStillPass", "cannot have an empty id", problems);
+  Require(task.ByteSizeLong() <= kMaxTaskBytes, "task",
+          absl::StrCat("holds more than ", kMaxTaskBytes >> 20, " MiB"), problems);
+  return problems;
+}
+
+v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task) {
+  v1::RunRequest request = plan.run();
+  if (request.engine() == v1::ENGINE_PATCH || request.engine() == v1::ENGINE_REFERENCE) {
+    request.set_engine(v1::ENGINE_NONE);
+  }
+  request.clear_patch();
+  request.clear_edits();
+  *request.mutable_source() = task.source();
+  *request.mutable_commands() = task.commands();
+  *request.mutable_targets() = task.tests().targets();
+  *request.mutable_protect() = task.protect();
+  *request.mutable_allow() = task.allow();
+  request.set_instruction(task.instruction());
+  request.set_junit(task.junit());
+  return request;
+}
+
+bool IsJudged(v1::Verdict verdict) {
+  return verdict != v1::VERDICT_UNSPECIFIED && verdict != v1::VERDICT_INFRA_ERROR &&
+         verdict != v1::VERDICT_CANCELLED;
+}
+
+}  // namespace fixrunner

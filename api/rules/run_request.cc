@@ -1,0 +1,155 @@
+#include "api/rules/run_request.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/relative_path.h"
+
+namespace fixrunner {
+namespace {
+
+constexpr int kMaxWords = 32;
+constexpr int kMaxAttempts = 10;
+constexpr int kMaxConfirmRounds = 10;
+constexpr int kMaxTimeoutSeconds = 24 * 60 * 60;
+constexpr size_t kMaxModelBytes = 200;
+constexpr int kMaxGlobs = 1000;
+constexpr size_t kMaxGlobBytes = 1024;
+
+using Strings = google::protobuf::RepeatedPtrField<std::string>;
+
+bool IsBlankOrHasNul(const std::string& text) {
+  return text.empty() || absl::StrContains(text, '\0');
+}
+
+class Checker {
+ public:
+  void Require(bool holds, absl::string_view field, std::string message) {
+    if (!holds) problems_.push_back({std::string(field), std::move(message)});
+  }
+
+  void RequireRange(int value, int low, int high, absl::string_view field, absl::string_view name) {
+    Require(value >= low && value <= high, field,
+            absl::StrCat(name, " must be from ", low, " to ", high));
+  }
+
+  void CheckSource(const v1::Source& source) {
+    // Each getter gives an empty string unless it is the kind that is set.
+    const std::string name = absl::StrCat(source.fixture_id(), source.upload_id(),
+                                          source.local_path(), source.git().url());
+    Require(!IsBlankOrHasNul(name) && !absl::StrContains(source.git().ref(), '\0'), "source",
+            "source must name a fixture, an upload, a folder or a git URL");
+  }
+
+  void CheckCommand(const v1::Argv& argv, absl::string_view step,
+                    absl::string_view field = "commands") {
+    Require(argv.words_size() <= kMaxWords, field,
+            absl::StrCat("the ", step, " command has more than ", kMaxWords, " words"));
+    Require(std::ranges::none_of(argv.words(), IsBlankOrHasNul), field,
+            absl::StrCat("the ", step, " command has a word that is empty or holds a NUL"));
+  }
+
+  void CheckCommands(const v1::Commands& commands) {
+    CheckCommand(commands.install(), "install");
+    CheckCommand(commands.test(), "test");
+    CheckCommand(commands.build(), "build");
+    Require(!commands.has_test() || !commands.test().words().empty(), "commands",
+            "the test command cannot be skipped");
+  }
+
+  void CheckTimeouts(const v1::Timeouts& timeouts) {
+    const auto check = [&](bool given, int seconds, absl::string_view name) {
+      if (given) RequireRange(seconds, 1, kMaxTimeoutSeconds, "timeouts", name);
+    };
+    check(timeouts.has_install(), timeouts.install(), "the install timeout, in seconds,");
+    check(timeouts.has_test(), timeouts.test(), "the test timeout, in seconds,");
+    check(timeouts.has_build(), timeouts.build(), "the build timeout, in seconds,");
+  }
+
+  void CheckEngine(const v1::RunRequest& request) {
+    const bool has_change = request.has_patch() || !request.edits().empty();
+    Require(v1::Engine_IsValid(request.engine()), "engine", "no such engine");
+    Require(!request.has_patch() || request.edits().empty(), "edits",
+            "give a patch or edits, not both");
+    if (request.engine() == v1::ENGINE_PATCH) {
+      Require(has_change, "engine", "the patch engine needs a patch or edits");
+    } else if (request.engine() != v1::ENGINE_UNSPECIFIED) {
+      Require(!has_change, "engine", "only the patch engine takes a patch or edits");
+    }
+    Require(request.engine() != v1::ENGINE_REFERENCE || request.source().has_fixture_id(), "engine",
+            "only a fixture has a reference fix");
+  }
+
+  void CheckModelAndAgent(const v1::RunRequest& request) {
+    const bool has_model = !request.model().empty();
+    const auto allows = [&](v1::Engine engine) {
+      return request.engine() == engine || request.engine() == v1::ENGINE_UNSPECIFIED;
+    };
+    Require(request.has_agent() || request.engine() != v1::ENGINE_AGENT, "engine",
+            "the agent engine needs an agent's command");
+    Require(!request.has_agent() || allows(v1::ENGINE_AGENT), "engine",
+            "only the agent engine takes an agent");
+    Require(!has_model || allows(v1::ENGINE_MODEL), "engine",
+            "only the model engine takes a model");
+    const bool has_change = request.has_patch() || !request.edits().empty();
+    Require(
+        request.engine() != v1::ENGINE_UNSPECIFIED ||
+            std::ranges::count(std::array{has_change, has_model, request.has_agent()}, true) <= 1,
+        "engine", "give only one of a patch, a model and an agent");
+    Require(!request.has_agent() || !request.agent().words().empty(), "agent",
+            "agent must name a program");
+    CheckCommand(request.agent(), "agent's", "agent");
+    Require(request.model().size() <= kMaxModelBytes, "model",
+            absl::StrCat("model must have at most ", kMaxModelBytes, " bytes"));
+    Require(request.instruction().size() <= kMaxInstructionBytes, "instruction",
+            absl::StrCat("instruction must have at most ", kMaxInstructionBytes, " bytes"));
+  }
+
+  void CheckGlobs(const Strings& globs, absl::string_view field) {
+    const auto is_bad = [](const std::string& glob) {
+      return IsBlankOrHasNul(glob) || glob.size() > kMaxGlobBytes;
+    };
+    Require(globs.size() <= kMaxGlobs && std::ranges::none_of(globs, is_bad), field,
+            absl::StrCat(field, " takes up to ", kMaxGlobs, " globs of 1 to ", kMaxGlobBytes,
+                         " bytes"));
+  }
+
+  void CheckJunit(absl::string_view path) {
+    if (path.empty()) return;
+    const absl::Status status =
+        CheckRelativePath(absl::StripSuffix(absl::StripPrefix(path, "./"), "/"));
+    Require(status.ok(), "junit", std::string(status.message()));
+  }
+
+  std::vector<FieldProblem> Take() { return std::move(problems_); }
+
+ private:
+  std::vector<FieldProblem> problems_;
+};
+
+}  // namespace
+
+std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
+  Checker checker;
+  checker.CheckSource(request.source());
+  checker.CheckCommands(request.commands());
+  if (request.has_max_attempts()) {
+    checker.RequireRange(request.max_attempts(), 1, kMaxAttempts, "maxAttempts", "maxAttempts");
+  }
+  checker.Require(v1::Runner_IsValid(request.runner()), "runner", "no such runner");
+  checker.CheckEngine(request);
+  checker.CheckModelAndAgent(request);
+  checker.CheckTimeouts(request.timeouts());
+  checker.RequireRange(request.confirm(), 0, kMaxConfirmRounds, "confirm", "confirm");
+  checker.Require(std::ranges::none_of(request.targets(), &std::string::empty), "targets",
+                  "a target cannot be empty");
+  checker.CheckGlobs(request.protect(), "protect");
+  checker.CheckGlobs(request.allow(), "allow");
+  checker.CheckJunit(request.junit());
+  return checker.Take();
+}
+
+}  // namespace fixrunner

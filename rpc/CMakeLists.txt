@@ -1,0 +1,1 @@
+fixrunner_library(rpc . common stubs gRPC::grpc++_reflection)

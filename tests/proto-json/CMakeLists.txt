@@ -1,1 +1,0 @@
-fixrunner_test(proto_json_test . proto_json nlohmann_json::nlohmann_json)
