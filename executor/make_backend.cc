@@ -19,8 +19,12 @@ class Router final : public Backend {
     v1::DescribeResponse response = local_->Describe(request);
     if (remote_ != nullptr) {
       response.MergeFrom(remote_->Describe(request));
-    } else if (request.diagnose()) {
-      *response.add_findings() = TensorlakeIsOff();
+    } else {
+      v1::RunnerDescription& runner = *response.add_unconfigured_runners();
+      runner.set_runner(v1::RUNNER_TENSORLAKE);
+      runner.set_refusal(
+          "The Tensorlake runner is not configured: the executor needs TENSORLAKE_API_KEY");
+      if (request.diagnose()) *response.add_findings() = TensorlakeIsOff();
     }
     return response;
   }

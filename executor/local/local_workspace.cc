@@ -79,6 +79,7 @@ v1::CreateWorkspaceResponse LocalWorkspace::Describe() const {
   response.set_home_path(VisibleRoot() / kHomeFolder);
   response.set_scratch_path(VisibleRoot() / kScratchFolder);
   response.set_offline(host_.sandboxed() && !host_.settings.Flag(Setting::kLocalTestNetwork));
+  if (response.offline()) response.set_network_remedy("set LOCAL_TEST_NETWORK=true");
   return response;
 }
 

@@ -79,6 +79,7 @@ v1::CreateWorkspaceResponse RemoteWorkspace::Describe() const {
   response.set_home_path(repo.parent_path() / kHomeFolder);
   response.set_scratch_path(repo.parent_path() / kScratchFolder);
   response.set_offline(true);
+  response.set_network_remedy("use the local runner and set LOCAL_TEST_NETWORK=true");
   v1::Sandbox& sandbox = *response.mutable_sandbox() = DescribeSandboxes(host_.settings);
   sandbox.set_id(sandbox_id());
   sandbox.set_name(sandbox_.claim->debt().name());
