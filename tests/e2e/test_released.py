@@ -8,9 +8,12 @@ import shutil
 
 import pytest
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
-from harness import ROOT, SUM_FIX, Server
+from harness import ROOT, SUM_FIX, Server, phases
+from rest_helpers import run_ids
+from suites import verdicts, wait_eval
 
-from tools.keep_release import describe_protos
+from tests.fakes.model_server import ModelServer
+from tools.keep_release import describe_protos, model_writes
 
 each_release = pytest.mark.parametrize(
     "release", sorted((ROOT / "tests/released").iterdir()), ids=lambda path: path.name
@@ -38,6 +41,37 @@ def test_its_data_opens_whole_and_its_unfinished_work_goes_on(release, tmp_path)
         assert server.wait_run(kept["queuedRun"])["verdict"] == "fixed"
         source = {"type": "upload", "uploadId": kept["upload"]}
         assert server.wait_run(server.start_run(source=source, patch=SUM_FIX))["verdict"] == "fixed"
+
+
+@each_release
+def test_the_work_that_it_was_killed_in_ends_with_the_right_verdicts(release, tmp_path):
+    home = shutil.copytree(release / "interrupted/data", tmp_path / "home")
+    kept = json.loads((release / "interrupted/answers.json").read_text())
+    with (
+        ModelServer(model_writes(kept["fix"])) as model,
+        Server(home, **model.settings("anthropic")) as server,
+    ):
+        for engine, run_id in kept["runs"].items():
+            run = server.wait_run(run_id)
+            assert (run["engine"], run["verdict"], run["restarts"]) == (engine, "fixed", 1)
+            assert phases(run) == [("initial_test", "failed"), ("after_patch", "passed")]
+            assert run["evidence"]["fixed"] == ["sum.test.js > adds"]
+            added = "".join(f"+{line}\n" for line in kept["fix"].splitlines())
+            assert run["diff"].endswith(added)
+
+        report = wait_eval(server, kept["eval"]["id"])
+        assert (report["state"], report["invalid"]) == ("finished", 0)
+        assert verdicts(report) == kept["eval"]["verdicts"]
+        for now, then in zip(report["results"], kept["eval"]["results"], strict=True):
+            if then["verdict"]:
+                assert still_has(now, then)
+            elif then["runId"]:
+                assert now["runId"] == then["runId"]
+        # Three outside the evaluation, its six samples, and its checks of two reference fixes.
+        assert len(run_ids(server)) == 11
+
+        for path, then in kept["answers"].items():
+            assert still_has(server.read(path), then), path
 
 
 def promises(protos):
