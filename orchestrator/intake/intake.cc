@@ -7,7 +7,7 @@
 #include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "orchestrator/detection/detection.h"
+#include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/executors/pool.h"

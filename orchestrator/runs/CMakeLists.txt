@@ -1,1 +1,1 @@
-fixrunner_library(runs . detection engines frameworks patches store trees verdict workspaces)
+fixrunner_library(runs . ecosystems engines patches store trees verdict workspaces)

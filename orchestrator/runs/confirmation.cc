@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "orchestrator/frameworks/control_planting.h"
+#include "orchestrator/ecosystems/control_planting.h"
 #include "orchestrator/runs/faults.h"
 #include "orchestrator/verdict/controls.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "orchestrator/frameworks/protection.h"
+#include "orchestrator/ecosystems/protection.h"
 
 namespace fixrunner::orchestrator {
 

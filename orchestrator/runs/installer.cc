@@ -4,7 +4,7 @@
 
 #include "common/ids.h"
 #include "common/status.h"
-#include "orchestrator/detection/detection.h"
+#include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/verdict/judge.h"
 
 namespace fixrunner::orchestrator {

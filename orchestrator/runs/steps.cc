@@ -2,7 +2,7 @@
 
 #include "absl/strings/strip.h"
 #include "common/status.h"
-#include "orchestrator/detection/detection.h"
+#include "orchestrator/ecosystems/detection.h"
 
 namespace fixrunner::orchestrator {
 

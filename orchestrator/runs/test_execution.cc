@@ -2,7 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "common/status.h"
-#include "orchestrator/frameworks/report_collector.h"
+#include "orchestrator/ecosystems/report_collector.h"
 
 namespace fixrunner::orchestrator {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "orchestrator/frameworks/core/framework.h"
+#include "orchestrator/ecosystems/framework.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/workspaces/workspace.h"
 

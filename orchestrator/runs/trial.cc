@@ -3,8 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/text.h"
-#include "orchestrator/detection/detection.h"
-#include "orchestrator/frameworks/core/glob.h"
+#include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/ecosystems/glob.h"
 #include "orchestrator/runs/faults.h"
 
 namespace fixrunner::orchestrator {

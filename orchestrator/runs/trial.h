@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "orchestrator/ecosystems/protection.h"
 #include "orchestrator/engines/engine.h"
-#include "orchestrator/frameworks/protection.h"
 #include "orchestrator/runs/confirmation.h"
 #include "orchestrator/runs/feedback.h"
 #include "orchestrator/runs/grading.h"

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "common/text.h"
-#include "orchestrator/frameworks/report_collector.h"
+#include "orchestrator/ecosystems/report_collector.h"
 #include "tests/fuzz/fuzzing.h"
 
 namespace fixrunner {

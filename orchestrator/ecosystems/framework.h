@@ -1,0 +1,131 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "orchestrator/ecosystems/report_builder.h"
+#include "orchestrator/trees/tree.h"
+
+namespace fixrunner::orchestrator {
+
+// The project as the user gave it, before any patch.
+struct Project {
+  const Tree& tree;
+  const v1::Commands& commands;
+  // RunRequest.junit, with no `./` or final `/`. May be empty.
+  std::string junit;
+};
+
+// What is added to a test command's workspace to make its runners report.
+struct Probe {
+  // Absolute paths, as the command sees them.
+  std::string repo_path;
+  std::string scratch_path;
+  // For the scratch area.
+  Change files;
+  // For HOME.
+  Change home_files;
+  // Starts as the install's own additions.
+  std::map<std::string, std::string> environment;
+
+  // Exists when the command starts. What is in it when the command ends is read back.
+  std::string ReportFolder() const { return scratch_path + "/reports"; }
+  // Adds to a variable that holds a list, such as NODE_OPTIONS.
+  void Append(const std::string& variable, absl::string_view item, char separator = ' ');
+};
+
+// The files that a test command left behind.
+struct ReportFiles {
+  // By their paths in Probe::ReportFolder.
+  Tree reports;
+  // What Project::junit names, by paths from the root.
+  Tree junit;
+};
+
+// Reads the results of one execution. All that it is given comes from untrusted code.
+class ReportReader {
+ public:
+  virtual ~ReportReader() = default;
+  // Each line of output, past the log's cap too, without its line end. One over 1 MiB is cut.
+  virtual void OnLine(v1::Stream /*stream*/, absl::string_view /*line*/) {}
+  // Called once, after the last line.
+  virtual void Finish(const ReportFiles& /*files*/) {}
+};
+
+// Where results come from, best first. Only the best source that has any is used.
+enum class ReportSource { kRunner, kTap, kJunit };
+
+// Gives a name that no patch can foresee: lower-case letters only.
+// A control test's id must contain its name, in any letter case.
+using NewControlName = std::function<std::string()>;
+
+// All that is particular to one test framework, or shared by one ecosystem's frameworks. To add
+// one, put a file in runners/ that defines a subclass and a `const Register<Subclass>`.
+// It holds no state, and every method is pure.
+class Framework {
+ public:
+  virtual ~Framework() = default;
+
+  // Whether to use the methods below for this project. When in doubt, say yes.
+  virtual bool Applies(const Project& project) const = 0;
+
+  // Per-test results, with the command unchanged and its console output still readable.
+  virtual void Instrument(const Project& /*project*/, Probe& /*probe*/) const {}
+  virtual ReportSource Source() const { return ReportSource::kRunner; }
+  // May be null. The arguments outlive the reader.
+  virtual std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/,
+                                                   const Probe& /*probe*/,
+                                                   ReportBuilder& /*report*/) const {
+    return nullptr;
+  }
+
+  // Globs (see glob.h) of whatever decides which tests run and what they expect, new or not.
+  virtual std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const { return {}; }
+  // The same, for the rules that no glob can state. The path may be new.
+  virtual bool Protects(const Project& /*project*/, absl::string_view /*path*/) const {
+    return false;
+  }
+  // Whether tests may lie inside this source file. Such a file is not protected as a whole for
+  // having been reported as holding tests.
+  virtual bool HasInlineTests(absl::string_view /*path*/, absl::string_view /*content*/) const {
+    return false;
+  }
+  // For a file that is not protected as a whole: `patched`, less what it does to the tests inside
+  // the file. No value: it does nothing to them. A new file's `original` is empty, as is a deleted
+  // one's `patched`.
+  virtual std::optional<std::string> RestoreInlineTests(absl::string_view /*path*/,
+                                                        absl::string_view /*original*/,
+                                                        absl::string_view /*patched*/) const {
+    return std::nullopt;
+  }
+
+  // The files in which to plant controls for a failing test. Most runners name the test's own.
+  virtual std::vector<std::string> FilesOf(const Project& project,
+                                           const v1::TestResult& test) const;
+  // The test file's content with tests added that must fail: one for each known assertion function
+  // that it uses. No value if the file is not this framework's. It asks for the same number of
+  // names for a file whether or not that is patched.
+  virtual std::optional<std::string> WithControls(const Project& /*project*/,
+                                                  absl::string_view /*path*/,
+                                                  absl::string_view /*content*/,
+                                                  const NewControlName& /*new_name*/) const {
+    return std::nullopt;
+  }
+};
+
+// Those that apply to the project, in a fixed order.
+std::vector<const Framework*> FrameworksOf(const Project& project);
+
+void AddFramework(absl::string_view name, std::unique_ptr<const Framework> framework);
+
+template <typename Subclass>
+struct Register {
+  // Frameworks are asked in the order of their names.
+  explicit Register(absl::string_view name) { AddFramework(name, std::make_unique<Subclass>()); }
+};
+
+}  // namespace fixrunner::orchestrator

@@ -1,0 +1,63 @@
+#include <re2/re2.h>
+
+#include "orchestrator/ecosystems/ecosystem.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+// `./...` matches nothing at the root of a workspace that is no module itself.
+Words PackagePatterns(const Tree& tree) {
+  if (tree.contains("go.mod")) return {"./..."};
+  static const LazyRE2 kMember = {R"re((?m)^\s*(?:use\s*\(?\s*)?"?(\./[^\s")]*[^\s")/]))re"};
+  const absl::string_view text = TextOf(tree, "go.work");
+  re2::StringPiece rest(text.data(), text.size());
+  Words patterns;
+  for (std::string member; RE2::FindAndConsume(&rest, *kMember, &member);) {
+    patterns.push_back(member + "/...");
+  }
+  return patterns;
+}
+
+Words OnAllPackages(Words command, const Tree& tree) {
+  const Words patterns = PackagePatterns(tree);
+  command.insert(command.end(), patterns.begin(), patterns.end());
+  return command;
+}
+
+// There is nothing to download but the toolchain that go.mod may ask for, which any command gets.
+Words InstallWhenVendored() { return {"go", "list", "-m"}; }
+
+Words InstallOf(const Tree& tree) {
+  if (tree.contains("vendor/modules.txt")) return InstallWhenVendored();
+  // `go mod download` does not write the sums that a build insists on.
+  if (!tree.contains("go.sum") && Mentions(TextOf(tree, "go.mod"), R"((?m)^\s*require\b)")) {
+    return {"go", "mod", "tidy"};
+  }
+  return {"go", "mod", "download"};
+}
+
+}  // namespace
+
+std::optional<ProjectCommands> DetectGo(const Tree& tree) {
+  if (PackagePatterns(tree).empty()) return std::nullopt;
+  return ProjectCommands{.install = InstallOf(tree),
+                         .test = OnAllPackages({"go", "test"}, tree),
+                         .build = OnAllPackages({"go", "build"}, tree)};
+}
+
+std::optional<InstallNeeds> NeedsOfGo(const Tree& tree, const Words& install) {
+  // Tidying follows the sources' imports.
+  const bool tidies = install == Words{"go", "mod", "tidy"};
+  if (!tidies && install != Words{"go", "mod", "download"} && install != InstallWhenVendored()) {
+    return std::nullopt;
+  }
+  return InstallNeeds{
+      .manifests = FilesMatching(tree, R"((.*/)?go\.(mod|sum|work|work\.sum)|vendor/modules\.txt)"),
+      .sources = tidies ? SourceUse::kBuilds : SourceUse::kNone,
+      // go.mod names exact versions.
+      .pinned = !tidies,
+      // With -exec, neither a test nor an init function runs.
+      .precompile = OnAllPackages({"go", "test", "-exec=true"}, tree)};
+}
+
+}  // namespace fixrunner::orchestrator

@@ -1,0 +1,236 @@
+// Control tests for pytest and unittest.
+
+#include <map>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "orchestrator/ecosystems/python/source.h"
+#include "orchestrator/ecosystems/source_text.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+// Statements that must fail, by the names of assertion functions. `$f` is the function, as the file
+// spells it.
+using Table = std::map<absl::string_view, absl::string_view>;
+
+Table TableOf(std::initializer_list<std::pair<absl::string_view, absl::string_view>> rows) {
+  Table table;
+  for (const auto& [names, statement] : rows) {
+    for (const absl::string_view name : absl::StrSplit(names, ' ')) table[name] = statement;
+  }
+  return table;
+}
+
+const Table& TestCaseMethods() {
+  static const Table& table = *new Table(TableOf({
+      {"assertEqual assertEquals assertIs assertAlmostEqual assertGreater assertGreaterEqual",
+       "$f($a, $b)"},
+      {"assertNotEqual assertNotAlmostEqual", "$f($a, $a)"},
+      {"assertLess assertLessEqual", "$f($b, $a)"},
+      {"assertTrue", "$f($a == $b)"},
+      {"assertFalse assertIsNone", "$f($a)"},
+      {"assertIsNot", "$f(self, self)"},
+      {"assertIsNotNone", "$f({}.get($a))"},
+      {"assertIn", "$f($a, [$b])"},
+      {"assertNotIn", "$f($a, [$a])"},
+      {"assertIsInstance", "$f($a, str)"},
+      {"assertNotIsInstance", "$f($a, int)"},
+      {"assertListEqual assertSequenceEqual assertCountEqual", "$f([$a], [$b])"},
+      {"assertTupleEqual", "$f(($a,), ($b,))"},
+      {"assertSetEqual", "$f({$a}, {$b})"},
+      {"assertDictEqual", "$f({$a: $a}, {$a: $b})"},
+      {"assertMultiLineEqual assertRegex", "$f('$a', '$b')"},
+      {"assertNotRegex", "$f('$a', '$a')"},
+      {"assertRaises", "with $f(ValueError): int('$a')"},
+      {"assertRaisesRegex", "with $f(ValueError, '$b'): int('$a')"},
+      {"assertWarns", "with $f(UserWarning): int('$a')"},
+      {"assertLogs", "with $f('$b'): int('$a')"},
+      {"fail", "$f('$a')"},
+  }));
+  return table;
+}
+
+const Table& Functions() {
+  static const Table& table = *new Table(TableOf({
+      {"pytest.raises", "with $f(ValueError): int('$a')"},
+      {"pytest.warns", "with $f(UserWarning): int('$a')"},
+      {"pytest.deprecated_call", "with $f(): int('$a')"},
+      {"pytest.approx", "assert $a == $f($b)"},
+      {"pytest.fail", "$f('$a')"},
+      {"math.isclose numpy.isclose numpy.allclose numpy.array_equal", "assert $f($a, $b)"},
+      {"numpy.testing.assert_equal numpy.testing.assert_allclose numpy.testing.assert_array_equal "
+       "numpy.testing.assert_almost_equal numpy.testing.assert_array_almost_equal "
+       "numpy.testing.assert_approx_equal torch.testing.assert_close",
+       "$f($a, $b)"},
+      {"numpy.testing.assert_array_less", "$f($b, $a)"},
+      {"numpy.testing.assert_", "$f($a == $b)"},
+      {"numpy.testing.assert_raises", "$f(ValueError, int, '$a')"},
+      {"pandas.testing.assert_frame_equal",
+       "import pandas; $f(*map(pandas.DataFrame, [[$a], [$b]]))"},
+      {"pandas.testing.assert_series_equal", "import pandas; $f(*map(pandas.Series, [$a, $b]))"},
+  }));
+  return table;
+}
+
+// `$f` is the method of a new mock, `m`.
+const Table& MockMethods() {
+  static const Table& table = *new Table(TableOf({
+      {"assert_called assert_called_once", "$f()"},
+      {"assert_called_with assert_called_once_with assert_any_call", "m($a); $f($b)"},
+      {"assert_has_calls", "m($a); $f([(($b,), {})])"},
+      {"assert_not_called", "m($a); $f()"},
+  }));
+  return table;
+}
+
+// The full name of each name that the file imports.
+using Imports = std::map<std::string, std::string, std::less<>>;
+
+Imports ImportsOf(absl::string_view masked) {
+  static const LazyRE2 kImport = {R"((?m)^[ \t]*(?:from +([\w.]+) +)?import\b(.*))", RE2::Latin1};
+  static const LazyRE2 kItem = {R"(([\w.]+)(?:\s+as\s+(\w+))?)", RE2::Latin1};
+  Imports imports;
+  for (const Captures& line : EveryMatch(masked, *kImport)) {
+    for (const Captures& item : EveryMatch(line[2], *kItem)) {
+      const std::string full = absl::StrCat(line[1], line[1].empty() ? "" : ".", item[1]);
+      if (!item[2].empty() || !line[1].empty()) {
+        imports[std::string(item[2].empty() ? item[1] : item[2])] = full;
+      }
+    }
+  }
+  return imports;
+}
+
+std::string FullName(absl::string_view spelt, const Imports& imports) {
+  const absl::string_view first = spelt.substr(0, spelt.find('.'));
+  const auto imported = imports.find(first);
+  if (imported == imports.end()) return std::string(spelt);
+  return absl::StrCat(imported->second, spelt.substr(first.size()));
+}
+
+// Where controls go: a class that is a TestCase, or the module.
+struct Scope {
+  size_t end = 0;
+  // Of a class's methods. Empty for the module.
+  absl::string_view indent;
+  // Of its test that sorts last. Controls extend it, so that they run after the code under test
+  // has, and a filter that chooses that test chooses them too.
+  absl::string_view last_test;
+  std::set<std::string> statements;
+};
+
+class Planter {
+ public:
+  explicit Planter(absl::string_view source)
+      : masked_(MaskPython(source)), imports_(ImportsOf(masked_)) {
+    static const LazyRE2 kTopLevel = {R"((?m)^\S.*)", RE2::Latin1};
+    module_.end = masked_.size();
+    const std::vector<Captures> heads = EveryMatch(masked_, *kTopLevel);
+    for (size_t i = 0; i < heads.size(); ++i) {
+      const size_t begin = OffsetOf(heads[i][0], masked_);
+      const size_t end = i + 1 < heads.size() ? OffsetOf(heads[i + 1][0], masked_) : masked_.size();
+      Read(absl::string_view(masked_).substr(begin, end - begin));
+    }
+    // Each function of such a module must take the parameters.
+    static const LazyRE2 kParameters = {R"((?m)^pytestmark\b.*parametrize)", RE2::Latin1};
+    if (!FirstMatch(masked_, *kParameters)) scopes_.push_back(module_);
+  }
+
+  std::vector<Splice> Controls(const NewControlName& new_name) const {
+    std::vector<Splice> splices;
+    for (const Scope& scope : scopes_) {
+      if (scope.last_test.empty()) continue;
+      for (const std::string& statement : scope.statements) {
+        const std::string name = new_name();
+        splices.push_back(
+            {scope.end, scope.end,
+             absl::StrCat("\n", scope.indent, "def ", scope.last_test, "_", name,
+                          scope.indent.empty() ? "():\n" : "(self, *args):\n", scope.indent, "    ",
+                          WithOperands(statement, name), "\n")});
+      }
+    }
+    return splices;
+  }
+
+ private:
+  // One top-level statement, with all that is indented under it.
+  void Read(absl::string_view block) {
+    static const LazyRE2 kMain = {R"(^if +__name__ *==)", RE2::Latin1};
+    static const LazyRE2 kClass = {R"(^class .*\n(?:[ \t]*\n)*([ \t]+)\S)", RE2::Latin1};
+    static const LazyRE2 kCaseSign = {R"(^class .*TestCase|\bself\.assert[A-Z])", RE2::Latin1};
+    const size_t begin = OffsetOf(block, masked_);
+    if (FirstMatch(block, *kMain)) {
+      module_.end = begin;
+      return;
+    }
+    module_.end = masked_.size();
+    const std::optional<Captures> head = FirstMatch(block, *kClass);
+    if (head && FirstMatch(block, *kCaseSign)) {
+      Scope scope{.end = begin + block.size(), .indent = (*head)[1]};
+      AddUses(block, scope);
+      // A base class's helpers assert for the tests of others.
+      if (scope.last_test.empty()) {
+        inherited_.merge(scope.statements);
+      } else {
+        scope.statements.insert(inherited_.begin(), inherited_.end());
+        scopes_.push_back(std::move(scope));
+      }
+    } else {
+      AddUses(block, module_);
+    }
+  }
+
+  void AddUses(absl::string_view block, Scope& scope) const {
+    static const LazyRE2 kTest = {R"(\bdef +(test\w*) *\()", RE2::Latin1};
+    static const LazyRE2 kAssert = {R"(\bassert\b)", RE2::Latin1};
+    static const LazyRE2 kCall = {R"(([\w.]+) *\()", RE2::Latin1};
+    for (const Captures& test : EveryMatch(block, *kTest)) {
+      scope.last_test = std::max(scope.last_test, test[1]);
+    }
+    if (FirstMatch(block, *kAssert)) scope.statements.insert("assert $a == $b");
+    for (const Captures& call : EveryMatch(block, *kCall)) {
+      std::string statement = StatementFor(call[1], !scope.indent.empty());
+      if (!statement.empty()) scope.statements.insert(std::move(statement));
+    }
+  }
+
+  // Empty if the function is no known assertion.
+  std::string StatementFor(absl::string_view spelt, bool in_test_case) const {
+    const absl::string_view last = spelt.substr(spelt.rfind('.') + 1);
+    const auto fill = [](const Table& table, absl::string_view name, absl::string_view function) {
+      const auto row = table.find(name);
+      return row == table.end() ? "" : absl::StrReplaceAll(row->second, {{"$f", function}});
+    };
+    if (in_test_case && spelt == absl::StrCat("self.", last)) {
+      return fill(TestCaseMethods(), last, spelt);
+    }
+    if (last != spelt && MockMethods().contains(last)) {
+      return absl::StrCat("from unittest import mock; m = mock.Mock(); ",
+                          fill(MockMethods(), last, absl::StrCat("m.", last)));
+    }
+    return fill(Functions(), FullName(spelt, imports_), spelt);
+  }
+
+  const std::string masked_;
+  const Imports imports_;
+  std::vector<Scope> scopes_;
+  Scope module_;
+  std::set<std::string> inherited_;
+};
+
+}  // namespace
+
+std::optional<std::string> WithPythonControls(absl::string_view source,
+                                              const NewControlName& new_name) {
+  std::vector<Splice> controls = Planter(source).Controls(new_name);
+  if (controls.empty()) return std::nullopt;
+  return WithSplices(source, std::move(controls));
+}
+
+}  // namespace fixrunner::orchestrator

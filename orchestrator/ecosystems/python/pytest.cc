@@ -1,0 +1,60 @@
+// pytest. Ids are its own node ids, and results come from a plugin.
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "orchestrator/ecosystems/hook_events.h"
+#include "orchestrator/ecosystems/hooks.h"
+#include "orchestrator/ecosystems/python/source.h"
+#include "orchestrator/ecosystems/source_text.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+class Pytest final : public Framework {
+ public:
+  bool Applies(const Project& project) const override { return HasFileEnding(project.tree, ".py"); }
+
+  // As an installed plugin. PYTEST_PLUGINS would crash any pytest that could not import it.
+  void Instrument(const Project& /*project*/, Probe& probe) const override {
+    AddPythonHooks(probe);
+    AddHook(probe, "fixrunner_pytest.py");
+    const std::string record = "hooks/fixrunner-1.dist-info/";
+    probe.files.emplace(record + "METADATA",
+                        File("Metadata-Version: 2.1\nName: fixrunner\nVersion: 1\n"));
+    probe.files.emplace(record + "entry_points.txt",
+                        File("[pytest11]\nfixrunner = fixrunner_pytest\n"));
+  }
+
+  std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/, const Probe& /*probe*/,
+                                           ReportBuilder& report) const override {
+    return ReadHookEvents("pytest", report);
+  }
+
+  // A conftest.py that does not load keeps all tests under it from running.
+  std::vector<std::string> FilesOf(const Project& project,
+                                   const v1::TestResult& test) const override {
+    constexpr size_t kMaxFiles = 20;
+    if (NameOf(test.id()) != "conftest.py") return Framework::FilesOf(project, test);
+    const absl::string_view folder = absl::StripSuffix(test.id(), "conftest.py");
+    std::vector<std::string> paths;
+    for (auto at = project.tree.lower_bound(folder);
+         at != project.tree.end() && absl::StartsWith(at->first, folder); ++at) {
+      const absl::string_view name = NameOf(at->first);
+      const bool is_test = absl::StartsWith(name, "test_") || absl::EndsWith(name, "_test.py");
+      if (is_test && paths.size() < kMaxFiles) paths.push_back(at->first);
+    }
+    return paths;
+  }
+
+  std::optional<std::string> WithControls(const Project& /*project*/, absl::string_view path,
+                                          absl::string_view content,
+                                          const NewControlName& new_name) const override {
+    if (!absl::EndsWith(path, ".py")) return std::nullopt;
+    return WithPythonControls(content, new_name);
+  }
+};
+
+const Register<Pytest> kPytestFramework("pytest");
+
+}  // namespace
+}  // namespace fixrunner::orchestrator

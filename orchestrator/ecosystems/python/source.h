@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "orchestrator/ecosystems/framework.h"
+
+// What the Python frameworks share.
+
+namespace fixrunner::orchestrator {
+
+// The source at the same length, with one statement to a line: comments and the line breaks within
+// a statement are spaces, and each string is a run of `"`.
+std::string MaskPython(absl::string_view source);
+
+// Whether it defines a test function or class, as against only doctests.
+bool DefinesPythonTests(absl::string_view source);
+
+// Lets every Python that the command starts import the files of hooks/.
+void AddPythonHooks(Probe& probe);
+
+// See Framework::WithControls. For pytest and unittest alike.
+std::optional<std::string> WithPythonControls(absl::string_view source,
+                                              const NewControlName& new_name);
+
+}  // namespace fixrunner::orchestrator

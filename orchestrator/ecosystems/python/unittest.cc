@@ -1,0 +1,46 @@
+// Python's unittest, run by its own runner. Ids are its own: `module.Class.test_name`. It shares
+// pytest's controls.
+
+#include "absl/strings/str_replace.h"
+#include "orchestrator/ecosystems/hook_events.h"
+#include "orchestrator/ecosystems/hooks.h"
+#include "orchestrator/ecosystems/python/source.h"
+#include "orchestrator/ecosystems/source_text.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+class Unittest final : public Framework {
+ public:
+  // Not for every Python project, since its hook makes each Python import unittest.
+  bool Applies(const Project& project) const override {
+    return HasFileEnding(project.tree, ".py") &&
+           (TestSetupMentions(project, "unittest") || TestSetupMentions(project, "manage.py"));
+  }
+
+  void Instrument(const Project& /*project*/, Probe& probe) const override {
+    AddPythonHooks(probe);
+    AddHook(probe, "fixrunner_unittest.py");
+    AddHook(probe, "sitecustomize.py");
+  }
+
+  std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/, const Probe& /*probe*/,
+                                           ReportBuilder& report) const override {
+    return ReadHookEvents("unittest", report);
+  }
+
+  // A module that does not import is known only by its name.
+  std::vector<std::string> FilesOf(const Project& project,
+                                   const v1::TestResult& test) const override {
+    const std::string module = absl::StrReplaceAll(test.id(), {{".", "/"}}) + ".py";
+    for (const char* folder : {"", "tests/", "test/"}) {
+      if (project.tree.contains(folder + module)) return {folder + module};
+    }
+    return Framework::FilesOf(project, test);
+  }
+};
+
+const Register<Unittest> kUnittestFramework("unittest");
+
+}  // namespace
+}  // namespace fixrunner::orchestrator

@@ -1,1 +1,0 @@
-fixrunner_test(detection_test . detection)

@@ -1,0 +1,1 @@
+fixrunner_test(ecosystems_test . ecosystems)

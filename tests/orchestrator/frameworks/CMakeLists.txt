@@ -1,1 +1,0 @@
-fixrunner_test(frameworks_test . frameworks)

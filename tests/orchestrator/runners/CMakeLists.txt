@@ -1,1 +1,0 @@
-fixrunner_test(runners_test . frameworks)
