@@ -1,12 +1,27 @@
-"""Measures fixrunner against its alternatives, side by side, and prints the ratios."""
+"""Measures fixrunner against its alternatives, side by side, and prints the ratios.
+
+Each table is one of docs/performance.md. It exits 1 if a figure misses its threshold.
+"""
 
 import argparse
 import importlib
+import sys
 import tempfile
 from pathlib import Path
 
-# Modules of this folder. Each has `measure(scratch, rounds)`, which gives rows of the table.
+# Modules of this folder. Each has `measure(scratch, rounds)`, which gives the rows of a table.
 PARTS = ["repairs", "forks", "interpreters", "evals", "load"]
+HEAD = "| Work | Median | Against | Median | Ratio |\n|---|---|---|---|---|"
+
+
+def report(part, rows):
+    """Prints the table, and its misses below it. Gives their number."""
+    print(f"{part}:\n", HEAD, *rows, "", sep="\n", flush=True)
+    misses = [row for row in rows if row.miss]
+    for row in misses:
+        figure = f"{row.ratio} against {row.against}" if row.ratio else row.median
+        print(f"MISSED: {row.work}: {figure}, and should be {row.miss}.\n", flush=True)
+    return len(misses)
 
 
 def main():
@@ -14,11 +29,12 @@ def main():
     parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--rounds", type=int, default=7, help="quick work gets a multiple of it")
     args = parser.parse_args()
-    print("| Work | Median | Against | Median | Ratio | Target | Met |\n" + "|---" * 7 + "|")
+    misses = 0
     for part in [args.only] if args.only else PARTS:
         measure = importlib.import_module(f"tests.bench.{part}").measure
         with tempfile.TemporaryDirectory() as scratch:
-            print(*measure(Path(scratch), args.rounds), sep="\n", flush=True)
+            misses += report(part, measure(Path(scratch), args.rounds))
+    return 1 if misses else 0
 
 
-main()
+sys.exit(main())

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from subprocess import check_output
 
-from tests.bench.measuring import faster, medians, peak_memory, timed
+from tests.bench.measuring import faster, medians, peak_memory, smaller, timed
 from tests.e2e.harness import Server, pids_with
 
 BUBBLEWRAP = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
@@ -22,7 +22,7 @@ LANGUAGES = {
 }
 CALLS_IN_A_ROW = 200
 STARTS_IN_A_ROW = 8
-MAX_WORKER_MB = 200
+MAX_WORKER_BYTES = 200e6
 
 
 def interpret(port, language, code):
@@ -44,11 +44,11 @@ def each_of(count, work):
     return statistics.mean(timed(work) for _ in range(count))
 
 
-def peak_megabytes(home, language):
+def worker_memory(home, language):
     """Of this data folder's worker."""
     ours = set(pids_with(str(home), "mountinfo"))
     [worker] = ours.intersection(pids_with(f"worker.mjs\0{language.lower()}\0"))
-    return peak_memory(worker) / 1e6
+    return peak_memory(worker)
 
 
 def measure_language(server, language, rounds):
@@ -66,8 +66,7 @@ def measure_language(server, language, rounds):
         pause=0.05,
     )
     one = medians({"ours": partial(timed, ours), "theirs": partial(timed, bare)}, rounds * 10, 0.01)
-    peak = peak_megabytes(server.cli.home, language)
-    is_small = "yes" if peak < MAX_WORKER_MB else "**no**"
+    peak = worker_memory(server.cli.home, language)
     return [
         faster(f"{language}, one call", one["ours"], name, one["theirs"], 3),
         faster(
@@ -77,7 +76,7 @@ def measure_language(server, language, rounds):
             steady["theirs"],
             10,
         ),
-        f"| {language}, peak memory | {peak:.0f} MB | | | | < {MAX_WORKER_MB} MB | {is_small} |",
+        smaller(f"{language}, peak memory", peak, MAX_WORKER_BYTES),
     ]
 
 

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.bench.measuring import as_long, medians, megabytes, milliseconds, peak_memory, row, timed
+from tests.bench.measuring import Row, as_long, medians, milliseconds, peak_memory, smaller, timed
 from tests.e2e.harness import Server, wait_for, write_files
 
 STREAMS = 1000
@@ -72,15 +72,7 @@ def measure_streams(scratch):
         busy = median_get(server, "/api/runs")
         memory = peak_memory(server.pid_of("gateway"))
     return [
-        row(
-            "The gateway, with 1,000 streams",
-            megabytes(memory),
-            "",
-            "",
-            "",
-            "< 100 MB",
-            is_met=memory < 1e8,
-        ),
+        smaller("The gateway, with 1,000 streams", memory, 100e6),
         as_long("A page of history beside them", busy, "idle", idle, 3),
     ]
 
@@ -158,8 +150,8 @@ def measure_throughput(scratch, runs=500):
         wait_for(lambda: done in server.request("GET", "/metrics").body, "the runs", seconds=600)
         rate, cpu = runs / (time.perf_counter() - start), cpu_seconds(orchestrator) - cpu
     return [
-        f"| Trivial runs, all services on this machine | {rate:.0f} a second | | | | | |",
-        f"| The orchestrator's processor time for one | {milliseconds(cpu / runs)} | | | | | |",
+        Row("Trivial runs, all services on this machine", f"{rate:.0f} a second"),
+        Row("The orchestrator's processor time for one", milliseconds(cpu / runs)),
     ]
 
 

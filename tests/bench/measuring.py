@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -56,21 +57,37 @@ def megabytes(size):
     return f"{size / 1e6:.1f} MB"
 
 
-def row(*cells, is_met):
-    return "| " + " | ".join([*cells, "yes" if is_met else "**no**"]) + " |"
+@dataclass
+class Row:
+    """`miss` is the threshold that the figure fails to meet, if there is one."""
+
+    work: str
+    median: str
+    against: str = ""
+    their_median: str = ""
+    ratio: str = ""
+    miss: str | None = None
+
+    def __str__(self):
+        cells = [self.work, self.median, self.against, self.their_median, self.ratio]
+        return "|" + "".join(f" {cell} |" if cell else " |" for cell in cells)
 
 
-def faster(work, ours, against, theirs, target):
+def faster(work, ours, against, theirs, least):
     ratio = theirs / ours
     figures = [milliseconds(ours), against, milliseconds(theirs), f"{ratio:.2f}x faster"]
-    return row(work, *figures, f">= {target}", is_met=ratio >= target)
+    return Row(work, *figures, miss=None if ratio >= least else f"at least {least}x faster")
 
 
-def as_long(work, ours, against, theirs, target, unit=milliseconds, word="long"):
+def as_long(work, ours, against, theirs, most, unit=milliseconds, word="long"):
     ratio = ours / theirs
     figures = [unit(ours), against, unit(theirs), f"{ratio:.2f}x as {word}"]
-    return row(work, *figures, f"<= {target}", is_met=ratio <= target)
+    return Row(work, *figures, miss=None if ratio <= most else f"at most {most}x as {word}")
 
 
-def as_large(work, ours, against, theirs, target):
-    return as_long(work, ours, against, theirs, target, unit=megabytes, word="large")
+def smaller(work, size, limit):
+    return Row(work, megabytes(size), miss=None if size < limit else f"under {megabytes(limit)}")
+
+
+def as_large(work, ours, against, theirs, most):
+    return as_long(work, ours, against, theirs, most, unit=megabytes, word="large")
