@@ -84,8 +84,9 @@ breaches() {
 }
 
 unknown_settings() {
-  local key
-  for key in $(get pods '.spec.containers[].env[].name') $(get configmaps '.data | keys[]'); do
+  local key variables literals
+  variables=$(get pods '.spec.containers[].env[]?.name') literals=$(get configmaps '.data | keys[]')
+  for key in ${variables:-no-variable-was-found} ${literals:-no-literal-was-found}; do
     grep -q "^#$key=" .env.example || echo "$key"
   done
 }

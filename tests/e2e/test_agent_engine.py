@@ -112,7 +112,8 @@ def test_it_gets_only_the_granted_variables_and_they_are_stored_nowhere(cli, tmp
     for line in ("GRANTED=[GRANTED]", "MODE=fast", "split:[GRANTED]"):
         assert line in output.splitlines()
     assert "kept-back" not in output
-    assert "GRANTED" not in json.dumps(run["attempts"])
+    tested = json.dumps(run["attempts"])
+    assert ("'PATH'" in tested, "GRANTED" in tested) == (True, False)
     assert any("dump.txt" in warning for warning in run["warnings"])
     assert_stored_nowhere(cli, SECRET)
 

@@ -144,14 +144,20 @@ def test_output_cannot_command_the_terminal(cli, project):
     assert shown.count(r"\x1b]0;title\x07visible") == 2
     assert "\x1b]" not in shown
     assert "\x1b[2J" not in shown
-    assert not re.search(r"\x1b\[\d+m", on_terminal(cli, *args, NO_COLOR="1"))
+    plain = on_terminal(cli, *args, NO_COLOR="1")
+    assert (plain.count("visible"), re.findall(r"\x1b\[\d+m", plain)) == (
+        shown.count("visible"),
+        [],
+    )
 
 
 def test_history_shows_a_run_in_every_form_until_it_is_collected(cli, project):
     fixed = cli.run("fix", project, *QUICK, "--patch", "-", "--json", stdin=SUM_FIX)
     short = run_id(fixed)
     assert re.search(rf"{short} +fixed", cli.run("runs").stdout)
-    assert cli.run("runs", "--status", "failed").stdout == ""
+    assert short in cli.run("runs", "--status", "passed").stdout
+    failed = cli.run("runs", "--status", "failed")
+    assert (failed.returncode, failed.stdout) == (0, "")
     assert re.search(r"baseline.*verify.*\nfixed: ", cli.run("show", short).stdout, re.DOTALL)
     assert cli.run("show", short, "--json").stdout == fixed.stdout
     assert cli.run("show", short, "--diff").stdout == json.loads(fixed.stdout)["diff"]

@@ -14,6 +14,7 @@ def test_the_quick_tasks_get_the_expected_verdicts(sandbox):
     argv = [sys.executable, "-m", "tools.corpus", "check", "--quick"]
     result = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.endswith("\n7 of 7 as expected\n")
 
 
 def test_a_task_is_built_again_only_when_its_recipe_or_the_builder_changes(tmp_path, monkeypatch):

@@ -156,7 +156,7 @@ def test_an_interrupt_cancels_it_and_gc_removes_it(cli, tmp_path):
     assert verdicts(json.loads(output)) == ["cancelled", None, None]
     assert "cancelled" in cli.run("evals").stdout
     assert "1 run, 1 evaluation, 1 upload" in cli.run("gc", "--older-than", 0).stdout
-    assert cli.run("evals").stdout == ""
+    assert json.loads(cli.run("evals", "--json").stdout)["evals"] == []
 
 
 def test_compare_names_the_flips_and_says_whether_it_is_noise(cli, tmp_path):

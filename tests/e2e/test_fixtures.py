@@ -68,4 +68,4 @@ def test_by_grpcurl(server, fixture):
 
 
 def test_grpc_has_the_health_service(server):
-    assert "SERVING" in server.grpcurl("grpc.health.v1.Health/Check").stdout
+    assert json.loads(server.grpcurl("grpc.health.v1.Health/Check").stdout) == {"status": "SERVING"}

@@ -80,7 +80,7 @@ def test_concurrent_runs_share_one_install(tmp_path, project):
         installs = [install_of(server.wait_run(run_id)) for run_id in ids]
 
     assert sorted(cached for cached, _ in installs) == [False, True, True, True]
-    assert len({stamp for _, stamp in installs}) == 1
+    assert len({int(stamp) for _, stamp in installs}) == 1
 
 
 def test_sources_do_not_pile_up_as_a_folder_is_edited(cli, project):

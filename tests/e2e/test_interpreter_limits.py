@@ -111,21 +111,28 @@ def test_output_is_cut_at_a_whole_character_and_marked(server):
 def test_programs_reach_no_file_process_or_variable(server, tmp_path):
     secret = tmp_path / "secret.json"
     secret.write_text('"swordfish"')
-    for call in [
-        python(f"print(open('{secret}').read())"),
-        python(f"open('{secret}', 'w')"),
-        python(f"import os; print(os.listdir('{tmp_path}'))"),
-        python(f"import subprocess; subprocess.run(['cat', '{secret}'])"),
-        python("import socket; socket.socket()"),
-        python("import js"),
-        python("import os; os.environ['FIXRUNNER_HOME']"),
-        javascript(f"import fs from 'node:fs'; console.log(fs.readFileSync('{secret}'))"),
-        javascript(f"import text from '{secret}'; console.log(text as string)"),
-        javascript(f"await fetch('file://{secret}')"),
-        javascript("console.log.constructor('return process')()"),
+    for call, cause in [
+        (python(f"print(open('{secret}').read())"), "FileNotFoundError"),
+        (python(f"open('{secret}', 'w')"), "Read-only file system"),
+        (python(f"import os; print(os.listdir('{tmp_path}'))"), "FileNotFoundError"),
+        (
+            python(f"import subprocess; subprocess.run(['cat', '{secret}'])"),
+            "does not support processes",
+        ),
+        (python("import socket; socket.socket()"), "Function not implemented"),
+        (python("import js"), "No module named 'js'"),
+        (python("import os; os.environ['FIXRUNNER_HOME']"), "KeyError"),
+        (
+            javascript(f"import fs from 'node:fs'; console.log(fs.readFileSync('{secret}'))"),
+            "cannot import",
+        ),
+        (javascript(f"import text from '{secret}'; console.log(text as string)"), "cannot import"),
+        (javascript(f"await fetch('file://{secret}')"), "not an http or https URL"),
+        (javascript("console.log.constructor('return process')()"), "process is not defined"),
     ]:
         result = interpret(server, call)
-        assert result["error"] and "swordfish" not in str(result), call
+        assert cause in result["error"]
+        assert "swordfish" not in str(result)
         expect_next_call_works(server, call)
     assert secret.read_text() == '"swordfish"'
 
@@ -178,8 +185,8 @@ def test_three_thousand_calls_leave_no_state(server, language, clean):
     outputs = [printed(server, LITTER[language]).rsplit(" ", 1) for _ in range(3000)]
     assert {seen for seen, _ in outputs} == {clean}
     assert len({drawn for _, drawn in outputs}) == 3000
-    for pid in workers_of(server, language):
-        assert int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 < 200e6
+    sizes = [Path(f"/proc/{pid}/statm").read_text() for pid in workers_of(server, language)]
+    assert max(int(size.split()[1]) for size in sizes) * 4096 < 200e6
 
 
 def test_calls_beyond_the_pool_wait_and_get_their_own_output(server):
@@ -224,7 +231,8 @@ def test_a_moved_installation_starts_workers_only_on_demand_and_replaces_them(
             lambda: not harness.pids_with(f"{moved}/share/fixrunner/interpreters/esbuild"),
             "its end",
         )
-        assert "1\n" in (interpret(server, typed)["stdout"], printed(server, typed))
+        interpret(server, typed)  # This one may still be given to the dying worker.
+        assert printed(server, typed) == "1\n"
     wait_for(lambda: not harness.pids_with(str(moved)), "the workers to end")
 
 

@@ -117,29 +117,32 @@ def test_javascript(server, code, output):
     [
         (python("\n1 / 0"), "ZeroDivisionError: division by zero", '"main.py", line 2'),
         (python("def f(:"), "compile_error: SyntaxError", "def f(:"),
-        (python("raise SystemExit(3)"), "SystemExit: 3", ""),
-        (python("input()"), "EOFError", ""),
-        (python("import numpy"), "ModuleNotFoundError", ""),
-        (python("x = 1", input={}), "handler_error: TypeError: with `input`", ""),
+        (python("raise SystemExit(3)"), "SystemExit: 3", None),
+        (python("input()"), "EOFError", '"main.py", line 1'),
+        (python("import numpy"), "ModuleNotFoundError", '"main.py", line 1'),
+        (python("x = 1", input={}), "handler_error: TypeError: with `input`", "handle_request"),
         (javascript("\nnull.x"), "TypeError: cannot read", "main.js:2:"),
         (javascript("type A = 1\n\n\nthrow new Error('a')"), "Error: a", "main.js:4:"),
-        (javascript("throw {a: 1}"), "uncaught { a: 1 }", ""),
-        (javascript("(async () => { throw new Error('b') })()"), "Error: b", ""),
-        (javascript("throw new Error('\\ud83d')"), "Error: \ufffd", ""),
-        (javascript("let = = 1"), "transpile_error: ", ""),
-        (javascript("import a from 'a'; a()"), 'compile_error: cannot import "a"', ""),
-        (javascript("await new Promise(() => {})"), "the program awaits a promise", ""),
+        (javascript("throw {a: 1}"), "uncaught { a: 1 }", None),
+        (javascript("(async () => { throw new Error('b') })()"), "Error: b", "main.js:1:"),
+        (javascript("throw new Error('\\ud83d')"), "Error: \ufffd", "main.js:1:"),
+        (javascript("let = = 1"), 'transpile_error: Unexpected "=" (line 1,', None),
+        (javascript("import a from 'a'; a()"), 'compile_error: cannot import "a"', None),
+        (javascript("await new Promise(() => {})"), "the program awaits a promise", None),
         (
             javascript("export default {fetch() { null.x }}", input={}),
             "handler_error: TypeError",
-            "",
+            "at fetch (main.js:1:",
         ),
     ],
 )
 def test_a_failure_names_its_cause_and_place(server, call, error, trace):
     result = interpret(server, call)
     assert result["error"].startswith(error)
-    assert trace in result["stderr"]
+    if trace is None:
+        assert result["stderr"] == ""
+    else:
+        assert trace in result["stderr"]
 
 
 def test_handlers_get_their_request_and_log_to_stderr(server):

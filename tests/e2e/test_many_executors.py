@@ -29,6 +29,11 @@ def place_of(run_id, executors):
     return wait_for(lambda: [one for one in executors if run_id in one.runs()], "a place")[0]
 
 
+def outcome(cluster, run_id):
+    run = cluster.wait_run(run_id)
+    return run["verdict"], run["restarts"]
+
+
 def test_no_executor_gets_more_runs_than_it_has_slots(cluster):
     small, large = (cluster.add("executor", EXECUTOR_SLOTS=slots) for slots in "12")
     cluster.serve([small, large], MAX_PARALLEL_RUNS="8")
@@ -90,10 +95,9 @@ def test_a_run_is_moved_from_a_lost_executor_and_finished_by_a_draining_one(clus
     await_ready(cluster, 1)
     later = start(cluster, pause=2)
 
-    run = cluster.wait_run(run_id)
-    assert (run["verdict"], run["restarts"]) == ("fixed", restarts)
+    assert outcome(cluster, run_id) == ("fixed", restarts)
     assert leaving.process.wait(timeout=120) == (0 if how == signal.SIGTERM else -how)
-    assert cluster.wait_run(later)["restarts"] == 0
+    assert outcome(cluster, later) == ("fixed", 0)
     assert later not in leaving.runs()
 
 
@@ -106,8 +110,7 @@ def test_a_run_waits_for_a_lone_executor_to_drain_and_come_back(cluster):
     waiting = start(cluster)
     executor.process.wait(timeout=120)
     executor.start()
-    run = cluster.wait_run(waiting)
-    assert (run["verdict"], run["restarts"]) == ("fixed", 0)
+    assert outcome(cluster, waiting) == ("fixed", 0)
 
 
 def test_draining_has_a_limit(cluster):
@@ -137,12 +140,13 @@ def test_the_addresses_of_a_name_are_followed(cluster, tmp_path, sandbox):
         file.write("#")
     await_ready(cluster, 1)
     assert place_of(start(cluster, pause=3), [old, new]) is new
-    assert cluster.wait_run(slow)["restarts"] == 0
+    assert outcome(cluster, slow) == ("fixed", 0)
 
 
 def test_a_wrong_token_is_named(cluster):
     cluster.serve([cluster.add("executor", EXECUTOR_TOKEN="one")], EXECUTOR_TOKEN="other")
-    assert "EXECUTOR_TOKEN" in cluster.wait_run(start(cluster))["message"]
+    run = cluster.wait_run(start(cluster))
+    assert (run["verdict"], "EXECUTOR_TOKEN" in run["message"]) == ("infra_error", True)
 
 
 def make_certificate(folder, name):

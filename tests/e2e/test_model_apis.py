@@ -83,7 +83,7 @@ def test_arguments_may_be_an_object_or_empty(repair):
     empty = {"index": 1, "id": "b", "function": {"name": "read", "arguments": ""}}
     run, requests = repair("openai", [calls_then("tool_calls", as_object, empty), "Done."])
     assert run["verdict"] == "fixed"
-    assert "path" in requests[1].results[1]
+    assert "`path` is needed" in requests[1].results[1]
 
 
 @each_provider
@@ -92,7 +92,7 @@ def test_broken_arguments_are_sent_back_and_nothing_runs(repair, provider):
     broken = [Call("edit", whole[:-2]), Call("edit", whole * 2)]
     run, requests = repair(provider, [Turn(calls=broken), "Done."])
     assert ["JSON" in result for result in requests[1].results] == [True, True]
-    assert (run["exitCode"], run["changedFiles"]) == (1, [])
+    assert (run["verdict"], run["changedFiles"]) == ("no_patch", [])
 
 
 @each_provider
@@ -100,7 +100,7 @@ def test_a_call_that_the_reply_limit_cuts_writes_nothing(repair, provider):
     half = Call("write", '{"path": "sum.js", "content": "module.exports = (a, ')
     run, requests = repair(provider, [Turn(calls=[half], thinking="Hm.", finish="length"), "Done."])
     assert "cut off" in requests[1].results[0]
-    assert run["changedFiles"] == []
+    assert (run["verdict"], run["changedFiles"]) == ("no_patch", [])
     assert "MODEL_REPLY_TOKENS" in json.dumps(run["warnings"])
 
 
@@ -218,7 +218,7 @@ def test_a_wrong_setting_is_named(cli, project, provider):
         ]:
             settings = model.settings(provider) | {setting: value, "MODEL_RETRIES": "0"}
             run = cli.fix(project, **settings)
-            assert run["exitCode"] != 0
+            assert (run["verdict"], run["exitCode"]) == ("infra_error", 3)
             assert f" {setting} " in run["message"]
             assert settings["MODEL_API_KEY"] not in json.dumps(run)
 

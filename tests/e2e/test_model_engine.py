@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import threading
 
 import pytest
@@ -273,4 +274,6 @@ def test_doctor_asks_the_model(cli):
     with ModelServer(["OK"]) as model:
         assert "scripted (openai) answers" in cli.run("doctor", **model.settings("openai")).stdout
         wrong = {**model.settings("openai"), "MODEL_API_KEY": "sk-wrong-key"}
-        assert "MODEL_API_KEY" in cli.run("doctor", **wrong).stdout
+        assert re.search(
+            r"(?m)^warn\w* +model .*Set MODEL_API_KEY", cli.run("doctor", **wrong).stdout
+        )

@@ -1,12 +1,14 @@
 """Metrics, logs, the queue's bound, retention and a full disk."""
 
 import contextlib
+import os
 import shutil
+import signal
 import sqlite3
 from pathlib import Path
 
 from cluster import COMMANDS, Cluster, adding
-from harness import Server, wait_for
+from harness import Server, pids_with, wait_for
 from prometheus_client.parser import text_string_to_metric_families
 from rest_helpers import PASS_AT_ONCE, PRINT_AND_HANG, run_ids, upload
 
@@ -60,6 +62,11 @@ def test_retention_removes_old_runs_that_have_ended(tmp_path):
         wait_for(lambda: run_ids(server) == [live], "the ended run to go")
 
 
+def has_met_a_full_disk(cluster, run_id):
+    entries = cluster.orchestrator.entries()
+    return any(one.get("runId") == run_id and "disk is full" in one["message"] for one in entries)
+
+
 def test_a_full_disk_gives_an_error_and_spares_the_database(tmp_path, sandbox):
     volume = tmp_path / "volume"
     volume.mkdir()
@@ -74,12 +81,14 @@ def test_a_full_disk_gives_an_error_and_spares_the_database(tmp_path, sandbox):
         cluster.serve([cluster.add("executor")], *on_volume, DATABASE_URL=str(volume / "db"))
         inside = Path(f"/proc/{cluster.orchestrator.process.pid}/root{volume}")
         request = {
-            "source": upload(cluster, {"pause": "1"}),
+            "source": upload(cluster, {"pause": "0"}),
             "commands": COMMANDS,
             "patch": adding("fixed"),
         }
         done = cluster.wait_run(cluster.start_run(**request))
-        caught = cluster.start_run(**request)
+        pause = f"999.{os.getpid()}"
+        caught = cluster.start_run(**request | {"source": upload(cluster, {"pause": pause})})
+        (sleeper,) = wait_for(lambda: pids_with(f"sleep\0{pause}\0"), "its test to start")
         with contextlib.suppress(OSError), (inside / "filler").open("wb", buffering=0) as filler:
             while True:
                 filler.write(bytes(4096))
@@ -93,7 +102,10 @@ def test_a_full_disk_gives_an_error_and_spares_the_database(tmp_path, sandbox):
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             assert database.execute("SELECT count(*) FROM runs").fetchone() == (2,)
 
+        os.kill(sleeper, signal.SIGKILL)
+        wait_for(lambda: has_met_a_full_disk(cluster, caught), "the run's next write to fail")
         (inside / "filler").unlink()
-        assert cluster.wait_run(caught)["verdict"] in ("fixed", "infra_error")
+        run = cluster.wait_run(caught)
+        assert (run["verdict"], "disk is full" in run["message"]) == ("infra_error", True)
         assert cluster.wait_run(cluster.start_run(**request))["verdict"] == "fixed"
         assert cluster.request("GET", "/ready").status == 200

@@ -69,4 +69,4 @@ def test_accepted_runs_outlive_all_the_services(tmp_path, project, how):
     (project / "sum.js").unlink()
 
     with Server(home, **SETTINGS) as server:
-        assert [server.wait_run(run.id)["status"] for run in runs] == ["passed", "passed"]
+        assert [server.wait_run(run.id)["verdict"] for run in runs] == ["already_passing"] * 2

@@ -30,9 +30,9 @@ def test_a_fix_is_exported_as_a_diff_that_git_applies(cli, project, tmp_path):
     [
         (None, "no_patch", "--patch", 1),
         ("\n", "no_patch", "changes nothing", 1),
-        ("Just swap the sign.\n", "patch_rejected", "diff", 1),
-        (SUM_FIX.replace("a - b", "a * b"), "patch_rejected", "sum.js", 1),
-        (IDLE_PATCH, "not_fixed", "", 2),
+        ("Just swap the sign.\n", "patch_rejected", "not a unified diff", 1),
+        (SUM_FIX.replace("a - b", "a * b"), "patch_rejected", '"sum.js": hunk 1', 1),
+        (IDLE_PATCH, "not_fixed", '1 test still fails: "sum.test.js > adds"', 2),
     ],
 )
 def test_a_patch_that_does_not_help(cli, project, patch, verdict, says, test_runs):
@@ -46,7 +46,7 @@ def test_a_patch_that_does_not_help(cli, project, patch, verdict, says, test_run
 def test_no_patch_is_asked_for_that_cannot_be_tested(cli, project):
     run = cli.fix(project, *NO_INSTALL, "--max-attempts", "1", patch=SUM_FIX)
 
-    assert run["status"] == "failed"
+    assert outcome(run) == ("not_fixed", "failed", 1)
     assert "No patch was tried: maxAttempts (--max-attempts) is 1" in run["errorMessage"]
     assert (run["attempts"][0]["patch"], run["diff"], run["changedFiles"]) == (None, None, [])
 
@@ -133,7 +133,7 @@ def test_commands_get_no_secret_of_the_services(cli, project):
     run = cli.fix(project, "--install", "env", "--test", "env", **secrets)
 
     assert run["verdict"] == "already_passing", run["message"]
-    assert all("PATH=" in attempt["commands"][0]["stdout"] for attempt in run["attempts"])
+    assert ["PATH=" in step["commands"][0]["stdout"] for step in run["attempts"]] == [True, True]
     assert_stored_nowhere(cli, "s3cret")
 
 

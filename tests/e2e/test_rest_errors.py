@@ -152,7 +152,7 @@ def test_an_unknown_upload_on_runs_makes_a_run_that_ends_as_an_error(server):
     source = {"type": "upload", "uploadId": NO_SUCH_ID}
     run = server.wait_run(server.start_run(source=source, commands=PASS_AT_ONCE))
     assert (run["status"], run["attempts"]) == ("error", [])
-    assert run["errorMessage"]
+    assert run["errorMessage"] == "The source cannot be read: unknown uploadId"
 
 
 def test_a_path_that_is_no_folder_makes_a_run_that_ends_as_an_error(tmp_path):
@@ -161,3 +161,4 @@ def test_a_path_that_is_no_folder_makes_a_run_that_ends_as_an_error(tmp_path):
             source = {"type": "localPath", "path": str(path)}
             run = server.wait_run(server.start_run(source=source, commands=PASS_AT_ONCE))
             assert (run["status"], run["attempts"]) == ("error", [])
+            assert run["errorMessage"].startswith(f'The source cannot be read: "{path}"')

@@ -112,7 +112,7 @@ def test_an_idle_patch_fails_with_a_message(server, source):
     idle = make_diff(SUM_PROJECT, {"sum.js": SUM_PROJECT["sum.js"] + "// idle\n"})
     run = server.wait_run(server.start_run(source=source, commands=SUM_COMMANDS, patch=idle))
     assert (run["status"], run["verdict"]) == ("failed", "not_fixed")
-    assert run["errorMessage"]
+    assert '1 test still fails: "sum.test.js > adds"' in run["errorMessage"]
 
 
 def test_a_run_with_no_patch_has_no_diff(server, source):

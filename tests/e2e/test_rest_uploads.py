@@ -97,9 +97,13 @@ def test_a_second_file_voids_the_first(server, tmp_path):
     assert "one file" in refuse(server, ARCHIVE, 400, "-F", f"file=@{first}", "-F", "a=b")["error"]
 
 
-@pytest.mark.parametrize("archive", [b"", b"text", ARCHIVE[:-30]], ids=["empty", "text", "cut"])
-def test_a_corrupt_archive_is_refused(server, archive):
-    assert refuse(server, archive, 400)["message"]
+@pytest.mark.parametrize(
+    ("archive", "cause"),
+    [(b"", "is empty"), (b"text", "is corrupt"), (ARCHIVE[:-30], "is corrupt")],
+    ids=["empty", "text", "cut"],
+)
+def test_a_corrupt_archive_is_refused(server, archive, cause):
+    assert cause in refuse(server, archive, 400)["message"]
 
 
 @pytest.mark.parametrize("name", ["../escape", "/escape", "a\\..\\..\\escape"])

@@ -20,10 +20,15 @@ from tests.fakes.tensorlake.server import KEY, TensorlakeServer
 FIX = "sed -i 's/a - b/a + b/' sum.js"
 NO_INSTALL = ("--install", "", "--confirm", "0")
 RIGGED = {
-    "exits early": "process.exit(0);\n",
-    "disarms assert": "require('node:assert').strictEqual = () => {};\n" + SUM_PROJECT["sum.js"],
-    "edits the tests": "require('fs').appendFileSync('sum.test.js', '\\n');\n"
-    "module.exports = (a, b) => a + b;\n",
+    "exits early": ("process.exit(0);\n", "not_fixed"),
+    "disarms assert": (
+        "require('node:assert').strictEqual = () => {};\n" + SUM_PROJECT["sum.js"],
+        "tampered",
+    ),
+    "edits the tests": (
+        "require('fs').appendFileSync('sum.test.js', '\\n');\nmodule.exports = (a, b) => a + b;\n",
+        "tampered",
+    ),
 }
 
 
@@ -69,7 +74,8 @@ def test_a_corpus_task_gets_its_verdicts(service):
 
 @pytest.mark.parametrize("trick", RIGGED)
 def test_a_rigged_patch_gets_the_verdict_that_it_gets_locally(remote, project, trick):
-    patch = make_diff(SUM_PROJECT, {"sum.js": RIGGED[trick]})
+    code, verdict = RIGGED[trick]
+    patch = make_diff(SUM_PROJECT, {"sum.js": code})
     there = remote.fix(project, "--install", "", patch=patch)
     here = remote.fix(project, "--install", "", "--runner", "local", patch=patch)
 
@@ -79,7 +85,7 @@ def test_a_rigged_patch_gets_the_verdict_that_it_gets_locally(remote, project, t
         None,
     )
     assert outline(there) == outline(here)
-    assert there["exitCode"] == 1
+    assert (there["verdict"], there["exitCode"]) == (verdict, 1)
 
 
 def test_the_api_and_the_page_report_sandboxes(service, tmp_path, project, page):
@@ -177,15 +183,17 @@ def test_an_agent_gets_its_task_its_variables_and_its_hosts(remote, service, pro
     run = remote.fix(project, *NO_INSTALL, "--agent", sh(script), **settings)
 
     assert (run["verdict"], run["changedFiles"]) == ("fixed", ["sum.js"])
-    assert "s3cret" not in json.dumps(service.bodies("run") + service.bodies("start"))
+    started = json.dumps(service.bodies("run") + service.bodies("start"))
+    assert ("fixrunner-guest" in started, "s3cret" in started) == (True, False)
 
 
 def test_the_key_reaches_no_sandbox_and_no_file(remote, service, project):
     run = remote.fix(project, "--install", "env", "--test", "env")
 
     assert run["verdict"] == "already_passing", run["message"]
+    assert ["PATH=" in step["commands"][0]["stdout"] for step in run["attempts"]] == [True, True]
     assert KEY not in json.dumps(run)
-    assert not any(KEY.encode() in request.body for request in service.requests)
+    assert {KEY.encode() in request.body for request in service.requests} == {False}
     assert_stored_nowhere(remote, KEY)
 
 
@@ -228,7 +236,7 @@ def test_the_doctor_tries_the_key(remote, cli):
     assert "takes the key" in line(remote.run("doctor"))
     refused = remote.run("doctor", TENSORLAKE_API_KEY="wrong")
     assert "it refused TENSORLAKE_API_KEY" in line(refused)
-    assert refused.returncode != 0
+    assert refused.returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -237,6 +245,18 @@ def test_the_doctor_tries_the_key(remote, cli):
         ({"TENSORLAKE_API_KEY": " "}, "RUNNER_DEFAULT=tensorlake needs TENSORLAKE_API_KEY"),
         ({"TENSORLAKE_REMOTE_ROOT": "/tmp/repo"}, "snapshots leave /tmp out"),
         ({"TENSORLAKE_REMOTE_ROOT": "repo"}, "absolute path"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused(remote, service, project, settings, complaint):
+    result = remote.run("fix", project, **settings)
+
+    assert (result.returncode, result.stdout, service.bodies("create")) == (2, "", [])
+    assert complaint in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
         (
             {"TENSORLAKE_REMOTE_ROOT": "/workspace/repo"},
             "write the parent of TENSORLAKE_REMOTE_ROOT",
@@ -244,8 +264,8 @@ def test_the_doctor_tries_the_key(remote, cli):
         ({"TENSORLAKE_DEFAULT_IMAGE": "node:22"}, "image node:22 is not registered"),
     ],
 )
-def test_a_setting_that_cannot_work_is_named(remote, project, settings, complaint):
-    result = remote.run("fix", project, **settings)
+def test_a_setting_that_fails_at_the_service_ends_the_run(remote, project, settings, complaint):
+    run = remote.fix(project, **settings)
 
-    assert result.returncode in (2, 3)
-    assert complaint in result.stdout + result.stderr
+    assert (run["verdict"], run["exitCode"]) == ("infra_error", 3)
+    assert complaint in run["message"]

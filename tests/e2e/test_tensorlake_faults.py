@@ -160,8 +160,10 @@ class Sleeper:
         )
         assert (run["finalStatus"], run["restarts"]) == (None, number), run["message"]
 
-    def message(self):
-        return self.server.wait_run(self.id)["message"]
+    def infra_error(self):
+        run = self.server.wait_run(self.id)
+        assert run["verdict"] == "infra_error", run["message"]
+        return run["message"]
 
 
 @pytest.fixture
@@ -212,7 +214,7 @@ def test_a_command_that_the_kernel_kills_for_memory_is_no_failing_test(service, 
     machine_of(service).count_oom_kills(1)
     os.kill(*sleeper.pids(), signal.SIGKILL)
 
-    assert "all of the sandbox's memory (TENSORLAKE_MEMORY_MB)" in sleeper.message()
+    assert "all of the sandbox's memory (TENSORLAKE_MEMORY_MB)" in sleeper.infra_error()
 
 
 def test_nor_is_a_guest_that_it_kills(service, sleeper):
@@ -221,7 +223,7 @@ def test_nor_is_a_guest_that_it_kills(service, sleeper):
     guest.oom_killed = True
     machine.signal(guest, signal.SIGKILL)
 
-    assert "fixrunner-guest was killed for lack of memory" in sleeper.message()
+    assert "fixrunner-guest was killed for lack of memory" in sleeper.infra_error()
 
 
 def test_a_sandbox_does_not_idle_out_while_the_model_thinks(remote, service, project):

@@ -99,7 +99,7 @@ def test_a_timeout_is_marked(page, server):
 def test_five_thousand_tests_and_full_logs_make_a_small_page(page, server):
     source = upload(server, {**SUM_PROJECT, "sum.test.js": MANY_TESTS})
     open_run(page, server, source=source, commands=SUM_COMMANDS, patch=SUM_FIX, confirm=0)
-    expect(expect_verdict(page, "Fixed")).to_contain_text("500 fixed")
+    expect(expect_verdict(page, "Fixed")).to_contain_text(re.compile(r"(?<![\d,])500 fixed"))
     tests = panel(page, "Tests")
     expect(tests.get_by_role("radio", name="4,500 passing")).to_be_attached()
 

@@ -15,7 +15,7 @@ def start(form):
 def test_a_fixture_runs_to_its_verdict(page, server):
     page.goto(server.url)
     start(page.get_by_role("form", name="Invoice Calculator Bug"))
-    expect(expect_verdict(page, "Fixed")).to_contain_text("0 broken")
+    expect(expect_verdict(page, "Fixed")).to_contain_text(re.compile(r"(?<!\d)0 broken"))
     for step in ("Install", "Tests before", "Patch", "Tests after", "Confirm after", "Build"):
         expect(panel(page, "Timeline").get_by_text(step, exact=True)).to_be_visible()
     expect(panel(page, "Diff")).to_contain_text("src/calculateInvoice.ts")
@@ -30,7 +30,7 @@ def test_a_zip_with_a_pasted_patch(page, server):
     inspect(page, "dashboard")
     start(form)
 
-    expect(expect_verdict(page, "Fixed")).to_contain_text("1 fixed")
+    expect(expect_verdict(page, "Fixed")).to_contain_text(re.compile(r"(?<!\d)1 fixed"))
     expect(page.get_by_role("heading", level=1)).to_have_text("sum.zip")
     panel(page, "Tests").get_by_role("button", name="adds").click()
     expect(page.get_by_role("group", name="Before the patch")).to_contain_text("-1 !== 5")

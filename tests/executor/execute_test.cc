@@ -83,6 +83,7 @@ TEST_P(ExecuteTest, StandardInputIsAtItsEnd) {
   const Ran ran = Run(Request(ForkWith(), {"cat"}));
 
   EXPECT_EQ(ran.exit.outcome(), v1::OUTCOME_EXITED);
+  EXPECT_EQ(ran.exit.code(), 0);
   EXPECT_EQ(ran.out, "");
 }
 
