@@ -2,8 +2,8 @@
 #include "absl/strings/str_cat.h"
 #include "common/daemon.h"
 #include "common/status.h"
-#include "executor/make_backend.h"
-#include "executor/service/executor_service.h"
+#include "executor/runners.h"
+#include "executor/service/services.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -15,8 +15,8 @@ absl::Status Serve(const Settings& settings) {
         absl::StrCat("EXECUTOR_LISTEN is the TCP address ", address,
                      ", where anyone who connects could run commands: set EXECUTOR_TOKEN"));
   }
-  ASSIGN_OR_RETURN(const std::unique_ptr<Backend> backend, MakeBackend(settings));
-  return ServeExecutor(settings, *backend);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Runners> runners, Runners::Open(settings));
+  return ServeExecutor(settings, *runners);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,15 @@
 
 namespace fixrunner::executor {
 
+struct Snapshot;
+// Keeps a snapshot in the SnapshotStore.
+using SnapshotHold = std::shared_ptr<const Snapshot>;
+
+// A year. No command gets a longer timeout, which could overflow a clock.
+inline constexpr int64_t kLongestTimeoutMs = int64_t{365} * 24 * 60 * 60 * 1000;
+
+inline absl::Status ClientLeft() { return absl::CancelledError("the client is gone"); }
+
 // The next batch of an upload, valid until the next call. Null at the end.
 using ChunkSource = std::function<absl::StatusOr<const FileChunks*>()>;
 
@@ -29,7 +39,7 @@ struct CommandObserver {
 };
 
 // A program of the executor's own that stays running. It has no network.
-struct ResidentCommand {
+struct BackgroundCommand {
   std::vector<std::string> argv;
   // It may read this folder of the machine, at the same path.
   std::filesystem::path folder;
@@ -39,9 +49,9 @@ struct ResidentCommand {
 };
 
 // Destroying it ends all its processes.
-class Resident {
+class BackgroundProcess {
  public:
-  virtual ~Resident() = default;
+  virtual ~BackgroundProcess() = default;
   // Once it has ended by itself: how, with what it wrote to stderr.
   virtual v1::Exit AwaitEnd() = 0;
 };
@@ -61,43 +71,43 @@ class Workspace {
   virtual absl::Status Read(const v1::ReadRequest& request, FileChunker& out) = 0;
   // In path order.
   virtual absl::StatusOr<std::vector<v1::FileChange>> ListChanges() = 0;
+  // Adds it to the SnapshotStore. Only TearDown may follow.
+  virtual absl::StatusOr<SnapshotHold> Freeze(const v1::SnapshotRequest& request) = 0;
   // Saves the repository's folder until Prune, and gives its path if that is on this machine. Only
   // TearDown may follow.
   virtual absl::StatusOr<std::string> Keep() = 0;
+  // From another thread, when the lease has ended: the call in progress must stop waiting for any
+  // remote service. Only Keep and TearDown may follow.
+  virtual void Abort() {}
   // Ends the remote machine behind it, if any, now and not in the background, and tells how that
   // went. It must be the last call.
   virtual v1::Sandbox::Cleanup TearDown() { return v1::Sandbox::CLEANUP_UNSPECIFIED; }
   // It must be the last call, and the workspace must outlive the result.
-  virtual absl::StatusOr<std::unique_ptr<Resident>> StartResident(const ResidentCommand&) {
+  virtual absl::StatusOr<std::unique_ptr<BackgroundProcess>> StartBackground(
+      const BackgroundCommand&) {
     return absl::UnimplementedError("only the local runner can hold a descriptor open");
   }
 };
 
-// A hold on a snapshot, which is not evicted while one exists.
-class Snapshot {
- public:
-  virtual ~Snapshot() = default;
-  virtual const std::string& note() const = 0;
-};
-
-// Safe to call from any thread. It takes only workspaces and snapshots of its own making, and must
-// outlive them.
+// One runner's implementation. Safe to call from any thread. It is given only snapshots of its own
+// making, and must outlive its workspaces. A call that waits for a remote service is CANCELLED as
+// soon as `stop` is requested, and what it had begun there is removed in the background.
 class Backend {
  public:
   virtual ~Backend() = default;
 
-  // All but the settings.
-  virtual v1::DescribeResponse Describe(const v1::DescribeRequest& request) = 0;
+  // All but `runner`.
+  virtual v1::RunnerDescription Describe(const v1::DescribeRequest& request) = 0;
+  virtual std::vector<v1::Finding> Diagnose() = 0;
   // An empty workspace if `snapshot` is null.
-  virtual absl::StatusOr<std::unique_ptr<Workspace>> Create(
-      const v1::Placement& placement, std::shared_ptr<const Snapshot> snapshot) = 0;
-  // The workspace is of no more use afterwards.
-  virtual absl::StatusOr<std::shared_ptr<const Snapshot>> Freeze(
-      Workspace& workspace, const v1::SnapshotRequest& request) = 0;
+  virtual absl::StatusOr<std::unique_ptr<Workspace>> Create(const v1::Placement& placement,
+                                                            SnapshotHold snapshot,
+                                                            const std::stop_token& stop) = 0;
   // Null on a miss.
-  virtual absl::StatusOr<std::shared_ptr<const Snapshot>> Find(const v1::Placement& placement,
-                                                               const std::string& key) = 0;
-  virtual absl::StatusOr<v1::PruneResponse> Prune(absl::Duration unused_for) = 0;
+  virtual absl::StatusOr<SnapshotHold> Find(const v1::LeaseSnapshotRequest& request,
+                                            const std::stop_token& stop) = 0;
+  // Removes the workspaces that it kept outside the Storage before that time, and counts them.
+  virtual absl::StatusOr<int> Prune(absl::Time /*cutoff*/) { return 0; }
 };
 
 }  // namespace fixrunner::executor

@@ -24,7 +24,7 @@ constexpr size_t kCacheBytes = 64 << 20;
 // A range comes to mean a newer version.
 constexpr absl::Duration kCacheLife = absl::Hours(24);
 constexpr int64_t kStepTimeoutMs = 120'000;
-constexpr size_t kMaxComplaintBytes = 1500;
+constexpr size_t kMaxErrorBytes = 1500;
 
 std::string Manifest(const v1::Program& program) {
   json manifest = {{"private", true}};
@@ -54,7 +54,7 @@ absl::Status RunStep(Workspace& workspace, absl::string_view what,
   request.set_install_network(install_network);
   std::string err;
   const auto collect = [&](v1::Stream, absl::string_view data) {
-    if (err.size() < kMaxComplaintBytes) absl::StrAppend(&err, data);
+    if (err.size() < kMaxErrorBytes) absl::StrAppend(&err, data);
     return true;
   };
   ASSIGN_OR_RETURN(const v1::Exit exit, workspace.Execute(request, {collect, cancelled}));
@@ -63,7 +63,7 @@ absl::Status RunStep(Workspace& workspace, absl::string_view what,
   if (!exit.detail().empty()) err = exit.detail();
   return absl::FailedPreconditionError(
       absl::StrCat("cannot ", what, " the dependencies: ",
-                   ToValidUtf8(absl::StripAsciiWhitespace(err).substr(0, kMaxComplaintBytes))));
+                   ToValidUtf8(absl::StripAsciiWhitespace(err).substr(0, kMaxErrorBytes))));
 }
 
 absl::StatusOr<std::string> ReadBack(Workspace& workspace, const std::string& path) {
@@ -132,7 +132,8 @@ absl::StatusOr<std::string> Bundler::Build(const std::string& manifest, const st
                                            const std::function<bool()>& cancelled) {
   v1::Placement placement;
   placement.set_runner(v1::RUNNER_LOCAL);
-  ASSIGN_OR_RETURN(const std::unique_ptr<Workspace> workspace, backend_.Create(placement, nullptr));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Workspace> workspace,
+                   backend_.Create(placement, nullptr, {}));
   FileChunks files;
   const auto add = [&](const char* path, v1::FileKind kind, std::string data) {
     v1::FileChunk& file = *files.Add();

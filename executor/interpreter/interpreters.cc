@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"

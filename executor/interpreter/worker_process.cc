@@ -58,19 +58,19 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(Backend& bac
   placement.set_runner(v1::RUNNER_LOCAL);
   // Wasm confines a program by itself, so a worker may also run where there is no sandbox.
   placement.set_trusted(true);
-  ASSIGN_OR_RETURN(worker->workspace_, backend.Create(placement, nullptr));
+  ASSIGN_OR_RETURN(worker->workspace_, backend.Create(placement, nullptr, {}));
   const json limits = {{"memoryMb", options.memory_mb},
                        {"keptOutputBytes", kKeptOutputBytes},
                        {"outputBytes", kMaxOutputBytes},
                        {"frameBytes", kMaxFrameBytes}};
   // Python's calls through C need more than V8's usual stack, and 8 MB are there.
-  const ResidentCommand command = {
+  const BackgroundCommand command = {
       .argv = {"node", "--stack-size=6000", "--expose-gc", "--max-semi-space-size=2",
                options.folder / "worker.mjs", std::string(LanguageName(language)), limits.dump()},
       .folder = options.folder,
       .memory_mb = options.memory_mb + kOverheadMb,
       .input = their_end.get()};
-  ASSIGN_OR_RETURN(worker->process_, worker->workspace_->StartResident(command));
+  ASSIGN_OR_RETURN(worker->process_, worker->workspace_->StartBackground(command));
   return worker;
 }
 

@@ -71,7 +71,7 @@ class WorkerProcess {
   const WorkerOptions& options_;
   const UniqueFd socket_;
   std::unique_ptr<Workspace> workspace_;
-  std::unique_ptr<Resident> process_;
+  std::unique_ptr<BackgroundProcess> process_;
   // Bytes from the socket, of which the first `taken_` have been given out as frames.
   std::string received_;
   size_t taken_ = 0;

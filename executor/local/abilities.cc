@@ -7,8 +7,8 @@
 #include "absl/strings/str_split.h"
 #include "common/ids.h"
 #include "common/status.h"
-#include "executor/local/process/command.h"
-#include "executor/local/process/seccomp_filter.h"
+#include "executor/process/command.h"
+#include "executor/process/seccomp_filter.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -48,11 +48,7 @@ absl::Status TrySandbox(const Abilities& abilities, bool overlay, const Settings
 
   const CommandPlan plan =
       machine.Plan({.argv = {"true"}, .repo = kSandboxWorkspace, .home = kSandboxWorkspace});
-  const Sandbox sandbox = {.bubblewrap = abilities.bubblewrap,
-                           .seccomp_filter = abilities.seccomp_filter,
-                           .layers = layers,
-                           .private_folder = folder,
-                           .mounts = plan.mounts};
+  const Sandbox sandbox = abilities.NewSandbox(layers, folder, plan.mounts);
   const Command command = {.argv = plan.argv,
                            .environment = plan.environment,
                            .directory = kSandboxWorkspace,
@@ -109,11 +105,9 @@ Abilities ProbeAbilities(const Settings& settings, const Machine& machine, Works
   return abilities;
 }
 
-Limits LimitsOf(const Settings& settings) {
-  return {.memory_mb = settings.Number(Setting::kLimitMemoryMb),
-          .processes = settings.Number(Setting::kLimitProcesses),
-          .disk_mb = settings.Number(Setting::kLimitDiskMb),
-          .output_mb = settings.Number(Setting::kLimitOutputMb)};
+absl::StatusOr<std::unique_ptr<Cgroup>> Abilities::NewCgroup(const Limits& limits) const {
+  if (!cgroups.ok()) return nullptr;
+  return Cgroup::Create(*cgroups, cgroup_prefix + RandomHex(6), limits);
 }
 
 }  // namespace fixrunner::executor

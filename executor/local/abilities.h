@@ -2,15 +2,15 @@
 
 #include <filesystem>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "common/settings.h"
-#include "executor/local/process/cgroup.h"
-#include "executor/local/workspace_root.h"
 #include "executor/machine/machine.h"
+#include "executor/process/cgroup.h"
+#include "executor/process/sandbox.h"
+#include "executor/storage/workspace_root.h"
 
 namespace fixrunner::executor {
 
@@ -24,12 +24,16 @@ struct Abilities {
   absl::StatusOr<CgroupParents> cgroups;
   // Of the names of this executor's cgroups.
   std::string cgroup_prefix;
+
+  Sandbox NewSandbox(Layers layers, std::filesystem::path folder, std::vector<Mount> mounts) const {
+    return {bubblewrap, seccomp_filter, std::move(layers), std::move(folder), std::move(mounts)};
+  }
+  // Null where there are no cgroups.
+  absl::StatusOr<std::unique_ptr<Cgroup>> NewCgroup(const Limits& limits) const;
 };
 
 // Takes about as long as one command. Also removes the cgroups of an executor that died.
 Abilities ProbeAbilities(const Settings& settings, const Machine& machine, WorkspaceRoot& root,
                          const std::function<bool()>& cancelled);
-
-Limits LimitsOf(const Settings& settings);
 
 }  // namespace fixrunner::executor

@@ -1,18 +1,12 @@
 #include "executor/local/execution.h"
 
-#include <algorithm>
-
 #include "absl/cleanup/cleanup.h"
-#include "common/ids.h"
 #include "common/status.h"
-#include "executor/local/process/command.h"
+#include "executor/process/command.h"
 #include "executor/proxy/install_proxy.h"
 
 namespace fixrunner::executor {
 namespace {
-
-// A year. Longer timeouts would overflow a clock.
-constexpr int64_t kLongestTimeoutMs = int64_t{365} * 24 * 60 * 60 * 1000;
 
 CommandNetwork NetworkOf(const LocalHost& host, const v1::ExecuteRequest& request) {
   if (request.install_network()) return CommandNetwork::kInstall;
@@ -27,12 +21,8 @@ CommandNetwork NetworkOf(const LocalHost& host, const v1::ExecuteRequest& reques
 absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite& site,
                                       CommandNetwork network, std::vector<Mount> mounts,
                                       Command command, const CommandObserver& observer) {
-  Sandbox sandbox = {.bubblewrap = host.abilities.bubblewrap,
-                     .seccomp_filter = host.abilities.seccomp_filter,
-                     .layers = site.layers,
-                     .private_folder = site.private_folder,
-                     .mounts = std::move(mounts),
-                     .shares_network = network == CommandNetwork::kMachine};
+  Sandbox sandbox = host.abilities.NewSandbox(site.layers, site.private_folder, std::move(mounts));
+  sandbox.shares_network = network == CommandNetwork::kMachine;
   command.sandbox = &sandbox;
   const bool is_agent = network == CommandNetwork::kAgent;
   if (network != CommandNetwork::kInstall && !is_agent) return RunCommand(command, observer);
@@ -65,7 +55,7 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
   Command command = {.argv = std::move(plan.argv),
                      .environment = std::move(plan.environment),
                      .directory = site.repo,
-                     .timeout_ms = std::min(request.timeout_ms(), kLongestTimeoutMs),
+                     .timeout_ms = request.timeout_ms(),
                      .limits = LimitsOf(host.settings),
                      .disk = &site.disk,
                      .prepare = site.prepare};
@@ -73,13 +63,8 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
   command.environment["TMPDIR"] = host.sandboxed() ? kSandboxTmp : site.private_folder;
   for (const auto& [name, value] : request.environment()) command.environment[name] = value;
 
-  std::unique_ptr<Cgroup> cgroup;
-  if (const Abilities& abilities = host.abilities; abilities.cgroups.ok()) {
-    ASSIGN_OR_RETURN(
-        cgroup,
-        Cgroup::Create(*abilities.cgroups, abilities.cgroup_prefix + RandomHex(6), command.limits));
-    command.cgroup = cgroup.get();
-  }
+  ASSIGN_OR_RETURN(std::unique_ptr<Cgroup> cgroup, host.abilities.NewCgroup(command.limits));
+  command.cgroup = cgroup.get();
   if (!host.sandboxed()) return RunCommand(command, observer);
   // The sandbox's process 1 has ended all the others, so the cgroup is only an empty folder.
   const absl::Cleanup remove_cgroup = [&] { host.root.DestroyLater(std::move(cgroup)); };

@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "executor/backend/backend.h"
-#include "executor/local/files/folder.h"
+#include "executor/files/folder.h"
 #include "executor/local/local_host.h"
-#include "executor/local/process/disk_watch.h"
+#include "executor/process/disk_watch.h"
 
 namespace fixrunner::executor {
 
@@ -27,5 +27,9 @@ struct ExecutionSite {
 absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& site,
                                    const v1::ExecuteRequest& request,
                                    const CommandObserver& observer);
+
+// The same, but for the proxy, and it does not wait.
+absl::StatusOr<std::unique_ptr<BackgroundProcess>> StartBackgroundAt(
+    const LocalHost& host, const ExecutionSite& site, const BackgroundCommand& background);
 
 }  // namespace fixrunner::executor

@@ -1,6 +1,7 @@
 #include "executor/local/findings.h"
 
 #include "absl/strings/str_cat.h"
+#include "api/rules/finding.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -73,16 +74,6 @@ Finding DescribeLimits(const Abilities& abilities, const Settings& settings) {
 }
 
 }  // namespace
-
-Finding MakeFinding(const char* topic, Finding::Level level, const std::string& detail,
-                    const std::string& remedy) {
-  Finding finding;
-  finding.set_topic(topic);
-  finding.set_level(level);
-  finding.set_detail(detail);
-  finding.set_remedy(remedy);
-  return finding;
-}
 
 std::string RefusalOf(const Abilities& abilities, const Settings& settings) {
   for (const Finding& finding :

@@ -11,9 +11,6 @@
 
 namespace fixrunner::executor {
 
-v1::Finding MakeFinding(const char* topic, v1::Finding::Level level, const std::string& detail,
-                        const std::string& remedy = "");
-
 // Why untrusted code may not run here, with the remedy. Empty if it may.
 std::string RefusalOf(const Abilities& abilities, const Settings& settings);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/local/abilities.h"
+#include "executor/storage/snapshot_store.h"
 
 namespace fixrunner::executor {
 
@@ -10,10 +11,16 @@ struct LocalHost {
   const Machine& machine;
   const Abilities& abilities;
   WorkspaceRoot& root;
+  SnapshotStore& snapshots;
 
   bool sandboxed() const { return abilities.sandbox.ok(); }
   bool forks_by_overlay() const {
     return abilities.overlays.ok() && settings.Text(Setting::kLocalForks) != "copy";
+  }
+  // What plain spawn made holds paths under this root, which are of no use under another.
+  SnapshotScope scope() const {
+    return {v1::RUNNER_LOCAL, sandboxed() ? "sandbox" : root.path().native(),
+            machine.Fingerprint()};
   }
 };
 

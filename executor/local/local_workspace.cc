@@ -2,13 +2,10 @@
 
 #include <cstdio>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
-#include "executor/local/execution.h"
-#include "executor/local/files/copier.h"
-#include "executor/local/process/sandbox.h"
-#include "executor/local/resident.h"
+#include "executor/files/copier.h"
+#include "executor/process/sandbox.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -32,15 +29,15 @@ LocalWorkspace::LocalWorkspace(const LocalHost& host, fs::path folder)
 
 LocalWorkspace::~LocalWorkspace() { host_.root.Discard(folder_); }
 
-absl::StatusOr<std::unique_ptr<LocalWorkspace>> LocalWorkspace::Create(
-    const LocalHost& host, SnapshotStore::Hold snapshot) {
+absl::StatusOr<std::unique_ptr<LocalWorkspace>> LocalWorkspace::Create(const LocalHost& host,
+                                                                       SnapshotHold snapshot) {
   ASSIGN_OR_RETURN(fs::path folder, host.root.NewFolder(host.root.live()));
   std::unique_ptr<LocalWorkspace> workspace(new LocalWorkspace(host, std::move(folder)));
   RETURN_IF_ERROR(workspace->Fill(std::move(snapshot)));
   return workspace;
 }
 
-absl::Status LocalWorkspace::Fill(SnapshotStore::Hold snapshot) {
+absl::Status LocalWorkspace::Fill(SnapshotHold snapshot) {
   RETURN_IF_ERROR(MakePrivateFolder(layers_.front()));
   if (!host_.sandboxed()) {
     // npm and Node look upwards for a project, and must find this one before any of the user's.
@@ -83,32 +80,24 @@ v1::CreateWorkspaceResponse LocalWorkspace::Describe() const {
   return response;
 }
 
-absl::Status LocalWorkspace::Upload(v1::Area area, const ChunkSource& source) {
-  return areas_.Upload(area, source);
-}
-
 absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& request,
                                                  const CommandObserver& observer) {
   RETURN_IF_ERROR(ClearLastCommand());
-  const ExecutionSite site = {.repo = VisibleRoot() / kRepo,
-                              .home = VisibleRoot() / kHomeFolder,
-                              .layers = layers_,
-                              .private_folder = PrivateFolder(++commands_),
-                              .disk = disk_,
-                              .prepare = [this] { return areas_.PrepareForCommand(); }};
-  RETURN_IF_ERROR(MakePrivateFolder(site.private_folder));
+  ASSIGN_OR_RETURN(ExecutionSite site, NextSite(VisibleRoot() / kRepo));
+  site.prepare = [this] { return areas_.PrepareForCommand(); };
   return ExecuteAt(host_, site, request, observer);
 }
 
-absl::StatusOr<std::unique_ptr<Resident>> LocalWorkspace::StartResident(
-    const ResidentCommand& command) {
-  const ExecutionSite site = {.repo = VisibleRoot(),
-                              .home = VisibleRoot() / kHomeFolder,
-                              .layers = layers_,
-                              .private_folder = PrivateFolder(++commands_),
-                              .disk = disk_};
-  RETURN_IF_ERROR(MakePrivateFolder(site.private_folder));
-  return StartResidentAt(host_, site, command);
+absl::StatusOr<std::unique_ptr<BackgroundProcess>> LocalWorkspace::StartBackground(
+    const BackgroundCommand& command) {
+  ASSIGN_OR_RETURN(const ExecutionSite site, NextSite(VisibleRoot()));
+  return StartBackgroundAt(host_, site, command);
+}
+
+absl::StatusOr<ExecutionSite> LocalWorkspace::NextSite(const fs::path& repo) {
+  const fs::path private_folder = PrivateFolder(++commands_);
+  RETURN_IF_ERROR(MakePrivateFolder(private_folder));
+  return ExecutionSite{repo, VisibleRoot() / kHomeFolder, layers_, private_folder, disk_};
 }
 
 absl::Status LocalWorkspace::ClearLastCommand() {
@@ -139,35 +128,20 @@ absl::Status LocalWorkspace::MoveAreas(std::initializer_list<const char*> areas,
   return absl::OkStatus();
 }
 
-absl::Status LocalWorkspace::Read(const v1::ReadRequest& request, FileChunker& out) {
-  return areas_.Read(request, out);
-}
-
-absl::StatusOr<std::vector<v1::FileChange>> LocalWorkspace::ListChanges() {
-  return areas_.ListChanges();
-}
-
 absl::StatusOr<std::string> LocalWorkspace::Keep() {
-  ASSIGN_OR_RETURN(const fs::path folder, host_.root.NewFolder(host_.root.kept()));
-  absl::Cleanup discard = [&] { host_.root.Discard(folder); };
-  if (layers_.size() == 1) {
-    RETURN_IF_ERROR(MoveAreas({kRepo}, folder));
-  } else {
+  return host_.root.Keep([&](const fs::path& folder) -> absl::Status {
+    if (layers_.size() == 1) return MoveAreas({kRepo}, folder);
     ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
     ASSIGN_OR_RETURN(const Folder repo, all.Enter(kRepo));
     RETURN_IF_ERROR(MakePrivateFolder(folder / kRepo));
-    RETURN_IF_ERROR(CopyFolder(repo, folder / kRepo).status());
-  }
-  std::move(discard).Cancel();
-  return folder / kRepo;
+    return CopyFolder(repo, folder / kRepo).status();
+  });
 }
 
-absl::StatusOr<SnapshotStore::Hold> LocalWorkspace::FreezeInto(SnapshotStore& store,
-                                                               SnapshotRecord record) {
-  record.origin = VisibleRoot();
-  if (base_ != nullptr) record.parent = base_->name;
-  return store.Add(std::move(record),
-                   [&](const fs::path& files) { return MoveAreas({kRepo, kHomeFolder}, files); });
+absl::StatusOr<SnapshotHold> LocalWorkspace::Freeze(const v1::SnapshotRequest& request) {
+  const auto fill = [&](const fs::path& files) { return MoveAreas({kRepo, kHomeFolder}, files); };
+  return host_.snapshots.Add(host_.scope(), request,
+                             {.parent = base_ ? base_->name : "", .origin = VisibleRoot()}, fill);
 }
 
 fs::path LocalWorkspace::PrivateFolder(int command) const {

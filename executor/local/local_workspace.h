@@ -5,10 +5,9 @@
 #include <string>
 
 #include "executor/backend/backend.h"
-#include "executor/local/files/areas.h"
-#include "executor/local/local_host.h"
-#include "executor/local/process/disk_watch.h"
-#include "executor/local/snapshot_store.h"
+#include "executor/files/areas.h"
+#include "executor/local/execution.h"
+#include "executor/process/disk_watch.h"
 
 namespace fixrunner::executor {
 
@@ -18,28 +17,35 @@ class LocalWorkspace final : public Workspace {
  public:
   // An empty one if `snapshot` is null.
   static absl::StatusOr<std::unique_ptr<LocalWorkspace>> Create(const LocalHost& host,
-                                                                SnapshotStore::Hold snapshot);
+                                                                SnapshotHold snapshot);
   LocalWorkspace(const LocalWorkspace&) = delete;
   LocalWorkspace& operator=(const LocalWorkspace&) = delete;
   ~LocalWorkspace() override;
 
   v1::CreateWorkspaceResponse Describe() const override;
-  absl::Status Upload(v1::Area area, const ChunkSource& source) override;
+  absl::Status Upload(v1::Area area, const ChunkSource& source) override {
+    return areas_.Upload(area, source);
+  }
   absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request,
                                    const CommandObserver& observer) override;
-  absl::Status Read(const v1::ReadRequest& request, FileChunker& out) override;
-  absl::StatusOr<std::vector<v1::FileChange>> ListChanges() override;
+  absl::Status Read(const v1::ReadRequest& request, FileChunker& out) override {
+    return areas_.Read(request, out);
+  }
+  absl::StatusOr<std::vector<v1::FileChange>> ListChanges() override {
+    return areas_.ListChanges();
+  }
+  // Moves the top layer into the store.
+  absl::StatusOr<SnapshotHold> Freeze(const v1::SnapshotRequest& request) override;
   absl::StatusOr<std::string> Keep() override;
-  absl::StatusOr<std::unique_ptr<Resident>> StartResident(const ResidentCommand& command) override;
-
-  // Moves the top layer into the store. It must be the last call.
-  absl::StatusOr<SnapshotStore::Hold> FreezeInto(SnapshotStore& store, SnapshotRecord record);
+  absl::StatusOr<std::unique_ptr<BackgroundProcess>> StartBackground(
+      const BackgroundCommand& command) override;
 
  private:
   LocalWorkspace(const LocalHost& host, std::filesystem::path folder);
 
-  absl::Status Fill(SnapshotStore::Hold snapshot);
+  absl::Status Fill(SnapshotHold snapshot);
   absl::Status WriteHomeFiles();
+  absl::StatusOr<ExecutionSite> NextSite(const std::filesystem::path& repo);
   absl::Status ClearLastCommand();
   absl::Status RenewTopLayer();
   absl::Status MoveAreas(std::initializer_list<const char*> areas,
@@ -53,7 +59,7 @@ class LocalWorkspace final : public Workspace {
   const std::filesystem::path folder_;
   Layers layers_;
   // The snapshot whose layers lie under ours.
-  SnapshotStore::Hold base_;
+  SnapshotHold base_;
   DiskWatch disk_;
   Areas areas_;
   int commands_ = 0;

@@ -1,1 +1,1 @@
-fixrunner_library(executor_service . rpc executor_interpreter absl::synchronization)
+fixrunner_library(executor_service . rpc executor executor_interpreter absl::synchronization)

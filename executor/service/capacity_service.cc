@@ -1,6 +1,6 @@
-#include "executor/service/capacity_service.h"
-
 #include "common/ids.h"
+#include "executor/backend/stop_when.h"
+#include "executor/service/services.h"
 #include "fixrunner/v1/operations.grpc.pb.h"
 
 namespace fixrunner::executor {
@@ -11,8 +11,8 @@ constexpr std::chrono::seconds kCancelPollPeriod(1);
 
 class CapacityService final : public v1::Capacity::Service {
  public:
-  CapacityService(const Settings& settings, Backend& backend, Shutdown& shutdown)
-      : settings_(settings), backend_(backend), shutdown_(shutdown) {}
+  CapacityService(const Settings& settings, Runners& runners, Shutdown& shutdown)
+      : settings_(settings), runners_(runners), shutdown_(shutdown) {}
 
   grpc::Status WatchCapacity(grpc::ServerContext* context, const v1::WatchCapacityRequest*,
                              grpc::ServerWriter<v1::CapacityState>* writer) override {
@@ -35,7 +35,10 @@ class CapacityService final : public v1::Capacity::Service {
   grpc::Status HoldsSnapshot(grpc::ServerContext* context, const v1::LeaseSnapshotRequest* request,
                              v1::HoldsSnapshotResponse* response) override {
     if (const absl::Status access = CheckAccess(*context); !access.ok()) return ToGrpc(access);
-    const auto snapshot = backend_.Find(request->placement(), request->key());
+    const absl::StatusOr<Backend*> backend = runners_.BackendOf(request->placement().runner());
+    if (!backend.ok()) return ToGrpc(backend.status());
+    const StopWhen cancel([context] { return context->IsCancelled(); });
+    const auto snapshot = (*backend)->Find(*request, cancel.token());
     response->set_holds(snapshot.ok() && *snapshot != nullptr);
     return ToGrpc(snapshot.status());
   }
@@ -46,17 +49,17 @@ class CapacityService final : public v1::Capacity::Service {
   }
 
   const Settings& settings_;
-  Backend& backend_;
+  Runners& runners_;
   Shutdown& shutdown_;
   const std::string instance_id_ = NewUuid();
 };
 
 }  // namespace
 
-GrpcServices::value_type MakeCapacityService(const Settings& settings, Backend& backend,
+GrpcServices::value_type MakeCapacityService(const Settings& settings, Runners& runners,
                                              Shutdown& shutdown) {
   return {v1::Capacity::service_full_name(),
-          std::make_shared<CapacityService>(settings, backend, shutdown)};
+          std::make_shared<CapacityService>(settings, runners, shutdown)};
 }
 
 }  // namespace fixrunner::executor

@@ -1,20 +1,21 @@
-#include "executor/service/executor_service.h"
-
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
+#include "api/rules/lease_id.h"
 #include "common/daemon.h"
+#include "common/ids.h"
 #include "common/logging.h"
 #include "common/status.h"
-#include "executor/service/capacity_service.h"
-#include "executor/service/interpreter_service.h"
+#include "executor/backend/stop_when.h"
 #include "executor/service/leases.h"
 #include "executor/service/requests.h"
+#include "executor/service/services.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
 #include "rpc/grpc_support.h"
 
@@ -29,13 +30,17 @@ constexpr int64_t kDefaultReadBytes = int64_t{64} << 20;
 // Even paths of the greatest length then fit in a message.
 constexpr int kChangesPerMessage = 500;
 
-absl::Status ClientLeft() { return absl::CancelledError("the client is gone"); }
+std::string LeaseIdFor(const ServerContext& context) {
+  const auto chosen = context.client_metadata().find(kLeaseIdHeader);
+  if (chosen == context.client_metadata().end()) return RandomHex(kLeaseIdBytes);
+  return {chosen->second.data(), chosen->second.size()};
+}
 
 class ExecutorService final : public v1::Executor::Service {
  public:
-  ExecutorService(const Settings& settings, Backend& backend)
+  ExecutorService(const Settings& settings, Runners& runners)
       : settings_(settings),
-        backend_(backend),
+        runners_(runners),
         leases_(std::chrono::seconds(settings.Number(Setting::kLeaseSeconds))) {}
 
   // A call may be between giving up one lease and taking the next.
@@ -44,7 +49,7 @@ class ExecutorService final : public v1::Executor::Service {
   grpc::Status Describe(ServerContext* context, const v1::DescribeRequest* request,
                         v1::DescribeResponse* response) override {
     return Answer(context, [&] {
-      *response = backend_.Describe(*request);
+      *response = runners_.Describe(*request);
       const KeyValues shaping = settings_.ShapingRuns(kExecutor);
       response->mutable_settings()->insert(shaping.begin(), shaping.end());
       return absl::OkStatus();
@@ -55,13 +60,18 @@ class ExecutorService final : public v1::Executor::Service {
                                v1::CreateWorkspaceResponse* response) override {
     return Answer(context, [&]() -> absl::Status {
       const RunLogScope logging(request->placement().label());
-      std::shared_ptr<const fixrunner::executor::Snapshot> snapshot;
+      SnapshotHold snapshot;
       if (!request->snapshot_lease_id().empty()) {
         ASSIGN_OR_RETURN(snapshot, leases_.FindSnapshot(request->snapshot_lease_id()));
       }
-      ASSIGN_OR_RETURN(auto workspace, backend_.Create(request->placement(), std::move(snapshot)));
+      ASSIGN_OR_RETURN(Backend* const backend,
+                       runners_.BackendOf(request->placement().runner(), snapshot));
+      const StopWhen cancel([context] { return context->IsCancelled(); });
+      ASSIGN_OR_RETURN(auto workspace,
+                       backend->Create(request->placement(), std::move(snapshot), cancel.token()));
       *response = workspace->Describe();
-      *response->mutable_lease() = leases_.Add(std::move(workspace));
+      ASSIGN_OR_RETURN(*response->mutable_lease(),
+                       Grant(*context, {.workspace = std::move(workspace)}));
       spdlog::debug("made workspace {}", response->lease().id());
       return absl::OkStatus();
     });
@@ -138,9 +148,10 @@ class ExecutorService final : public v1::Executor::Service {
         return absl::InvalidArgumentError("max_age_seconds must not be negative");
       }
       ASSIGN_OR_RETURN(Leases::Use use, Use(context, request->workspace_id()));
-      ASSIGN_OR_RETURN(auto snapshot, backend_.Freeze(use.workspace(), *request));
+      ASSIGN_OR_RETURN(auto snapshot, use.workspace().Freeze(*request));
       response->set_cleanup(use.Take()->TearDown());
-      *response->mutable_lease() = leases_.Add(std::move(snapshot));
+      ASSIGN_OR_RETURN(*response->mutable_lease(),
+                       Grant(*context, {.snapshot = std::move(snapshot)}));
       return absl::OkStatus();
     });
   }
@@ -148,10 +159,13 @@ class ExecutorService final : public v1::Executor::Service {
   grpc::Status LeaseSnapshot(ServerContext* context, const v1::LeaseSnapshotRequest* request,
                              v1::LeaseSnapshotResponse* response) override {
     return Answer(context, [&]() -> absl::Status {
-      ASSIGN_OR_RETURN(auto snapshot, backend_.Find(request->placement(), request->key()));
+      ASSIGN_OR_RETURN(Backend* const backend, runners_.BackendOf(request->placement().runner()));
+      const StopWhen cancel([context] { return context->IsCancelled(); });
+      ASSIGN_OR_RETURN(auto snapshot, backend->Find(*request, cancel.token()));
       if (snapshot == nullptr) return absl::OkStatus();
-      response->set_note(snapshot->note());
-      *response->mutable_lease() = leases_.Add(std::move(snapshot));
+      response->set_note(snapshot->record.note);
+      ASSIGN_OR_RETURN(*response->mutable_lease(),
+                       Grant(*context, {.snapshot = std::move(snapshot)}));
       return absl::OkStatus();
     });
   }
@@ -180,7 +194,8 @@ class ExecutorService final : public v1::Executor::Service {
   grpc::Status Prune(ServerContext* context, const v1::PruneRequest* request,
                      v1::PruneResponse* response) override {
     return Answer(context, [&]() -> absl::Status {
-      ASSIGN_OR_RETURN(*response, backend_.Prune(absl::Seconds(request->older_than_seconds())));
+      ASSIGN_OR_RETURN(*response,
+                       runners_.Prune(absl::Now() - absl::Seconds(request->older_than_seconds())));
       return absl::OkStatus();
     });
   }
@@ -193,13 +208,23 @@ class ExecutorService final : public v1::Executor::Service {
     return ToGrpc(access.ok() ? handle() : access);
   }
 
+  // A caller who gives up cancels and then releases the id. Since the lease is added before the
+  // cancel is looked for, either that release finds the lease or this finds the cancel.
+  absl::StatusOr<v1::Lease> Grant(const ServerContext& context, Leases::Held held) {
+    ASSIGN_OR_RETURN(v1::Lease lease, leases_.Add(LeaseIdFor(context), std::move(held)));
+    if (!context.IsCancelled()) return lease;
+    leases_.End(lease.id());
+    return ClientLeft();
+  }
+
   absl::StatusOr<Leases::Use> Use(ServerContext* context, const std::string& workspace_id) {
     return leases_.UseWorkspace(workspace_id, [context] { context->TryCancel(); });
   }
 
-  absl::StatusOr<v1::Exit> StreamCommand(ServerContext* context, const v1::ExecuteRequest& request,
+  absl::StatusOr<v1::Exit> StreamCommand(ServerContext* context, v1::ExecuteRequest request,
                                          ServerWriter<v1::ExecuteResponse>& writer) {
     ASSIGN_OR_RETURN(const Leases::Use use, Use(context, request.workspace_id()));
+    request.set_timeout_ms(std::min(request.timeout_ms(), kLongestTimeoutMs));
     v1::ExecuteResponse message;
     const CommandObserver observer = {
         .output =
@@ -215,7 +240,7 @@ class ExecutorService final : public v1::Executor::Service {
   }
 
   const Settings& settings_;
-  Backend& backend_;
+  Runners& runners_;
   Leases leases_;
   std::atomic<int> calls_ = 0;
 };
@@ -230,15 +255,16 @@ void Drain(ExecutorService& executor, absl::Duration limit) {
 
 }  // namespace
 
-absl::Status ServeExecutor(const Settings& settings, Backend& backend) {
-  ASSIGN_OR_RETURN(const auto interpreters, MakeInterpreterService(settings, backend));
+absl::Status ServeExecutor(const Settings& settings, Runners& runners) {
+  ASSIGN_OR_RETURN(Backend* const local, runners.BackendOf(v1::RUNNER_LOCAL));
+  ASSIGN_OR_RETURN(const auto interpreters, MakeInterpreterService(settings, *local));
   ASSIGN_OR_RETURN(const Tls tls, Tls::ForListener(settings));
-  const auto executor = std::make_shared<ExecutorService>(settings, backend);
+  const auto executor = std::make_shared<ExecutorService>(settings, runners);
   Shutdown shutdown;
   const GrpcServices services = {
       {v1::Executor::service_full_name(), executor},
       interpreters,
-      MakeCapacityService(settings, backend, shutdown),
+      MakeCapacityService(settings, runners, shutdown),
   };
   ASSIGN_OR_RETURN(GrpcServer server,
                    StartGrpcServer(settings.Text(Setting::kExecutorListen), services, tls));

@@ -1,8 +1,7 @@
-#include "executor/service/interpreter_service.h"
-
 #include "common/files.h"
 #include "common/status.h"
 #include "executor/interpreter/interpreters.h"
+#include "executor/service/services.h"
 #include "fixrunner/v1/interpreter.grpc.pb.h"
 
 namespace fixrunner::executor {

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "common/ids.h"
+#include "api/rules/lease_id.h"
+#include "common/pause.h"
 #include "common/text.h"
 
 namespace fixrunner::executor {
 namespace {
 
 // How long a call gets to notice the end of its lease, and to say so, before it is cut off.
-constexpr std::chrono::milliseconds kTimeout(500);
+constexpr std::chrono::milliseconds kStopGrace(500);
 
 absl::Status NoLease(absl::string_view kind, absl::string_view id) {
   return absl::NotFoundError(
@@ -20,12 +22,9 @@ absl::Status NoLease(absl::string_view kind, absl::string_view id) {
 
 }  // namespace
 
-struct Leases::Entry {
+struct Leases::Entry : Held {
   std::string id;
   Clock::time_point deadline;
-  // One of these two is set.
-  std::unique_ptr<Workspace> workspace;
-  std::shared_ptr<const Snapshot> snapshot;
   // Set while a call uses the workspace.
   std::function<void()> interrupt;
 };
@@ -52,33 +51,18 @@ std::unique_ptr<Workspace> Leases::Use::Take() {
 }
 
 Leases::Leases(std::chrono::milliseconds duration)
-    : duration_(duration), reaper_([this] { EndExpiredUntilStopped(); }) {}
+    : duration_(duration), reaper_(std::bind_front(&Leases::EndExpiredUntil, this)) {}
 
-Leases::~Leases() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  stop_requested_.notify_all();
-  reaper_.join();
-}
-
-v1::Lease Leases::Add(std::unique_ptr<Workspace> workspace) {
-  return Add(std::make_shared<Entry>(Entry{.workspace = std::move(workspace)}));
-}
-
-v1::Lease Leases::Add(std::shared_ptr<const Snapshot> snapshot) {
-  return Add(std::make_shared<Entry>(Entry{.snapshot = std::move(snapshot)}));
-}
-
-v1::Lease Leases::Add(std::shared_ptr<Entry> entry) {
-  v1::Lease lease;
-  lease.set_id(RandomHex(16));
-  lease.set_duration_ms(duration_.count());
-  entry->id = lease.id();
-  entry->deadline = Clock::now() + duration_;
+absl::StatusOr<v1::Lease> Leases::Add(const std::string& id, Held held) {
+  const auto entry = std::make_shared<Entry>(Entry{std::move(held), id, Clock::now() + duration_});
   const std::lock_guard lock(mutex_);
-  entries_.emplace(lease.id(), std::move(entry));
+  if (id.size() != 2 * kLeaseIdBytes || !std::ranges::all_of(id, absl::ascii_isxdigit) ||
+      !entries_.emplace(id, entry).second) {
+    return absl::InvalidArgumentError(absl::StrCat(Quoted(id), " cannot be the id of a new lease"));
+  }
+  v1::Lease lease;
+  lease.set_id(id);
+  lease.set_duration_ms(duration_.count());
   return lease;
 }
 
@@ -94,7 +78,7 @@ absl::StatusOr<Leases::Use> Leases::UseWorkspace(const std::string& id,
   return Use(*this, found->second);
 }
 
-absl::StatusOr<std::shared_ptr<const Snapshot>> Leases::FindSnapshot(const std::string& id) {
+absl::StatusOr<SnapshotHold> Leases::FindSnapshot(const std::string& id) {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(id);
   if (found == entries_.end() || !found->second->snapshot) return NoLease("snapshot", id);
@@ -121,28 +105,28 @@ std::unique_ptr<Workspace> Leases::End(const std::string& id) {
   entry = std::move(node.mapped());
 
   const auto unused = [&] { return !entry->interrupt; };
-  if (!use_ended_.wait_for(lock, kTimeout, unused)) {
+  if (!use_ended_.wait_for(lock, kStopGrace, unused)) {
     entry->interrupt();
+    if (entry->workspace != nullptr) entry->workspace->Abort();
     use_ended_.wait(lock, unused);
   }
   return std::move(entry->workspace);
 }
 
-void Leases::EndExpiredUntilStopped() {
-  std::unique_lock lock(mutex_);
-  while (!stopping_) {
+void Leases::EndExpiredUntil(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    std::unique_lock lock(mutex_);
     const auto first = std::ranges::min_element(
         entries_, {}, [](const auto& item) { return item.second->deadline; });
     // No lease that is added meanwhile can end before this.
-    const Clock::time_point next =
-        first == entries_.end() ? Clock::now() + duration_ : first->second->deadline;
-    if (next > Clock::now()) {
-      stop_requested_.wait_until(lock, next);
-    } else if (first != entries_.end()) {
-      const std::string id = first->first;
-      lock.unlock();
+    const Clock::duration left =
+        first == entries_.end() ? duration_ : first->second->deadline - Clock::now();
+    const std::string id = first == entries_.end() ? "" : first->first;
+    lock.unlock();
+    if (left > Clock::duration::zero()) {
+      Pause(std::chrono::ceil<std::chrono::milliseconds>(left), stop);
+    } else {
       End(id);
-      lock.lock();
     }
   }
 }

@@ -20,6 +20,12 @@ class Leases {
   struct Entry;
 
  public:
+  // One of the two is set.
+  struct Held {
+    std::unique_ptr<Workspace> workspace;
+    SnapshotHold snapshot;
+  };
+
   // One call's sole use of a workspace.
   class Use {
    public:
@@ -41,15 +47,14 @@ class Leases {
   };
 
   explicit Leases(std::chrono::milliseconds duration);
-  ~Leases();
 
-  v1::Lease Add(std::unique_ptr<Workspace> workspace);
-  v1::Lease Add(std::shared_ptr<const Snapshot> snapshot);
+  // INVALID_ARGUMENT: the id is malformed, or in use.
+  absl::StatusOr<v1::Lease> Add(const std::string& id, Held held);
 
   // `interrupt` must unblock a call that is stuck on its client when the lease ends.
   // NOT_FOUND: no such workspace. ABORTED: it is in use.
   absl::StatusOr<Use> UseWorkspace(const std::string& id, std::function<void()> interrupt);
-  absl::StatusOr<std::shared_ptr<const Snapshot>> FindSnapshot(const std::string& id);
+  absl::StatusOr<SnapshotHold> FindSnapshot(const std::string& id);
 
   bool empty();
   void Renew(const std::string& id);
@@ -59,18 +64,15 @@ class Leases {
  private:
   using Clock = std::chrono::steady_clock;
 
-  v1::Lease Add(std::shared_ptr<Entry> entry);
-  void EndExpiredUntilStopped();
+  void EndExpiredUntil(const std::stop_token& stop);
 
   const std::chrono::milliseconds duration_;
 
-  std::mutex mutex_;  // Guards these two, and the entries' fields.
+  std::mutex mutex_;  // Guards the entries and their fields.
   std::map<std::string, std::shared_ptr<Entry>> entries_;
-  bool stopping_ = false;
 
   std::condition_variable use_ended_;
-  std::condition_variable stop_requested_;
-  std::thread reaper_;
+  std::jthread reaper_;
 };
 
 }  // namespace fixrunner::executor

@@ -1,3 +1,3 @@
 add_subdirectory(guest)
-fixrunner_library(executor_tensorlake . executor_local http_client messages
+fixrunner_library(executor_tensorlake . executor_storage executor_process http_client
                   nlohmann_json::nlohmann_json)

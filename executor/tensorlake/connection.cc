@@ -1,8 +1,6 @@
 #include "executor/tensorlake/connection.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -10,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "common/pause.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "executor/proxy/url.h"
@@ -29,22 +28,15 @@ bool IsOutage(const HttpResponse& answer) {
 
 }  // namespace
 
-bool Pause(absl::Duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, absl::ToChronoMilliseconds(time),
-                                         [] { return false; });
-  return !stop.stop_requested();
-}
-
-absl::Status Persist(const RetryPolicy& retry, const std::function<absl::Status()>& attempt) {
+absl::Status Retry(const RetryPolicy& retry, const std::function<absl::Status()>& attempt) {
   absl::Status status = attempt();
   const absl::Time deadline = absl::Now() + retry.time;
   for (absl::Duration pause = kFirstPause;
        (absl::IsUnavailable(status) || absl::IsResourceExhausted(status)) &&
        absl::Now() + pause < deadline;
        pause = std::min(2 * pause, kLongestPause)) {
-    if (!Pause(pause, retry.stop)) return absl::CancelledError("cancelled");
+    if (!Pause(absl::ToChronoMilliseconds(pause), retry.stop))
+      return absl::CancelledError("cancelled");
     status = attempt();
   }
   return absl::IsUnavailable(status) ? absl::InternalError(status.message()) : status;
@@ -108,7 +100,7 @@ absl::Status Connection::Check(absl::string_view action,
 absl::StatusOr<std::string> Connection::Fetch(absl::string_view action, const HttpRequest& request,
                                               const RetryPolicy& retry) const {
   absl::StatusOr<HttpResponse> answer;
-  RETURN_IF_ERROR(Persist(retry, [&] {
+  RETURN_IF_ERROR(Retry(retry, [&] {
     answer = Send(request, retry.stop);
     return Check(action, answer);
   }));

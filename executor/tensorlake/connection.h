@@ -16,12 +16,9 @@ struct RetryPolicy {
   std::stop_token stop;
 };
 
-// False: `stop` was requested.
-bool Pause(absl::Duration time, const std::stop_token& stop = {});
-
 // Repeats `attempt`, with growing pauses, while it is UNAVAILABLE or RESOURCE_EXHAUSTED. A lasting
 // UNAVAILABLE becomes INTERNAL, which nobody else will try again.
-absl::Status Persist(const RetryPolicy& retry, const std::function<absl::Status()>& attempt);
+absl::Status Retry(const RetryPolicy& retry, const std::function<absl::Status()>& attempt);
 
 // For a part of a URL.
 std::string Escaped(absl::string_view text);
@@ -35,7 +32,7 @@ class Connection {
   explicit Connection(std::string key) : key_(std::move(key)) {}
 
   // One request. Any HTTP status is an OK result.
-  absl::StatusOr<HttpResponse> Send(HttpRequest request, const std::stop_token& stop = {}) const;
+  absl::StatusOr<HttpResponse> Send(HttpRequest request, const std::stop_token& stop) const;
 
   // Why "Tensorlake could not <action>", or OK for a 2xx answer. No message holds the key.
   //   UNAVAILABLE          an outage. The request may have had its effect.
@@ -44,7 +41,7 @@ class Connection {
   //   FAILED_PRECONDITION  the key, or something else about the request, was refused.
   absl::Status Check(absl::string_view action, const absl::StatusOr<HttpResponse>& answer) const;
 
-  // Sends and checks, with Persist, a request that is safe to repeat. Gives the body.
+  // Sends and checks, with Retry, a request that is safe to repeat. Gives the body.
   absl::StatusOr<std::string> Fetch(absl::string_view action, const HttpRequest& request,
                                     const RetryPolicy& retry) const;
 

@@ -9,9 +9,10 @@
 #include "absl/time/clock.h"
 #include "common/files.h"
 #include "common/ids.h"
+#include "common/pause.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "executor/local/process/launcher_process.h"
+#include "executor/process/launcher_process.h"
 
 namespace fixrunner::executor::tensorlake {
 namespace {
@@ -89,50 +90,52 @@ absl::StatusOr<KeyValues> LoadGuestPrograms() {
 }
 
 GuestClient::GuestClient(SandboxProxy proxy)
-    : proxy_(std::move(proxy)), mailbox_{"/tmp/.fixrunner-" + RandomHex(6)} {}
+    : proxy_(std::move(proxy)), spool_{"/tmp/.fixrunner-" + RandomHex(6)} {}
 
 absl::StatusOr<std::unique_ptr<GuestClient>> GuestClient::Start(SandboxProxy proxy,
                                                                 const KeyValues& programs,
-                                                                const fs::path& repo) {
+                                                                const fs::path& repo,
+                                                                const std::stop_token& stop) {
   std::unique_ptr<GuestClient> client(new GuestClient(std::move(proxy)));
-  RETURN_IF_ERROR(client->Install(programs, repo));
-  ASSIGN_OR_RETURN(
-      client->server_pid_,
-      client->proxy_.Start({client->Program(), "serve", client->mailbox_.folder, repo}, {}));
-  client->pulse_ = std::jthread([self = client.get()](const std::stop_token& stop) {
-    while (Pause(absl::FromChrono(guest::kPulseInterval), stop)) {
-      self->proxy_.Put(self->mailbox_.Pulse(), "\n", {absl::ZeroDuration(), stop}).IgnoreError();
+  RETURN_IF_ERROR(client->Install(programs, repo, stop));
+  ASSIGN_OR_RETURN(client->server_pid_,
+                   client->proxy_.Start({client->Program(), "serve", client->spool_.folder, repo},
+                                        {.stop = stop}));
+  client->heartbeat_ = std::jthread([self = client.get()](const std::stop_token& done) {
+    while (Pause(guest::kHeartbeatInterval, done)) {
+      self->proxy_.Put(self->spool_.Heartbeat(), "\n", {absl::ZeroDuration(), done}).IgnoreError();
     }
   });
   return client;
 }
 
-absl::Status GuestClient::Install(const KeyValues& programs, const fs::path& repo) const {
+absl::Status GuestClient::Install(const KeyValues& programs, const fs::path& repo,
+                                  const std::stop_token& stop) const {
   for (const auto& [name, content] : programs) {
     for (size_t at = 0; at < content.size(); at += kPartBytes) {
       RETURN_IF_ERROR(
-          proxy_.Put(mailbox_.Programs() / absl::StrFormat("%s.part%03d", name, at / kPartBytes),
-                     content.substr(at, kPartBytes), {kBootTimeout}));
+          proxy_.Put(spool_.Programs() / absl::StrFormat("%s.part%03d", name, at / kPartBytes),
+                     content.substr(at, kPartBytes), {kBootTimeout, stop}));
     }
   }
-  ASSIGN_OR_RETURN(const Finished script,
+  ASSIGN_OR_RETURN(const ProcessResult script,
                    proxy_.Run({"/bin/sh", "-c", kInstallScript, "sh",
-                               repo.parent_path() / ".fixrunner", mailbox_.Programs()},
-                              {kBootTimeout}));
+                               repo.parent_path() / ".fixrunner", spool_.Programs()},
+                              {kBootTimeout, stop}));
   if (script.code == 0) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
-      "The sandbox could not be set up: ", script.complaints,
+      "The sandbox could not be set up: ", script.stderr_tail,
       ". The image's user must be able to write the parent of TENSORLAKE_REMOTE_ROOT."));
 }
 
 absl::Status GuestClient::Call(const v1::GuestRequest& request, const OnReply& on_reply,
-                               absl::Duration work_time, const std::stop_token& stop) {
+                               const std::stop_token& stop, absl::Duration work_time) {
   const v1::GuestRequest* next = &request;
-  return Call([&] { return std::exchange(next, nullptr); }, on_reply, work_time, stop);
+  return Call([&] { return std::exchange(next, nullptr); }, on_reply, stop, work_time);
 }
 
 absl::Status GuestClient::Call(const Requests& requests, const OnReply& on_reply,
-                               absl::Duration work_time, const std::stop_token& stop) {
+                               const std::stop_token& stop, absl::Duration work_time) {
   ++call_;
   const RetryPolicy retry = {.stop = stop};
   RETURN_IF_ERROR(SendArchive(requests, retry));
@@ -151,7 +154,7 @@ absl::Status GuestClient::Interrupt(const RetryPolicy& retry) {
 
 absl::Status GuestClient::SendArchive(const Requests& requests, const RetryPolicy& retry) const {
   PartWriter parts([&](int64_t number, std::string data) {
-    return proxy_.Put(mailbox_.Part(call_, number), std::move(data), retry);
+    return proxy_.Put(spool_.Part(call_, number), std::move(data), retry);
   });
   io::CopyingOutputStreamAdaptor blocks(&parts, kPartBytes);
   io::GzipOutputStream::Options fast;
@@ -172,21 +175,22 @@ absl::StatusOr<v1::GuestReply> GuestClient::AwaitReply(int64_t number, absl::Dur
                                                        const RetryPolicy& retry) const {
   const absl::Time deadline = absl::Now() + limit;
   while (true) {
-    ASSIGN_OR_RETURN(const Finished wait, proxy_.Run({Program(), "wait", mailbox_.folder,
-                                                      absl::StrCat(call_), absl::StrCat(number)},
-                                                     retry));
+    ASSIGN_OR_RETURN(
+        const ProcessResult wait,
+        proxy_.Run({Program(), "wait", spool_.folder, absl::StrCat(call_), absl::StrCat(number)},
+                   retry));
     if (wait.code == 0) break;
     // A signal is a command's doing, or the kernel's, and waiting can begin again.
     if (wait.code > 0 && wait.code != guest::kNotYet) {
       return absl::InternalError(absl::StrCat(guest::kProgramName, " exited with code ", wait.code,
-                                              " in the sandbox: ", wait.complaints));
+                                              " in the sandbox: ", wait.stderr_tail));
     }
     ASSIGN_OR_RETURN(const std::optional<std::string> end, proxy_.EndOf(server_pid_, retry));
     if (end)
       return absl::InternalError(absl::StrCat("In the sandbox, ", guest::kProgramName, " ", *end));
     if (absl::Now() > deadline) return absl::InternalError("the sandbox has stopped answering");
   }
-  ASSIGN_OR_RETURN(const std::string bytes, proxy_.Get(mailbox_.Reply(call_, number), retry));
+  ASSIGN_OR_RETURN(const std::string bytes, proxy_.Get(spool_.Reply(call_, number), retry));
   v1::GuestReply reply;
   if (!reply.ParseFromString(bytes))
     return absl::InternalError("a reply from the sandbox arrived damaged");

@@ -29,31 +29,33 @@ class GuestClient {
   // `programs` is empty for a fork, which has them from its snapshot.
   static absl::StatusOr<std::unique_ptr<GuestClient>> Start(SandboxProxy proxy,
                                                             const KeyValues& programs,
-                                                            const std::filesystem::path& repo);
+                                                            const std::filesystem::path& repo,
+                                                            const std::stop_token& stop);
 
   // The guest may take `work_time` for a reply, and some minutes more. If the call is abandoned,
   // the guest learns of that with the next one.
-  absl::Status Call(const Requests& requests, const OnReply& on_reply,
-                    absl::Duration work_time = {}, const std::stop_token& stop = {});
+  absl::Status Call(const Requests& requests, const OnReply& on_reply, const std::stop_token& stop,
+                    absl::Duration work_time = {});
   absl::Status Call(const v1::GuestRequest& request, const OnReply& on_reply,
-                    absl::Duration work_time = {}, const std::stop_token& stop = {});
+                    const std::stop_token& stop, absl::Duration work_time = {});
   // Returns once the guest has ended whatever it was doing.
   absl::Status Interrupt(const RetryPolicy& retry);
 
  private:
   explicit GuestClient(SandboxProxy proxy);
 
-  absl::Status Install(const KeyValues& programs, const std::filesystem::path& repo) const;
+  absl::Status Install(const KeyValues& programs, const std::filesystem::path& repo,
+                       const std::stop_token& stop) const;
   absl::Status SendArchive(const Requests& requests, const RetryPolicy& retry) const;
   absl::StatusOr<v1::GuestReply> AwaitReply(int64_t number, absl::Duration limit,
                                             const RetryPolicy& retry) const;
-  std::string Program() const { return mailbox_.Programs() / guest::kProgramName; }
+  std::string Program() const { return spool_.Programs() / guest::kProgramName; }
 
   const SandboxProxy proxy_;
-  const guest::Mailbox mailbox_;
+  const guest::Spool spool_;
   int64_t server_pid_ = 0;
   int64_t call_ = 0;
-  std::jthread pulse_;
+  std::jthread heartbeat_;
 };
 
 }  // namespace fixrunner::executor::tensorlake

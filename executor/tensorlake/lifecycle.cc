@@ -46,6 +46,13 @@ const Json& PolicyOf(const Json& sandbox) {
   return Member(sandbox, sandbox.contains("network_policy") ? "network_policy" : "network");
 }
 
+bool HasMark(const Json& sandbox, const Mark& mark) {
+  const Json& denied = Member(PolicyOf(sandbox), "deny_out");
+  return !mark.empty() &&
+         std::is_permutation(mark.begin(), mark.end(), denied.begin(), denied.end(),
+                             [](const Json& a, const Json& b) { return a == b; });
+}
+
 RemoteState SandboxOf(const Json& sandbox) {
   RemoteState state = {.id = TextOf(sandbox, sandbox.contains("id") ? "id" : "sandbox_id"),
                        .status = TextOf(sandbox, "status"),
@@ -92,15 +99,16 @@ absl::Status Lifecycle::Probe() const {
       .status();
 }
 
-absl::StatusOr<RemoteState> Lifecycle::CreateSandbox(const SandboxOrder& order) const {
+absl::StatusOr<RemoteState> Lifecycle::CreateSandbox(const SandboxSpec& spec,
+                                                     const std::stop_token& stop) const {
   // A restore does not inherit the policy, so each create has it.
   Json body = {{"resources", ResourcesOf(settings_)},
                {"timeout_secs", settings_.Number(Setting::kTensorlakeTimeoutSeconds)},
-               {"network", PolicyJson({}, order.mark)}};
-  if (!order.name.empty()) body["name"] = order.name;
+               {"network", PolicyJson({}, spec.mark)}};
+  if (!spec.name.empty()) body["name"] = spec.name;
   const std::string& image = settings_.Text(Setting::kTensorlakeDefaultImage);
-  if (!order.snapshot_id.empty()) {
-    body["snapshot_id"] = order.snapshot_id;
+  if (!spec.snapshot_id.empty()) {
+    body["snapshot_id"] = spec.snapshot_id;
   } else if (!image.empty()) {
     body["image"] = image;
   }
@@ -109,7 +117,7 @@ absl::StatusOr<RemoteState> Lifecycle::CreateSandbox(const SandboxOrder& order) 
       absl::StrCat(absl::ToInt64Milliseconds(kCreateLimit));
   request.idle_timeout += kCreateLimit;
 
-  const absl::StatusOr<HttpResponse> answer = connection_.Send(request);
+  const absl::StatusOr<HttpResponse> answer = connection_.Send(request, stop);
   // Even a 504 may name the sandbox.
   RemoteState state = SandboxOf(Parsed(answer.ok() ? answer->body : ""));
   if (!state.id.empty() && (answer->Succeeded() || answer->status == 504)) return state;
@@ -127,35 +135,35 @@ absl::StatusOr<RemoteState> Lifecycle::GetSandbox(const std::string& id_or_name,
   return state;
 }
 
-absl::StatusOr<std::vector<std::string>> Lifecycle::RunningWith(const Mark& mark,
-                                                                const RetryPolicy& retry) const {
+absl::StatusOr<std::vector<std::string>> Lifecycle::SandboxesWith(const Mark& mark,
+                                                                  const RetryPolicy& retry) const {
   std::vector<std::string> ids;
-  std::string cursor;
-  do {
-    const std::string path = absl::StrCat("/sandboxes?status=running",
-                                          cursor.empty() ? "" : "&cursor=", Escaped(cursor));
-    ASSIGN_OR_RETURN(const std::string body,
-                     connection_.Fetch("list sandboxes", Request("GET", path), retry));
-    const Json page = Parsed(body);
-    for (const Json& sandbox : Member(page, "sandboxes")) {
-      const Json& denied = Member(PolicyOf(sandbox), "deny_out");
-      if (!mark.empty() &&
-          std::is_permutation(mark.begin(), mark.end(), denied.begin(), denied.end(),
-                              [](const Json& a, const Json& b) { return a == b; })) {
-        ids.push_back(SandboxOf(sandbox).id);
+  // One that is still starting shows only in the whole list, which may be long.
+  for (const char* list : {"/sandboxes?status=running", "/sandboxes?limit=100"}) {
+    std::string cursor;
+    do {
+      const std::string path =
+          absl::StrCat(list, cursor.empty() ? "" : "&cursor=", Escaped(cursor));
+      ASSIGN_OR_RETURN(const std::string body,
+                       connection_.Fetch("list sandboxes", Request("GET", path), retry));
+      const Json page = Parsed(body);
+      for (const Json& sandbox : Member(page, "sandboxes")) {
+        if (HasMark(sandbox, mark)) ids.push_back(SandboxOf(sandbox).id);
       }
-    }
-    const std::string next = TextOf(page, "next_cursor");
-    cursor = next == cursor ? "" : next;
-  } while (!cursor.empty());
+      const std::string next = TextOf(page, "next_cursor");
+      cursor = next == cursor ? "" : next;
+    } while (!cursor.empty());
+    if (!ids.empty()) break;
+  }
   return ids;
 }
 
-absl::Status Lifecycle::SetNetwork(const std::string& id, const NetworkPolicy& policy) const {
+absl::Status Lifecycle::SetNetwork(const std::string& id, const NetworkPolicy& policy,
+                                   const std::stop_token& stop) const {
   const HttpRequest request = WithJson(Request("PATCH", "/sandboxes/" + Escaped(id)),
                                        {{"network", PolicyJson(policy, {})}});
   ASSIGN_OR_RETURN(const std::string body,
-                   connection_.Fetch("set a sandbox's network", request, {}));
+                   connection_.Fetch("set a sandbox's network", request, {.stop = stop}));
   // A service that does not know the field would pass over it.
   const Json sandbox = Parsed(body);
   const Json& online = Member(PolicyOf(sandbox), "allow_internet_access");
@@ -169,20 +177,23 @@ absl::Status Lifecycle::Terminate(const std::string& id, const RetryPolicy& retr
   return Delete("terminate a sandbox", "/sandboxes/" + Escaped(id), retry);
 }
 
-absl::StatusOr<std::string> Lifecycle::StartSnapshot(const std::string& sandbox_id) const {
+absl::StatusOr<std::string> Lifecycle::StartSnapshot(const std::string& sandbox_id,
+                                                     const std::stop_token& stop) const {
   const absl::StatusOr<HttpResponse> answer = connection_.Send(
       WithJson(Request("POST", absl::StrCat("/sandboxes/", Escaped(sandbox_id), "/snapshot")),
-               {{"snapshot_type", "filesystem"}}));
+               {{"snapshot_type", "filesystem"}}),
+      stop);
   RETURN_IF_ERROR(connection_.Check("make a snapshot", answer));
   std::string id = TextOf(Parsed(answer->body), "snapshot_id");
   if (id.empty()) return NoId("snapshot");
   return id;
 }
 
-absl::StatusOr<RemoteState> Lifecycle::GetSnapshot(const std::string& id) const {
-  ASSIGN_OR_RETURN(
-      const std::string body,
-      connection_.Fetch("look at a snapshot", Request("GET", "/snapshots/" + Escaped(id)), {}));
+absl::StatusOr<RemoteState> Lifecycle::GetSnapshot(const std::string& id,
+                                                   const std::stop_token& stop) const {
+  ASSIGN_OR_RETURN(const std::string body,
+                   connection_.Fetch("look at a snapshot",
+                                     Request("GET", "/snapshots/" + Escaped(id)), {.stop = stop}));
   const Json snapshot = Parsed(body);
   return RemoteState{
       .id = id, .status = TextOf(snapshot, "status"), .reason = TextOf(snapshot, "error")};

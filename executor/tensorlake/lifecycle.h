@@ -21,7 +21,7 @@ struct NetworkPolicy {
 using Mark = std::vector<std::string>;
 Mark NewMark();
 
-struct SandboxOrder {
+struct SandboxSpec {
   // Either may be empty.
   std::string name;
   std::string snapshot_id;
@@ -49,18 +49,21 @@ class Lifecycle {
   absl::Status Probe() const;
 
   // Asks once for a sandbox with no network. It may not be running yet.
-  absl::StatusOr<RemoteState> CreateSandbox(const SandboxOrder& order) const;
+  absl::StatusOr<RemoteState> CreateSandbox(const SandboxSpec& spec,
+                                            const std::stop_token& stop) const;
   absl::StatusOr<RemoteState> GetSandbox(const std::string& id_or_name,
                                          const RetryPolicy& retry) const;
-  absl::StatusOr<std::vector<std::string>> RunningWith(const Mark& mark,
-                                                       const RetryPolicy& retry) const;
-  absl::Status SetNetwork(const std::string& id, const NetworkPolicy& policy) const;
+  absl::StatusOr<std::vector<std::string>> SandboxesWith(const Mark& mark,
+                                                         const RetryPolicy& retry) const;
+  absl::Status SetNetwork(const std::string& id, const NetworkPolicy& policy,
+                          const std::stop_token& stop) const;
   // One that is unknown is no error.
   absl::Status Terminate(const std::string& id, const RetryPolicy& retry) const;
 
   // Asks once, and gives the snapshot's id.
-  absl::StatusOr<std::string> StartSnapshot(const std::string& sandbox_id) const;
-  absl::StatusOr<RemoteState> GetSnapshot(const std::string& id) const;
+  absl::StatusOr<std::string> StartSnapshot(const std::string& sandbox_id,
+                                            const std::stop_token& stop) const;
+  absl::StatusOr<RemoteState> GetSnapshot(const std::string& id, const std::stop_token& stop) const;
   absl::StatusOr<std::vector<std::string>> SnapshotsOf(const std::string& sandbox_id,
                                                        const RetryPolicy& retry) const;
   // One that is unknown is no error.

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/ids.h"
+#include "common/pause.h"
 #include "common/status.h"
 #include "common/text.h"
 
@@ -13,26 +14,28 @@ namespace {
 
 constexpr absl::Duration kLongestWait = absl::Minutes(5);
 
-// Records the debt, and asks for the thing.
-absl::StatusOr<Provisioned> Order(
-    Janitor& janitor, const std::function<v1::Debt()>& describe,
-    const std::function<absl::StatusOr<RemoteState>(const v1::Debt&)>& ask) {
+// Records the resource, and asks for it.
+absl::StatusOr<Provisioned> Acquire(
+    ResourceTracker& tracker, const std::function<RemoteResource()>& describe,
+    const std::function<absl::StatusOr<RemoteState>(const RemoteResource&)>& ask,
+    const std::stop_token& stop) {
   Provisioned made;
-  RETURN_IF_ERROR(Persist({}, [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(std::unique_ptr<Janitor::Claim> claim, janitor.Record(describe()));
-    absl::StatusOr<RemoteState> state = ask(claim->debt());
+  RETURN_IF_ERROR(Retry({.stop = stop}, [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(std::unique_ptr<ResourceTracker::Handle> handle, tracker.Record(describe()));
+    absl::StatusOr<RemoteState> state = ask(handle->resource());
     const absl::Status& status = state.status();
-    // It may have been made, so the debt stands.
-    if (absl::IsUnavailable(status) || absl::IsInternal(status)) return status;
+    // It may have been made, so the record stays.
+    if (absl::IsUnavailable(status) || absl::IsInternal(status) || absl::IsCancelled(status))
+      return status;
     if (!status.ok()) {
-      claim->Forget();
+      handle->Forget();
       return absl::IsNotFound(status) ? absl::FailedPreconditionError(status.message()) : status;
     }
-    claim->debt().set_id(state->id);
-    made = {*std::move(state), std::move(claim)};
+    handle->resource().set_id(state->id);
+    made = {*std::move(state), std::move(handle)};
     return absl::OkStatus();
   }));
-  RETURN_IF_ERROR(made.claim->Save());
+  RETURN_IF_ERROR(made.handle->Save());
   return made;
 }
 
@@ -44,12 +47,13 @@ absl::Status NotReady(absl::string_view thing, const RemoteState& state) {
 }
 
 // Updates the state for as long as `is_under_way` holds for it, within reason.
-absl::Status Follow(RemoteState& state, const std::function<bool()>& is_under_way,
-                    const std::function<absl::StatusOr<RemoteState>()>& look) {
+absl::Status Poll(RemoteState& state, const std::function<bool()>& is_under_way,
+                  const std::function<absl::StatusOr<RemoteState>()>& look,
+                  const std::stop_token& stop) {
   const absl::Time deadline = absl::Now() + kLongestWait;
   for (absl::Duration pause = absl::Milliseconds(10); is_under_way() && absl::Now() < deadline;
        pause = std::min(2 * pause, absl::Seconds(1))) {
-    Pause(pause);
+    if (!Pause(absl::ToChronoMilliseconds(pause), stop)) return absl::CancelledError();
     ASSIGN_OR_RETURN(state, look());
   }
   return absl::OkStatus();
@@ -57,24 +61,25 @@ absl::Status Follow(RemoteState& state, const std::function<bool()>& is_under_wa
 
 }  // namespace
 
-absl::StatusOr<Provisioned> ProvisionSandbox(const Lifecycle& lifecycle, Janitor& janitor,
+absl::StatusOr<Provisioned> ProvisionSandbox(const Lifecycle& lifecycle, ResourceTracker& tracker,
                                              const std::string& name_stem,
-                                             const std::string& snapshot_id) {
+                                             const std::string& snapshot_id,
+                                             const std::stop_token& stop) {
   const auto describe = [&] {
-    v1::Debt debt;
-    debt.set_kind(v1::Debt::KIND_SANDBOX);
-    if (!name_stem.empty()) debt.set_name(absl::StrCat(name_stem, "-", RandomHex(2)));
-    for (const std::string& address : NewMark()) debt.add_mark(address);
-    return debt;
+    RemoteResource resource;
+    resource.set_kind(RemoteResource::KIND_SANDBOX);
+    if (!name_stem.empty()) resource.set_name(absl::StrCat(name_stem, "-", RandomHex(2)));
+    for (const std::string& address : NewMark()) resource.add_mark(address);
+    return resource;
   };
-  const auto ask = [&](const v1::Debt& debt) {
+  const auto ask = [&](const RemoteResource& resource) {
     return lifecycle.CreateSandbox(
-        {debt.name(), snapshot_id, {debt.mark().begin(), debt.mark().end()}});
+        {resource.name(), snapshot_id, {resource.mark().begin(), resource.mark().end()}}, stop);
   };
-  ASSIGN_OR_RETURN(Provisioned sandbox, Order(janitor, describe, ask));
+  ASSIGN_OR_RETURN(Provisioned sandbox, Acquire(tracker, describe, ask, stop));
   RemoteState& state = sandbox.state;
-  const auto look = [&] { return lifecycle.GetSandbox(state.id, {}); };
-  RETURN_IF_ERROR(Follow(state, [&] { return state.status == "pending"; }, look));
+  const auto look = [&] { return lifecycle.GetSandbox(state.id, {.stop = stop}); };
+  RETURN_IF_ERROR(Poll(state, [&] { return state.status == "pending"; }, look, stop));
   if (state.status == "running" && state.url.empty()) {
     ASSIGN_OR_RETURN(state, look());
   }
@@ -82,27 +87,28 @@ absl::StatusOr<Provisioned> ProvisionSandbox(const Lifecycle& lifecycle, Janitor
   return sandbox;
 }
 
-absl::StatusOr<Provisioned> ProvisionSnapshot(const Lifecycle& lifecycle, Janitor& janitor,
-                                              const std::string& sandbox_id) {
+absl::StatusOr<Provisioned> ProvisionSnapshot(const Lifecycle& lifecycle, ResourceTracker& tracker,
+                                              const std::string& sandbox_id,
+                                              const std::stop_token& stop) {
   const auto describe = [&] {
-    v1::Debt debt;
-    debt.set_kind(v1::Debt::KIND_SNAPSHOT);
-    debt.set_source_sandbox_id(sandbox_id);
-    return debt;
+    RemoteResource resource;
+    resource.set_kind(RemoteResource::KIND_SNAPSHOT);
+    resource.set_source_sandbox_id(sandbox_id);
+    return resource;
   };
-  const auto ask = [&](const v1::Debt&) -> absl::StatusOr<RemoteState> {
-    absl::StatusOr<std::string> id = lifecycle.StartSnapshot(sandbox_id);
+  const auto ask = [&](const RemoteResource&) -> absl::StatusOr<RemoteState> {
+    absl::StatusOr<std::string> id = lifecycle.StartSnapshot(sandbox_id, stop);
     // A second snapshot of this sandbox could not be told from a lost first.
     if (absl::IsUnavailable(id.status())) return absl::InternalError(id.status().message());
     RETURN_IF_ERROR(id.status());
     return RemoteState{.id = *std::move(id)};
   };
-  ASSIGN_OR_RETURN(Provisioned snapshot, Order(janitor, describe, ask));
+  ASSIGN_OR_RETURN(Provisioned snapshot, Acquire(tracker, describe, ask, stop));
   RemoteState& state = snapshot.state;
   // One that is `local_ready` can be restored, but is not known to outlive its sandbox.
-  RETURN_IF_ERROR(Follow(
+  RETURN_IF_ERROR(Poll(
       state, [&] { return state.status != "completed" && state.status != "failed"; },
-      [&] { return lifecycle.GetSnapshot(state.id); }));
+      [&] { return lifecycle.GetSnapshot(state.id, stop); }, stop));
   if (state.status != "completed") return NotReady("snapshot", state);
   return snapshot;
 }

@@ -12,17 +12,17 @@
 namespace fixrunner::executor::tensorlake {
 namespace {
 
-constexpr size_t kComplaintBytes = 500;
+constexpr size_t kStderrBytes = 500;
 constexpr absl::string_view kRunAction = "run a process";
 
 Json ProcessJson(const std::vector<std::string>& argv) {
   return {{"command", argv.front()}, {"args", std::vector(argv.begin() + 1, argv.end())}};
 }
 
-void AddComplaint(const Json& line, std::string& complaints) {
+void AddStderrLine(const Json& line, std::string& stderr_tail) {
   if (!line.is_string()) return;
-  absl::StrAppend(&complaints, complaints.empty() ? "" : " ", line.get<std::string>());
-  complaints.erase(0, complaints.size() - std::min(complaints.size(), kComplaintBytes));
+  absl::StrAppend(&stderr_tail, stderr_tail.empty() ? "" : " ", line.get<std::string>());
+  stderr_tail.erase(0, stderr_tail.size() - std::min(stderr_tail.size(), kStderrBytes));
 }
 
 // Of a process, or of the last frame of a run.
@@ -34,15 +34,15 @@ std::optional<int> CodeOf(const Json& end) {
 }
 
 // Frames are told by their keys. UNAVAILABLE: the stream stops short, which it may do cleanly.
-absl::Status ReadRun(const std::string& stream, Finished& finished) {
-  finished = {};
+absl::Status ReadRun(const std::string& stream, ProcessResult& result) {
+  result = {};
   ASSIGN_OR_RETURN(const std::vector<StreamEvent> events, EventStreamParser().Feed(stream));
   for (const StreamEvent& event : events) {
     const Json frame = Parsed(event.data);
     if (TextOf(frame, "stream") == "stderr")
-      AddComplaint(Member(frame, "line"), finished.complaints);
+      AddStderrLine(Member(frame, "line"), result.stderr_tail);
     if (const std::optional<int> code = CodeOf(frame)) {
-      finished.code = *code;
+      result.code = *code;
       return absl::OkStatus();
     }
   }
@@ -89,18 +89,18 @@ absl::StatusOr<std::string> SandboxProxy::Get(const std::string& path,
   return connection_->Fetch("read a file", Request("GET", "/files?path=" + Escaped(path)), retry);
 }
 
-absl::StatusOr<Finished> SandboxProxy::Run(const std::vector<std::string>& argv,
-                                           const RetryPolicy& retry) const {
+absl::StatusOr<ProcessResult> SandboxProxy::Run(const std::vector<std::string>& argv,
+                                                const RetryPolicy& retry) const {
   HttpRequest request = WithJson(Request("POST", "/processes/run"), ProcessJson(argv));
   request.headers["Accept"] = "text/event-stream";
-  Finished finished;
-  RETURN_IF_ERROR(Persist(retry, [&] {
+  ProcessResult result;
+  RETURN_IF_ERROR(Retry(retry, [&] {
     const absl::StatusOr<HttpResponse> answer = connection_->Send(request, retry.stop);
     RETURN_IF_ERROR(connection_->Check(kRunAction, answer));
-    return ReadRun(answer->body, finished);
+    return ReadRun(answer->body, result);
   }));
-  finished.complaints = ToValidUtf8(finished.complaints);
-  return finished;
+  result.stderr_tail = ToValidUtf8(result.stderr_tail);
+  return result;
 }
 
 absl::StatusOr<int64_t> SandboxProxy::Start(const std::vector<std::string>& argv,
@@ -127,10 +127,10 @@ absl::StatusOr<std::optional<std::string>> SandboxProxy::EndOf(int64_t pid,
   const int code = CodeOf(process).value_or(0);
   if (code < 0) return absl::StrCat("was killed by signal ", -code);
 
-  std::string complaints;
+  std::string stderr_tail;
   const Json printed = Parsed(fetch("/stderr").value_or(""));
-  for (const Json& line : Member(printed, "lines")) AddComplaint(line, complaints);
-  return absl::StrCat("exited with code ", code, ": ", ToValidUtf8(complaints));
+  for (const Json& line : Member(printed, "lines")) AddStderrLine(line, stderr_tail);
+  return absl::StrCat("exited with code ", code, ": ", ToValidUtf8(stderr_tail));
 }
 
 }  // namespace fixrunner::executor::tensorlake

@@ -8,11 +8,11 @@
 
 namespace fixrunner::executor::tensorlake {
 
-struct Finished {
+struct ProcessResult {
   // Negative: the signal that ended it.
   int code = 0;
   // The last lines that it printed to standard error.
-  std::string complaints;
+  std::string stderr_tail;
 };
 
 // The service's plane for one sandbox's files and processes. Every request may be repeated, so the
@@ -28,8 +28,8 @@ class SandboxProxy {
   absl::Status Put(const std::string& path, std::string data, const RetryPolicy& retry) const;
   absl::StatusOr<std::string> Get(const std::string& path, const RetryPolicy& retry) const;
 
-  absl::StatusOr<Finished> Run(const std::vector<std::string>& argv,
-                               const RetryPolicy& retry) const;
+  absl::StatusOr<ProcessResult> Run(const std::vector<std::string>& argv,
+                                    const RetryPolicy& retry) const;
   // Gives the process's id.
   absl::StatusOr<int64_t> Start(const std::vector<std::string>& argv,
                                 const RetryPolicy& retry) const;

@@ -3,35 +3,27 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "absl/time/clock.h"
+#include "api/rules/finding.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "executor/local/files/areas.h"
-#include "executor/local/findings.h"
+#include "executor/files/areas.h"
 #include "executor/tensorlake/remote_workspace.h"
 
-namespace fixrunner::executor {
-namespace tensorlake {
+namespace fixrunner::executor::tensorlake {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr char kTopic[] = "tensorlake";
-// The one file of a snapshot's stub in the cache.
-constexpr char kIdFile[] = "tensorlake-id";
 
-struct RemoteSnapshot final : Snapshot {
-  RemoteSnapshot(SnapshotStore::Hold stub, std::string id)
-      : stub(std::move(stub)), id(std::move(id)) {}
-  const std::string& note() const override { return stub->note(); }
+// Empty for no snapshot.
+absl::StatusOr<std::string> SnapshotIdOf(const SnapshotHold& stub) {
+  if (stub == nullptr) return "";
+  return ReadFile(stub->layers.front() / kSnapshotIdFile);
+}
 
-  const SnapshotStore::Hold stub;
-  const std::string id;
-};
-
-// All that a snapshot's content, or its use, depends on.
-std::string FingerprintOf(const Settings& settings, const KeyValues& programs) {
+SnapshotScope ScopeOf(const Settings& settings, const KeyValues& programs) {
   Digest digest;
   for (const Setting setting :
        {Setting::kTensorlakeApiUrl, Setting::kTensorlakeDefaultImage, Setting::kTensorlakeDiskMb,
@@ -39,89 +31,59 @@ std::string FingerprintOf(const Settings& settings, const KeyValues& programs) {
     digest.Add(settings.Text(setting));
   }
   for (const auto& [name, content] : programs) digest.Add(content);
-  return digest.Hex();
+  return {v1::RUNNER_TENSORLAKE, kTopic, digest.Hex()};
 }
 
 class TensorlakeBackend final : public Backend {
  public:
-  TensorlakeBackend(const Settings& settings, WorkspaceRoot& root, SnapshotStore& snapshots,
-                    KeyValues programs, const fs::path& ledger)
+  TensorlakeBackend(const Settings& settings, Storage storage, KeyValues programs,
+                    const fs::path& records)
       : settings_(settings),
-        root_(root),
-        snapshots_(snapshots),
         programs_(std::move(programs)),
-        fingerprint_(FingerprintOf(settings, programs_)),
         lifecycle_(settings),
-        janitor_(lifecycle_, ledger, root.snapshots()) {}
+        tracker_(lifecycle_, records, storage.root.snapshots()),
+        host_{settings, lifecycle_, tracker_, storage, ScopeOf(settings, programs_)} {}
 
-  v1::DescribeResponse Describe(const v1::DescribeRequest& request) override {
-    v1::DescribeResponse response;
-    v1::RunnerDescription& runner = *response.add_runners();
-    runner.set_runner(v1::RUNNER_TENSORLAKE);
+  v1::RunnerDescription Describe(const v1::DescribeRequest&) override {
+    v1::RunnerDescription runner;
     runner.set_isolation(v1::ISOLATION_MICROVM);
     *runner.mutable_sandbox() = DescribeSandboxes(settings_);
-    if (request.diagnose()) *response.add_findings() = Diagnose();
-    return response;
+    return runner;
   }
 
-  absl::StatusOr<std::unique_ptr<Workspace>> Create(
-      const v1::Placement& placement, std::shared_ptr<const Snapshot> snapshot) override {
-    const std::string snapshot_id =
-        snapshot ? static_cast<const RemoteSnapshot&>(*snapshot).id : "";
-    ASSIGN_OR_RETURN(Provisioned sandbox,
-                     ProvisionSandbox(lifecycle_, janitor_, NameStem(placement), snapshot_id));
+  std::vector<v1::Finding> Diagnose() override { return {CheckService()}; }
+
+  absl::StatusOr<std::unique_ptr<Workspace>> Create(const v1::Placement& placement,
+                                                    SnapshotHold snapshot,
+                                                    const std::stop_token& stop) override {
+    ASSIGN_OR_RETURN(const std::string snapshot_id, SnapshotIdOf(snapshot));
+    ASSIGN_OR_RETURN(Provisioned sandbox, ProvisionSandbox(lifecycle_, tracker_,
+                                                           NameStem(placement), snapshot_id, stop));
     ASSIGN_OR_RETURN(SandboxProxy proxy,
                      SandboxProxy::For(lifecycle_.connection(), sandbox.state,
                                        settings_.Text(Setting::kTensorlakeApiUrl)));
     const KeyValues none;
     ASSIGN_OR_RETURN(auto guest, GuestClient::Start(std::move(proxy), snapshot ? none : programs_,
-                                                    RemoteRootOf(settings_)));
-    return std::make_unique<RemoteWorkspace>(RemoteHost{settings_, lifecycle_, root_},
-                                             std::move(snapshot), std::move(sandbox),
+                                                    RemoteRootOf(settings_), stop));
+    return std::make_unique<RemoteWorkspace>(host_, std::move(snapshot), std::move(sandbox),
                                              std::move(guest));
   }
 
-  absl::StatusOr<std::shared_ptr<const Snapshot>> Freeze(
-      Workspace& workspace, const v1::SnapshotRequest& request) override {
-    auto& remote = static_cast<RemoteWorkspace&>(workspace);
-    SnapshotRecord record = RecordFor(request, FullKey(request.key()));
-    ASSIGN_OR_RETURN(record.bytes, remote.Seal());
-    ASSIGN_OR_RETURN(const Provisioned made,
-                     ProvisionSnapshot(lifecycle_, janitor_, remote.sandbox_id()));
-    ASSIGN_OR_RETURN(SnapshotStore::Hold stub,
-                     snapshots_.Add(std::move(record), [&](const fs::path& files) {
-                       made.claim->debt().set_cache_folder(files.parent_path().filename());
-                       RETURN_IF_ERROR(made.claim->Save());
-                       return WriteFile(files / kIdFile, made.state.id);
-                     }));
-    return std::make_shared<RemoteSnapshot>(std::move(stub), made.state.id);
-  }
-
-  absl::StatusOr<std::shared_ptr<const Snapshot>> Find(const v1::Placement&,
-                                                       const std::string& key) override {
-    SnapshotStore::Hold stub = snapshots_.Find(FullKey(key));
-    const std::string id = stub ? ReadFile(stub->layers.front() / kIdFile).value_or("") : "";
+  absl::StatusOr<SnapshotHold> Find(const v1::LeaseSnapshotRequest& request,
+                                    const std::stop_token& stop) override {
+    SnapshotHold stub = host_.storage.snapshots.Find(host_.scope, request.key());
+    const std::string id = SnapshotIdOf(stub).value_or("");
     if (id.empty()) return nullptr;
     // Somebody may have deleted it there.
-    const absl::StatusOr<RemoteState> state = lifecycle_.GetSnapshot(id);
+    const absl::StatusOr<RemoteState> state = lifecycle_.GetSnapshot(id, stop);
     if (absl::IsNotFound(state.status())) return nullptr;
     RETURN_IF_ERROR(state.status());
-    if (state->status != "completed") return nullptr;
-    return std::make_shared<RemoteSnapshot>(std::move(stub), id);
+    return state->status == "completed" ? stub : nullptr;
   }
 
-  absl::StatusOr<v1::PruneResponse> Prune(absl::Duration unused_for) override {
-    ASSIGN_OR_RETURN(const int kept, janitor_.Prune(absl::Now() - unused_for));
-    v1::PruneResponse pruned;
-    pruned.set_kept_workspaces(kept);
-    return pruned;
-  }
+  absl::StatusOr<int> Prune(absl::Time cutoff) override { return tracker_.Prune(cutoff); }
 
  private:
-  std::string FullKey(const std::string& key) const {
-    return Digest().Add(key).Add(kTopic).Add(fingerprint_).Hex();
-  }
-
   std::string NameStem(const v1::Placement& placement) const {
     if (!settings_.Flag(Setting::kTensorlakeUseNamedSandboxes)) return "";
     const std::string label =
@@ -129,14 +91,14 @@ class TensorlakeBackend final : public Backend {
     return absl::StrCat(settings_.Text(Setting::kTensorlakeSandboxNamePrefix), "-", label);
   }
 
-  v1::Finding Diagnose() {
+  v1::Finding CheckService() {
     if (const absl::Status probed = lifecycle_.Probe(); !probed.ok()) {
       const bool is_default = settings_.Text(Setting::kRunnerDefault) == "tensorlake";
       return MakeFinding(
           kTopic, is_default ? v1::Finding::LEVEL_PROBLEM : v1::Finding::LEVEL_WARNING,
           std::string(probed.message()), "Check TENSORLAKE_API_KEY and TENSORLAKE_API_URL.");
     }
-    if (const int overdue = janitor_.Overdue(); overdue > 0) {
+    if (const int overdue = tracker_.Overdue(); overdue > 0) {
       return MakeFinding(
           kTopic, v1::Finding::LEVEL_WARNING,
           absl::StrCat(
@@ -148,12 +110,10 @@ class TensorlakeBackend final : public Backend {
   }
 
   const Settings& settings_;
-  WorkspaceRoot& root_;
-  SnapshotStore& snapshots_;
   const KeyValues programs_;
-  const std::string fingerprint_;
   const Lifecycle lifecycle_;
-  Janitor janitor_;
+  ResourceTracker tracker_;
+  const RemoteHost host_;
 };
 
 absl::Status CheckRemoteRoot(const fs::path& root) {
@@ -173,25 +133,16 @@ absl::Status CheckRemoteRoot(const fs::path& root) {
 }
 
 }  // namespace
-}  // namespace tensorlake
 
-absl::StatusOr<std::unique_ptr<Backend>> OpenTensorlakeBackend(const Settings& settings,
-                                                               WorkspaceRoot& root,
-                                                               SnapshotStore& snapshots) {
-  RETURN_IF_ERROR(tensorlake::CheckRemoteRoot(tensorlake::RemoteRootOf(settings)));
-  ASSIGN_OR_RETURN(KeyValues programs, tensorlake::LoadGuestPrograms());
+absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const Settings& settings, Storage storage) {
+  RETURN_IF_ERROR(CheckRemoteRoot(RemoteRootOf(settings)));
+  ASSIGN_OR_RETURN(KeyValues programs, LoadGuestPrograms());
   // Another service would say that it has no such thing, which would pass for its removal.
   const absl::string_view url = absl::StripSuffix(settings.Text(Setting::kTensorlakeApiUrl), "/");
-  const std::filesystem::path ledger =
-      root.path() / "tensorlake" / Digest().Add(url).Hex().substr(0, 12);
-  RETURN_IF_ERROR(MakePrivateFolder(ledger));
-  return std::make_unique<tensorlake::TensorlakeBackend>(settings, root, snapshots,
-                                                         std::move(programs), ledger);
+  const fs::path records =
+      storage.root.path() / "tensorlake" / Digest().Add(url).Hex().substr(0, 12);
+  RETURN_IF_ERROR(MakePrivateFolder(records));
+  return std::make_unique<TensorlakeBackend>(settings, storage, std::move(programs), records);
 }
 
-v1::Finding TensorlakeIsOff() {
-  return MakeFinding(tensorlake::kTopic, v1::Finding::LEVEL_OK,
-                     "off; TENSORLAKE_API_KEY turns this runner on");
-}
-
-}  // namespace fixrunner::executor
+}  // namespace fixrunner::executor::tensorlake

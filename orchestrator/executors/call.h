@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/status.h"
 #include "rpc/grpc_support.h"
 
 namespace fixrunner::orchestrator {
@@ -27,6 +28,17 @@ class Call {
   }
 
   grpc::ClientContext* context() { return &context_; }
+
+  // Makes the call, if it is not a streaming one.
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Unary(Stub& stub,
+                                 grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                              Response*),
+                                 const Request& request) {
+    Response response;
+    RETURN_IF_ERROR(Outcome((stub.*method)(&context_, request, &response)));
+    return response;
+  }
 
   absl::Status Outcome(const grpc::Status& ended) const {
     const absl::Status status = FromGrpc(ended);

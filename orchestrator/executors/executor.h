@@ -16,7 +16,7 @@ using OutputSink = std::function<void(v1::Stream stream, absl::string_view data)
 // The executor service without gRPC; executor.proto has each call's contract. A lease is renewed
 // until it is released. Safe to call from any thread.
 //   UNAVAILABLE  contact was lost, or the executor has forgotten the lease.
-//   CANCELLED    `stop` was requested.
+//   CANCELLED    `stop` was requested. The call returns at once, and gives no lease to release.
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -33,7 +33,8 @@ class Executor {
   virtual absl::StatusOr<Tree> Read(const v1::ReadRequest& request, std::stop_token stop) = 0;
   virtual absl::StatusOr<std::vector<v1::FileChange>> ListChanges(const std::string& workspace_id,
                                                                   std::stop_token stop) = 0;
-  virtual absl::StatusOr<v1::SnapshotResponse> Snapshot(const v1::SnapshotRequest& request) = 0;
+  virtual absl::StatusOr<v1::SnapshotResponse> Snapshot(const v1::SnapshotRequest& request,
+                                                        std::stop_token stop) = 0;
   virtual absl::StatusOr<v1::LeaseSnapshotResponse> LeaseSnapshot(
       const v1::LeaseSnapshotRequest& request, std::stop_token stop) = 0;
   // If the call is lost, the lease runs out.

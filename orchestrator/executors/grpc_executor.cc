@@ -1,16 +1,13 @@
-#include "orchestrator/executors/grpc_executor.h"
-
-#include <grpcpp/channel.h>
-
-#include <map>
 #include <optional>
 
 #include "api/rules/file_chunks.h"
+#include "api/rules/lease_id.h"
+#include "common/ids.h"
 #include "common/status.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
 #include "orchestrator/executors/call.h"
+#include "orchestrator/executors/endpoint.h"
 #include "orchestrator/executors/lease_renewer.h"
-#include "rpc/grpc_support.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -19,32 +16,28 @@ using Stub = v1::Executor::Stub;
 
 class GrpcExecutor final : public Executor {
  public:
-  GrpcExecutor(const std::string& address, const std::shared_ptr<grpc::Channel>& channel,
-               std::string token)
-      : address_(address),
-        token_(std::move(token)),
-        stub_(v1::Executor::NewStub(channel)),
+  explicit GrpcExecutor(const Endpoint& endpoint)
+      : endpoint_(endpoint),
+        stub_(v1::Executor::NewStub(endpoint.channel())),
         renewer_([this](const v1::RenewRequest& request, std::stop_token stop) {
           // A lease that is lost shows in the next call that needs it.
-          Unary(&Stub::Renew, request, stop).IgnoreError();
+          Call(endpoint_.token(), stop).Unary(*stub_, &Stub::Renew, request).IgnoreError();
         }) {}
 
-  const std::string& address() const override { return address_; }
+  const std::string& address() const override { return endpoint_.address(); }
 
   absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request) override {
-    return Unary(&Stub::Describe, request);
+    return Call(endpoint_.token(), {}).Unary(*stub_, &Stub::Describe, request);
   }
 
   absl::StatusOr<v1::CreateWorkspaceResponse> CreateWorkspace(
       const v1::CreateWorkspaceRequest& request, std::stop_token stop) override {
-    if (stop.stop_requested()) return absl::CancelledError();
-    // Not cancelled in flight: a workspace whose answer is lost stays until its lease runs out.
-    return Renewing(Unary(&Stub::CreateWorkspace, request));
+    return AskForLease(&Stub::CreateWorkspace, request, stop);
   }
 
   absl::Status Upload(const std::string& workspace_id, v1::Area area, const Change& files,
                       std::stop_token stop) override {
-    Call call(token_, stop);
+    Call call(endpoint_.token(), stop);
     v1::UploadResponse response;
     const auto stream = stub_->Upload(call.context(), &response);
     FileChunker chunker([&](FileChunks& batch) {
@@ -68,7 +61,7 @@ class GrpcExecutor final : public Executor {
 
   absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request, const OutputSink& sink,
                                    std::stop_token stop) override {
-    Call call(token_, stop, absl::Milliseconds(request.timeout_ms()) + kHangLimit);
+    Call call(endpoint_.token(), stop, absl::Milliseconds(request.timeout_ms()) + kHangLimit);
     const auto stream = stub_->Execute(call.context(), request);
     std::optional<v1::Exit> exit;
     for (v1::ExecuteResponse response; stream->Read(&response);) {
@@ -81,7 +74,7 @@ class GrpcExecutor final : public Executor {
   }
 
   absl::StatusOr<Tree> Read(const v1::ReadRequest& request, std::stop_token stop) override {
-    Call call(token_, stop);
+    Call call(endpoint_.token(), stop);
     const auto stream = stub_->Read(call.context(), request);
     std::vector<v1::FileChunk> whole;
     for (v1::ReadResponse response; stream->Read(&response);) {
@@ -105,7 +98,7 @@ class GrpcExecutor final : public Executor {
                                                           std::stop_token stop) override {
     v1::ListChangesRequest request;
     request.set_workspace_id(workspace_id);
-    Call call(token_, stop);
+    Call call(endpoint_.token(), stop);
     const auto stream = stub_->ListChanges(call.context(), request);
     std::vector<v1::FileChange> changes;
     for (v1::ListChangesResponse response; stream->Read(&response);) {
@@ -115,55 +108,53 @@ class GrpcExecutor final : public Executor {
     return changes;
   }
 
-  absl::StatusOr<v1::SnapshotResponse> Snapshot(const v1::SnapshotRequest& request) override {
-    return Renewing(Unary(&Stub::Snapshot, request));
+  absl::StatusOr<v1::SnapshotResponse> Snapshot(const v1::SnapshotRequest& request,
+                                                std::stop_token stop) override {
+    return AskForLease(&Stub::Snapshot, request, stop);
   }
 
   absl::StatusOr<v1::LeaseSnapshotResponse> LeaseSnapshot(const v1::LeaseSnapshotRequest& request,
                                                           std::stop_token stop) override {
-    if (stop.stop_requested()) return absl::CancelledError();
-    return Renewing(Unary(&Stub::LeaseSnapshot, request));
+    return AskForLease(&Stub::LeaseSnapshot, request, stop);
   }
 
   absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request) override {
-    absl::StatusOr<v1::ReleaseResponse> response = Unary(&Stub::Release, request);
+    absl::StatusOr<v1::ReleaseResponse> response =
+        Call(endpoint_.token(), {}).Unary(*stub_, &Stub::Release, request);
     renewer_.Remove(request.lease_id());
     return response;
   }
 
   absl::StatusOr<v1::PruneResponse> Prune(const v1::PruneRequest& request) override {
-    return Unary(&Stub::Prune, request);
+    return Call(endpoint_.token(), {}).Unary(*stub_, &Stub::Prune, request);
   }
 
  private:
+  // The lease is named here, so that it can be released even if a cancel overtakes the answer.
   template <typename Request, typename Response>
-  absl::StatusOr<Response> Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                              Response*),
-                                 const Request& request, std::stop_token stop = {}) {
-    Call call(token_, stop);
-    Response response;
-    RETURN_IF_ERROR(call.Outcome((stub_.get()->*method)(call.context(), request, &response)));
-    return response;
-  }
-
-  template <typename Response>
-  absl::StatusOr<Response> Renewing(absl::StatusOr<Response> response) {
+  absl::StatusOr<Response> AskForLease(grpc::Status (Stub::*method)(grpc::ClientContext*,
+                                                                    const Request&, Response*),
+                                       const Request& request, const std::stop_token& stop) {
+    if (stop.stop_requested()) return absl::CancelledError();
+    v1::ReleaseRequest undo;
+    undo.set_lease_id(RandomHex(kLeaseIdBytes));
+    Call call(endpoint_.token(), stop);
+    call.context()->AddMetadata(kLeaseIdHeader, undo.lease_id());
+    absl::StatusOr<Response> response = call.Unary(*stub_, method, request);
+    if (absl::IsCancelled(response.status())) Release(undo).IgnoreError();
     if (response.ok() && response->has_lease()) renewer_.Add(response->lease());
     return response;
   }
 
-  const std::string address_;
-  const std::string token_;
+  const Endpoint& endpoint_;
   const std::unique_ptr<Stub> stub_;
   LeaseRenewer renewer_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> MakeExecutor(const std::string& address,
-                                       std::shared_ptr<grpc::Channel> channel,
-                                       const std::string& token) {
-  return std::make_unique<GrpcExecutor>(address, channel, token);
+std::unique_ptr<Executor> MakeExecutor(const Endpoint& endpoint) {
+  return std::make_unique<GrpcExecutor>(endpoint);
 }
 
 }  // namespace fixrunner::orchestrator

@@ -1,7 +1,5 @@
 #include "orchestrator/executors/interpreter.h"
 
-#include <grpcpp/channel.h>
-
 #include "common/status.h"
 #include "fixrunner/v1/interpreter.grpc.pb.h"
 #include "orchestrator/executors/call.h"
@@ -32,13 +30,10 @@ class GrpcInterpreter final : public Interpreter {
   absl::StatusOr<Response> Unary(grpc::Status (InterpreterStub::*method)(grpc::ClientContext*,
                                                                          const Request&, Response*),
                                  const Request& request, const std::stop_token& stop) {
-    ASSIGN_OR_RETURN(const auto members, pool_.Answering(ExecutorPool::kRestartTimeout, stop));
-    const Member& member = *members.front();
-    Call call(member.token(), stop);
-    Response response;
-    RETURN_IF_ERROR(call.Outcome(
-        (InterpreterStub(member.channel()).*method)(call.context(), request, &response)));
-    return response;
+    ASSIGN_OR_RETURN(const auto endpoints, pool_.Answering(ExecutorPool::kRestartTimeout, stop));
+    const Endpoint& endpoint = *endpoints.front();
+    InterpreterStub stub(endpoint.channel());
+    return Call(endpoint.token(), stop).Unary(stub, method, request);
   }
 
   ExecutorPool& pool_;

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <stop_token>
-#include <string>
 
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/interpreter.pb.h"

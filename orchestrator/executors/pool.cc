@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/addresses.h"
 #include "common/status.h"
@@ -13,116 +12,116 @@ namespace {
 
 // An executor that must install first counts as having this many more runs.
 constexpr int kCostOfInstall = 3;
-constexpr absl::Duration kMissMemory = absl::Milliseconds(500);
+constexpr absl::Duration kMissCacheTime = absl::Milliseconds(500);
 
 }  // namespace
 
-absl::StatusOr<ExecutorPool::Members> ExecutorPool::Answering(absl::Duration timeout,
-                                                              const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(const Survey survey, AwaitCandidates(timeout, stop));
-  Members members;
-  for (const Candidate& candidate : survey.candidates) members.push_back(candidate.member);
-  return members;
+absl::StatusOr<ExecutorPool::Endpoints> ExecutorPool::Answering(absl::Duration timeout,
+                                                                const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const View view, AwaitReady(timeout, stop));
+  Endpoints endpoints;
+  for (const ReadyExecutor& one : view.ready) endpoints.push_back(one.endpoint);
+  return endpoints;
 }
 
 absl::StatusOr<v1::DescribeResponse> ExecutorPool::Describe(const v1::DescribeRequest& request,
                                                             absl::Duration timeout) {
-  const bool just_missed = absl::Now() - absl::FromUnixMillis(last_miss_millis_) < kMissMemory;
-  const absl::StatusOr<Members> members = Answering(just_missed ? absl::ZeroDuration() : timeout);
-  if (members.ok()) return members->front()->executor().Describe(request);
+  const bool just_missed = absl::Now() - absl::FromUnixMillis(last_miss_millis_) < kMissCacheTime;
+  const absl::StatusOr<Endpoints> endpoints =
+      Answering(just_missed ? absl::ZeroDuration() : timeout);
+  if (endpoints.ok()) return endpoints->front()->executor().Describe(request);
   last_miss_millis_ = absl::ToUnixMillis(absl::Now());
-  return members.status();
+  return endpoints.status();
 }
 
 absl::StatusOr<ExecutorPool::Slot> ExecutorPool::TakeSlot(const SlotRequest& request,
                                                           const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(const Survey first, AwaitCandidatesForRun(stop));
-  Members holders;
-  for (const Candidate& candidate : first.candidates) holders.push_back(candidate.member);
+  ASSIGN_OR_RETURN(const View first, AwaitReadyForRun(stop));
+  Endpoints holders;
+  for (const ReadyExecutor& one : first.ready) holders.push_back(one.endpoint);
   if (holders.size() > 1) {
     const v1::LeaseSnapshotRequest snapshot = request.snapshot();
-    std::erase_if(holders, [&](const auto& member) { return !member->Holds(snapshot); });
+    std::erase_if(holders, [&](const auto& endpoint) { return !endpoint->Holds(snapshot, stop); });
   }
-  const auto cost = [&](const Candidate& one) {
-    return one.taken + (std::ranges::count(holders, one.member) > 0 ? 0 : kCostOfInstall);
+  const auto cost = [&](const ReadyExecutor& one) {
+    return one.taken + (std::ranges::count(holders, one.endpoint) > 0 ? 0 : kCostOfInstall);
   };
 
   std::pair<bool, int64_t> place;
-  Change([&] { line_.insert(place = {request.is_batch, ++tickets_}); });
-  const absl::Cleanup leave_line = [&] { Change([&] { line_.erase(place); }); };
+  Change([&] { queue_.insert(place = {request.is_batch, ++tickets_}); });
+  const absl::Cleanup leave_queue = [&] { Change([&] { queue_.erase(place); }); };
   while (true) {
-    ASSIGN_OR_RETURN(Survey survey, AwaitCandidatesForRun(stop));
-    std::erase_if(survey.candidates, [](const Candidate& one) {
+    ASSIGN_OR_RETURN(View view, AwaitReadyForRun(stop));
+    std::erase_if(view.ready, [](const ReadyExecutor& one) {
       return one.state.slots() > 0 && one.taken >= one.state.slots();
     });
-    const auto best = std::ranges::min_element(survey.candidates, {}, cost);
+    const auto best = std::ranges::min_element(view.ready, {}, cost);
     std::unique_lock lock(mutex_);
-    if (best != survey.candidates.end() && *line_.begin() == place && changes_ == survey.changes) {
-      const auto vacate = [this, member = best->member,
-                           slot = slots_.insert(best->state.instance_id())](Executor*) {
+    if (best != view.ready.end() && *queue_.begin() == place && changes_ == view.changes) {
+      const auto free_slot = [this, endpoint = best->endpoint,
+                              slot = slots_.insert(best->state.instance_id())](Executor*) {
         Change([&] { slots_.erase(slot); });
       };
       ++changes_;
-      return Slot(&best->member->executor(), vacate);
+      return Slot(&best->endpoint->executor(), free_slot);
     }
     lock.unlock();
-    AwaitChange(survey, kRestartTimeout, stop);
+    AwaitChange(view, kRestartTimeout, stop);
   }
 }
 
-PoolStats ExecutorPool::Count() { return Look().stats; }
+PoolStats ExecutorPool::Count() { return CurrentView().stats; }
 
-ExecutorPool::Survey ExecutorPool::Look() {
+ExecutorPool::View ExecutorPool::CurrentView() {
   std::call_once(started_, [&] {
-    roster_.emplace(SplitAddresses(targets_), access_, [this] { Change([] {}); });
+    discovery_.emplace(SplitAddresses(targets_), access_, [this] { Change([] {}); });
   });
-  Survey survey{.absence = absl::UnavailableError("no executor answers at " + targets_)};
+  View view{.why_none = absl::UnavailableError("no executor answers at " + targets_)};
   std::unique_lock lock(mutex_);
-  survey.changes = changes_;
-  survey.stats = {.placed = static_cast<int>(slots_.size()),
-                  .waiting = static_cast<int>(line_.size())};
+  view.changes = changes_;
+  view.stats = {.placed = static_cast<int>(slots_.size()),
+                .waiting = static_cast<int>(queue_.size())};
   const std::multiset<std::string> slots = slots_;
   lock.unlock();
 
   std::set<std::string> instances;
-  for (const std::shared_ptr<const Member>& member : roster_->members()) {
-    const absl::StatusOr<v1::CapacityState> state = member->state();
+  for (const std::shared_ptr<const Endpoint>& endpoint : discovery_->endpoints()) {
+    const absl::StatusOr<v1::CapacityState> state = endpoint->state();
     if (!state.ok()) {
-      ++survey.stats.unreachable;
-      if (!absl::IsUnavailable(state.status())) survey.absence = state.status();
+      ++view.stats.unreachable;
+      if (!absl::IsUnavailable(state.status())) view.why_none = state.status();
     } else if (instances.insert(state->instance_id()).second) {
-      ++(state->draining() ? survey.stats.draining : survey.stats.ready);
+      ++(state->draining() ? view.stats.draining : view.stats.ready);
       const auto taken = static_cast<int>(slots.count(state->instance_id()));
-      if (!state->draining()) survey.candidates.push_back({member, *state, taken});
+      if (!state->draining()) view.ready.push_back({endpoint, *state, taken});
     }
   }
-  std::ranges::stable_sort(survey.candidates, {}, &Candidate::taken);
-  return survey;
+  std::ranges::stable_sort(view.ready, {}, &ReadyExecutor::taken);
+  return view;
 }
 
-absl::StatusOr<ExecutorPool::Survey> ExecutorPool::AwaitCandidatesForRun(
-    const std::stop_token& stop) {
+absl::StatusOr<ExecutorPool::View> ExecutorPool::AwaitReadyForRun(const std::stop_token& stop) {
   while (true) {
     const bool was_draining = Count().draining > 0;
-    absl::StatusOr<Survey> survey = AwaitCandidates(kRestartTimeout, stop);
-    if (!absl::IsUnavailable(survey.status()) || (!was_draining && Count().draining == 0))
-      return survey;
+    absl::StatusOr<View> view = AwaitReady(kRestartTimeout, stop);
+    if (!absl::IsUnavailable(view.status()) || (!was_draining && Count().draining == 0))
+      return view;
   }
 }
 
-absl::StatusOr<ExecutorPool::Survey> ExecutorPool::AwaitCandidates(absl::Duration timeout,
-                                                                   const std::stop_token& stop) {
+absl::StatusOr<ExecutorPool::View> ExecutorPool::AwaitReady(absl::Duration timeout,
+                                                            const std::stop_token& stop) {
   const absl::Time deadline = absl::Now() + timeout;
   while (!stop.stop_requested()) {
-    Survey survey = Look();
-    if (!survey.candidates.empty()) return survey;
-    if (!absl::IsUnavailable(survey.absence) || absl::Now() >= deadline) return survey.absence;
-    AwaitChange(survey, deadline - absl::Now(), stop);
+    View view = CurrentView();
+    if (!view.ready.empty()) return view;
+    if (!absl::IsUnavailable(view.why_none) || absl::Now() >= deadline) return view.why_none;
+    AwaitChange(view, deadline - absl::Now(), stop);
   }
   return absl::CancelledError();
 }
 
-void ExecutorPool::AwaitChange(const Survey& since, absl::Duration timeout,
+void ExecutorPool::AwaitChange(const View& since, absl::Duration timeout,
                                const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, stop, absl::ToChronoNanoseconds(timeout),

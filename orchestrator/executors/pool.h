@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,7 +10,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "orchestrator/executors/roster.h"
+#include "orchestrator/executors/discovery.h"
 
 namespace fixrunner::orchestrator {
 
@@ -41,7 +40,7 @@ class ExecutorPool {
   // How long new work waits for an executor that is starting or restarting.
   static constexpr absl::Duration kRestartTimeout = absl::Seconds(10);
 
-  using Members = std::vector<std::shared_ptr<const Member>>;
+  using Endpoints = std::vector<std::shared_ptr<const Endpoint>>;
   // Holds one of the executor's slots. The pool must outlive it.
   using Slot = std::shared_ptr<Executor>;
 
@@ -50,7 +49,7 @@ class ExecutorPool {
       : targets_(std::move(targets)), access_(std::move(access)) {}
 
   // Those that take work, once each, the least busy first. Never empty.
-  absl::StatusOr<Members> Answering(absl::Duration timeout, const std::stop_token& stop = {});
+  absl::StatusOr<Endpoints> Answering(absl::Duration timeout, const std::stop_token& stop = {});
   // Of any one, since they are expected to be alike. Just after a miss it does not wait again.
   absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request,
                                                 absl::Duration timeout);
@@ -59,26 +58,27 @@ class ExecutorPool {
   PoolStats Count();
 
  private:
-  struct Candidate {
-    std::shared_ptr<const Member> member;
+  struct ReadyExecutor {
+    std::shared_ptr<const Endpoint> endpoint;
     v1::CapacityState state;
     int taken = 0;
   };
-  struct Survey {
+  struct View {
     // Not draining, once each, the least busy first.
-    std::vector<Candidate> candidates;
+    std::vector<ReadyExecutor> ready;
     // Why there are none.
-    absl::Status absence;
+    absl::Status why_none;
     PoolStats stats;
     int64_t changes = 0;
   };
 
-  // These take mutex_, and must be called without it: letting go of a member waits for its thread.
-  Survey Look();
+  // These take mutex_, and must be called without it: letting go of an endpoint waits for its
+  // thread.
+  View CurrentView();
   // A run outwaits a drain, since an executor is likely to come back after it.
-  absl::StatusOr<Survey> AwaitCandidatesForRun(const std::stop_token& stop);
-  absl::StatusOr<Survey> AwaitCandidates(absl::Duration timeout, const std::stop_token& stop);
-  void AwaitChange(const Survey& since, absl::Duration timeout, const std::stop_token& stop);
+  absl::StatusOr<View> AwaitReadyForRun(const std::stop_token& stop);
+  absl::StatusOr<View> AwaitReady(absl::Duration timeout, const std::stop_token& stop);
+  void AwaitChange(const View& since, absl::Duration timeout, const std::stop_token& stop);
   void Change(const std::function<void()>& edit);
 
   const std::string targets_;
@@ -89,13 +89,13 @@ class ExecutorPool {
   int64_t changes_ = 0;
   int64_t tickets_ = 0;
   // Whether it is a batch run, and its ticket.
-  std::set<std::pair<bool, int64_t>> line_;
+  std::set<std::pair<bool, int64_t>> queue_;
   // By the executor's instance id.
   std::multiset<std::string> slots_;
 
   std::atomic<int64_t> last_miss_millis_ = 0;
   std::once_flag started_;
-  std::optional<Roster> roster_;
+  std::optional<Discovery> discovery_;
 };
 
 }  // namespace fixrunner::orchestrator

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "api/json/enum_names.h"
+#include "api/rules/finding.h"
 #include "common/status.h"
 #include "common/subprocess.h"
 #include "orchestrator/executors/interpreter.h"
@@ -15,16 +16,6 @@ namespace {
 // A readiness probe wants a quick answer, whereas the owner may just have started the executor.
 constexpr absl::Duration kProbeTimeout = absl::Milliseconds(200);
 constexpr absl::Duration kStartTimeout = absl::Seconds(5);
-
-v1::Finding MakeFinding(std::string topic, v1::Finding::Level level, absl::string_view detail,
-                        std::string remedy = "") {
-  v1::Finding finding;
-  finding.set_topic(std::move(topic));
-  finding.set_level(level);
-  finding.set_detail(std::string(detail));
-  finding.set_remedy(std::move(remedy));
-  return finding;
-}
 
 v1::Finding CheckGit() {
   const absl::StatusOr<ToolResult> git = RunTool({.argv = {"git", "--version"}});
@@ -85,14 +76,32 @@ absl::StatusOr<v1::PruneResponse> PruneAll(ExecutorPool& executors, int64_t olde
   v1::PruneRequest request;
   request.set_older_than_seconds(older_than_seconds);
   v1::PruneResponse all;
-  ASSIGN_OR_RETURN(const auto members, executors.Answering(kStartTimeout));
-  for (const auto& member : members) {
-    ASSIGN_OR_RETURN(const v1::PruneResponse one, member->executor().Prune(request));
+  ASSIGN_OR_RETURN(const auto endpoints, executors.Answering(kStartTimeout));
+  for (const auto& endpoint : endpoints) {
+    ASSIGN_OR_RETURN(const v1::PruneResponse one, endpoint->executor().Prune(request));
     all.set_snapshots(all.snapshots() + one.snapshots());
     all.set_kept_workspaces(all.kept_workspaces() + one.kept_workspaces());
     all.set_bytes(all.bytes() + one.bytes());
   }
   return all;
+}
+
+// Runners are named here only because these public fields are each about one of them.
+void DescribeRunners(const absl::StatusOr<v1::DescribeResponse>& executor, v1::Config& config) {
+  if (!executor.ok()) {
+    config.add_available_runners(v1::RUNNER_LOCAL);
+    config.set_tensorlake_reason("the executor, which reads TENSORLAKE_API_KEY, does not answer");
+    return;
+  }
+  config.set_tensorlake_reason("TENSORLAKE_API_KEY is not set");
+  for (const v1::RunnerDescription& runner : executor->runners()) {
+    config.add_available_runners(runner.runner());
+    if (runner.runner() == v1::RUNNER_LOCAL) config.set_isolation(runner.isolation());
+    if (runner.runner() == v1::RUNNER_TENSORLAKE) {
+      config.set_tensorlake_image(runner.sandbox().image());
+      config.clear_tensorlake_reason();
+    }
+  }
 }
 
 }  // namespace
@@ -108,7 +117,6 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
   config.set_keep_workspaces(settings.Flag(Setting::kKeepWorkspaces));
   config.set_max_stdio_bytes(settings.Number(Setting::kMaxStdioBytes));
   config.set_default_runner(DefaultRunner(settings));
-  config.add_available_runners(v1::RUNNER_LOCAL);
   config.set_model_provider(backend.engines.provider);
   config.set_model(backend.engines.default_model);
   if (backend.engines.model == nullptr) config.set_model_reason(std::string(kHowToSetModel));
@@ -121,21 +129,7 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
   const absl::StatusOr<v1::DescribeResponse> executor =
       backend.executors.Describe({}, for_owner ? kStartTimeout : kProbeTimeout);
   config.set_executor_ready(executor.ok());
-  if (executor.ok()) {
-    for (const v1::RunnerDescription& runner : executor->runners()) {
-      if (runner.has_sandbox()) {
-        config.add_available_runners(runner.runner());
-        config.set_tensorlake_image(runner.sandbox().image());
-      } else {
-        config.set_isolation(runner.isolation());
-      }
-    }
-  }
-  if (config.available_runners_size() == 1) {
-    config.set_tensorlake_reason(
-        executor.ok() ? "TENSORLAKE_API_KEY is not set"
-                      : "the executor, which reads TENSORLAKE_API_KEY, does not answer");
-  }
+  DescribeRunners(executor, config);
   if (for_owner) {
     if (executor.ok()) *config.mutable_settings() = executor->settings();
     for (const auto& [key, value] : settings.ShapingRuns(kOrchestrator)) {

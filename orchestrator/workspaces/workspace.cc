@@ -106,7 +106,7 @@ absl::StatusOr<std::set<std::string>> Workspace::ListTouched() {
 
 absl::StatusOr<Lease> Workspace::Snapshot(v1::SnapshotRequest request) && {
   request.set_workspace_id(lease_.id());
-  ASSIGN_OR_RETURN(const v1::SnapshotResponse response, executor_->Snapshot(request));
+  ASSIGN_OR_RETURN(const v1::SnapshotResponse response, executor_->Snapshot(request, stop_));
   report_->AddCleanup(response.cleanup());
   return Lease(*executor_, response.lease());
 }

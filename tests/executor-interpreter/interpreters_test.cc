@@ -2,7 +2,7 @@
 
 #include "executor/interpreter/interpreters.h"
 
-#include "executor/make_backend.h"
+#include "executor/runners.h"
 #include "tests/executor-interpreter/fake_network.h"
 #include "tests/support/scratch.h"
 
@@ -24,7 +24,8 @@ class ProgramHttpTest : public testing::Test {
                                   {"INTERPRETER_TIMEOUT_MS", "120000"},
                                   {"INTERPRETER_ALLOWED_HOSTS", "https://a.test"}},
                         .default_file = SettingSources::DefaultFile::kInDataFolder}));
-    ASSERT_OK_AND_ASSIGN(const auto backend, MakeBackend(settings));
+    ASSERT_OK_AND_ASSIGN(const auto runners, Runners::Open(settings));
+    ASSERT_OK_AND_ASSIGN(Backend* const backend, runners->BackendOf(v1::RUNNER_LOCAL));
     FakeNetwork network = {
         .responses = {{.status = 404, .headers = {{"x-b", "2"}}, .body = R"({"v": "é"})"}}};
     ASSERT_OK_AND_ASSIGN(

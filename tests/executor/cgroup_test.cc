@@ -1,4 +1,4 @@
-#include "executor/local/process/cgroup.h"
+#include "executor/process/cgroup.h"
 
 #include "tests/executor/daemon_process.h"
 #include "tests/support/status_matchers.h"

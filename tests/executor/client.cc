@@ -66,6 +66,14 @@ absl::StatusOr<v1::CreateWorkspaceResponse> Client::Create(const std::string& sn
   return connection_->Call(&Stub::CreateWorkspace, request);
 }
 
+absl::StatusOr<v1::CreateWorkspaceResponse> Client::CreateAs(const std::string& lease_id) {
+  const auto context = connection_->NewContext();
+  context->AddMetadata("fixrunner-lease-id", lease_id);
+  v1::CreateWorkspaceResponse response;
+  RETURN_IF_ERROR(FromGrpc(connection_->stub->CreateWorkspace(context.get(), {}, &response)));
+  return response;
+}
+
 absl::Status Client::Upload(const std::string& workspace, const std::vector<File>& chunks,
                             v1::Area area) {
   const auto context = connection_->NewContext();

@@ -47,6 +47,8 @@ class Client {
                                                 bool diagnose = false);
   absl::StatusOr<v1::CreateWorkspaceResponse> Create(const std::string& snapshot = "",
                                                      const v1::Placement& placement = {});
+  // Chooses the id of its lease.
+  absl::StatusOr<v1::CreateWorkspaceResponse> CreateAs(const std::string& lease_id);
   // One message for each chunk.
   absl::Status Upload(const std::string& workspace, const std::vector<File>& chunks,
                       v1::Area area = v1::AREA_REPO);

@@ -14,7 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/ids.h"
-#include "executor/local/files/untrusted.h"
+#include "executor/files/untrusted.h"
 
 namespace fixrunner::executor {
 namespace {

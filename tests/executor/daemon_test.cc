@@ -53,6 +53,28 @@ TEST_P(DaemonTest, RefusesARunnerThatItDoesNotHave) {
   EXPECT_THAT(client_->Create("", placement), FailsWith(StatusCode::kFailedPrecondition, "local"));
 }
 
+TEST_P(DaemonTest, SaysWhatAnUnconfiguredRunnerNeeds) {
+  const v1::DescribeResponse description = Must(client_->Describe());
+
+  ASSERT_EQ(description.unconfigured_runners_size(), 1);
+  EXPECT_EQ(description.unconfigured_runners(0).runner(), v1::RUNNER_TENSORLAKE);
+  EXPECT_EQ(description.unconfigured_runners(0).refusal(),
+            "The Tensorlake runner is not configured: the executor needs TENSORLAKE_API_KEY");
+  EXPECT_EQ(FindingOn("tensorlake").detail(), "off; TENSORLAKE_API_KEY turns this runner on");
+}
+
+TEST_P(DaemonTest, TakesOnlyAWellFormedAndUnusedIdForALease) {
+  const std::string id(32, 'a');
+
+  EXPECT_EQ(Must(client_->CreateAs(id)).lease().id(), id);
+  for (const std::string& refused : {id, id + "a", std::string(32, 'z')}) {
+    EXPECT_THAT(client_->CreateAs(refused), FailsWith(StatusCode::kInvalidArgument, "new lease"));
+  }
+  EXPECT_EQ(Output(id, "echo ran"), "ran\n");
+  Must(client_->Release(id));
+  EXPECT_TRUE(Eventually([&] { return Leftovers().empty(); }));
+}
+
 TEST_P(DaemonTest, EveryCallNeedsTheToken) {
   Restart({{"EXECUTOR_LISTEN", "127.0.0.1:0"}, {"EXECUTOR_TOKEN", "the-right-token-0123456789"}});
   Client wrong(daemon_->address(), "wrong");
@@ -74,7 +96,9 @@ TEST_P(DaemonTest, RefusesToListenOnTcpWithoutAToken) {
 }
 
 TEST_P(DaemonTest, RefusesOverlaysWithoutASandbox) {
-  EXPECT_THAT(RefusalToStart({{"LOCAL_ISOLATION", "none"}, {"LOCAL_FORKS", "overlay"}}),
+  EXPECT_THAT(RefusalToStart({{"LOCAL_ISOLATION", "none"},
+                              {"LOCAL_FORKS", "overlay"},
+                              {"WORKSPACE_ROOT", installation_.folder() / "second"}}),
               HasSubstr("LOCAL_FORKS"));
 }
 
@@ -128,6 +152,31 @@ TEST_P(DaemonTest, WithNoSandboxOnlyTrustedCodeRuns) {
 }
 
 RUN_IN_MODES(DaemonTest, ModesOf("plain"));
+
+using TwoRunnersTest = DaemonTest;
+
+TEST_P(TwoRunnersTest, DescribesBothAndHowToGetANetwork) {
+  const v1::DescribeResponse description = Must(client_->Describe());
+
+  ASSERT_EQ(description.runners_size(), 2);
+  EXPECT_EQ(description.runners(1).runner(), v1::RUNNER_TENSORLAKE);
+  EXPECT_THAT(description.unconfigured_runners(), IsEmpty());
+  EXPECT_EQ(Must(client_->Create()).network_remedy(),
+            "use the local runner and set LOCAL_TEST_NETWORK=true");
+}
+
+TEST_P(TwoRunnersTest, NeitherForksTheOthersSnapshot) {
+  v1::Placement local;
+  local.set_runner(v1::RUNNER_LOCAL);
+  const std::string here = Must(client_->Snapshot(Must(client_->Create("", local)).lease().id()));
+  const std::string there = Must(client_->Snapshot(NewWorkspace()));
+  const auto refused = FailsWith(StatusCode::kFailedPrecondition, "another runner");
+
+  EXPECT_THAT(client_->Create(here), refused);
+  EXPECT_THAT(client_->Create(there, local), refused);
+}
+
+RUN_IN_MODES(TwoRunnersTest, ModesOf("tensorlake"));
 
 using BubblewrapTest = DaemonTest;
 

@@ -54,6 +54,7 @@ TEST_P(SandboxTest, SaysWhatItIsAndHasTheSamePathsEverywhere) {
 
   EXPECT_EQ(made.isolation(), v1::ISOLATION_SANDBOX);
   EXPECT_TRUE(made.offline());
+  EXPECT_EQ(made.network_remedy(), "set LOCAL_TEST_NETWORK=true");
   EXPECT_EQ(made.repo_path(), "/workspace/repo");
 }
 

@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "executor/local/files/untrusted.h"
-#include "executor/local/snapshot_record.h"
+#include "executor/files/untrusted.h"
+#include "executor/storage/snapshot_record.h"
 #include "tests/executor/conformance.h"
 
 namespace fixrunner::executor {

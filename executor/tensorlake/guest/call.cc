@@ -37,11 +37,10 @@ void Await(const std::function<bool()>& condition) {
   }
 }
 
-std::set<int64_t> CallsIn(const Mailbox& mailbox) {
+std::set<int64_t> CallsIn(const Spool& spool) {
   std::set<int64_t> calls;
   std::error_code error;
-  for (fs::directory_iterator call(mailbox.Calls(), error), end; call != end;
-       call.increment(error)) {
+  for (fs::directory_iterator call(spool.Calls(), error), end; call != end; call.increment(error)) {
     if (int64_t number = 0; absl::SimpleAtoi(call->path().filename().native(), &number)) {
       calls.insert(number);
     }
@@ -52,13 +51,13 @@ std::set<int64_t> CallsIn(const Mailbox& mailbox) {
 // Reads a call's parts as one stream, and removes each as it opens it: a request may hold secrets.
 class PartReader final : public io::CopyingInputStream {
  public:
-  PartReader(const Mailbox& mailbox, int64_t call) : mailbox_(mailbox), call_(call) {}
+  PartReader(const Spool& spool, int64_t call) : spool_(spool), call_(call) {}
 
   int Read(void* buffer, int size) override {
     while (true) {
       const ssize_t count = part_.valid() ? read(part_.get(), buffer, size) : 0;
       if (count != 0) return static_cast<int>(count);
-      const fs::path next = mailbox_.Part(call_, opened_);
+      const fs::path next = spool_.Part(call_, opened_);
       part_.Reset(open(next.c_str(), O_RDONLY | O_CLOEXEC));
       if (!part_.valid()) return errno == ENOENT ? 0 : -1;
       unlink(next.c_str());
@@ -67,7 +66,7 @@ class PartReader final : public io::CopyingInputStream {
   }
 
  private:
-  const Mailbox& mailbox_;
+  const Spool& spool_;
   const int64_t call_;
   int64_t opened_ = 0;
   UniqueFd part_;
@@ -76,29 +75,29 @@ class PartReader final : public io::CopyingInputStream {
 }  // namespace
 
 struct Call::Archive {
-  Archive(const Mailbox& mailbox, int64_t call) : parts(mailbox, call) {}
+  Archive(const Spool& spool, int64_t call) : parts(spool, call) {}
 
   PartReader parts;
   io::CopyingInputStreamAdaptor packed{&parts, 1 << 16};
   io::GzipInputStream unpacked{&packed};
 };
 
-Call::Call(const Mailbox& mailbox, int64_t number) : mailbox_(mailbox), number_(number) {
-  if (Exists(mailbox.Part(number, 0))) archive_ = std::make_unique<Archive>(mailbox, number);
+Call::Call(const Spool& spool, int64_t number) : spool_(spool), number_(number) {
+  if (Exists(spool.Part(number, 0))) archive_ = std::make_unique<Archive>(spool, number);
 }
 
 Call::~Call() = default;
 
-Call Call::AwaitAfter(const Mailbox& mailbox, int64_t number) {
+Call Call::AwaitAfter(const Spool& spool, int64_t number) {
   std::set<int64_t> calls;
   Await([&] {
-    calls = CallsIn(mailbox);
-    return !calls.empty() && *calls.rbegin() > number && Exists(mailbox.Released(*calls.rbegin()));
+    calls = CallsIn(spool);
+    return !calls.empty() && *calls.rbegin() > number && Exists(spool.Released(*calls.rbegin()));
   });
   const int64_t newest = calls.extract(std::prev(calls.end())).value();
   std::error_code ignored;
-  for (const int64_t call : calls) fs::remove_all(mailbox.Call(call), ignored);
-  return {mailbox, newest};
+  for (const int64_t call : calls) fs::remove_all(spool.Call(call), ignored);
+  return {spool, newest};
 }
 
 absl::StatusOr<bool> Call::Receive(v1::GuestRequest& request) {
@@ -114,20 +113,20 @@ absl::StatusOr<bool> Call::Receive(v1::GuestRequest& request) {
 }
 
 bool Call::Send() {
-  Await([&] { return !Exists(mailbox_.Reply(number_, sent_ - kWindow)) || IsAbandoned(); });
+  Await([&] { return !Exists(spool_.Reply(number_, sent_ - kWindow)) || IsAbandoned(); });
   if (IsAbandoned()) return false;
   failure_ = Write();
   return failure_.ok();
 }
 
 bool Call::IsAwaited() const {
-  return Clock::now() > last_sent_ + kGathering && !Exists(mailbox_.Reply(number_, sent_ - 2));
+  return Clock::now() > last_sent_ + kGathering && !Exists(spool_.Reply(number_, sent_ - 2));
 }
 
 bool Call::IsAbandoned() {
-  if (unlink(mailbox_.Pulse().c_str()) == 0) last_pulse_ = Clock::now();
-  const std::set<int64_t> calls = CallsIn(mailbox_);
-  return !failure_.ok() || Clock::now() > last_pulse_ + kLongestSilence ||
+  if (unlink(spool_.Heartbeat().c_str()) == 0) last_heartbeat_ = Clock::now();
+  const std::set<int64_t> calls = CallsIn(spool_);
+  return !failure_.ok() || Clock::now() > last_heartbeat_ + kLongestSilence ||
          calls.upper_bound(number_) != calls.end();
 }
 
@@ -141,9 +140,9 @@ absl::Status Call::Finish(const absl::Status& outcome) {
 }
 
 absl::Status Call::Write() {
-  const fs::path draft = mailbox_.Call(number_) / "draft";
+  const fs::path draft = spool_.Call(number_) / "draft";
   RETURN_IF_ERROR(WriteFile(draft, reply_.SerializeAsString()));
-  if (std::rename(draft.c_str(), mailbox_.Reply(number_, sent_).c_str()) != 0) {
+  if (std::rename(draft.c_str(), spool_.Reply(number_, sent_).c_str()) != 0) {
     return ErrnoError("cannot post a reply");
   }
   reply_.Clear();
@@ -152,11 +151,11 @@ absl::Status Call::Write() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<bool> AwaitReply(const Mailbox& mailbox, int64_t call, int64_t reply) {
-  RETURN_IF_ERROR(MakePrivateFolder(mailbox.Call(call)));
-  RETURN_IF_ERROR(WriteFile(mailbox.Released(call), ""));
-  unlink(mailbox.Reply(call, reply - 1).c_str());
-  const fs::path path = mailbox.Reply(call, reply);
+absl::StatusOr<bool> AwaitReply(const Spool& spool, int64_t call, int64_t reply) {
+  RETURN_IF_ERROR(MakePrivateFolder(spool.Call(call)));
+  RETURN_IF_ERROR(WriteFile(spool.Released(call), ""));
+  unlink(spool.Reply(call, reply - 1).c_str());
+  const fs::path path = spool.Reply(call, reply);
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
   Await([&] { return Exists(path) || std::chrono::steady_clock::now() > deadline; });
   return Exists(path);

@@ -13,7 +13,7 @@ namespace fixrunner::executor::guest {
 class Call {
  public:
   // Waits for a call with a higher number to be released, and clears the earlier ones away.
-  static Call AwaitAfter(const Mailbox& mailbox, int64_t number);
+  static Call AwaitAfter(const Spool& spool, int64_t number);
   ~Call();
 
   int64_t number() const { return number_; }
@@ -35,10 +35,10 @@ class Call {
   using Clock = std::chrono::steady_clock;
   struct Archive;
 
-  Call(const Mailbox& mailbox, int64_t number);
+  Call(const Spool& spool, int64_t number);
   absl::Status Write();
 
-  const Mailbox& mailbox_;
+  const Spool& spool_;
   const int64_t number_;
   std::unique_ptr<Archive> archive_;  // Null if the call has no request.
   v1::GuestReply reply_;
@@ -46,10 +46,10 @@ class Call {
   // Why a reply could not be written.
   absl::Status failure_;
   Clock::time_point last_sent_ = Clock::now();
-  Clock::time_point last_pulse_ = Clock::now();
+  Clock::time_point last_heartbeat_ = Clock::now();
 };
 
 // The `wait` command. False: the reply has not come yet.
-absl::StatusOr<bool> AwaitReply(const Mailbox& mailbox, int64_t call, int64_t reply);
+absl::StatusOr<bool> AwaitReply(const Spool& spool, int64_t call, int64_t reply);
 
 }  // namespace fixrunner::executor::guest

@@ -17,18 +17,18 @@ namespace fixrunner::executor::guest {
 namespace {
 
 // Returns only on failure.
-absl::Status Serve(const Mailbox& mailbox, const std::filesystem::path& repo) {
+absl::Status Serve(const Spool& spool, const std::filesystem::path& repo) {
   // A start may be repeated. The second server then waits for the first to end, and ends too.
-  ASSIGN_OR_RETURN(const UniqueFd lock, OpenFile(mailbox.folder / "lock", O_WRONLY | O_CREAT));
+  ASSIGN_OR_RETURN(const UniqueFd lock, OpenFile(spool.folder / "lock", O_WRONLY | O_CREAT));
   if (flock(lock.get(), LOCK_EX) != 0) return ErrnoError("cannot lock the mailbox");
-  RETURN_IF_ERROR(OpenFile(mailbox.folder / "served", O_WRONLY | O_CREAT | O_EXCL).status());
+  RETURN_IF_ERROR(OpenFile(spool.folder / "served", O_WRONLY | O_CREAT | O_EXCL).status());
 
   umask(022);
   // Keeps commands out of this process's memory, which knows what they changed.
   prctl(PR_SET_DUMPABLE, 0);
   GuestWorkspace workspace(repo);
   for (int64_t served = 0;;) {
-    Call call = Call::AwaitAfter(mailbox, served);
+    Call call = Call::AwaitAfter(spool, served);
     served = call.number();
     RETURN_IF_ERROR(call.Finish(workspace.Serve(call)));
   }

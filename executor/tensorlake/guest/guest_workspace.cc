@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/status.h"
-#include "executor/local/files/untrusted.h"
+#include "executor/files/untrusted.h"
 
 namespace fixrunner::executor::guest {
 namespace {
@@ -177,7 +177,7 @@ absl::Status GuestWorkspace::Read(const v1::ReadRequest& request, bool with_link
 }
 
 absl::Status GuestWorkspace::AddLinks(FileChunker& out) const {
-  ASSIGN_OR_RETURN(const Survey all, Survey::Take(layers_, repo_.filename()));
+  ASSIGN_OR_RETURN(const FileIndex all, FileIndex::Scan(layers_, repo_.filename()));
   for (const v1::FileChange& file : all.ChangesSince({})) {
     std::error_code no_link;
     const fs::path target = fs::read_symlink(repo_ / file.path(), no_link);

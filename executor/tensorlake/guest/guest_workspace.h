@@ -3,14 +3,14 @@
 #include <filesystem>
 #include <optional>
 
-#include "executor/local/files/areas.h"
-#include "executor/local/process/command.h"
+#include "executor/files/areas.h"
+#include "executor/process/command.h"
 #include "executor/tensorlake/guest/call.h"
 
 namespace fixrunner::executor::guest {
 
-// The workspace in a sandbox. It handles files and commands with the local runner's own code, so
-// the two runners cannot drift apart. The other areas lie beside the repository.
+// The workspace in a sandbox. It handles files and commands with the same code as the local runner,
+// so the two cannot drift apart. The other areas lie beside the repository.
 class GuestWorkspace {
  public:
   explicit GuestWorkspace(const std::filesystem::path& repo);

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/notification.h"
+#include "common/settings.h"
+#include "executor/runners.h"
+#include "rpc/grpc_support.h"
+
+// The executor's three gRPC services. Each must be outlived by its arguments.
+
+namespace fixrunner::executor {
+
+// Serves them all on EXECUTOR_LISTEN until SIGINT, or until it has drained after SIGTERM, and then
+// ends every lease.
+absl::Status ServeExecutor(const Settings& settings, Runners& runners);
+
+// An executor's two steps to its end, in order.
+struct Shutdown {
+  absl::Notification draining;
+  absl::Notification stopping;
+};
+
+GrpcServices::value_type MakeCapacityService(const Settings& settings, Runners& runners,
+                                             Shutdown& shutdown);
+
+// INVALID_ARGUMENT: a setting of the interpreters is malformed.
+absl::StatusOr<GrpcServices::value_type> MakeInterpreterService(const Settings& settings,
+                                                                Backend& backend);
+
+}  // namespace fixrunner::executor

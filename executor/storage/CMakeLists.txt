@@ -1,0 +1,1 @@
+fixrunner_library(executor_storage . executor_files)
