@@ -26,8 +26,6 @@ class Account {
   const std::filesystem::path& home() const { return home_; }
   std::filesystem::path config() const { return Folder("XDG_CONFIG_HOME", home_ / ".config"); }
   std::filesystem::path cache() const { return Folder("XDG_CACHE_HOME", home_ / ".cache"); }
-  std::filesystem::path cargo_home() const { return Folder("CARGO_HOME", home_ / ".cargo"); }
-  std::filesystem::path rustup_home() const { return Folder("RUSTUP_HOME", home_ / ".rustup"); }
 
  private:
   KeyValues environment_;

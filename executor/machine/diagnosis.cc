@@ -10,6 +10,7 @@
 #include "common/subprocess.h"
 #include "common/text.h"
 #include "executor/machine/host_files.h"
+#include "executor/machine/toolchain_table.h"
 #include "executor/proxy/route.h"
 #include "fixrunner/v1/workspace.pb.h"
 
@@ -18,12 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using v1::Finding;
-
-struct Probe {
-  std::string topic;
-  std::vector<std::string> argv;
-  std::string needed_by;
-};
 
 Finding Found(const std::string& topic, absl::string_view detail, absl::string_view remedy = "") {
   Finding finding;
@@ -40,32 +35,34 @@ std::string FirstLine(absl::string_view text) {
 }
 
 // Runs it as a command would be run, less the sandbox: with an empty HOME and no network.
-Finding Ask(const Probe& probe, const Machine& machine, const Toolchains& toolchains) {
-  const std::string& name = probe.argv[0];
+Finding Ask(const VersionQuery& query, const ToolchainRow& row, const Machine& machine,
+            const Toolchains& toolchains) {
+  const std::string& name = query.argv[0];
   const auto folder = std::ranges::find_if(
       toolchains.search_path(), [&](const fs::path& entry) { return IsProgram(entry / name); });
   const std::string install =
-      absl::StrCat("Install ", probe.topic, " to run ", probe.needed_by, ".");
+      absl::StrCat("Install ", query.topic, " to run ", query.needed_by, ".");
   if (folder == toolchains.search_path().end()) {
-    return Found(probe.topic, absl::StrCat(name, " is not on PATH"), install);
+    return Found(query.topic, absl::StrCat(name, " is not on PATH"), install);
   }
   const fs::path program = *folder / name;
   if (!machine.Finds(name, /*sandboxed=*/true)) {
-    return Found(probe.topic, absl::StrCat(program.native(), " is not in the sandbox"),
+    return Found(query.topic, absl::StrCat(program.native(), " is not in the sandbox"),
                  "Add its installation to LOCAL_READ_ONLY_PATHS.");
   }
   const absl::StatusOr<TempFolder> home = TempFolder::Create("/tmp");
-  if (!home.ok()) return Found(probe.topic, home.status().message(), "Make room in /tmp.");
-  ToolCall call{.argv = probe.argv, .directory = home->path(), .timeout = absl::Seconds(20)};
+  if (!home.ok()) return Found(query.topic, home.status().message(), "Make room in /tmp.");
+  ToolCall call{.argv = query.argv, .directory = home->path(), .timeout = absl::Seconds(20)};
   call.argv[0] = program;
   call.environment =
       machine.Plan({.repo = home->path(), .home = home->path(), .sandboxed = false}).environment;
   const absl::StatusOr<ToolResult> result = RunTool(call);
-  if (result.ok() && result->exit_code == 0) return Found(probe.topic, FirstLine(result->out));
-  if (RealPath(program).native().find("/corepack/") != std::string::npos) {
-    return Found(probe.topic, "through Corepack, which fetches it during an install");
+  if (result.ok() && result->exit_code == 0) return Found(query.topic, FirstLine(result->out));
+  for (const auto& [part, detail] : row.fetched_on_demand) {
+    if (RealPath(program).native().find(part) != std::string::npos)
+      return Found(query.topic, detail);
   }
-  return Found(probe.topic,
+  return Found(query.topic,
                absl::StrCat(absl::StrJoin(call.argv, " "), " failed: ",
                             result.ok() ? FirstLine(result->err) : result.status().message()),
                install);
@@ -74,18 +71,11 @@ Finding Ask(const Probe& probe, const Machine& machine, const Toolchains& toolch
 }  // namespace
 
 std::vector<Finding> DiagnoseToolchains(const Machine& machine, const Toolchains& toolchains) {
-  const Probe probes[] = {
-      {"Node.js", {"node", "--version"}, "JavaScript projects and the fixtures"},
-      {"npm", {"npm", "--version"}, "npm projects and the fixtures"},
-      {"pnpm", {"pnpm", "--version"}, "pnpm projects"},
-      {"Yarn", {"yarn", "--version"}, "Yarn projects"},
-      {"Python", {"python3", "--version"}, "Python projects"},
-      {"pip", {"python3", "-m", "pip", "--version"}, "Python projects"},
-      {"Go", {"go", "version"}, "Go projects"},
-      {"Cargo", {"cargo", "--version"}, "Rust projects"}};
   std::vector<std::future<Finding>> answers;
-  for (const Probe& probe : probes) {
-    answers.push_back(std::async([&] { return Ask(probe, machine, toolchains); }));
+  for (const ToolchainRow& row : ToolchainTable()) {
+    for (const VersionQuery& query : row.version_queries) {
+      answers.push_back(std::async([&] { return Ask(query, row, machine, toolchains); }));
+    }
   }
   std::vector<Finding> findings;
   for (std::future<Finding>& answer : answers) findings.push_back(answer.get());

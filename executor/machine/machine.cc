@@ -10,11 +10,11 @@
 #include "absl/strings/str_join.h"
 #include "common/ids.h"
 #include "executor/machine/account.h"
-#include "executor/machine/caches.h"
 #include "executor/machine/diagnosis.h"
-#include "executor/machine/environments.h"
+#include "executor/machine/home_layout.h"
 #include "executor/machine/host_files.h"
 #include "executor/machine/registries.h"
+#include "executor/machine/toolchain_table.h"
 #include "executor/machine/toolchains.h"
 #include "executor/machine/view.h"
 #include "fixrunner/v1/workspace.pb.h"
@@ -26,14 +26,9 @@ namespace fs = std::filesystem;
 
 KeyValues ProxyEnvironment(const UpstreamProxies& proxies) {
   const std::string bypass = absl::StrJoin(proxies.bypass, ",");
-  KeyValues variables = {{"http_proxy", proxies.http},
-                         {"HTTP_PROXY", proxies.http},
-                         {"YARN_HTTP_PROXY", proxies.http},
-                         {"https_proxy", proxies.https},
-                         {"HTTPS_PROXY", proxies.https},
-                         {"YARN_HTTPS_PROXY", proxies.https},
-                         {"no_proxy", bypass},
-                         {"NO_PROXY", bypass}};
+  KeyValues variables = {{"http_proxy", proxies.http},   {"HTTP_PROXY", proxies.http},
+                         {"https_proxy", proxies.https}, {"HTTPS_PROXY", proxies.https},
+                         {"no_proxy", bypass},           {"NO_PROXY", bypass}};
   std::erase_if(variables, [](const auto& variable) { return variable.second.empty(); });
   return variables;
 }
@@ -110,16 +105,15 @@ struct Machine::Parts {
                 : MakeView(settings, account, toolchains, registries, agent_paths).Mounts()),
         agent_proxy_options(AgentProxyOptions(settings, registries.upstream)) {}
 
-  std::string SearchPath(const CommandSite& site) const {
-    std::vector<std::string> folders = {site.home / ".local/bin", site.repo / "node_modules/.bin"};
-    for (const fs::path& folder : toolchains.search_path()) folders.push_back(folder);
-    folders.push_back(site.home / "go/bin");
-    folders.push_back(site.home / ".cargo/bin");
+  KeyValues HomeEnvironment(const CommandSite& site) const {
+    const std::vector<std::string> folders(toolchains.search_path().begin(),
+                                           toolchains.search_path().end());
+    KeyValues variables = HomeVariables(site.home, site.repo, absl::StrJoin(folders, ":"));
     // Last, so that an agent's own Python does not stand in for the project's.
     for (const fs::path path : site.is_agent ? agent_paths : std::vector<std::string>()) {
-      folders.push_back(path.filename() == "bin" ? path : path / "bin");
+      variables["PATH"] += ":" + (path.filename() == "bin" ? path : path / "bin").native();
     }
-    return absl::StrJoin(folders, ":");
+    return variables;
   }
 
   KeyValues NetworkEnvironment(const CommandSite& site) const {
@@ -129,7 +123,6 @@ struct Machine::Parts {
     if (site.network == CommandNetwork::kAgent) {
       Add(OfflineEnvironment(), variables);
       Add(ProxyEnvironment({own, own, {"localhost", "127.0.0.1", "::1"}}), variables);
-      variables.emplace("NODE_USE_ENV_PROXY", "1");
     } else if (site.network == CommandNetwork::kInstall) {
       Add(ProxyEnvironment(site.sandboxed ? UpstreamProxies{own, own} : registries.upstream),
           variables);
@@ -156,12 +149,7 @@ Machine::~Machine() = default;
 
 CommandPlan Machine::Plan(const CommandSite& site) const {
   CommandPlan plan{.argv = site.argv, .environment = CleanEnvironment()};
-  plan.environment["HOME"] = site.home;
-  // Run by root, Yarn 1 would otherwise look under /usr/local.
-  plan.environment["XDG_CACHE_HOME"] = site.home / ".cache";
-  // Global installs stay in the workspace, and the machine's global npmrc is not read.
-  plan.environment["npm_config_prefix"] = site.home / ".local";
-  plan.environment["PATH"] = parts_->SearchPath(site);
+  Add(parts_->HomeEnvironment(site), plan.environment);
   Add(parts_->toolchains.environment(), plan.environment);
   Add(parts_->registries.environment, plan.environment);
   Add(parts_->NetworkEnvironment(site), plan.environment);
@@ -170,9 +158,9 @@ CommandPlan Machine::Plan(const CommandSite& site) const {
     for (Mount& file : IdentityFiles(site)) {
       if (!parts_->view.Reaches(file.path)) plan.mounts.push_back(std::move(file));
     }
-  } else {
-    // In a sandbox, pip chooses HOME by itself, since it cannot write to the machine's Python.
-    plan.environment.emplace("PIP_USER", "1");
+  }
+  for (const ToolchainRow& row : ToolchainTable()) {
+    if (row.adjust_environment != nullptr) row.adjust_environment(site, plan.environment);
   }
   if (site.network == CommandNetwork::kInstall && !site.argv.empty()) {
     PlanCaches(parts_->registries, site, parts_->lend_caches, plan);
@@ -210,13 +198,13 @@ std::string Machine::Fingerprint() const {
   for (const Mount& mount : parts_->mounts) {
     if (mount.kind == Mount::Kind::kReadOnly) digest.Add(mount.source);
   }
-  std::vector<fs::path> landmarks = parts_->toolchains.Landmarks();
-  landmarks.insert(landmarks.end(), registries.paths.begin(), registries.paths.end());
-  for (const fs::path& landmark : landmarks) {
+  std::vector<fs::path> watched = parts_->toolchains.WatchedPaths();
+  watched.insert(watched.end(), registries.paths.begin(), registries.paths.end());
+  for (const fs::path& path : watched) {
     // Package managers set the time of modification at will, but not the time of change.
     struct stat status{};
-    stat(landmark.c_str(), &status);
-    digest.Add(landmark.native())
+    stat(path.c_str(), &status);
+    digest.Add(path.native())
         .Add(absl::StrCat(status.st_size, " ", status.st_ctim.tv_sec, " ", status.st_ctim.tv_nsec));
   }
   return digest.Hex();

@@ -6,30 +6,25 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "executor/machine/toolchain_table.h"
 #include "executor/proxy/url.h"
 
 namespace fixrunner::executor {
 namespace {
 
-// Each names CA files or folders, but for the last few, which name registries.
-constexpr const char* kLocationVariables[] = {
-    "SSL_CERT_FILE",         "SSL_CERT_DIR",     "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",        "GIT_SSL_CAINFO",   "CARGO_HTTP_CAINFO",   "NIX_SSL_CERT_FILE",
-    "COREPACK_NPM_REGISTRY", "UV_DEFAULT_INDEX", "UV_INDEX_URL"};
-
 void ReadSharedVariables(const Account& account, Registries& registries) {
-  for (const char* name : kLocationVariables) {
+  std::vector<std::string> names = {"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE",
+                                    "NIX_SSL_CERT_FILE"};
+  for (const ToolchainRow& row : ToolchainTable()) {
+    names.insert(names.end(), row.location_variables.begin(), row.location_variables.end());
+  }
+  for (const std::string& name : names) {
     const std::string value = account.Variable({name});
     if (!value.empty()) registries.online_environment[name] = registries.Admit(name, value);
   }
   for (const absl::string_view folder :
        absl::StrSplit(account.Variable({"SSL_CERT_DIR"}), ':', absl::SkipEmpty())) {
     registries.Admit("SSL_CERT_DIR", folder);
-  }
-  // Public keys. Set but empty, it turns off a check that most mirrors cannot pass.
-  if (const auto keys = account.environment().find("COREPACK_INTEGRITY_KEYS");
-      keys != account.environment().end()) {
-    registries.online_environment.insert(*keys);
   }
   registries.upstream = {
       .http = account.Variable({"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"}),
@@ -69,14 +64,9 @@ void OfferUpstream(const std::string& http, const std::string& https, Registries
 Registries ReadRegistries(const Account& account, const Toolchains& toolchains) {
   Registries registries;
   ReadSharedVariables(account, registries);
-  ReadNpmSettings(account, toolchains, registries);
-  ReadYarnSettings(account, registries);
-  ReadPipSettings(account, toolchains, registries);
-  ReadGoSettings(account, toolchains, registries);
-  ReadCargoSettings(account, registries);
-  std::erase_if(registries.home_files, [](const auto& file) { return file.second.empty(); });
-  // Some npm commands fail unless the folder for global packages exists.
-  registries.home_files[".local/lib/.keep"] = "";
+  for (const ToolchainRow& row : ToolchainTable()) {
+    if (row.read_settings != nullptr) row.read_settings(account, toolchains, registries);
+  }
   return registries;
 }
 

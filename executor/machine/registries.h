@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -9,10 +10,25 @@
 #include "common/addresses.h"
 #include "common/settings.h"
 #include "executor/machine/account.h"
+#include "executor/machine/machine.h"
 #include "executor/machine/toolchains.h"
 #include "executor/proxy/install_proxy.h"
 
 namespace fixrunner::executor {
+
+// Where the machine keeps what a package manager has downloaded.
+struct DownloadCache {
+  std::string name;
+  std::filesystem::path folder;
+  // If set, only an install by this program gets it.
+  std::string program;
+  // For a cache that the install may write to: the variable that names it, and the one subfolder
+  // of the machine's that it may see.
+  std::string variable;
+  std::string part;
+  // For one that it may only read: makes the command use it, at the given path.
+  std::function<void(const std::filesystem::path&, CommandPlan&)> use_read_only;
+};
 
 // The package managers' settings, as far as commands get them. Keys are taken from lists of what is
 // harmless, never by leaving out what looks secret.
@@ -34,20 +50,18 @@ struct Registries {
   // The package managers whose settings had credentials.
   std::set<std::string> withheld;
 
-  // Where the machine keeps what each has downloaded.
-  std::filesystem::path npm_cache, pnpm_cache, yarn_cache, pip_cache, go_cache, cargo_cache;
-  // Empty if only the go command knows its default.
-  std::string go_proxy;
+  std::vector<DownloadCache> caches;
 };
 
 Registries ReadRegistries(const Account& account, const Toolchains& toolchains);
 
-// The parts of ReadRegistries. Each may name the operator's proxy, if none is known yet.
-void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Registries& registries);
+// Keeps an install's downloads out of its HOME, unless later commands need them there. With `lend`
+// it may also read those that the machine has.
+void PlanCaches(const Registries& registries, const CommandSite& site, bool lend,
+                CommandPlan& plan);
+
+// A part of Node.js's row.
 void ReadYarnSettings(const Account& account, Registries& registries);
-void ReadPipSettings(const Account& account, const Toolchains& toolchains, Registries& registries);
-void ReadGoSettings(const Account& account, const Toolchains& toolchains, Registries& registries);
-void ReadCargoSettings(const Account& account, Registries& registries);
 
 // Takes a package manager's own proxy setting where the environment has none.
 void OfferUpstream(const std::string& http, const std::string& https, Registries& registries);

@@ -21,20 +21,21 @@ class Toolchains {
   const std::vector<std::filesystem::path>& search_path() const { return search_path_; }
   // What they need to find their own files under another HOME.
   const KeyValues& environment() const { return environment_; }
+  // Where a known program is first found. Empty if it is not.
+  std::filesystem::path PathOf(const std::string& program) const;
   // The folder above the one that holds a program's real file. Empty if it is not found.
   std::filesystem::path PrefixOf(const std::string& program) const;
 
   // Adds the system's folders and each toolchain's own.
   void ShowIn(View& view) const;
+  // Adds a program, and the installation that it is part of.
+  void ShowProgram(const std::filesystem::path& program, View& view) const;
   // Files and folders that are rewritten when a toolchain is.
-  std::vector<std::filesystem::path> Landmarks() const;
+  std::vector<std::filesystem::path> WatchedPaths() const;
 
  private:
-  void ShowProgram(const std::filesystem::path& program, View& view) const;
-
   std::filesystem::path home_;
   std::vector<std::filesystem::path> search_path_;
-  // Where each known program is first found.
   std::map<std::string, std::filesystem::path> programs_;
   KeyValues environment_;
 };

@@ -1,4 +1,3 @@
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -32,7 +31,13 @@ void ReadClassic(const Account& account, Registries& registries) {
     }
   }
   const std::string& cache = values["cache-folder"];
-  registries.yarn_cache = cache.empty() ? account.cache() / "yarn" : account.Expand(cache);
+  // npm warns of this variable. Yarn 2 and later pass over it, and rightly: they run from their
+  // cache.
+  registries.caches.push_back(
+      {.name = "yarn",
+       .folder = cache.empty() ? account.cache() / "yarn" : account.Expand(cache),
+       .program = "yarn",
+       .variable = "npm_config_cache_folder"});
   OfferUpstream(values["proxy"], values["https-proxy"], registries);
 }
 

@@ -11,7 +11,7 @@
 #include "executor/backend/stop_when.h"
 #include "executor/files/areas.h"
 #include "executor/files/uploader.h"
-#include "executor/machine/environments.h"
+#include "executor/machine/toolchain_table.h"
 #include "executor/process/command_limits.h"
 
 namespace fixrunner::executor::tensorlake {

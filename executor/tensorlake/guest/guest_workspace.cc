@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/status.h"
 #include "executor/files/untrusted.h"
+#include "executor/machine/home_layout.h"
 
 namespace fixrunner::executor::guest {
 namespace {
@@ -142,17 +142,13 @@ KeyValues GuestWorkspace::EnvironmentOf(const v1::ExecuteRequest& request) const
     variables.insert(
         std::pair<std::string, std::string>(absl::StrSplit(*entry, absl::MaxSplits('=', 1))));
   }
-  const std::string home = base_ / kHomeFolder;
   const fs::path temporary = base_ / kTemporaryFolder;
-  const std::string& path = variables.emplace("PATH", "/usr/local/bin:/usr/bin:/bin").first->second;
-  variables["PATH"] =
-      absl::StrCat(home, "/.local/bin:", repo_.native(), "/node_modules/.bin:", path, ":", home,
-                   "/go/bin:", home, "/.cargo/bin");
-  variables["HOME"] = home;
+  variables.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
+  for (const auto& [name, value] : HomeVariables(base_ / kHomeFolder, repo_, variables["PATH"])) {
+    variables[name] = value;
+  }
   variables["PWD"] = repo_;
   variables["TMPDIR"] = temporary;
-  variables["XDG_CACHE_HOME"] = home + "/.cache";
-  variables["npm_config_prefix"] = home + "/.local";
   if (request.install_network()) {
     // Downloads would only swell the snapshot.
     variables["npm_config_cache"] = temporary / "npm";

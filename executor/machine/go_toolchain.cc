@@ -1,8 +1,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "executor/machine/host_files.h"
-#include "executor/machine/registries.h"
+#include "executor/machine/toolchain_table.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -31,7 +32,11 @@ std::string AdmitSumDatabase(const std::string& setting, Registries& registries)
   return setting.substr(0, space + 1) + registries.Admit("Go", setting.substr(space + 1));
 }
 
-}  // namespace
+std::string GoProxyUrl(const fs::path& folder) {
+  return "file://" + absl::StrReplaceAll(
+                         folder.native(),
+                         {{"%", "%25"}, {",", "%2C"}, {"|", "%7C"}, {"#", "%23"}, {"?", "%3F"}});
+}
 
 void ReadGoSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
   KeyValues values = AssignmentsOf(account.Folder("GOENV", account.config() / "go/env"));
@@ -51,13 +56,29 @@ void ReadGoSettings(const Account& account, const Toolchains& toolchains, Regist
     if (!values[name].empty()) absl::StrAppend(&file, name, "=", values[name], "\n");
   }
   registries.home_files[".config/go/env"] = file;
-  registries.go_proxy = values["GOPROXY"];
 
+  // Only the go command knows its default, so no cache can be put before that.
+  if (values["GOPROXY"].empty()) return;
   fs::path workspace = values["GOPATH"].substr(0, values["GOPATH"].find(':'));
   if (workspace.empty()) workspace = account.home() / "go";
   fs::path modules = values["GOMODCACHE"];
   if (modules.empty()) modules = workspace / "pkg/mod";
-  registries.go_cache = modules / "cache/download";
+  // Go's download cache has the layout of a module proxy.
+  const auto use = [proxies = values["GOPROXY"]](const fs::path& cache, CommandPlan& plan) {
+    plan.environment["GOPROXY"] = absl::StrCat(GoProxyUrl(cache), ",", proxies);
+  };
+  registries.caches.push_back(
+      {.name = "go", .folder = modules / "cache/download", .use_read_only = use});
+}
+
+}  // namespace
+
+ToolchainRow GoToolchain() {
+  return {.programs = {"go", "gofmt"},
+          .prefix_signs = {"pkg/tool"},
+          .offline_environment = {{"GOPROXY", "off"}},
+          .version_queries = {{"Go", {"go", "version"}, "Go projects"}},
+          .read_settings = ReadGoSettings};
 }
 
 }  // namespace fixrunner::executor

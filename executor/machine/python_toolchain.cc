@@ -4,7 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "executor/machine/host_files.h"
-#include "executor/machine/registries.h"
+#include "executor/machine/toolchain_table.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -63,8 +63,6 @@ KeyValues ReadPipLayers(const Account& account, const Toolchains& toolchains) {
   return values;
 }
 
-}  // namespace
-
 void ReadPipSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
   KeyValues values = ReadPipLayers(account, toolchains);
   std::string options;
@@ -86,8 +84,49 @@ void ReadPipSettings(const Account& account, const Toolchains& toolchains, Regis
   if (!options.empty()) registries.home_files[".config/pip/pip.conf"] = "[global]\n" + options;
 
   const std::string& cache = values["cache-dir"];
-  registries.pip_cache = cache.empty() ? account.cache() / "pip" : account.Expand(cache);
+  registries.caches.push_back(
+      {.name = "pip",
+       .folder = cache.empty() ? account.cache() / "pip" : account.Expand(cache),
+       .variable = "PIP_CACHE_DIR"});
   OfferUpstream(values["proxy"], "", registries);
+}
+
+// pip leaves out of a workspace what the machine's Python already has.
+std::vector<fs::path> PythonPackageFolders(const Toolchains& toolchains) {
+  std::vector<fs::path> folders;
+  const fs::path python = toolchains.PrefixOf("python3");
+  for (const fs::path& prefix : {python, python / "local"}) {
+    if (!prefix.is_absolute()) continue;
+    for (const fs::path& library : EntriesOf(prefix / "lib", "python3")) {
+      folders.push_back(library / "site-packages");
+      folders.push_back(library / "dist-packages");
+    }
+  }
+  return folders;
+}
+
+// In a sandbox, pip chooses HOME by itself, since it cannot write to the machine's Python.
+void KeepPipInHome(const CommandSite& site, KeyValues& environment) {
+  if (!site.sandboxed) environment.emplace("PIP_USER", "1");
+}
+
+}  // namespace
+
+ToolchainRow PythonToolchain() {
+  return {.programs = {"python", "python3", "pip", "pip3", "uv", "poetry"},
+          .prefix_signs = {"lib/python*", "lib/pypy*", "conda-meta"},
+          .prefix_settings = {"pip.conf", ".condarc"},
+          .environment = {{"PIP_BREAK_SYSTEM_PACKAGES", "1"},
+                          {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
+                          {"PIP_ROOT_USER_ACTION", "ignore"},
+                          {"PIP_NO_INPUT", "1"}},
+          .offline_environment = {{"PIP_RETRIES", "0"}},
+          .location_variables = {"REQUESTS_CA_BUNDLE", "UV_DEFAULT_INDEX", "UV_INDEX_URL"},
+          .version_queries = {{"Python", {"python3", "--version"}, "Python projects"},
+                              {"pip", {"python3", "-m", "pip", "--version"}, "Python projects"}},
+          .watched_paths = PythonPackageFolders,
+          .read_settings = ReadPipSettings,
+          .adjust_environment = KeepPipInHome};
 }
 
 }  // namespace fixrunner::executor

@@ -7,7 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "executor/machine/host_files.h"
-#include "executor/machine/registries.h"
+#include "executor/machine/toolchain_table.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -68,8 +68,6 @@ KeyValues ReadNpmLayers(const Account& account, const Toolchains& toolchains) {
   return values;
 }
 
-}  // namespace
-
 void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
   KeyValues values = ReadNpmLayers(account, toolchains);
   std::string& npmrc = registries.home_files[".npmrc"];
@@ -96,8 +94,17 @@ void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Regis
   registries.home_files[".config/pnpm/rc"] = "store-dir=~/.local/share/pnpm/store\n";
   registries.environment["pnpm_config_store_dir"] = "~/.local/share/pnpm/store";
 
-  registries.npm_cache = PathOr(values, "cache", account.home() / ".npm", account);
-  registries.pnpm_cache = PathOr(values, "cache-dir", account.cache() / "pnpm", account);
+  // npm's logs lie beside its cache, and may hold anything.
+  registries.caches.push_back({.name = "npm",
+                               .folder = PathOr(values, "cache", account.home() / ".npm", account),
+                               .variable = "npm_config_cache",
+                               .part = "_cacache"});
+  // This holds what registries said of packages. The packages stay in its store, in HOME.
+  registries.caches.push_back(
+      {.name = "pnpm",
+       .folder = PathOr(values, "cache-dir", account.cache() / "pnpm", account),
+       .program = "pnpm",
+       .variable = "npm_config_cache_dir"});
   for (const char* key : {"proxy", "https-proxy"}) {
     if (values[key] == "false" || values[key] == "null") values[key].clear();
   }
@@ -105,6 +112,54 @@ void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Regis
   for (const absl::string_view domain : absl::StrSplit(values["noproxy"], ',', absl::SkipEmpty())) {
     registries.upstream.bypass.emplace_back(absl::StripAsciiWhitespace(domain));
   }
+}
+
+void ReadNodeSettings(const Account& account, const Toolchains& toolchains,
+                      Registries& registries) {
+  ReadNpmSettings(account, toolchains, registries);
+  ReadYarnSettings(account, registries);
+  std::erase_if(registries.home_files, [](const auto& file) { return file.second.empty(); });
+  // Some npm commands fail unless the folder for global packages exists.
+  registries.home_files[".local/lib/.keep"] = "";
+  // Public keys. Set but empty, it turns off a check that most mirrors cannot pass.
+  if (const auto keys = account.environment().find("COREPACK_INTEGRITY_KEYS");
+      keys != account.environment().end()) {
+    registries.online_environment.insert(*keys);
+  }
+}
+
+// Later Yarn and Node.js do not heed the usual variables unless they are told to.
+void PassProxiesToNode(const CommandSite& site, KeyValues& environment) {
+  for (const std::string name : {"HTTP_PROXY", "HTTPS_PROXY"}) {
+    if (environment.contains(name)) environment["YARN_" + name] = environment[name];
+  }
+  if (site.network == CommandNetwork::kAgent) environment["NODE_USE_ENV_PROXY"] = "1";
+}
+
+}  // namespace
+
+ToolchainRow NodeToolchain() {
+  return {
+      .programs = {"node", "npm", "npx", "corepack", "pnpm", "yarn", "bun", "deno"},
+      .prefix_signs = {"include/node", "lib/node_modules", "lib/cli.js", "lib/npm.js",
+                       "dist/pnpm.cjs"},
+      .prefix_settings = {"etc/npmrc"},
+      .environment = {{"npm_config_update_notifier", "false"},
+                      {"npm_config_audit", "false"},
+                      {"npm_config_fund", "false"},
+                      {"COREPACK_ENABLE_DOWNLOAD_PROMPT", "0"},
+                      {"COREPACK_ENABLE_AUTO_PIN", "0"}},
+      .offline_environment = {{"npm_config_fetch_retries", "0"}, {"COREPACK_ENABLE_NETWORK", "0"}},
+      .location_variables = {"NODE_EXTRA_CA_CERTS", "COREPACK_NPM_REGISTRY"},
+      .version_queries = {{"Node.js",
+                           {"node", "--version"},
+                           "JavaScript projects and the fixtures"},
+                          {"npm", {"npm", "--version"}, "npm projects and the fixtures"},
+                          {"pnpm", {"pnpm", "--version"}, "pnpm projects"},
+                          {"Yarn", {"yarn", "--version"}, "Yarn projects"}},
+      .fetched_on_demand = {{"/corepack/", "through Corepack, which fetches it during an install"}},
+      .read_settings = ReadNodeSettings,
+      .adjust_environment = PassProxiesToNode};
 }
 
 }  // namespace fixrunner::executor
