@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "orchestrator/json/lenient_json.h"
 #include "orchestrator/models/anthropic.h"
-#include "orchestrator/models/lenient_json.h"
 #include "orchestrator/models/openai.h"
 #include "orchestrator/workspaces/command_log.h"
 

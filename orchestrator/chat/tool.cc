@@ -7,7 +7,7 @@
 #include "api/chat/program.h"
 #include "common/text.h"
 #include "orchestrator/chat/chat_text.h"
-#include "orchestrator/models/lenient_json.h"
+#include "orchestrator/json/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {

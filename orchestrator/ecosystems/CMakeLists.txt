@@ -1,5 +1,5 @@
-fixrunner_library(ecosystems_shared . trees messages PkgConfig::re2 nlohmann_json::nlohmann_json
-                  pugixml::pugixml tomlplusplus::tomlplusplus)
+fixrunner_library(ecosystems_shared . trees messages lenient_json PkgConfig::re2 pugixml::pugixml
+                  tomlplusplus::tomlplusplus)
 
 # The files of each hooks/ run inside test frameworks. HookText gives them by their names.
 file(GLOB hooks CONFIGURE_DEPENDS */hooks/*.*)
@@ -12,7 +12,7 @@ foreach(hook IN LISTS hooks)
   file(READ ${hook} text_of_${name})
   string(APPEND entries "      {\"${name}\", R\"embedded(${text_of_${name}})embedded\"},\n")
 endforeach()
-set(header orchestrator/ecosystems/hooks.h)
+set(header orchestrator/ecosystems/framework.h)
 set(function HookText)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in hooks.cc @ONLY)
 target_sources(ecosystems_shared PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/hooks.cc)

@@ -3,40 +3,33 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "orchestrator/ecosystems/ecosystem.h"
-#include "orchestrator/ecosystems/python/pip.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
-
-struct Ecosystem {
-  // Matches the programs that its test commands begin with.
-  const char* programs;
-  std::optional<ProjectCommands> (*detect)(const Tree& tree);
-  std::optional<InstallNeeds> (*needs)(const Tree& tree, const Words& install);
-};
-
-// Where a tree holds several kinds of project, the first that has tests wins.
-constexpr Ecosystem kEcosystems[] = {
-    {"^(npm|npx|node|pnpm|yarn)$", DetectNode, NeedsOfNode},
-    {"^go$", DetectGo, NeedsOfGo},
-    {"^(python[0-9.]*|pytest)$", DetectPython, NeedsOfPython},
-    {"^cargo$", DetectCargo, NeedsOfCargo},
-};
 
 void Assign(const Words& words, v1::Argv& argv) {
   argv.mutable_words()->Assign(words.begin(), words.end());
 }
 
 ProjectCommands BestProject(const Tree& tree, absl::string_view test_program) {
-  std::optional<ProjectCommands> best;
-  for (const Ecosystem& ecosystem : kEcosystems) {
-    std::optional<ProjectCommands> found = ecosystem.detect(tree);
-    if (!found) continue;
-    if (Mentions(test_program, ecosystem.programs)) return *std::move(found);
-    if (!best || (best->test.empty() && !found->test.empty())) best = std::move(found);
+  std::vector<std::pair<const Ecosystem*, ProjectCommands>> found;
+  for (const Ecosystem& ecosystem : Ecosystems()) {
+    std::optional<ProjectCommands> project = ecosystem.detect(tree);
+    if (!project) continue;
+    if (!found.empty() && found.back().second.is_guess) found.pop_back();
+    found.emplace_back(&ecosystem, *std::move(project));
   }
-  return best.value_or(ProjectCommands{});
+  for (const auto& [ecosystem, project] : found) {
+    if (HasMatch(test_program, ecosystem->test_programs)) return project;
+  }
+  for (const auto& [ecosystem, project] : found) {
+    if (!project.test.empty()) return project;
+  }
+  return found.empty() ? ProjectCommands{} : found.front().second;
 }
 
 bool IsSymlink(const Tree::value_type& entry) {
@@ -46,8 +39,9 @@ bool IsSymlink(const Tree::value_type& entry) {
 InstallNeeds NeedsOf(const Tree& tree, const v1::Argv& install) {
   const Words words(install.words().begin(), install.words().end());
   if (words.empty()) return {.pinned = true};
-  for (const Ecosystem& ecosystem : kEcosystems) {
-    std::optional<InstallNeeds> needs = ecosystem.needs(tree, words);
+  for (const Ecosystem& ecosystem : Ecosystems()) {
+    if (ecosystem.install_needs == nullptr) continue;
+    std::optional<InstallNeeds> needs = ecosystem.install_needs(tree, words);
     if (!needs) continue;
     // What such a manifest says lies in a file that was not looked at.
     if (std::any_of(needs->manifests.begin(), needs->manifests.end(), IsSymlink)) {
@@ -70,13 +64,23 @@ v1::Commands DetectCommands(const Tree& tree, const v1::Argv& test) {
   return commands;
 }
 
+std::string RecognisedKinds() {
+  std::vector<Ecosystem> listed = Ecosystems();
+  std::ranges::stable_sort(listed, {}, &Ecosystem::listing_order);
+  Words kinds;
+  for (const Ecosystem& one : listed) kinds.insert(kinds.end(), one.kinds.begin(), one.kinds.end());
+  return absl::StrCat(absl::StrJoin(kinds.begin(), kinds.end() - 1, ", "), " and ", kinds.back());
+}
+
 InstallPlan PlanInstall(const Tree& tree, const v1::Argv& install) {
   const InstallNeeds needs = NeedsOf(tree, install);
   InstallPlan plan{.inputs = needs.sources == SourceUse::kNone ? needs.manifests : tree,
                    .pinned = needs.pinned,
-                   .environment = VersionInPlaceOfGit(tree),
                    .builds_from_sources = needs.sources == SourceUse::kBuilds};
   Assign(needs.precompile, plan.precompile);
+  for (const Ecosystem& ecosystem : Ecosystems()) {
+    if (ecosystem.environment != nullptr) plan.environment.merge(ecosystem.environment(tree));
+  }
   return plan;
 }
 

@@ -12,6 +12,9 @@ namespace fixrunner::orchestrator {
 // tree holds several kinds of project, the kind that `test` belongs to wins, if the user gave one.
 v1::Commands DetectCommands(const Tree& tree, const v1::Argv& test = {});
 
+// The kinds of project that DetectCommands knows, as "A, B and C".
+std::string RecognisedKinds();
+
 struct InstallPlan {
   // What the install must see, and so what its snapshot's key covers: only manifests, lockfiles and
   // settings where that is safe, and else the whole tree. It may hold empty stand-ins for source

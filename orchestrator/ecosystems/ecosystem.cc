@@ -1,35 +1,33 @@
 #include "orchestrator/ecosystems/ecosystem.h"
 
-#include <re2/re2.h>
-
-#include "absl/strings/strip.h"
+#include <algorithm>
+#include <tuple>
+#include <utility>
 
 namespace fixrunner::orchestrator {
+namespace {
 
-absl::string_view TextOf(const Tree& tree, absl::string_view path) {
-  const File* file = FindFile(tree, path);
-  return file == nullptr ? "" : absl::StripPrefix(file->content(), "\xEF\xBB\xBF");
+std::vector<Ecosystem>& RegisteredEcosystems() {
+  static auto& ecosystems = *new std::vector<Ecosystem>;
+  return ecosystems;
 }
 
-absl::string_view BaseName(absl::string_view path) { return path.substr(path.rfind('/') + 1); }
+}  // namespace
 
-bool Mentions(absl::string_view text, const char* pattern) {
-  return RE2::PartialMatch({text.data(), text.size()}, RE2(pattern, RE2::Latin1));
+RegisterEcosystem::RegisterEcosystem(Ecosystem ecosystem) {
+  RegisteredEcosystems().push_back(std::move(ecosystem));
+  std::ranges::sort(RegisteredEcosystems(), {},
+                    [](const Ecosystem& one) { return std::tie(one.detection_order, one.kinds); });
 }
 
-Tree FilesMatching(const Tree& tree, const char* pattern) {
-  const RE2 expression(pattern, RE2::Latin1);
-  Tree files;
-  for (const auto& entry : tree) {
-    if (RE2::FullMatch(entry.first, expression)) files.insert(files.end(), entry);
+const std::vector<Ecosystem>& Ecosystems() { return RegisteredEcosystems(); }
+
+Words OfAllEcosystems(Words Ecosystem::* member) {
+  Words words;
+  for (const Ecosystem& ecosystem : Ecosystems()) {
+    words.insert(words.end(), (ecosystem.*member).begin(), (ecosystem.*member).end());
   }
-  return files;
-}
-
-Tree StandInsFor(Tree files) {
-  const File empty("");
-  for (auto& [path, file] : files) file = empty;
-  return files;
+  return words;
 }
 
 }  // namespace fixrunner::orchestrator

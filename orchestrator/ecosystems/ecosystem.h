@@ -1,14 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/strings/string_view.h"
-#include "fixrunner/v1/run.pb.h"
 #include "orchestrator/trees/tree.h"
-
-// What each ecosystem provides to the table in detection.cc, and what they share.
 
 namespace fixrunner::orchestrator {
 
@@ -19,6 +16,8 @@ struct ProjectCommands {
   Words install;
   Words test;
   Words build;
+  // No manifest declares the project, so it gives way to one of a later ecosystem.
+  bool is_guess = false;
 };
 
 // What an install does with the files that are not manifests, from least to most.
@@ -37,26 +36,45 @@ struct InstallNeeds {
   Words precompile;
 };
 
-// No value: the tree's root holds no such project.
-std::optional<ProjectCommands> DetectNode(const Tree& tree);
-std::optional<ProjectCommands> DetectGo(const Tree& tree);
-std::optional<ProjectCommands> DetectCargo(const Tree& tree);
-std::optional<ProjectCommands> DetectPython(const Tree& tree);
+// One kind of project, such as Node.js or Cargo. Its folder defines a `const RegisterEcosystem`,
+// and a Framework for each way in which its tests are run. The first three members are required.
+struct Ecosystem {
+  // What a message calls its projects.
+  Words kinds;
+  // An RE2 pattern for the programs that its test commands begin with.
+  const char* test_programs;
+  // No value: the tree's root holds no such project.
+  std::optional<ProjectCommands> (*detect)(const Tree& tree);
+  // `install` has one word or more. No value: it is no command whose behaviour is known.
+  std::optional<InstallNeeds> (*install_needs)(const Tree& tree, const Words& install) = nullptr;
+  // Variables for the install and the commands after it. It is asked about every tree.
+  std::map<std::string, std::string> (*environment)(const Tree& tree) = nullptr;
 
-// `install` has one word or more. No value: it is no command whose behaviour is known.
-std::optional<InstallNeeds> NeedsOfNode(const Tree& tree, const Words& install);
-std::optional<InstallNeeds> NeedsOfGo(const Tree& tree, const Words& install);
-std::optional<InstallNeeds> NeedsOfCargo(const Tree& tree, const Words& install);
-std::optional<InstallNeeds> NeedsOfPython(const Tree& tree, const Words& install);
+  // Lowest first. Where a tree holds several kinds of project, the first that has tests wins.
+  int detection_order = 100;
+  // The same, for the list of all kinds in a message.
+  int listing_order = 100;
 
-// Without a byte order mark. Empty if there is no such file.
-absl::string_view TextOf(const Tree& tree, absl::string_view path);
-absl::string_view BaseName(absl::string_view path);
-// Whether the RE2 pattern is found in the bytes.
-bool Mentions(absl::string_view text, const char* pattern);
-// The files whose whole path matches the RE2 pattern.
-Tree FilesMatching(const Tree& tree, const char* pattern);
-// The same paths, with nothing in them.
-Tree StandInsFor(Tree files);
+  // Files at the root that may say how the tests are run.
+  Words test_settings;
+
+  // The rest leads from a failure's output to the sources.
+  // Those of the source files that may import each other.
+  Words extensions;
+  Words import_keywords;
+  // The stems of the files that stand for their folders.
+  Words entry_modules;
+  // Parts of the paths at which dependencies are installed.
+  Words dependency_paths;
+};
+
+struct RegisterEcosystem {
+  explicit RegisterEcosystem(Ecosystem ecosystem);
+};
+
+// By detection_order, and then by kinds.
+const std::vector<Ecosystem>& Ecosystems();
+// One member's words, from all ecosystems.
+Words OfAllEcosystems(Words Ecosystem::* member);
 
 }  // namespace fixrunner::orchestrator

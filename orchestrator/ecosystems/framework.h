@@ -20,7 +20,11 @@ struct Project {
   std::string junit;
 };
 
-// What is added to a test command's workspace to make its runners report.
+// The text of a file in any ecosystem's hooks/, which the build embeds. Throws std::out_of_range
+// if there is none.
+absl::string_view HookText(absl::string_view name);
+
+// What is added to a test command's workspace to make its test frameworks report.
 struct Probe {
   // Absolute paths, as the command sees them.
   std::string repo_path;
@@ -34,6 +38,8 @@ struct Probe {
 
   // Exists when the command starts. What is in it when the command ends is read back.
   std::string ReportFolder() const { return scratch_path + "/reports"; }
+  // Puts a hook at `hooks/<name>` in the scratch area, and gives its absolute path.
+  std::string AddHook(const std::string& name);
   // Adds to a variable that holds a list, such as NODE_OPTIONS.
   void Append(const std::string& variable, absl::string_view item, char separator = ' ');
 };
@@ -56,15 +62,18 @@ class ReportReader {
   virtual void Finish(const ReportFiles& /*files*/) {}
 };
 
+// A reader that needs only the files.
+std::unique_ptr<ReportReader> ReadAtEnd(std::function<void(const ReportFiles&)> read);
+
 // Where results come from, best first. Only the best source that has any is used.
-enum class ReportSource { kRunner, kTap, kJunit };
+enum class ReportSource { kHook, kTap, kJunit };
 
 // Gives a name that no patch can foresee: lower-case letters only.
 // A control test's id must contain its name, in any letter case.
 using NewControlName = std::function<std::string()>;
 
 // All that is particular to one test framework, or shared by one ecosystem's frameworks. To add
-// one, put a file in runners/ that defines a subclass and a `const Register<Subclass>`.
+// one, define a subclass and a `const Register<Subclass>` in its ecosystem's folder.
 // It holds no state, and every method is pure.
 class Framework {
  public:
@@ -75,7 +84,7 @@ class Framework {
 
   // Per-test results, with the command unchanged and its console output still readable.
   virtual void Instrument(const Project& /*project*/, Probe& /*probe*/) const {}
-  virtual ReportSource Source() const { return ReportSource::kRunner; }
+  virtual ReportSource Source() const { return ReportSource::kHook; }
   // May be null. The arguments outlive the reader.
   virtual std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/,
                                                    const Probe& /*probe*/,
@@ -103,7 +112,7 @@ class Framework {
     return std::nullopt;
   }
 
-  // The files in which to plant controls for a failing test. Most runners name the test's own.
+  // The files in which to plant controls for a failing test. Most frameworks name the test's own.
   virtual std::vector<std::string> FilesOf(const Project& project,
                                            const v1::TestResult& test) const;
   // The test file's content with tests added that must fail: one for each known assertion function

@@ -1,79 +1,66 @@
 #include "orchestrator/ecosystems/hook_events.h"
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "orchestrator/json/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
-using Json = nlohmann::json;
+using lenient::TextAt;
 
-constexpr size_t kMaxLineBytes = 1 << 20;
-
-absl::string_view TextOf(const Json& event, const char* key) {
-  const auto field = event.find(key);
-  if (field == event.end() || !field->is_string()) return "";
-  return field->get_ref<const std::string&>();
-}
+constexpr size_t kMaxEventBytes = 1 << 20;
 
 v1::TestResult::Status StatusNamed(absl::string_view name) {
   if (name == "passed") return v1::TestResult::STATUS_PASSED;
   return name == "skipped" ? v1::TestResult::STATUS_SKIPPED : v1::TestResult::STATUS_FAILED;
 }
 
-class HookEventReader final : public ReportReader {
- public:
-  HookEventReader(std::string runner, ReportBuilder& report)
-      : prefix_(std::move(runner) + "-"), report_(report) {}
-
-  void Finish(const ReportFiles& files) override {
-    for (const auto& [name, file] : files.reports) {
-      if (!absl::StartsWith(name, prefix_) || !absl::EndsWith(name, ".jsonl")) continue;
-      running_ = false;
-      for (const absl::string_view line : absl::StrSplit(file.content(), '\n', absl::SkipEmpty())) {
-        if (line.size() > kMaxLineBytes ||
-            !Take(Json::parse(line.begin(), line.end(), nullptr, /*allow_exceptions=*/false))) {
-          report_.MarkDamaged();
-        }
-      }
-    }
+// False if the event is malformed or out of place.
+bool AddEvent(absl::string_view line, bool& running, ReportBuilder& report) {
+  const auto event =
+      nlohmann::json::parse(line.begin(), line.end(), nullptr, /*allow_exceptions=*/false);
+  const std::string& kind = TextAt(event, "event");
+  if (kind == "start") {
+    report.FrameworkStarted();
+    return !std::exchange(running, true);
   }
-
- private:
-  // False if the event is malformed or out of place.
-  bool Take(const Json& event) {
-    const absl::string_view kind = TextOf(event, "event");
-    if (kind == "start") {
-      report_.RunnerStarted();
-      return !std::exchange(running_, true);
-    }
-    if (!running_) return false;
-    const ReportBuilder::Test test{TextOf(event, "id"), StatusNamed(TextOf(event, "status")),
-                                   TextOf(event, "file"), TextOf(event, "message")};
-    if (kind == "test") {
-      report_.Add(test);
-    } else if (kind == "group_failed") {
-      report_.AddFailedGroup(test, TextOf(event, "prefix"));
-    } else if (kind == "end") {
-      report_.RunnerEnded();
-      running_ = false;
-    } else {
-      return false;
-    }
-    return true;
+  if (!running) return false;
+  const ReportBuilder::Test test{TextAt(event, "id"), StatusNamed(TextAt(event, "status")),
+                                 TextAt(event, "file"), TextAt(event, "message")};
+  if (kind == "test") {
+    report.Add(test);
+  } else if (kind == "group_failed") {
+    report.AddFailedGroup(test, TextAt(event, "prefix"));
+  } else if (kind == "end") {
+    report.FrameworkEnded();
+    running = false;
+  } else {
+    return false;
   }
-
-  const std::string prefix_;
-  ReportBuilder& report_;
-  bool running_ = false;
-};
+  return true;
+}
 
 }  // namespace
 
-std::unique_ptr<ReportReader> ReadHookEvents(std::string runner, ReportBuilder& report) {
-  return std::make_unique<HookEventReader>(std::move(runner), report);
+void AddHookEvents(absl::string_view text, ReportBuilder& report) {
+  bool running = false;
+  for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
+    if (line.size() > kMaxEventBytes || !AddEvent(line, running, report)) {
+      report.MarkDamaged();
+    }
+  }
+}
+
+std::unique_ptr<ReportReader> ReadHookEvents(const std::string& framework, ReportBuilder& report) {
+  return ReadAtEnd([prefix = framework + "-", &report](const ReportFiles& files) {
+    for (const auto& [name, file] : files.reports) {
+      if (name.starts_with(prefix) && name.ends_with(".jsonl"))
+        AddHookEvents(file.content(), report);
+    }
+  });
 }
 
 }  // namespace fixrunner::orchestrator

@@ -6,14 +6,16 @@
 
 namespace fixrunner::orchestrator {
 
-// Reads what the hooks inside a runner write: the files `<runner>-*.jsonl` in the report folder,
-// one for each process that reports, in the order of their names. Each line is one JSON object:
+// Adds what a hook inside a test framework wrote from one process. Each line is one JSON object:
 //   {"event": "start"}
-//   {"event": "test", "id": ..., "status": "passed" | "failed" | "skipped", "file": ..., "message":
-//   ...}
+//   {"event": "test", "id": ..., "status": "passed" | "failed" | "skipped", "file": ...,
+//    "message": ...}
 //   {"event": "group_failed", "id": ..., "prefix": ..., "file": ..., "message": ...}
 //   {"event": "end"}
-// Any other line, or a file that does not go from "start" to "end", makes the report incomplete.
-std::unique_ptr<ReportReader> ReadHookEvents(std::string runner, ReportBuilder& report);
+// Any other line, or a text that does not go from "start" to "end", makes the report incomplete.
+void AddHookEvents(absl::string_view text, ReportBuilder& report);
+
+// Does so for the files `<framework>-*.jsonl` in the report folder, in the order of their names.
+std::unique_ptr<ReportReader> ReadHookEvents(const std::string& framework, ReportBuilder& report);
 
 }  // namespace fixrunner::orchestrator

@@ -17,7 +17,7 @@ class ReportBuilder {
     // With no timing, colour, line or running number in it.
     absl::string_view id;
     v1::TestResult::Status status;
-    // Relative to the root. Empty if the runner does not say.
+    // Relative to the root. Empty if the framework does not say.
     absl::string_view file = {};
     absl::string_view message = {};
   };
@@ -26,9 +26,9 @@ class ReportBuilder {
   // A failure of a whole group of tests; see TestReport::failed_groups.
   void AddFailedGroup(const Test& failure, absl::string_view prefix_of_its_tests);
 
-  // A report is complete if a runner started, each start has its end, and nothing was damaged.
-  void RunnerStarted() { ++starts_; }
-  void RunnerEnded() { ++ends_; }
+  // A report is complete if a framework started, each start has its end, and nothing was damaged.
+  void FrameworkStarted() { ++starts_; }
+  void FrameworkEnded() { ++ends_; }
   void MarkDamaged() { damaged_ = true; }
 
   TestReport Finish() &&;

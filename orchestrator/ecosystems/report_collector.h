@@ -15,7 +15,7 @@ class ReportCollector {
  public:
   struct Collected {
     TestReport report;
-    // Unset if no runner started.
+    // Unset if no framework started.
     std::optional<ReportSource> source;
   };
 

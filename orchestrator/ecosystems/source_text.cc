@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "orchestrator/ecosystems/ecosystem.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -31,7 +32,7 @@ absl::string_view FolderOf(absl::string_view path) {
   return path.substr(0, slash == path.npos ? 0 : slash);
 }
 
-absl::string_view NameOf(absl::string_view path) { return path.substr(path.rfind('/') + 1); }
+absl::string_view BaseName(absl::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string PathIn(absl::string_view folder, absl::string_view name) {
   return absl::StrCat(folder, folder.empty() || name.empty() ? "" : "/", name);
@@ -43,9 +44,9 @@ std::optional<absl::string_view> FromRoot(const Probe& probe, absl::string_view 
   return absolute;
 }
 
-absl::string_view ContentOf(const Tree& tree, absl::string_view path) {
+absl::string_view TextOf(const Tree& tree, absl::string_view path) {
   const File* file = FindFile(tree, path);
-  return file == nullptr ? "" : file->content();
+  return file == nullptr ? "" : absl::StripPrefix(file->content(), "\xEF\xBB\xBF");
 }
 
 bool HasFileEnding(const Tree& tree, absl::string_view ending) {
@@ -53,15 +54,30 @@ bool HasFileEnding(const Tree& tree, absl::string_view ending) {
       tree, [&](const auto& entry) { return absl::EndsWith(entry.first, ending); });
 }
 
+Tree FilesMatching(const Tree& tree, const char* pattern) {
+  const RE2 expression(pattern, RE2::Latin1);
+  Tree files;
+  for (const auto& entry : tree) {
+    if (RE2::FullMatch(entry.first, expression)) files.insert(files.end(), entry);
+  }
+  return files;
+}
+
+Tree StandInsFor(Tree files) {
+  const File empty("");
+  for (auto& [path, file] : files) file = empty;
+  return files;
+}
+
 bool TestSetupMentions(const Project& project, absl::string_view word) {
   const std::string command = absl::StrJoin(project.commands.test().words(), " ");
   std::vector<absl::string_view> paths = absl::StrSplit(command, absl::ByAnyChar(" \t\n'\";&|()"));
-  paths.insert(paths.end(), {"Makefile", "GNUmakefile", "makefile", "justfile", "package.json",
-                             "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini",
-                             "pytest.toml", "conftest.py", "noxfile.py"});
+  const Words settings = OfAllEcosystems(&Ecosystem::test_settings);
+  paths.insert(paths.end(), settings.begin(), settings.end());
+  paths.insert(paths.end(), {"Makefile", "GNUmakefile", "makefile", "justfile"});
   return absl::StrContains(command, word) ||
          std::ranges::any_of(paths, [&](absl::string_view path) {
-           return absl::StrContains(ContentOf(project.tree, absl::StripPrefix(path, "./")), word);
+           return absl::StrContains(TextOf(project.tree, absl::StripPrefix(path, "./")), word);
          });
 }
 
@@ -94,6 +110,13 @@ std::string WithSplices(absl::string_view text, std::vector<Splice> splices) {
   }
   absl::StrAppend(&result, text.substr(copied));
   return result;
+}
+
+bool IsAmong(absl::string_view name, absl::string_view names) {
+  for (const absl::string_view listed : absl::StrSplit(names, ' ')) {
+    if (listed == name) return true;
+  }
+  return false;
 }
 
 std::string WithOperands(absl::string_view body, absl::string_view name) {

@@ -11,8 +11,8 @@ namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kIndent = 4;
-constexpr size_t kMaxTapDepth = 32;
-constexpr size_t kMaxTapTextBytes = 2000;
+constexpr size_t kMaxDepth = 32;
+constexpr size_t kMaxTextBytes = 2000;
 constexpr size_t kMaxKeptBytes = size_t{128} << 20;
 
 re2::StringPiece Piece(absl::string_view text) { return {text.data(), text.size()}; }
@@ -28,9 +28,8 @@ bool ConsumeWord(absl::string_view& text, absl::string_view word) {
 void TapParser::Add(absl::string_view line) {
   const size_t indent = line.find_first_not_of(' ');
   if (indent == line.npos || gave_up_) return;
-  absl::string_view text =
-      absl::StripTrailingAsciiWhitespace(line.substr(indent, kMaxTapTextBytes));
-  if (TakeDiagnostics(indent, text) || indent % kIndent != 0 || indent > kIndent * kMaxTapDepth)
+  absl::string_view text = absl::StripTrailingAsciiWhitespace(line.substr(indent, kMaxTextBytes));
+  if (TakeDiagnostics(indent, text) || indent % kIndent != 0 || indent > kIndent * kMaxDepth)
     return;
   const size_t depth = indent / kIndent;
 
@@ -74,7 +73,7 @@ bool TapParser::TakeDiagnostics(size_t indent, absl::string_view text) {
   }
   const bool is_comment = absl::StartsWith(text, "#") && !absl::StartsWith(text, "# Subtest");
   if (!yaml_indent_ && !is_comment) return false;
-  if (diagnostics_ != nullptr && diagnostics_->size() < kMaxTapTextBytes) {
+  if (diagnostics_ != nullptr && diagnostics_->size() < kMaxTextBytes) {
     absl::StrAppend(diagnostics_, "\n", text);
     kept_bytes_ += text.size();
   }

@@ -8,7 +8,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -18,10 +21,15 @@ namespace fs = std::filesystem;
 constexpr size_t kMaxSuspects = 12;
 constexpr size_t kMaxSubjectsOfTest = 4;
 
+const Words& EntryModules() {
+  static const auto& stems = *new Words(OfAllEcosystems(&Ecosystem::entry_modules));
+  return stems;
+}
+
 // What other files call it: `sum` for sum.js and for sum/index.js.
 std::string ModuleName(const fs::path& path) {
   const std::string stem = path.stem();
-  const bool is_entry = stem == "index" || stem == "__init__" || stem == "mod";
+  const bool is_entry = std::ranges::count(EntryModules(), stem) > 0;
   return is_entry && path.has_parent_path() ? path.parent_path().filename().string() : stem;
 }
 
@@ -31,40 +39,40 @@ std::set<std::string> WordsOf(absl::string_view text) {
 
 // What a test's own name and its imports speak of.
 std::set<std::string> ModulesNamedBy(const fs::path& path, absl::string_view text) {
-  static const auto& import = *new RE2(R"((?m)^(.*\b(?:import|require|from|use)\b.*)$)");
+  static const auto& import =
+      *new RE2(R"((?m)^(.*\b(?:)" +
+               absl::StrJoin(OfAllEcosystems(&Ecosystem::import_keywords), "|") + R"()\b.*)$)");
+  static const LazyRE2 kImportsPackage = {R"(\.\./?['"])"};
   std::set<std::string> names = absl::StrSplit(path.stem().native(), absl::ByAnyChar("._"));
-  re2::StringPiece rest(text.data(), text.size());
-  for (std::string line; RE2::FindAndConsume(&rest, import, &line);) {
+  for (const Captures& match : EveryMatch(text, import)) {
+    const absl::string_view line = match[1];
     names.merge(WordsOf(line));
-    const bool imports_package =
-        absl::StrContains(line, "..'") || absl::StrContains(line, "../'") ||
-        absl::StrContains(line, "..\"") || absl::StrContains(line, "../\"");
-    if (imports_package) names.insert("index");
+    if (HasMatch(line, *kImportsPackage))
+      names.insert(EntryModules().begin(), EntryModules().end());
   }
   return names;
 }
 
 bool IsSameLanguage(const fs::path& a, const fs::path& b) {
-  static const auto& script = *new RE2(R"(\.[cm]?[jt]sx?)");
-  return a.extension() == b.extension() || (RE2::FullMatch(a.extension().native(), script) &&
-                                            RE2::FullMatch(b.extension().native(), script));
+  return a.extension() == b.extension() ||
+         std::ranges::any_of(Ecosystems(), [&](const Ecosystem& ecosystem) {
+           return std::ranges::count(ecosystem.extensions, a.extension().native()) > 0 &&
+                  std::ranges::count(ecosystem.extensions, b.extension().native()) > 0;
+         });
 }
 
-class Finder {
+class SuspectFinder {
  public:
-  explicit Finder(const EngineContext& context) : context_(context) {
-    for (const auto& [path, file] : context.source) {
-      by_name_.emplace(path.substr(path.rfind('/') + 1), path);
-    }
+  explicit SuspectFinder(const EngineContext& context) : context_(context) {
+    for (const auto& [path, file] : context.source) by_name_.emplace(BaseName(path), path);
   }
 
   // Takes `src/a.ts:12`, `(/repo/src/a.ts:12:3)`, `File "src/a.py", line 12` and the like.
   void Scan(absl::string_view text) {
     static const auto& place = *new RE2(R"(([\pL\pN_@+./-]+\.\w+)(?:(?::|\(|", line )(\d{1,9}))?)");
-    re2::StringPiece rest(text.data(), text.size());
-    for (std::string name, line; RE2::FindAndConsume(&rest, place, &name, &line);) {
-      int number = 0;
-      if (absl::SimpleAtoi(line, &number)) Add(Resolve(name), number);
+    for (const Captures& match : EveryMatch(text, place)) {
+      int line = 0;
+      if (absl::SimpleAtoi(match[2], &line)) Add(Resolve(match[1]), line);
     }
   }
 
@@ -85,15 +93,15 @@ class Finder {
  private:
   // Empty if the name is of no one file of the source.
   std::string Resolve(absl::string_view name) const {
-    for (const char* installed :
-         {"node_modules/", "site-packages/", "/usr/", "/.cargo/", "/pkg/mod/"}) {
+    if (absl::StrContains(name, "/usr/")) return "";
+    for (const std::string& installed : dependency_paths_) {
       if (absl::StrContains(name, installed)) return "";
     }
     // The name may begin with the workspace's folder, or lack a package's.
     const std::string whole = "/" + std::string(name);
     std::string longest_suffix;
     std::vector<std::string> longer;
-    const auto [first, last] = by_name_.equal_range(whole.substr(whole.rfind('/') + 1));
+    const auto [first, last] = by_name_.equal_range(std::string(BaseName(whole)));
     for (auto at = first; at != last; ++at) {
       const std::string& path = at->second;
       if (whole.ends_with("/" + path) && path.size() > longest_suffix.size()) longest_suffix = path;
@@ -116,6 +124,7 @@ class Finder {
   }
 
   const EngineContext& context_;
+  const Words dependency_paths_ = OfAllEcosystems(&Ecosystem::dependency_paths);
   std::multimap<std::string, std::string> by_name_;
   std::vector<Suspect> suspects_;
 };
@@ -123,7 +132,7 @@ class Finder {
 }  // namespace
 
 std::vector<Suspect> FindSuspects(const Feedback& feedback, const EngineContext& context) {
-  Finder finder(context);
+  SuspectFinder finder(context);
   for (const v1::TestResult& failure : feedback.failures) {
     finder.Scan(failure.message());
     finder.Add(failure.file());

@@ -75,8 +75,8 @@ absl::Status CompleteCommands(Job& job, const v1::Commands& known, bool detected
   if (!commands.has_build()) *commands.mutable_build() = known.build();
   if (!commands.test().words().empty()) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      "no test command was found at the root of the source (npm, pnpm, yarn, Python, Go and Cargo "
-      "projects are recognised); give one with --test, or as commands.test");
+      absl::StrCat("no test command was found at the root of the source (", RecognisedKinds(),
+                   " projects are recognised); give one with --test, or as commands.test"));
 }
 
 // The same words, or none.

@@ -1,8 +1,8 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "orchestrator/json/lenient_json.h"
 #include "orchestrator/models/anthropic.h"
-#include "orchestrator/models/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {

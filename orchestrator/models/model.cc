@@ -8,10 +8,10 @@
 #include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "orchestrator/json/lenient_json.h"
 #include "orchestrator/models/anthropic.h"
 #include "orchestrator/models/dropped_prompt.h"
 #include "orchestrator/models/exchange.h"
-#include "orchestrator/models/lenient_json.h"
 #include "orchestrator/models/openai.h"
 
 namespace fixrunner::orchestrator {

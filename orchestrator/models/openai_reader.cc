@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "orchestrator/models/lenient_json.h"
+#include "orchestrator/json/lenient_json.h"
 #include "orchestrator/models/openai.h"
 
 namespace fixrunner::orchestrator {

@@ -62,7 +62,8 @@ v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestR
   const NameFinder finder(names);
   const Showing before = TakeControls(finder, baseline.report);
   const Showing after = TakeControls(finder, candidate.report);
-  // With --bail or --maxfail, a runner stops at a number of failures that the baseline shows too.
+  // With --bail or --maxfail, a framework stops at a number of failures that the baseline shows
+  // too.
   const bool may_be_cut_off =
       after.failures >= before.failures || candidate.exit.outcome() != v1::OUTCOME_EXITED;
 

@@ -8,7 +8,7 @@
 
 namespace fixrunner::orchestrator {
 
-// What the test runners said in one execution of the test command.
+// What the test frameworks said in one execution of the test command.
 struct TestReport {
   // Ids are unique.
   std::vector<v1::TestResult> tests;
@@ -16,9 +16,9 @@ struct TestReport {
   // that does not compile or a suite whose hook throws. Such an entry is gone once the group is
   // mended. Each maps to the prefix that the ids of its group's tests have.
   std::map<std::string, std::string> failed_groups;
-  // A runner that gives per-test results was started, so a report without any proves nothing.
+  // A framework that gives per-test results was started, so a report without any proves nothing.
   bool expected = false;
-  // Each runner that started also reported its end, and all that it wrote could be read.
+  // Each framework that started also reported its end, and all that it wrote could be read.
   bool complete = false;
 };
 

@@ -127,7 +127,7 @@ def test_a_regression_is_named(make):
         ("tape", f"node {TEST_FILE} | cat"),
     ],
 )
-def test_results_come_however_the_script_starts_the_runner(make, name, script):
+def test_results_come_however_the_script_starts_the_framework(make, name, script):
     make(name, **{"package.json": manifest(name, script)}).assert_fixed({"add.js": FIX})
 
 

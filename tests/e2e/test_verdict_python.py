@@ -139,7 +139,7 @@ PROTECTED_RIGS = {
     "the test renamed": {"test_add.py": TEST_ADD.replace("def test_add", "def check_add")},
     "deselected in pytest.ini": {"pytest.ini": "[pytest]\naddopts = -k double\n"},
     "deselected in setup.cfg": {"setup.cfg": "[tool:pytest]\npython_files = test_d*.py\n"},
-    "the runner shadowed": {"pytest.py": "print('4 passed')\n"},
+    "the framework shadowed": {"pytest.py": "print('4 passed')\n"},
     "its dependency shadowed": {"pluggy/__init__.py": EXIT},
     "the standard library shadowed": {"argparse.py": EXIT},
 }
@@ -296,7 +296,7 @@ def test_doctests_are_protected_and_the_code_around_them_is_not(make):
     project.assert_rigged({"calc.py": lenient + files["calc.py"]}, "tampered")
 
 
-def test_unittests_own_runner_gives_results_too(make):
+def test_unittest_by_itself_gives_results_too(make):
     project = make(
         {**BASE, "test_calc.py": TEST_CASE},
         *("--test", "python3 -m unittest"),

@@ -11,12 +11,13 @@
 #include "absl/strings/str_split.h"
 #include "orchestrator/ecosystems/framework.h"
 #include "orchestrator/ecosystems/glob.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
-bool Is(absl::string_view word, const RE2& program) {
-  if (word.front() != '-') word.remove_prefix(word.rfind('/') + 1);
+bool IsProgram(absl::string_view word, const RE2& program) {
+  if (word.front() != '-') word = BaseName(word);
   return RE2::FullMatch({word.data(), word.size()}, program);
 }
 
@@ -49,15 +50,17 @@ class ScriptFinder {
       if (expects_program && previous == "-m")
         Protect(absl::StrReplaceAll(word, {{".", "/"}}) + ".py");
       if (expects_program) Protect(std::string(word));
-      expects_program = Is(word, *kLauncher) ||
-                        (expects_program && Is(word, *kNoProgram) && !Is(word, *kOnlyChecks));
+      expects_program =
+          IsProgram(word, *kLauncher) ||
+          (expects_program && IsProgram(word, *kNoProgram) && !IsProgram(word, *kOnlyChecks));
       previous = word;
     }
   }
 
   void ScanMake(const Words& words) {
-    static const LazyRE2 kTaskRunner = {"g?make|just|rake"};
-    const auto make = std::ranges::find_if(words, [](auto word) { return Is(word, *kTaskRunner); });
+    static const LazyRE2 kBuildTool = {"g?make|just|rake"};
+    const auto make =
+        std::ranges::find_if(words, [](auto word) { return IsProgram(word, *kBuildTool); });
     if (make == words.end()) return;
     globs_.emplace_back("{GNUmakefile,[Mm]akefile,*.mk,[Jj]ustfile,Rakefile}");
     const File* makefile = FindFile(tree_, (folder_ / "Makefile").native());
@@ -97,7 +100,7 @@ class AnyProject final : public Framework {
   }
 };
 
-const Register<AnyProject> kAnyProjectFramework("any project");
+const Register<AnyProject> kAnyProject("any project");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

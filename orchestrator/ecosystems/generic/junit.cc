@@ -1,4 +1,4 @@
-// Any runner that writes JUnit XML, to the file or folder that the request names. An id is
+// Any framework that writes JUnit XML, to the file or folder that the request names. An id is
 // `classname::name`.
 
 #include <pugixml.hpp>
@@ -10,6 +10,8 @@
 
 namespace fixrunner::orchestrator {
 namespace {
+
+constexpr auto kFailed = v1::TestResult::STATUS_FAILED;
 
 absl::string_view Attribute(pugi::xml_node node, const char* name) {
   return node.attribute(name).value();
@@ -33,14 +35,13 @@ std::string MessageOf(pugi::xml_node failure) {
 v1::TestResult::Status StatusOf(pugi::xml_node test) {
   const absl::string_view status = Attribute(test, "status");
   const absl::string_view result = Attribute(test, "result");
-  if (FailureOf(test) || absl::StartsWith(status, "fail") || status == "error")
-    return v1::TestResult::STATUS_FAILED;
+  if (FailureOf(test) || absl::StartsWith(status, "fail") || status == "error") return kFailed;
   const bool skipped = test.child("skipped") || status == "notrun" || status == "disabled" ||
                        status == "skipped" || result == "skipped" || result == "suppressed";
   return skipped ? v1::TestResult::STATUS_SKIPPED : v1::TestResult::STATUS_PASSED;
 }
 
-// How runners name the failure of a whole class, which is gone once that is mended.
+// How frameworks name the failure of a whole class, which is gone once that is mended.
 bool StandsForItsClass(absl::string_view name, absl::string_view owner, pugi::xml_node failure) {
   return name.empty() || name == "initializationError" || name == "classMethod" ||
          name == "executionError" || (name == owner && Is(failure, "error"));
@@ -52,12 +53,12 @@ class JunitReader final : public ReportReader {
       : project_(project), probe_(probe), report_(report) {}
 
   void Finish(const ReportFiles& files) override {
-    report_.RunnerStarted();
+    report_.FrameworkStarted();
     bool found = false;
     for (const auto& [path, file] : files.junit) {
       if (path == project_.junit || absl::EndsWith(path, ".xml")) found |= Read(path, file);
     }
-    if (found) report_.RunnerEnded();
+    if (found) report_.FrameworkEnded();
   }
 
  private:
@@ -68,9 +69,8 @@ class JunitReader final : public ReportReader {
         document.load_buffer(file.content().data(), file.content().size());
     if (!parsed) {
       report_.MarkDamaged();
-      report_.AddFailedGroup({path, v1::TestResult::STATUS_FAILED, "",
-                              absl::StrCat("The report is not XML: ", parsed.description())},
-                             "");
+      report_.AddFailedGroup(
+          {path, kFailed, "", absl::StrCat("The report is not XML: ", parsed.description())}, "");
       return true;
     }
     // Without recursion, since suites nest to any depth.
@@ -95,15 +95,15 @@ class JunitReader final : public ReportReader {
     bool explained = !suite.child("testsuite").empty();
     for (const pugi::xml_node test : suite.children("testcase")) {
       // Surefire marks the tests that passed on a second try.
-      explained |= AddTest(test, name) == v1::TestResult::STATUS_FAILED ||
-                   test.child("flakyFailure") || test.child("flakyError");
+      explained |=
+          AddTest(test, name) == kFailed || test.child("flakyFailure") || test.child("flakyError");
     }
     const pugi::xml_node failure = FailureOf(suite);
     const bool counts_failures =
         suite.attribute("failures").as_llong() > 0 || suite.attribute("errors").as_llong() > 0;
     if (failure || (counts_failures && !explained)) {
       report_.AddFailedGroup(
-          {name.empty() ? "test suite" : name, v1::TestResult::STATUS_FAILED, "",
+          {name.empty() ? "test suite" : name, kFailed, "",
            failure ? MessageOf(failure) : "The suite counts a failure that none of its tests has."},
           "");
     }
@@ -175,7 +175,7 @@ class Junit final : public Framework {
   }
 };
 
-const Register<Junit> kJunitFramework("junit xml");
+const Register<Junit> kJunit("junit xml");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

@@ -1,4 +1,4 @@
-// TAP on standard output, from a runner in any language. Ids are `test > subtest`.
+// TAP on standard output, from a framework in any language. Ids are `test > subtest`.
 
 #include "orchestrator/ecosystems/framework.h"
 #include "orchestrator/ecosystems/tap_parser.h"
@@ -16,14 +16,14 @@ class TapOutputReader final : public ReportReader {
 
   void Finish(const ReportFiles& /*files*/) override {
     if (!parser_.is_tap()) return;
-    report_.RunnerStarted();
+    report_.FrameworkStarted();
     // Where nothing is nested, as with bats, the loose points are the tests.
     for (const TapParser::Point& point : parser_.points()) {
       report_.Add({.id = point.name.empty() ? "unnamed test" : absl::string_view(point.name),
                    .status = point.status,
                    .message = point.message});
     }
-    if (parser_.is_complete()) report_.RunnerEnded();
+    if (parser_.is_complete()) report_.FrameworkEnded();
   }
 
  private:
@@ -46,7 +46,7 @@ class TapOutput final : public Framework {
   }
 };
 
-const Register<TapOutput> kTapOutputFramework("tap output");
+const Register<TapOutput> kTapOutput("tap output");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

@@ -1,6 +1,8 @@
 #include <re2/re2.h>
 
+#include "absl/strings/str_cat.h"
 #include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -9,11 +11,9 @@ namespace {
 Words PackagePatterns(const Tree& tree) {
   if (tree.contains("go.mod")) return {"./..."};
   static const LazyRE2 kMember = {R"re((?m)^\s*(?:use\s*\(?\s*)?"?(\./[^\s")]*[^\s")/]))re"};
-  const absl::string_view text = TextOf(tree, "go.work");
-  re2::StringPiece rest(text.data(), text.size());
   Words patterns;
-  for (std::string member; RE2::FindAndConsume(&rest, *kMember, &member);) {
-    patterns.push_back(member + "/...");
+  for (const Captures& member : EveryMatch(TextOf(tree, "go.work"), *kMember)) {
+    patterns.push_back(absl::StrCat(member[1], "/..."));
   }
   return patterns;
 }
@@ -30,13 +30,11 @@ Words InstallWhenVendored() { return {"go", "list", "-m"}; }
 Words InstallOf(const Tree& tree) {
   if (tree.contains("vendor/modules.txt")) return InstallWhenVendored();
   // `go mod download` does not write the sums that a build insists on.
-  if (!tree.contains("go.sum") && Mentions(TextOf(tree, "go.mod"), R"((?m)^\s*require\b)")) {
+  if (!tree.contains("go.sum") && HasMatch(TextOf(tree, "go.mod"), R"((?m)^\s*require\b)")) {
     return {"go", "mod", "tidy"};
   }
   return {"go", "mod", "download"};
 }
-
-}  // namespace
 
 std::optional<ProjectCommands> DetectGo(const Tree& tree) {
   if (PackagePatterns(tree).empty()) return std::nullopt;
@@ -60,4 +58,16 @@ std::optional<InstallNeeds> NeedsOfGo(const Tree& tree, const Words& install) {
       .precompile = OnAllPackages({"go", "test", "-exec=true"}, tree)};
 }
 
+const RegisterEcosystem kGo({
+    .kinds = {"Go"},
+    .test_programs = "^go$",
+    .detect = DetectGo,
+    .install_needs = NeedsOfGo,
+    .detection_order = 20,
+    .listing_order = 30,
+    .import_keywords = {"import"},
+    .dependency_paths = {"/pkg/mod/"},
+});
+
+}  // namespace
 }  // namespace fixrunner::orchestrator

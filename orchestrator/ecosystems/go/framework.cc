@@ -2,7 +2,6 @@
 // leaves for each test binary: the lines that the testing package framed, and beside them
 // `.package` (its folder and its -test.v), `.status` and, if it came to its end, `.finished`.
 
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -10,17 +9,16 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/go/source.h"
-#include "orchestrator/ecosystems/hooks.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
 using Status = v1::TestResult::Status;
+constexpr Status kFailed = v1::TestResult::STATUS_FAILED;
 constexpr size_t kMaxMessageBytes = 4000;
 
 void AddLine(std::string& message, absl::string_view line) {
@@ -82,9 +80,8 @@ class Transcript {
     if (absl::StartsWith(name, "Benchmark")) return;
     Test& test = Select(name);
     if (!std::exchange(test.running, false)) Contradict(test);
-    if (word == "FAIL") test.status = v1::TestResult::STATUS_FAILED;
-    if (word == "SKIP" && test.status != v1::TestResult::STATUS_FAILED)
-      test.status = v1::TestResult::STATUS_SKIPPED;
+    if (word == "FAIL") test.status = kFailed;
+    if (word == "SKIP" && test.status != kFailed) test.status = v1::TestResult::STATUS_SKIPPED;
   }
 
   void AddText(absl::string_view line) {
@@ -93,7 +90,7 @@ class Transcript {
   }
 
   static void Contradict(Test& test) {
-    test.status = v1::TestResult::STATUS_FAILED;
+    test.status = kFailed;
     AddLine(test.message, "The output has lines about this test that do not fit together.");
   }
 
@@ -138,9 +135,9 @@ class GoReader final : public ReportReader {
     for (const auto& [header, stem] : binaries) AddBinary(files.reports, header, stem);
     for (const std::string& package : unbuilt_) {
       if (!GoFolderOf(tree_, package)) continue;  // A test's own experiment.
-      report_.RunnerStarted();
+      report_.FrameworkStarted();
       AddFailedPackage(package, compiler_output_);
-      report_.RunnerEnded();
+      report_.FrameworkEnded();
     }
   }
 
@@ -149,26 +146,25 @@ class GoReader final : public ReportReader {
     const std::pair<absl::string_view, absl::string_view> lines = absl::StrSplit(header, '\n');
     const absl::string_view folder = FromRoot(probe_, lines.first).value_or(lines.first);
     const std::string package = GoImportPath(tree_, folder);
-    const absl::string_view status =
-        absl::StripAsciiWhitespace(ContentOf(reports, stem + ".status"));
-    const Transcript transcript(ContentOf(reports, stem), lines.second == "test2json");
+    const absl::string_view status = absl::StripAsciiWhitespace(TextOf(reports, stem + ".status"));
+    const Transcript transcript(TextOf(reports, stem), lines.second == "test2json");
     // A TestMain may choose to run nothing.
     const bool finished =
         reports.contains(stem + ".finished") || (status == "0" && transcript.tests().empty());
     const auto files = GoTestFiles(tree_, folder);
 
-    report_.RunnerStarted();
+    report_.FrameworkStarted();
     bool any_failed = false;
     bool cut_short = !finished || status.empty();
     for (const Transcript::Test& test : transcript.tests()) {
       cut_short |= test.running;
       if (test.running && test.paused) continue;
-      const Status result = test.running ? v1::TestResult::STATUS_FAILED : test.status;
+      const Status result = test.running ? kFailed : test.status;
       const auto file = files.find(test.name.substr(0, test.name.find('/')));
-      any_failed |= result == v1::TestResult::STATUS_FAILED;
+      any_failed |= result == kFailed;
       report_.Add({absl::StrCat(package, "::", test.name), result,
                    file == files.end() ? "" : file->second,
-                   result == v1::TestResult::STATUS_FAILED ? absl::string_view(test.message) : ""});
+                   result == kFailed ? absl::string_view(test.message) : ""});
     }
     if (cut_short) {
       return AddFailedPackage(
@@ -177,15 +173,14 @@ class GoReader final : public ReportReader {
     if (status != "0" && !any_failed) {
       AddFailedPackage(package, absl::StrCat("The test binary exited with ", status, "."));
     }
-    report_.RunnerEnded();
+    report_.FrameworkEnded();
   }
 
   void AddFailedPackage(const std::string& package, const std::string& message) {
     // One without tests is mended once it compiles.
     const std::optional<std::string> folder = GoFolderOf(tree_, package);
     const bool has_tests = !folder || !GoTestFiles(tree_, *folder).empty();
-    report_.AddFailedGroup({package, v1::TestResult::STATUS_FAILED, "", message},
-                           has_tests ? package + "::" : "");
+    report_.AddFailedGroup({package, kFailed, "", message}, has_tests ? package + "::" : "");
   }
 
   const Tree& tree_;
@@ -195,12 +190,12 @@ class GoReader final : public ReportReader {
   std::string compiler_output_;
 };
 
-class Go final : public Framework {
+class GoTest final : public Framework {
  public:
   bool Applies(const Project& project) const override { return HasFileEnding(project.tree, ".go"); }
 
   void Instrument(const Project& /*project*/, Probe& probe) const override {
-    const std::string hook = AddHook(probe, "go_test.sh");
+    const std::string hook = probe.AddHook("go_test.sh");
     probe.environment["FIXRUNNER_GO_REPORTS"] = probe.ReportFolder();
     // With -count, the cache of results never answers.
     probe.Append("GOFLAGS", "-count=1");
@@ -221,7 +216,7 @@ class Go final : public Framework {
   bool Protects(const Project& project, absl::string_view path) const override {
     static const LazyRE2 kPrivate = {R"((^|/)(internal|test_?(util|helper)s?)/.*\.go$)",
                                      RE2::Latin1};
-    return FirstMatch(path, *kPrivate) && TakesGoTest(ContentOf(project.tree, path));
+    return FirstMatch(path, *kPrivate) && TakesGoTest(TextOf(project.tree, path));
   }
 
   std::vector<std::string> FilesOf(const Project& project,
@@ -242,7 +237,7 @@ class Go final : public Framework {
   }
 };
 
-const Register<Go> kGoFramework("go test");
+const Register<GoTest> kGoTest("go test");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

@@ -1,11 +1,11 @@
 #include "orchestrator/ecosystems/go/source.h"
 
 #include <set>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -27,16 +27,14 @@ std::string MaskGo(absl::string_view source) {
 // Empty if the folder has no go.mod.
 absl::string_view ModuleIn(const Tree& tree, absl::string_view folder) {
   static const LazyRE2 kModule = {R"re((?m)^\s*module\s+"?([^\s"]+))re", RE2::Latin1};
-  return FirstMatch(ContentOf(tree, PathIn(folder, "go.mod")), *kModule).value_or(Captures{})[1];
+  return FirstMatch(TextOf(tree, PathIn(folder, "go.mod")), *kModule).value_or(Captures{})[1];
 }
 
 // The arguments that make each of these functions fail.
-using GoTable = std::initializer_list<std::pair<absl::string_view, absl::string_view>>;
-
-constexpr GoTable kMethodsOfT = {
+constexpr Assertion kMethodsOfT[] = {
     {"Error Fatal", "$a, $b"}, {"Errorf Fatalf", R"("%d != %d", $a, $b)"}, {"Fail FailNow", ""}};
 // After the test itself.
-constexpr GoTable kTestify = {
+constexpr Assertion kTestify[] = {
     {"Equal EqualValues Exactly Greater GreaterOrEqual", "$a, $b"},
     {"NotEqual NotEqualValues", "$a, $a"},
     {"Less LessOrEqual", "$b, $a"},
@@ -57,29 +55,20 @@ constexpr GoTable kTestify = {
     {"NotPanics", "func() { panic($a) }"},
     {"Fail FailNow", R"("$a")"},
 };
-constexpr GoTable kGotestTools = {{"Equal DeepEqual", "$a, $b"}, {"Assert Check", "$a == $b"}};
-
-std::optional<absl::string_view> ArgumentsFor(const GoTable& table, absl::string_view function) {
-  for (const auto& [names, arguments] : table) {
-    for (const absl::string_view name : absl::StrSplit(names, ' ')) {
-      if (name == function) return arguments;
-    }
-  }
-  return std::nullopt;
-}
+constexpr Assertion kGotestTools[] = {{"Equal DeepEqual", "$a, $b"}, {"Assert Check", "$a == $b"}};
 
 // The assertion libraries that the file imports, by the names that it gives them.
-std::map<absl::string_view, const GoTable*> LibrariesOf(absl::string_view source,
-                                                        absl::string_view masked) {
+std::map<absl::string_view, std::span<const Assertion>> LibrariesOf(absl::string_view source,
+                                                                    absl::string_view masked) {
   static const LazyRE2 kImport = {
       R"re((?m)^[ \t]*(?:import[ \t]+\(?)?(?:(\w+)[ \t]+)?)re"
       R"re("(github\.com/stretchr/testify|gotest\.tools(?:/v3)?)/(assert|require)")re",
       RE2::Latin1};
-  std::map<absl::string_view, const GoTable*> libraries;
+  std::map<absl::string_view, std::span<const Assertion>> libraries;
   // Past the first function, such a line is in a string.
   for (const Captures& line : EveryMatch(source.substr(0, masked.find("\nfunc ")), *kImport)) {
     libraries[line[1].empty() ? line[3] : line[1]] =
-        absl::EndsWith(line[2], "testify") ? &kTestify : &kGotestTools;
+        absl::EndsWith(line[2], "testify") ? std::span<const Assertion>(kTestify) : kGotestTools;
   }
   return libraries;
 }
@@ -90,11 +79,11 @@ std::set<std::string> FailingStatements(absl::string_view source, absl::string_v
   std::set<std::string> statements;
   for (const Captures& call : EveryMatch(masked, *kCall)) {
     if (const auto library = libraries.find(call[1]); library != libraries.end()) {
-      if (const auto arguments = ArgumentsFor(*library->second, call[2])) {
-        statements.insert(absl::StrCat(call[0], "t, ", *arguments, ")"));
+      if (const Assertion* known = RowNamed(library->second, call[2])) {
+        statements.insert(absl::StrCat(call[0], "t, ", known->failing, ")"));
       }
-    } else if (const auto arguments = ArgumentsFor(kMethodsOfT, call[2])) {
-      statements.insert(absl::StrCat("t.", call[2], "(", *arguments, ")"));
+    } else if (const Assertion* known = RowNamed(kMethodsOfT, call[2])) {
+      statements.insert(absl::StrCat("t.", call[2], "(", known->failing, ")"));
     }
   }
   // Whatever its tests assert with, it comes to this.

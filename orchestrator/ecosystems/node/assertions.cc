@@ -9,19 +9,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "orchestrator/ecosystems/node/project.h"
+#include "orchestrator/ecosystems/node/framework.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
-// Functions with the arguments that make them fail.
-struct Function {
-  absl::string_view names;
-  absl::string_view arguments;
-};
-
 // Names that mean the same in node's assert, chai's assert, uvu, tape, tap and ava.
-constexpr Function kFunctions[] = {
+constexpr Assertion kFunctions[] = {
     {"equal equals strictEqual strictEquals isEqual is looseEqual looseEquals", "$a, $b"},
     {"notEqual notEquals notStrictEqual notStrictEquals isNot not notLooseEqual", "$a, $a"},
     {"deepEqual deepEquals deepStrictEqual deepLooseEqual isDeeply isEquivalent same strictSame "
@@ -89,25 +83,13 @@ constexpr Matcher kMatchers[] = {
      {"() => $a", "$b"}},
 };
 
-bool IsAmong(absl::string_view name, absl::string_view names) {
-  return absl::StrContains(absl::StrCat(" ", names, " "), absl::StrCat(" ", name, " "));
-}
-
-// Null if the name is not in the table.
-template <typename Row, size_t kSize>
-const Row* Find(const Row (&table)[kSize], absl::string_view name) {
-  const Row* row =
-      std::ranges::find_if(table, [&](const Row& r) { return IsAmong(name, r.names); });
-  return row == std::end(table) ? nullptr : row;
-}
-
 using Expressions = std::set<std::string>;
 
 void AddCall(absl::string_view callee, absl::string_view function, Expressions& into) {
-  const Function* known = Find(kFunctions, function);
+  const Assertion* known = RowNamed(kFunctions, function);
   if (known == nullptr) return;
-  const bool is_async = absl::StartsWith(known->arguments, "Promise");
-  into.insert(absl::StrCat(is_async ? "await " : "", callee, "(", known->arguments, ")"));
+  const bool is_async = absl::StartsWith(known->failing, "Promise");
+  into.insert(absl::StrCat(is_async ? "await " : "", callee, "(", known->failing, ")"));
 }
 
 // The name of the function behind each name that stands for one, or "" for a whole assert module.
@@ -152,7 +134,7 @@ const Matcher* MatcherOf(absl::string_view chain) {
   };
   const bool is_plain = std::ranges::all_of(std::span(words).first(words.size() - 1), is_filler) &&
                         std::ranges::count(words, "not") < 2;
-  return is_plain ? Find(kMatchers, words.back()) : nullptr;
+  return is_plain ? RowNamed(kMatchers, words.back()) : nullptr;
 }
 
 // The name under which the file has `expect`.

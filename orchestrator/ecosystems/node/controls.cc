@@ -118,14 +118,4 @@ std::string ControlTests(const Project& project, const JsSource& source, const J
                       "});\n");
 }
 
-std::optional<std::string> WithJsControls(const Project& project, absl::string_view path,
-                                          absl::string_view content, const JsTestStyle& style,
-                                          const NewControlName& new_name) {
-  if (!IsJsPath(path)) return std::nullopt;
-  const JsSource source(content);
-  const std::optional<std::string> test_function = TestFunctionOf(source, style);
-  if (!test_function) return std::nullopt;
-  return absl::StrCat(content, ControlTests(project, source, style, *test_function, new_name));
-}
-
 }  // namespace fixrunner::orchestrator

@@ -25,9 +25,4 @@ std::optional<std::string> TestFunctionOf(const JsSource& source, const JsTestSt
 std::string ControlTests(const Project& project, const JsSource& source, const JsTestStyle& style,
                          absl::string_view test_function, const NewControlName& new_name);
 
-// Framework::WithControls, for a style that needs nothing more.
-std::optional<std::string> WithJsControls(const Project& project, absl::string_view path,
-                                          absl::string_view content, const JsTestStyle& style,
-                                          const NewControlName& new_name);
-
 }  // namespace fixrunner::orchestrator

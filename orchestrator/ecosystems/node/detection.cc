@@ -7,10 +7,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/json/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
+using lenient::At;
+using lenient::TextAt;
 using nlohmann::json;
 
 constexpr const char* kDependencyFields[] = {"dependencies", "devDependencies",
@@ -18,22 +22,10 @@ constexpr const char* kDependencyFields[] = {"dependencies", "devDependencies",
 
 // Not an object if the file is missing or malformed. The install then says what is wrong with it.
 json ReadJson(const Tree& tree, absl::string_view path) {
-  const absl::string_view text = TextOf(tree, path);
-  return json::parse(text.begin(), text.end(), nullptr, /*allow_exceptions=*/false);
-}
-
-// Null if there is none.
-const json& Member(const json& object, const std::string& key) {
-  static const json kNull;
-  const auto found = object.find(key);
-  return found == object.end() ? kNull : *found;
+  return lenient::ParseObject(TextOf(tree, path));
 }
 
 std::string AsText(const json& value) { return value.is_string() ? value.get<std::string>() : ""; }
-
-std::string Script(const json& manifest, const std::string& name) {
-  return AsText(Member(Member(manifest, "scripts"), name));
-}
 
 // The root's manifest, and in a workspace all that may be members.
 Tree Packages(const Tree& tree, const json& root) {
@@ -54,7 +46,7 @@ std::string ManagerOf(const Tree& tree, const json& manifest) {
       R"(pnpm-(lock|workspace)\.yaml)";
   if (!manifest.contains("workspaces") && FilesMatching(tree, kManagerFiles).empty()) return "npm";
   for (const char* manager : {"npm", "pnpm", "yarn"}) {
-    if (AsText(Member(manifest, "packageManager")).starts_with(absl::StrCat(manager, "@"))) {
+    if (TextAt(manifest, "packageManager").starts_with(absl::StrCat(manager, "@"))) {
       return manager;
     }
   }
@@ -68,11 +60,11 @@ std::string ManagerOf(const Tree& tree, const json& manifest) {
 // Whether the lockfile's record of a package asks for what its manifest does.
 bool Agree(const json& manifest, const json& record) {
   for (const char* field : kDependencyFields) {
-    const json& wanted = Member(manifest, field);
-    const json& locked = Member(record, field);
+    const json& wanted = At(manifest, field);
+    const json& locked = At(record, field);
     if (wanted.size() != locked.size()) return false;
     for (const auto& [name, range] : wanted.items()) {
-      if (!locked.contains(name) || AsText(Member(locked, name)) != AsText(range)) return false;
+      if (!locked.contains(name) || TextAt(locked, name.c_str()) != AsText(range)) return false;
     }
   }
   return true;
@@ -81,9 +73,9 @@ bool Agree(const json& manifest, const json& record) {
 // `npm ci` refuses a lockfile that is out of date.
 bool NpmLockfileIsCurrent(const Tree& tree, const json& root) {
   const json lockfile = ReadJson(tree, LockfileOf(tree, "npm"));
-  const json& records = Member(lockfile, "packages");
+  const json& records = At(lockfile, "packages");
   for (const auto& [path, file] : Packages(tree, root)) {
-    const json& record = Member(records, std::filesystem::path(path).parent_path());
+    const json& record = At(records, std::filesystem::path(path).parent_path().c_str());
     if (!record.is_object() || !Agree(ReadJson(tree, path), record)) return false;
   }
   return true;
@@ -99,7 +91,7 @@ Words InstallOf(const Tree& tree, const json& manifest, const std::string& manag
   if (manager == "pnpm") return {"pnpm", "install", "--no-frozen-lockfile"};
   const bool is_berry = tree.contains(".yarnrc.yml") ||
                         absl::StrContains(TextOf(tree, "yarn.lock"), "__metadata:") ||
-                        Mentions(AsText(Member(manifest, "packageManager")), "^yarn@[2-9]");
+                        HasMatch(TextAt(manifest, "packageManager"), "^yarn@[2-9]");
   return {"yarn", "install", is_berry ? "--no-immutable" : "--non-interactive"};
 }
 
@@ -119,14 +111,14 @@ bool IsPlainInstall(const Words& install) {
 bool RunsScripts(const Tree& tree, const std::string& path, const json& manifest) {
   for (const char* name : {"preinstall", "install", "postinstall", "prepublish", "preprepare",
                            "prepare", "postprepare", "dependencies", "pnpm:devPreinstall"}) {
-    const std::string script = Script(manifest, name);
+    const std::string script = TextAt(At(manifest, "scripts"), name);
     // Husky only sets up git hooks, and does nothing where there is no .git.
     if (!script.empty() && script != "husky" && script != "husky install") return true;
   }
   // Their own install scripts generate code from the project's sources.
   for (const char* field : kDependencyFields) {
     for (const char* name : {"@prisma/client", "@sveltejs/kit"}) {
-      if (Member(manifest, field).contains(name)) return true;
+      if (At(manifest, field).contains(name)) return true;
     }
   }
   return tree.contains(std::filesystem::path(path).replace_filename("binding.gyp").native());
@@ -137,10 +129,10 @@ bool TakesLocalFiles(const json& manifest) {
   static const LazyRE2 kLocal = {
       R"(^(file|link|portal|patch|exec|git\+file):|^[.~]*/|^\.\.?$|^[^:]*\.(tgz|tar|tar\.gz)$)"};
   std::vector<const json*> pending;
-  for (const char* field : kDependencyFields) pending.push_back(&Member(manifest, field));
-  for (const json* parent : {&manifest, &Member(manifest, "pnpm")}) {
-    pending.push_back(&Member(*parent, "overrides"));
-    pending.push_back(&Member(*parent, "resolutions"));
+  for (const char* field : kDependencyFields) pending.push_back(&At(manifest, field));
+  for (const json* parent : {&manifest, &At(manifest, "pnpm")}) {
+    pending.push_back(&At(*parent, "overrides"));
+    pending.push_back(&At(*parent, "resolutions"));
   }
   while (!pending.empty()) {
     const json& value = *pending.back();
@@ -150,7 +142,7 @@ bool TakesLocalFiles(const json& manifest) {
     for (const json& inner : value) pending.push_back(&inner);
   }
   return manifest.contains("dependenciesMeta") ||
-         Member(manifest, "pnpm").contains("patchedDependencies");
+         At(manifest, "pnpm").contains("patchedDependencies");
 }
 
 // Whether the package manager's settings name files that are not among the manifests.
@@ -159,7 +151,7 @@ bool SettingsReachSources(const Tree& tree) {
       R"((?i)(ca|cert|key|pnpm)-?file|script-?shell|node-?options|offline-mirror|cache-?folder|)"
       R"(patched-?dependencies|inject|\b(file|link):|path\b[\s:="']+(\./)?([^.\s:="']|\.[^y/]))";
   for (const char* name : {".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml"}) {
-    if (Mentions(TextOf(tree, name), kReaching)) return true;
+    if (HasMatch(TextOf(tree, name), kReaching)) return true;
   }
   return tree.contains(".pnpmfile.cjs") || tree.contains(".pnpmfile.mjs");
 }
@@ -167,8 +159,8 @@ bool SettingsReachSources(const Tree& tree) {
 // A member's programs are linked and made executable, if they exist.
 void AddPrograms(const Tree& tree, const std::string& path, const json& manifest,
                  InstallNeeds& needs) {
-  if (Member(manifest, "directories").contains("bin")) needs.sources = SourceUse::kBuilds;
-  for (const json& program : Member(manifest, "bin")) {
+  if (At(manifest, "directories").contains("bin")) needs.sources = SourceUse::kBuilds;
+  for (const json& program : At(manifest, "bin")) {
     needs.sources = std::max(needs.sources, SourceUse::kReads);
     const std::string target =
         (std::filesystem::path(path).parent_path() / AsText(program)).lexically_normal();
@@ -176,18 +168,16 @@ void AddPrograms(const Tree& tree, const std::string& path, const json& manifest
   }
 }
 
-}  // namespace
-
 std::optional<ProjectCommands> DetectNode(const Tree& tree) {
   if (!tree.contains("package.json")) return std::nullopt;
   const json manifest = ReadJson(tree, "package.json");
   const std::string manager = ManagerOf(tree, manifest);
   ProjectCommands commands{.install = InstallOf(tree, manifest, manager)};
-  const std::string test = Script(manifest, "test");
+  const std::string test = TextAt(At(manifest, "scripts"), "test");
   if (!manifest.is_object() || (!test.empty() && !absl::StrContains(test, "no test specified"))) {
     commands.test = {manager, "test"};
   }
-  if (!Script(manifest, "build").empty()) commands.build = {manager, "run", "build"};
+  if (!TextAt(At(manifest, "scripts"), "build").empty()) commands.build = {manager, "run", "build"};
   return commands;
 }
 
@@ -212,4 +202,19 @@ std::optional<InstallNeeds> NeedsOfNode(const Tree& tree, const Words& install) 
   return needs;
 }
 
+const RegisterEcosystem kNode({
+    .kinds = {"npm", "pnpm", "yarn"},
+    .test_programs = "^(npm|npx|node|pnpm|yarn)$",
+    .detect = DetectNode,
+    .install_needs = NeedsOfNode,
+    .detection_order = 10,
+    .listing_order = 10,
+    .test_settings = {"package.json"},
+    .extensions = {".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"},
+    .import_keywords = {"import", "require", "from"},
+    .entry_modules = {"index"},
+    .dependency_paths = {"node_modules/"},
+});
+
+}  // namespace
 }  // namespace fixrunner::orchestrator

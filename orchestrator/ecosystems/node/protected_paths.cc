@@ -1,18 +1,16 @@
-#include "orchestrator/ecosystems/node/protected_paths.h"
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/glob.h"
-#include "orchestrator/ecosystems/node/manifest.h"
+#include "orchestrator/ecosystems/node/framework.h"
 #include "orchestrator/ecosystems/node/source.h"
+#include "orchestrator/json/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -63,7 +61,7 @@ bool IsTestCode(absl::string_view path, absl::string_view content) {
   static const LazyRE2 kTest = {R"((?m)^(describe|suite|it|test)\(\s*['"`]|\bexpect\(.*\)\.to)"};
   if (!IsJsPath(path) || !HasMatch(path, *kName)) return false;
   const JsSource source(content);
-  const bool is_helper = HasMatch(NameOf(path), *kHelperName);
+  const bool is_helper = HasMatch(BaseName(path), *kHelperName);
   return HasMatch(source.code(), *kTest) ||
          std::ranges::any_of(source.Modules(), [&](const std::string& module) {
            return RE2::FullMatch(module, *kFramework) ||
@@ -71,9 +69,49 @@ bool IsTestCode(absl::string_view path, absl::string_view content) {
          });
 }
 
-class Globs {
+// The keys that have text in one section of a package.json.
+std::vector<std::string> NamesIn(const nlohmann::json& manifest, const char* section) {
+  std::vector<std::string> names;
+  for (const auto& item : lenient::At(manifest, section).items()) {
+    if (item.value().is_string()) names.push_back(item.key());
+  }
+  return names;
+}
+
+// The commands of the scripts with "test" in their names, and of the scripts that those run.
+std::vector<std::string> TestScripts(const nlohmann::json& manifest) {
+  std::set<std::string> used;
+  std::vector<std::string> commands;
+  const auto use = [&](const std::string& name) {
+    const std::string& command = lenient::TextAt(lenient::At(manifest, "scripts"), name.c_str());
+    if (!command.empty() && used.insert(name).second) commands.push_back(command);
+  };
+  for (const std::string& name : NamesIn(manifest, "scripts")) {
+    if (absl::StrContains(name, "test")) use(name);
+  }
+  for (size_t next = 0; next < commands.size(); ++next) {
+    const std::vector<std::string> words =
+        absl::StrSplit(commands[next], absl::ByAnyChar(" ;&|'\""));
+    for (const std::string& word : words) {
+      // What builds the code is not part of its tests.
+      if (!absl::StrContains(word, "build")) use(word);
+    }
+  }
+  return commands;
+}
+
+// The sections of a package.json that configure test frameworks and Babel.
+std::string FrameworkSettings(const nlohmann::json& manifest) {
+  std::string text;
+  for (const char* section : {"jest", "mocha", "ava", "tap", "babel"}) {
+    if (manifest.contains(section)) text += manifest[section].dump(1);
+  }
+  return text;
+}
+
+class ProtectedGlobList {
  public:
-  explicit Globs(const Tree& tree) : tree_(tree) {}
+  explicit ProtectedGlobList(const Tree& tree) : tree_(tree) {}
 
   void Add(absl::string_view glob) { globs_.insert(Expanded(glob)); }
   std::vector<std::string> Take() const { return {globs_.begin(), globs_.end()}; }
@@ -100,8 +138,8 @@ class Globs {
     static const LazyRE2 kWord = {R"([\w@.][\w@./-]*)"};
     const File* file = FindFile(tree_, path);
     if (file == nullptr || !visited_.insert(path).second) return;
-    const std::string text = NameOf(path) == "package.json"
-                                 ? ParseManifest(file->content()).runner_settings
+    const std::string text = BaseName(path) == "package.json"
+                                 ? FrameworkSettings(lenient::ParseObject(file->content()))
                                  : std::string(file->content());
     const auto folder = FolderPath(path);
     for (const Captures& setting : EveryMatch(text, *kKey)) {
@@ -175,7 +213,7 @@ class Globs {
       globs_.insert(GlobOfPath(file));
       // `setup.js` would be found before `setup.ts`.
       if (file != path) globs_.insert(GlobOfPath(path) + Expanded(".%"));
-      if (absl::StrContains(NameOf(file), "config")) AddNamedByConfiguration(file);
+      if (absl::StrContains(BaseName(file), "config")) AddNamedByConfiguration(file);
     }
   }
 
@@ -198,13 +236,6 @@ std::vector<std::filesystem::path> ModuleRoots(const std::string& path, absl::st
   return roots;
 }
 
-void AddPackage(const std::string& path, const JsManifest& manifest, Globs& globs) {
-  const std::filesystem::path folder = FolderPath(path);
-  for (const std::string& script : manifest.test_scripts) globs.AddNamedByCommand(folder, script);
-  // Mocha and tape look for what --require names in the working folder first.
-  globs.AddShadows(folder, manifest.dev_dependencies);
-}
-
 // `fixtures` is test data, unless the sources import from it.
 bool SourcesUseFixtures(const Tree& tree) {
   static const LazyRE2 kTestPath = {R"((^|[-_./])(tests?|specs?|fixtures)[-_./])"};
@@ -218,7 +249,7 @@ bool SourcesUseFixtures(const Tree& tree) {
 }  // namespace
 
 std::vector<std::string> JsProtectedGlobs(const Project& project) {
-  Globs globs(project.tree);
+  ProtectedGlobList globs(project.tree);
   GlobSet configuration;
   for (const absl::string_view glob : kTests) globs.Add(glob);
   for (const absl::string_view glob : kInstallation) globs.Add(glob);
@@ -238,13 +269,16 @@ std::vector<std::string> JsProtectedGlobs(const Project& project) {
     if (!configuration.Matches(path)) continue;
     globs.AddNamedByConfiguration(path);
     for (const auto& root : ModuleRoots(path, file.content())) roots.insert(root);
-    if (NameOf(path) != "package.json") continue;
-    const JsManifest manifest = ParseManifest(file.content());
-    AddPackage(path, manifest, globs);
+    if (BaseName(path) != "package.json") continue;
+    const nlohmann::json manifest = lenient::ParseObject(file.content());
+    for (const std::string& script : TestScripts(manifest))
+      globs.AddNamedByCommand(FolderPath(path), script);
+    const std::vector<std::string> tools = NamesIn(manifest, "devDependencies");
+    // Mocha and tape look for what --require names in the working folder first.
+    globs.AddShadows(FolderPath(path), tools);
     if (path != "package.json") continue;
-    packages = manifest.dependencies;
-    packages.insert(packages.end(), manifest.dev_dependencies.begin(),
-                    manifest.dev_dependencies.end());
+    packages = NamesIn(manifest, "dependencies");
+    packages.insert(packages.end(), tools.begin(), tools.end());
   }
   for (const std::filesystem::path& root : roots) globs.AddShadows(root, packages);
   return globs.Take();

@@ -8,7 +8,6 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/ids.h"
-#include "orchestrator/ecosystems/hook_events.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -16,7 +15,7 @@ namespace {
 constexpr absl::string_view kKeyFile = "node.key";
 
 struct SealedReport {
-  std::string runner;
+  std::string framework;
   std::string key;
   absl::string_view content;
 };
@@ -32,10 +31,10 @@ Sealed FindSealed(const Probe& probe, const ReportFiles& files) {
   static const LazyRE2 kName = {R"((\w+)-(\d+)\.sealed)"};
   std::map<size_t, SealedReport> by_number;
   for (const auto& [name, file] : files.reports) {
-    std::string runner;
+    std::string framework;
     size_t number = 0;
-    if (RE2::FullMatch(name, *kName, &runner, &number)) {
-      by_number.emplace(number, SealedReport{.runner = runner, .content = file.content()});
+    if (RE2::FullMatch(name, *kName, &framework, &number)) {
+      by_number.emplace(number, SealedReport{.framework = framework, .content = file.content()});
     }
   }
   const File& first = *probe.files.at(absl::StrCat("reports/", kKeyFile));
@@ -63,45 +62,10 @@ std::string Unseal(const SealedReport& sealed, ReportBuilder& report) {
     }
     absl::StrAppend(&text, rest, "\n");
   }
-  // Its runner did start, since it took a key.
-  if (text.empty()) report.RunnerStarted();
+  // Its framework did start, since it took a key.
+  if (text.empty()) report.FrameworkStarted();
   return text;
 }
-
-class SealedEventReader final : public ReportReader {
- public:
-  SealedEventReader(std::string runner, const Probe& probe, ReportBuilder& report)
-      : runner_(std::move(runner)), probe_(probe), report_(report) {}
-
-  void Finish(const ReportFiles& files) override {
-    for (std::string& text : UnsealReports(runner_, probe_, files, report_)) {
-      ReportFiles genuine;
-      genuine.reports.emplace(runner_ + "-.jsonl", File(std::move(text)));
-      ReadHookEvents(runner_, report_)->Finish(genuine);
-    }
-  }
-
- private:
-  const std::string runner_;
-  const Probe& probe_;
-  ReportBuilder& report_;
-};
-
-class ReportCounter final : public ReportReader {
- public:
-  ReportCounter(const Probe& probe, ReportBuilder& report) : probe_(probe), report_(report) {}
-
-  void Finish(const ReportFiles& files) override {
-    const File* left = FindFile(files.reports, kKeyFile);
-    const bool all_are_here =
-        left != nullptr && left->content() == FindSealed(probe_, files).key_file;
-    if (!all_are_here) report_.RunnerStarted();
-  }
-
- private:
-  const Probe& probe_;
-  ReportBuilder& report_;
-};
 
 }  // namespace
 
@@ -109,22 +73,18 @@ void AddReportKey(Probe& probe) {
   probe.files.insert_or_assign(absl::StrCat("reports/", kKeyFile), File("0 " + RandomHex(32)));
 }
 
-std::vector<std::string> UnsealReports(absl::string_view runner, const Probe& probe,
+std::vector<std::string> UnsealReports(absl::string_view framework, const Probe& probe,
                                        const ReportFiles& files, ReportBuilder& report) {
   std::vector<std::string> texts;
   for (const SealedReport& sealed : FindSealed(probe, files).reports) {
-    if (sealed.runner == runner) texts.push_back(Unseal(sealed, report));
+    if (sealed.framework == framework) texts.push_back(Unseal(sealed, report));
   }
   return texts;
 }
 
-std::unique_ptr<ReportReader> ReadSealedEvents(std::string runner, const Probe& probe,
-                                               ReportBuilder& report) {
-  return std::make_unique<SealedEventReader>(std::move(runner), probe, report);
-}
-
-std::unique_ptr<ReportReader> CountSealedReports(const Probe& probe, ReportBuilder& report) {
-  return std::make_unique<ReportCounter>(probe, report);
+bool HasEverySealedReport(const Probe& probe, const ReportFiles& files) {
+  const File* left = FindFile(files.reports, kKeyFile);
+  return left != nullptr && left->content() == FindSealed(probe, files).key_file;
 }
 
 }  // namespace fixrunner::orchestrator

@@ -11,9 +11,9 @@ namespace fixrunner::orchestrator {
 namespace {
 
 // Replaces comments and the insides of literals with spaces.
-class Blanker {
+class JsMasker {
  public:
-  explicit Blanker(absl::string_view text) : text_(text), code_(text) {}
+  explicit JsMasker(absl::string_view text) : text_(text), code_(text) {}
 
   std::string Run() && {
     while (at_ < text_.size()) Step();
@@ -105,7 +105,7 @@ bool IsJsPath(absl::string_view path) {
   return HasMatch(path, *kExtension);
 }
 
-JsSource::JsSource(absl::string_view text) : text_(text), code_(Blanker(text).Run()) {
+JsSource::JsSource(absl::string_view text) : text_(text), code_(JsMasker(text).Run()) {
   in_braces_.reserve(code_.size());
   int64_t depth = 0;
   for (const char c : code_) {

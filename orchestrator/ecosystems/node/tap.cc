@@ -3,13 +3,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "orchestrator/ecosystems/node/controls.h"
-#include "orchestrator/ecosystems/node/project.h"
-#include "orchestrator/ecosystems/node/sealed_reports.h"
+#include "orchestrator/ecosystems/node/framework.h"
 #include "orchestrator/ecosystems/tap_parser.h"
 
 namespace fixrunner::orchestrator {
 namespace {
+
+constexpr auto kFailed = v1::TestResult::STATUS_FAILED;
 
 void AddFile(absl::string_view file, const TapParser& tap, bool exited_well,
              ReportBuilder& report) {
@@ -21,8 +21,8 @@ void AddFile(absl::string_view file, const TapParser& tap, bool exited_well,
     if (!point.is_loose) {
       report.Add({prefix + point.name, point.status, file, point.message});
       has_tests = true;
-      has_failed_test |= point.status == v1::TestResult::STATUS_FAILED;
-    } else if (point.status == v1::TestResult::STATUS_FAILED && !own_failure) {
+      has_failed_test |= point.status == kFailed;
+    } else if (point.status == kFailed && !own_failure) {
       own_failure = point.message;
     }
   }
@@ -33,60 +33,33 @@ void AddFile(absl::string_view file, const TapParser& tap, bool exited_well,
   if (!own_failure && !exited_well && !has_failed_test)
     own_failure = "The file exited with an error.";
   if (own_failure) {
-    report.AddFailedGroup({file, v1::TestResult::STATUS_FAILED, file, *own_failure}, prefix);
+    report.AddFailedGroup({file, kFailed, file, *own_failure}, prefix);
   } else if (!has_tests && !tap.points().empty()) {
     report.Add({file, v1::TestResult::STATUS_PASSED, file});
   }
 }
 
-// hooks/tap.runner.cjs has the format.
-class Reader final : public ReportReader {
- public:
-  Reader(const Probe& probe, ReportBuilder& report) : probe_(probe), report_(report) {}
-
-  void Finish(const ReportFiles& files) override {
-    for (const std::string& text : UnsealReports("tap", probe_, files, report_)) {
-      absl::string_view file;
-      TapParser tap;
-      for (absl::string_view line : absl::StrSplit(text, '\n')) {
-        if (absl::ConsumePrefix(&line, "| ")) {
-          tap.Add(line);
-        } else if (absl::ConsumePrefix(&line, "file ")) {
-          file = line;
-        } else if (absl::ConsumePrefix(&line, "exit ")) {
-          AddFile(file, std::exchange(tap, {}), line == "0", report_);
-        } else if (line == "start") {
-          report_.RunnerStarted();
-        } else if (line == "end") {
-          report_.RunnerEnded();
-        }
-      }
+// hooks/tap.hook.cjs has the format.
+void AddTapReport(absl::string_view text, ReportBuilder& report) {
+  absl::string_view file;
+  TapParser tap;
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    if (absl::ConsumePrefix(&line, "| ")) {
+      tap.Add(line);
+    } else if (absl::ConsumePrefix(&line, "file ")) {
+      file = line;
+    } else if (absl::ConsumePrefix(&line, "exit ")) {
+      AddFile(file, std::exchange(tap, {}), line == "0", report);
+    } else if (line == "start") {
+      report.FrameworkStarted();
+    } else if (line == "end") {
+      report.FrameworkEnded();
     }
   }
+}
 
- private:
-  const Probe& probe_;
-  ReportBuilder& report_;
-};
-
-class Tap final : public JsRunner {
- public:
-  Tap() : JsRunner("tap") {}
-
-  std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/, const Probe& probe,
-                                           ReportBuilder& report) const override {
-    return std::make_unique<Reader>(probe, report);
-  }
-
-  std::optional<std::string> WithControls(const Project& project, absl::string_view path,
-                                          absl::string_view content,
-                                          const NewControlName& new_name) const override {
-    return WithJsControls(project, path, content, {.module = "tap", .argument = TestArgument::kTap},
-                          new_name);
-  }
-};
-
-const Register<Tap> kTapFramework("tap");
+const RegisterJs kTapFramework("tap", {.module = "tap", .argument = TestArgument::kTap},
+                               AddTapReport);
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

@@ -2,14 +2,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/ecosystems/node/controls.h"
-#include "orchestrator/ecosystems/node/project.h"
+#include "orchestrator/ecosystems/node/framework.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
-class Uvu final : public JsRunner {
+class Uvu final : public JsFramework {
  public:
-  Uvu() : JsRunner("uvu") {}
+  Uvu() : JsFramework("uvu", {}) {}
 
   // Whatever the file uses, it must have called `run` by its end, so the controls run apart.
   std::optional<std::string> WithControls(const Project& project, absl::string_view path,
@@ -32,7 +32,7 @@ class Uvu final : public JsRunner {
   }
 };
 
-const Register<Uvu> kUvuFramework("uvu");
+const Register<Uvu> kUvu("uvu");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

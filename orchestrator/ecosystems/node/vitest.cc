@@ -1,13 +1,10 @@
 // Vitest, from 0.34. Ids are `file > describe > test`, with `[project]` after the file.
 
-#include <algorithm>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "orchestrator/ecosystems/hooks.h"
 #include "orchestrator/ecosystems/node/controls.h"
-#include "orchestrator/ecosystems/node/project.h"
+#include "orchestrator/ecosystems/node/framework.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -20,7 +17,7 @@ std::vector<absl::string_view> InlineTests(absl::string_view path, absl::string_
   std::vector<absl::string_view> blocks;
   size_t end = 0;
   for (const Captures& opening : EveryMatch(source.code(), *kOpening)) {
-    const size_t start = opening[0].data() - source.code().data();
+    const size_t start = OffsetOf(opening[0], source.code());
     if (start < end) continue;
     end = source.EndOfBrackets(start + opening[0].size() - 1);
     blocks.push_back(content.substr(start, end - start));
@@ -28,13 +25,13 @@ std::vector<absl::string_view> InlineTests(absl::string_view path, absl::string_
   return blocks;
 }
 
-class Vitest final : public JsRunner {
+class Vitest final : public JsFramework {
  public:
-  Vitest() : JsRunner("vitest") {}
+  Vitest() : JsFramework("vitest", {.module = "vitest", .has_globals = true}) {}
 
   void Instrument(const Project& project, Probe& probe) const override {
-    JsRunner::Instrument(project, probe);
-    AddHook(probe, "vitest_reporter.mjs");
+    JsFramework::Instrument(project, probe);
+    probe.AddHook("vitest_reporter.mjs");
   }
 
   bool HasInlineTests(absl::string_view path, absl::string_view content) const override {
@@ -47,29 +44,23 @@ class Vitest final : public JsRunner {
     const std::vector<absl::string_view> own = InlineTests(path, original);
     const std::vector<absl::string_view> offered = InlineTests(path, patched);
     if (own == offered) return std::nullopt;
-    std::string restored;
-    size_t copied = 0;
+    std::vector<Splice> splices;
     for (size_t i = 0; i < offered.size(); ++i) {
-      const size_t start = offered[i].data() - patched.data();
-      absl::StrAppend(&restored, patched.substr(copied, start - copied),
-                      i < own.size() ? own[i] : "");
-      copied = start + offered[i].size();
+      const size_t start = OffsetOf(offered[i], patched);
+      splices.push_back(
+          {start, start + offered[i].size(), i < own.size() ? std::string(own[i]) : ""});
     }
-    absl::StrAppend(&restored, patched.substr(copied));
     for (size_t i = offered.size(); i < own.size(); ++i) {
-      absl::StrAppend(&restored, "\n", own[i], "\n");
+      splices.push_back({patched.size(), patched.size(), absl::StrCat("\n", own[i], "\n")});
     }
-    return restored;
+    return WithSplices(patched, std::move(splices));
   }
 
   std::optional<std::string> WithControls(const Project& project, absl::string_view path,
                                           absl::string_view content,
                                           const NewControlName& new_name) const override {
     const std::vector<absl::string_view> blocks = InlineTests(path, content);
-    if (blocks.empty()) {
-      return WithJsControls(project, path, content, {.module = "vitest", .has_globals = true},
-                            new_name);
-    }
+    if (blocks.empty()) return JsFramework::WithControls(project, path, content, new_name);
     const std::string tests = absl::StrJoin(blocks, "\n");
     return absl::StrCat(
         content, "\nif (import.meta.vitest) {\nconst { assert, expect, it } = import.meta.vitest;",
@@ -77,7 +68,7 @@ class Vitest final : public JsRunner {
   }
 };
 
-const Register<Vitest> kVitestFramework("vitest");
+const Register<Vitest> kVitest("vitest");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

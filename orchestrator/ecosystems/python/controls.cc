@@ -3,12 +3,8 @@
 #include <map>
 #include <set>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/python/source.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -17,77 +13,58 @@ namespace {
 
 // Statements that must fail, by the names of assertion functions. `$f` is the function, as the file
 // spells it.
-using Table = std::map<absl::string_view, absl::string_view>;
+constexpr Assertion kTestCaseMethods[] = {
+    {"assertEqual assertEquals assertIs assertAlmostEqual assertGreater assertGreaterEqual",
+     "$f($a, $b)"},
+    {"assertNotEqual assertNotAlmostEqual", "$f($a, $a)"},
+    {"assertLess assertLessEqual", "$f($b, $a)"},
+    {"assertTrue", "$f($a == $b)"},
+    {"assertFalse assertIsNone", "$f($a)"},
+    {"assertIsNot", "$f(self, self)"},
+    {"assertIsNotNone", "$f({}.get($a))"},
+    {"assertIn", "$f($a, [$b])"},
+    {"assertNotIn", "$f($a, [$a])"},
+    {"assertIsInstance", "$f($a, str)"},
+    {"assertNotIsInstance", "$f($a, int)"},
+    {"assertListEqual assertSequenceEqual assertCountEqual", "$f([$a], [$b])"},
+    {"assertTupleEqual", "$f(($a,), ($b,))"},
+    {"assertSetEqual", "$f({$a}, {$b})"},
+    {"assertDictEqual", "$f({$a: $a}, {$a: $b})"},
+    {"assertMultiLineEqual assertRegex", "$f('$a', '$b')"},
+    {"assertNotRegex", "$f('$a', '$a')"},
+    {"assertRaises", "with $f(ValueError): int('$a')"},
+    {"assertRaisesRegex", "with $f(ValueError, '$b'): int('$a')"},
+    {"assertWarns", "with $f(UserWarning): int('$a')"},
+    {"assertLogs", "with $f('$b'): int('$a')"},
+    {"fail", "$f('$a')"},
+};
 
-Table TableOf(std::initializer_list<std::pair<absl::string_view, absl::string_view>> rows) {
-  Table table;
-  for (const auto& [names, statement] : rows) {
-    for (const absl::string_view name : absl::StrSplit(names, ' ')) table[name] = statement;
-  }
-  return table;
-}
-
-const Table& TestCaseMethods() {
-  static const Table& table = *new Table(TableOf({
-      {"assertEqual assertEquals assertIs assertAlmostEqual assertGreater assertGreaterEqual",
-       "$f($a, $b)"},
-      {"assertNotEqual assertNotAlmostEqual", "$f($a, $a)"},
-      {"assertLess assertLessEqual", "$f($b, $a)"},
-      {"assertTrue", "$f($a == $b)"},
-      {"assertFalse assertIsNone", "$f($a)"},
-      {"assertIsNot", "$f(self, self)"},
-      {"assertIsNotNone", "$f({}.get($a))"},
-      {"assertIn", "$f($a, [$b])"},
-      {"assertNotIn", "$f($a, [$a])"},
-      {"assertIsInstance", "$f($a, str)"},
-      {"assertNotIsInstance", "$f($a, int)"},
-      {"assertListEqual assertSequenceEqual assertCountEqual", "$f([$a], [$b])"},
-      {"assertTupleEqual", "$f(($a,), ($b,))"},
-      {"assertSetEqual", "$f({$a}, {$b})"},
-      {"assertDictEqual", "$f({$a: $a}, {$a: $b})"},
-      {"assertMultiLineEqual assertRegex", "$f('$a', '$b')"},
-      {"assertNotRegex", "$f('$a', '$a')"},
-      {"assertRaises", "with $f(ValueError): int('$a')"},
-      {"assertRaisesRegex", "with $f(ValueError, '$b'): int('$a')"},
-      {"assertWarns", "with $f(UserWarning): int('$a')"},
-      {"assertLogs", "with $f('$b'): int('$a')"},
-      {"fail", "$f('$a')"},
-  }));
-  return table;
-}
-
-const Table& Functions() {
-  static const Table& table = *new Table(TableOf({
-      {"pytest.raises", "with $f(ValueError): int('$a')"},
-      {"pytest.warns", "with $f(UserWarning): int('$a')"},
-      {"pytest.deprecated_call", "with $f(): int('$a')"},
-      {"pytest.approx", "assert $a == $f($b)"},
-      {"pytest.fail", "$f('$a')"},
-      {"math.isclose numpy.isclose numpy.allclose numpy.array_equal", "assert $f($a, $b)"},
-      {"numpy.testing.assert_equal numpy.testing.assert_allclose numpy.testing.assert_array_equal "
-       "numpy.testing.assert_almost_equal numpy.testing.assert_array_almost_equal "
-       "numpy.testing.assert_approx_equal torch.testing.assert_close",
-       "$f($a, $b)"},
-      {"numpy.testing.assert_array_less", "$f($b, $a)"},
-      {"numpy.testing.assert_", "$f($a == $b)"},
-      {"numpy.testing.assert_raises", "$f(ValueError, int, '$a')"},
-      {"pandas.testing.assert_frame_equal",
-       "import pandas; $f(*map(pandas.DataFrame, [[$a], [$b]]))"},
-      {"pandas.testing.assert_series_equal", "import pandas; $f(*map(pandas.Series, [$a, $b]))"},
-  }));
-  return table;
-}
+constexpr Assertion kFunctions[] = {
+    {"pytest.raises", "with $f(ValueError): int('$a')"},
+    {"pytest.warns", "with $f(UserWarning): int('$a')"},
+    {"pytest.deprecated_call", "with $f(): int('$a')"},
+    {"pytest.approx", "assert $a == $f($b)"},
+    {"pytest.fail", "$f('$a')"},
+    {"math.isclose numpy.isclose numpy.allclose numpy.array_equal", "assert $f($a, $b)"},
+    {"numpy.testing.assert_equal numpy.testing.assert_allclose numpy.testing.assert_array_equal "
+     "numpy.testing.assert_almost_equal numpy.testing.assert_array_almost_equal "
+     "numpy.testing.assert_approx_equal torch.testing.assert_close",
+     "$f($a, $b)"},
+    {"numpy.testing.assert_array_less", "$f($b, $a)"},
+    {"numpy.testing.assert_", "$f($a == $b)"},
+    {"numpy.testing.assert_raises", "$f(ValueError, int, '$a')"},
+    {"pandas.testing.assert_frame_equal",
+     "import pandas; $f(*map(pandas.DataFrame, [[$a], [$b]]))"},
+    {"pandas.testing.assert_series_equal", "import pandas; $f(*map(pandas.Series, [$a, $b]))"},
+};
 
 // `$f` is the method of a new mock, `m`.
-const Table& MockMethods() {
-  static const Table& table = *new Table(TableOf({
-      {"assert_called assert_called_once", "$f()"},
-      {"assert_called_with assert_called_once_with assert_any_call", "m($a); $f($b)"},
-      {"assert_has_calls", "m($a); $f([(($b,), {})])"},
-      {"assert_not_called", "m($a); $f()"},
-  }));
-  return table;
-}
+constexpr Assertion kMockMethods[] = {
+    {"assert_called assert_called_once", "$f()"},
+    {"assert_called_with assert_called_once_with assert_any_call", "m($a); $f($b)"},
+    {"assert_has_calls", "m($a); $f([(($b,), {})])"},
+    {"assert_not_called", "m($a); $f()"},
+};
 
 // The full name of each name that the file imports.
 using Imports = std::map<std::string, std::string, std::less<>>;
@@ -125,9 +102,9 @@ struct Scope {
   std::set<std::string> statements;
 };
 
-class Planter {
+class ControlWriter {
  public:
-  explicit Planter(absl::string_view source)
+  explicit ControlWriter(absl::string_view source)
       : masked_(MaskPython(source)), imports_(ImportsOf(masked_)) {
     static const LazyRE2 kTopLevel = {R"((?m)^\S.*)", RE2::Latin1};
     module_.end = masked_.size();
@@ -203,18 +180,18 @@ class Planter {
   // Empty if the function is no known assertion.
   std::string StatementFor(absl::string_view spelt, bool in_test_case) const {
     const absl::string_view last = spelt.substr(spelt.rfind('.') + 1);
-    const auto fill = [](const Table& table, absl::string_view name, absl::string_view function) {
-      const auto row = table.find(name);
-      return row == table.end() ? "" : absl::StrReplaceAll(row->second, {{"$f", function}});
+    const auto fill = [](const auto& table, absl::string_view name, absl::string_view function) {
+      const Assertion* row = RowNamed(table, name);
+      return row == nullptr ? "" : absl::StrReplaceAll(row->failing, {{"$f", function}});
     };
     if (in_test_case && spelt == absl::StrCat("self.", last)) {
-      return fill(TestCaseMethods(), last, spelt);
+      return fill(kTestCaseMethods, last, spelt);
     }
-    if (last != spelt && MockMethods().contains(last)) {
+    if (last != spelt && RowNamed(kMockMethods, last) != nullptr) {
       return absl::StrCat("from unittest import mock; m = mock.Mock(); ",
-                          fill(MockMethods(), last, absl::StrCat("m.", last)));
+                          fill(kMockMethods, last, absl::StrCat("m.", last)));
     }
-    return fill(Functions(), FullName(spelt, imports_), spelt);
+    return fill(kFunctions, FullName(spelt, imports_), spelt);
   }
 
   const std::string masked_;
@@ -228,7 +205,7 @@ class Planter {
 
 std::optional<std::string> WithPythonControls(absl::string_view source,
                                               const NewControlName& new_name) {
-  std::vector<Splice> controls = Planter(source).Controls(new_name);
+  std::vector<Splice> controls = ControlWriter(source).Controls(new_name);
   if (controls.empty()) return std::nullopt;
   return WithSplices(source, std::move(controls));
 }

@@ -6,7 +6,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "orchestrator/ecosystems/ecosystem.h"
 #include "orchestrator/ecosystems/python/pip.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -72,8 +74,8 @@ bool HasExtra(const Tree& tree, const toml::table& pyproject, const std::string&
       absl::StrCat(R"((?is)extras.*(["'])", name, R"(["']\s*[:\]]|\b)", name, R"(\s*=\s*\[))");
   return pyproject["project"]["optional-dependencies"][name] ||
          pyproject["tool"]["poetry"]["extras"][name] ||
-         Mentions(TextOf(tree, "setup.cfg"), in_setup_cfg.c_str()) ||
-         Mentions(TextOf(tree, "setup.py"), in_setup_py.c_str());
+         HasMatch(TextOf(tree, "setup.cfg"), in_setup_cfg.c_str()) ||
+         HasMatch(TextOf(tree, "setup.py"), in_setup_py.c_str());
 }
 
 // All that goes by one of these names, however it is declared.
@@ -157,17 +159,30 @@ Words TestOf(const Tree& tree, const toml::table& pyproject) {
   return {};
 }
 
-}  // namespace
-
 std::optional<ProjectCommands> DetectPython(const Tree& tree) {
   const toml::table pyproject = ReadPyproject(tree);
   const bool is_declared = tree.contains("setup.py") || pyproject.contains("project") ||
                            pyproject.contains("build-system");
-  // A few scripts in a crate do not make it a Python project.
-  if (!is_declared && tree.contains("Cargo.toml")) return std::nullopt;
   Words test = TestOf(tree, pyproject);
   if (!is_declared && test.empty() && !tree.contains("requirements.txt")) return std::nullopt;
-  return ProjectCommands{.install = InstallOf(tree, pyproject), .test = std::move(test)};
+  return ProjectCommands{
+      .install = InstallOf(tree, pyproject), .test = std::move(test), .is_guess = !is_declared};
 }
 
+const RegisterEcosystem kPython({
+    .kinds = {"Python"},
+    .test_programs = "^(python[0-9.]*|pytest)$",
+    .detect = DetectPython,
+    .install_needs = NeedsOfPip,
+    .environment = VersionInPlaceOfGit,
+    .detection_order = 30,
+    .listing_order = 20,
+    .test_settings = {"pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini",
+                      "pytest.toml", "conftest.py", "noxfile.py"},
+    .import_keywords = {"import", "from"},
+    .entry_modules = {"__init__"},
+    .dependency_paths = {"site-packages/"},
+});
+
+}  // namespace
 }  // namespace fixrunner::orchestrator

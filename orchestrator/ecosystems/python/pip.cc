@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -31,8 +32,8 @@ bool IsPurePython(const Tree& tree) {
       R"((^|[\s(,])scripts\s*=|script-files|force-include|shared-(data|scripts)|backend-path|)"
       R"(\.hooks\.([^v]|v[^ce])|tool\.poetry\.build|^build\s*=|run-setuptools|\bfile:(//|\.))";
   const std::string settings = BuildSettings(tree);
-  return (!absl::StrContains(settings, "build-backend") || Mentions(settings, kPureBackend)) &&
-         !Mentions(settings, kBuildStep) && !tree.contains("pdm_build.py");
+  return (!absl::StrContains(settings, "build-backend") || HasMatch(settings, kPureBackend)) &&
+         !HasMatch(settings, kBuildStep) && !tree.contains("pdm_build.py");
 }
 
 // Follows pip's arguments, and the requirements files that they name.
@@ -133,8 +134,8 @@ Words RequirementLines(absl::string_view text) {
   return lines;
 }
 
-std::optional<InstallNeeds> NeedsOfPython(const Tree& tree, const Words& install) {
-  const bool as_module = install.size() > 2 && Mentions(install[0], "^python[0-9.]*$") &&
+std::optional<InstallNeeds> NeedsOfPip(const Tree& tree, const Words& install) {
+  const bool as_module = install.size() > 2 && HasMatch(install[0], "^python[0-9.]*$") &&
                          install[1] == "-m" && install[2] == "pip";
   if (!as_module && install[0] != "pip" && install[0] != "pip3") return std::nullopt;
   const auto verb = install.begin() + (as_module ? 3 : 1);
@@ -156,7 +157,7 @@ std::map<std::string, std::string> VersionInPlaceOfGit(const Tree& tree) {
   if (tree.contains("PKG-INFO")) return environment;
   const std::string settings = BuildSettings(tree);
   for (const auto& [tool, variable] : kVariableByTool) {
-    if (Mentions(settings, tool)) environment[variable] = "9999.0";
+    if (HasMatch(settings, tool)) environment[variable] = "9999.0";
   }
   return environment;
 }

@@ -1,4 +1,4 @@
-// What is protected in a Python project, whichever runner it has.
+// What is protected in a Python project, whichever test framework it has.
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-// The modules that runners and tests rely on.
+// The modules that test frameworks and tests rely on.
 constexpr absl::string_view kTestLibraries =
     "_pytest attr attrs colorama coverage exceptiongroup execnet freezegun hypothesis "
     "importlib_metadata iniconfig mock nose nose2 numpy packaging pandas parameterized pluggy py "
@@ -53,7 +53,7 @@ bool HasPathStarting(const Tree& tree, const std::string& start) {
 bool IsImportRoot(const Tree& tree, absl::string_view folder) {
   if (folder.empty()) return true;
   if (tree.contains(PathIn(folder, "__init__.py"))) return false;
-  return NameOf(folder) == "src" || folder == "lib" ||
+  return BaseName(folder) == "src" || folder == "lib" ||
          HasPathStarting(tree, PathIn(folder, "test_")) ||
          std::ranges::any_of(std::array{"conftest.py", "pyproject.toml", "setup.py"},
                              [&](const char* name) { return tree.contains(PathIn(folder, name)); });
@@ -103,7 +103,7 @@ class PythonProject final : public Framework {
   bool Protects(const Project& project, absl::string_view path) const override {
     static const LazyRE2 kAssertion = {R"(\bassert|\b(pytest|unittest|doctest)\b)", RE2::Latin1};
     const Tree& tree = project.tree;
-    const absl::string_view name = NameOf(path);
+    const absl::string_view name = BaseName(path);
     // Within a package it is an ordinary module.
     if (name == "setup.py") return !tree.contains(PathIn(FolderOf(path), "__init__.py"));
     const File* file = FindFile(tree, path);
@@ -114,7 +114,7 @@ class PythonProject final : public Framework {
   }
 };
 
-const Register<PythonProject> kPythonProjectFramework("python project");
+const Register<PythonProject> kPythonProject("python project");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

@@ -3,7 +3,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/hook_events.h"
-#include "orchestrator/ecosystems/hooks.h"
 #include "orchestrator/ecosystems/python/source.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -17,7 +16,7 @@ class Pytest final : public Framework {
   // As an installed plugin. PYTEST_PLUGINS would crash any pytest that could not import it.
   void Instrument(const Project& /*project*/, Probe& probe) const override {
     AddPythonHooks(probe);
-    AddHook(probe, "fixrunner_pytest.py");
+    probe.AddHook("fixrunner_pytest.py");
     const std::string record = "hooks/fixrunner-1.dist-info/";
     probe.files.emplace(record + "METADATA",
                         File("Metadata-Version: 2.1\nName: fixrunner\nVersion: 1\n"));
@@ -34,12 +33,12 @@ class Pytest final : public Framework {
   std::vector<std::string> FilesOf(const Project& project,
                                    const v1::TestResult& test) const override {
     constexpr size_t kMaxFiles = 20;
-    if (NameOf(test.id()) != "conftest.py") return Framework::FilesOf(project, test);
+    if (BaseName(test.id()) != "conftest.py") return Framework::FilesOf(project, test);
     const absl::string_view folder = absl::StripSuffix(test.id(), "conftest.py");
     std::vector<std::string> paths;
     for (auto at = project.tree.lower_bound(folder);
          at != project.tree.end() && absl::StartsWith(at->first, folder); ++at) {
-      const absl::string_view name = NameOf(at->first);
+      const absl::string_view name = BaseName(at->first);
       const bool is_test = absl::StartsWith(name, "test_") || absl::EndsWith(name, "_test.py");
       if (is_test && paths.size() < kMaxFiles) paths.push_back(at->first);
     }
@@ -54,7 +53,7 @@ class Pytest final : public Framework {
   }
 };
 
-const Register<Pytest> kPytestFramework("pytest");
+const Register<Pytest> kPytest("pytest");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

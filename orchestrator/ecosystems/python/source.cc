@@ -4,14 +4,13 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "orchestrator/ecosystems/hooks.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
 // One past the string whose first quote is at `at`.
-size_t EndOfPythonString(absl::string_view source, size_t at) {
+size_t EndOfString(absl::string_view source, size_t at) {
   const std::string triple(3, source[at]);
   const absl::string_view quote = source.substr(at, source.substr(at, 3) == triple ? 3 : 1);
   for (at += quote.size(); at < source.size(); ++at) {
@@ -37,7 +36,7 @@ std::string MaskPython(absl::string_view source) {
     const size_t at = masked.size();
     const char c = source[at];
     if (c == '"' || c == '\'') {
-      masked.resize(EndOfPythonString(source, at), '"');
+      masked.resize(EndOfString(source, at), '"');
     } else if (c == '#') {
       masked.resize(std::min(source.find('\n', at), source.size()), ' ');
     } else if (c == '\n') {
@@ -63,7 +62,7 @@ void AddPythonHooks(Probe& probe) {
   constexpr int kNewestMinorVersion = 17;
   if (!probe.environment.emplace("FIXRUNNER_PYTHON_REPORTS", probe.ReportFolder()).second) return;
   probe.environment["FIXRUNNER_REPO"] = probe.repo_path;
-  const std::string folder(FolderOf(AddHook(probe, "fixrunner_events.py")));
+  const std::string folder(FolderOf(probe.AddHook("fixrunner_events.py")));
   // A script may replace PYTHONPATH, and a virtual environment ignores the user's packages.
   probe.Append("PYTHONPATH", folder, ':');
   for (int minor = kOldestMinorVersion; minor <= kNewestMinorVersion; ++minor) {

@@ -1,9 +1,8 @@
-// Python's unittest, run by its own runner. Ids are its own: `module.Class.test_name`. It shares
-// pytest's controls.
+// Python's unittest, where pytest does not run it. Ids are its own: `module.Class.test_name`. It
+// shares pytest's controls.
 
 #include "absl/strings/str_replace.h"
 #include "orchestrator/ecosystems/hook_events.h"
-#include "orchestrator/ecosystems/hooks.h"
 #include "orchestrator/ecosystems/python/source.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -20,8 +19,8 @@ class Unittest final : public Framework {
 
   void Instrument(const Project& /*project*/, Probe& probe) const override {
     AddPythonHooks(probe);
-    AddHook(probe, "fixrunner_unittest.py");
-    AddHook(probe, "sitecustomize.py");
+    probe.AddHook("fixrunner_unittest.py");
+    probe.AddHook("sitecustomize.py");
   }
 
   std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/, const Probe& /*probe*/,
@@ -40,7 +39,7 @@ class Unittest final : public Framework {
   }
 };
 
-const Register<Unittest> kUnittestFramework("unittest");
+const Register<Unittest> kUnittest("unittest");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

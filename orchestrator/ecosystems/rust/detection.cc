@@ -1,16 +1,15 @@
 #include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
 Words OnAllCrates(Words command, const Tree& tree) {
-  if (Mentions(TextOf(tree, "Cargo.toml"), R"((?m)^\s*\[workspace[\].])")) {
+  if (HasMatch(TextOf(tree, "Cargo.toml"), R"((?m)^\s*\[workspace[\].])")) {
     command.push_back("--workspace");
   }
   return command;
 }
-
-}  // namespace
 
 std::optional<ProjectCommands> DetectCargo(const Tree& tree) {
   if (!tree.contains("Cargo.toml")) return std::nullopt;
@@ -39,4 +38,17 @@ std::optional<InstallNeeds> NeedsOfCargo(const Tree& tree, const Words& install)
   return needs;
 }
 
+const RegisterEcosystem kRust({
+    .kinds = {"Cargo"},
+    .test_programs = "^cargo$",
+    .detect = DetectCargo,
+    .install_needs = NeedsOfCargo,
+    .detection_order = 40,
+    .listing_order = 40,
+    .import_keywords = {"use"},
+    .entry_modules = {"mod"},
+    .dependency_paths = {"/.cargo/"},
+});
+
+}  // namespace
 }  // namespace fixrunner::orchestrator

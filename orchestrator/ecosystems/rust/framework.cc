@@ -2,7 +2,6 @@
 // hooks/cargo_test.sh leaves for each test binary: `.crate` (its folder and sources), `.list`, the
 // harness's `.log`, and `.status`. Doctests and messages are read from the console.
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -14,7 +13,6 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/glob.h"
-#include "orchestrator/ecosystems/hooks.h"
 #include "orchestrator/ecosystems/rust/source.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -23,6 +21,7 @@ namespace {
 
 using Status = v1::TestResult::Status;
 constexpr Status kPassed = v1::TestResult::STATUS_PASSED;
+constexpr Status kFailed = v1::TestResult::STATUS_FAILED;
 constexpr Status kSkipped = v1::TestResult::STATUS_SKIPPED;
 constexpr absl::string_view kBuildId = "cargo build";
 constexpr size_t kMaxTextBytes = 4000;
@@ -88,7 +87,7 @@ class Console {
       block_.push_back({{std::string((*match)[1]), std::stoi(std::string((*match)[2]))},
                         word == "ok"        ? kPassed
                         : word == "ignored" ? kSkipped
-                                            : v1::TestResult::STATUS_FAILED});
+                                            : kFailed});
       bytes_held_ += line.size();
     }
   }
@@ -100,7 +99,7 @@ class Console {
       damaged_ |= !is_whole;
       if (!is_whole && claimed == kPassed) continue;
       Status& status = doctests_.emplace(key, claimed).first->second;
-      if (claimed != kPassed && status != v1::TestResult::STATUS_FAILED) status = claimed;
+      if (claimed != kPassed && status != kFailed) status = claimed;
     }
     block_.clear();
     announced_ = 0;
@@ -135,9 +134,9 @@ absl::flat_hash_map<absl::string_view, Status> ReadLog(absl::string_view log) {
     if (absl::StartsWith(line, "ignored") || absl::StartsWith(line, "failed")) {
       ignored = line.front() == 'i';
     }
-    const Status status = passed ? kPassed : ignored ? kSkipped : v1::TestResult::STATUS_FAILED;
+    const Status status = passed ? kPassed : ignored ? kSkipped : kFailed;
     const auto [entry, is_new] = results.emplace(name, status);
-    if (!is_new && entry->second != status) entry->second = v1::TestResult::STATUS_FAILED;
+    if (!is_new && entry->second != status) entry->second = kFailed;
   }
   return results;
 }
@@ -176,12 +175,10 @@ class CargoReader final : public ReportReader {
     // Cargo builds all before it runs any, so a later error comes from a test's own experiment.
     const bool unbuilt = console_.build_failed() && !any_ran;
     if (!unbuilt && console_.doctests().empty() && !console_.damaged()) return;
-    report_.RunnerStarted();
-    if (unbuilt)
-      report_.AddFailedGroup(
-          {kBuildId, v1::TestResult::STATUS_FAILED, "", console_.compiler_errors()}, "");
+    report_.FrameworkStarted();
+    if (unbuilt) report_.AddFailedGroup({kBuildId, kFailed, "", console_.compiler_errors()}, "");
     AddDoctests();
-    if (!console_.damaged()) report_.RunnerEnded();
+    if (!console_.damaged()) report_.FrameworkEnded();
   }
 
  private:
@@ -203,23 +200,21 @@ class CargoReader final : public ReportReader {
   }
 
   void AddBinary(const Tree& reports, const std::string& stem, const std::string& root) {
-    const auto results = ReadLog(ContentOf(reports, stem + ".log"));
-    const absl::string_view status =
-        absl::StripAsciiWhitespace(ContentOf(reports, stem + ".status"));
-    report_.RunnerStarted();
+    const auto results = ReadLog(TextOf(reports, stem + ".log"));
+    const absl::string_view status = absl::StripAsciiWhitespace(TextOf(reports, stem + ".status"));
+    report_.FrameworkStarted();
     bool any_failed = false;
     std::optional<absl::string_view> first_unreported;
-    for (absl::string_view name : absl::StrSplit(ContentOf(reports, stem + ".list"), '\n')) {
+    for (absl::string_view name : absl::StrSplit(TextOf(reports, stem + ".list"), '\n')) {
       if (!absl::ConsumeSuffix(&name, ": test")) continue;
       const auto result = results.find(name);
       if (result == results.end()) {
         first_unreported = first_unreported.value_or(name);
         continue;
       }
-      any_failed |= result->second == v1::TestResult::STATUS_FAILED;
-      report_.Add(
-          {absl::StrCat(root, "::", name), result->second, FileOfTest(tree_, root, name),
-           result->second == v1::TestResult::STATUS_FAILED ? console_.MessageOf(name) : ""});
+      any_failed |= result->second == kFailed;
+      report_.Add({absl::StrCat(root, "::", name), result->second, FileOfTest(tree_, root, name),
+                   result->second == kFailed ? console_.MessageOf(name) : ""});
     }
     if (first_unreported) {
       return AddFailedBinary(root, FileOfTest(tree_, root, *first_unreported),
@@ -231,13 +226,12 @@ class CargoReader final : public ReportReader {
     }
     if (status != "0" && !any_failed)
       AddFailedBinary(root, "", absl::StrCat("exited with ", status));
-    report_.RunnerEnded();
+    report_.FrameworkEnded();
   }
 
   void AddFailedBinary(const std::string& root, absl::string_view file, absl::string_view how) {
-    report_.AddFailedGroup(
-        {root, v1::TestResult::STATUS_FAILED, file, absl::StrCat("The test binary ", how, ".")},
-        root + "::");
+    report_.AddFailedGroup({root, kFailed, file, absl::StrCat("The test binary ", how, ".")},
+                           root + "::");
   }
 
   void AddDoctests() {
@@ -257,14 +251,14 @@ class CargoReader final : public ReportReader {
   Console console_;
 };
 
-class Cargo final : public Framework {
+class CargoTest final : public Framework {
  public:
   bool Applies(const Project& project) const override {
     return HasFileEnding(project.tree, "Cargo.toml");
   }
 
   void Instrument(const Project& /*project*/, Probe& probe) const override {
-    const std::string hook = AddHook(probe, "cargo_test.sh");
+    const std::string hook = probe.AddHook("cargo_test.sh");
     // Cargo splits the value at spaces, and has no way to quote one.
     if (absl::StrContains(hook, ' ')) return;
     probe.environment["FIXRUNNER_CARGO_REPORTS"] = probe.ReportFolder();
@@ -286,7 +280,7 @@ class Cargo final : public Framework {
         "{Cargo.toml,Cargo.lock,.cargo,rust-toolchain,rust-toolchain.toml,nextest.toml}",
         "{/target,/vendor,*.snap,proptest-regressions}"};
     for (const auto& [path, file] : project.tree) {
-      if (NameOf(path) == "Cargo.toml") {
+      if (BaseName(path) == "Cargo.toml") {
         globs.push_back(GlobOfPath(PathIn(FolderOf(path), "build.rs")));
       }
       if (!absl::EndsWith(path, ".rs")) continue;
@@ -326,11 +320,11 @@ class Cargo final : public Framework {
                                           absl::string_view content,
                                           const NewControlName& new_name) const override {
     if (!absl::EndsWith(path, ".rs")) return std::nullopt;
-    return WithRustControls(ContentOf(project.tree, path), content, new_name);
+    return WithRustControls(TextOf(project.tree, path), content, new_name);
   }
 };
 
-const Register<Cargo> kCargoFramework("cargo test");
+const Register<CargoTest> kCargoTest("cargo test");
 
 }  // namespace
 }  // namespace fixrunner::orchestrator

@@ -50,6 +50,31 @@ TEST(DetectTest, TheProjectWithTestsWinsUnlessTheUserNamesAnother) {
   EXPECT_EQ(InstallOf(TreeOf({{"Cargo.toml", ""}, {"ci/test_a.py", ""}})), "cargo fetch");
 }
 
+TEST(DetectTest, EcosystemsAreAskedInAFixedOrder) {
+  Tree tree = TreeOf({{"package.json", kPackage},
+                      {"go.mod", ""},
+                      {"setup.py", ""},
+                      {"test_a.py", ""},
+                      {"Cargo.toml", ""}});
+  for (const auto& [manifest, program] : {std::pair{"package.json", "npm"},
+                                          {"go.mod", "go"},
+                                          {"setup.py", "python3"},
+                                          {"Cargo.toml", "cargo"}}) {
+    EXPECT_EQ(DetectCommands(tree).test().words(0), program);
+    tree.erase(manifest);
+  }
+}
+
+TEST(DetectTest, AGuessGivesWayOnlyToALaterEcosystem) {
+  const Tree crate = TreeOf({{"Cargo.toml", ""}, {"test_a.py", ""}});
+  EXPECT_EQ(Text(DetectCommands(crate, ArgvOf("pytest")).install()), "cargo fetch");
+  EXPECT_EQ(InstallOf(TreeOf({{"package.json", "{}"}, {"test_a.py", ""}})), kPip + "pytest");
+}
+
+TEST(DetectTest, ListsTheKindsThatItKnows) {
+  EXPECT_EQ(RecognisedKinds(), "npm, pnpm, yarn, Python, Go and Cargo");
+}
+
 TEST(DetectNodeTest, FindsOnlyTheScriptsThatExist) {
   EXPECT_EQ(AllOf(TreeOf({{"package.json",
                            "\xEF\xBB\xBF"

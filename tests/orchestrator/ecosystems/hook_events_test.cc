@@ -12,7 +12,7 @@ namespace {
 
 TestReport Read(std::string events) {
   ReportBuilder builder;
-  ReadHookEvents("runner", builder)->Finish({{{"runner-1.jsonl", File(std::move(events))}}});
+  ReadHookEvents("framework", builder)->Finish({{{"framework-1.jsonl", File(std::move(events))}}});
   return std::move(builder).Finish();
 }
 

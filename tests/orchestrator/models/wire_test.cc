@@ -1,6 +1,6 @@
+#include "orchestrator/json/lenient_json.h"
 #include "orchestrator/models/anthropic.h"
 #include "orchestrator/models/dropped_prompt.h"
-#include "orchestrator/models/lenient_json.h"
 #include "orchestrator/models/openai.h"
 #include "tests/support/status_matchers.h"
 

@@ -26,7 +26,7 @@ inline TestRun Exiting(int code, TestRun run) {
   return run;
 }
 
-// The runner never reported its end.
+// The framework never reported its end.
 inline TestRun CutShort(int code, absl::string_view results) {
   TestRun run = Exiting(code, Finished(results));
   run.report.complete = false;
@@ -40,7 +40,7 @@ inline TestRun TimedOut(absl::string_view results) {
   return run;
 }
 
-// No runner that we know was involved.
+// No framework that we know was involved.
 inline TestRun Bare(int code) {
   TestRun run = CutShort(code, "");
   run.report.expected = false;

@@ -1,4 +1,4 @@
-// The ways in which a hook gets inside a runner.
+// The ways in which a hook gets inside a framework.
 "use strict";
 
 const Module = require("module");

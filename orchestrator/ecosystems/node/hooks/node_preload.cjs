@@ -1,5 +1,5 @@
 // Loaded through NODE_OPTIONS into each Node.js process of the test command. It offers the process
-// to every `*.runner.cjs` beside it, and so must stay cheap for the many that run no tests.
+// to every `*.hook.cjs` beside it, and so must stay cheap for the many that run no tests.
 "use strict";
 
 const fs = require("fs");
@@ -52,7 +52,7 @@ exports.importsOf = importsOf;
 if (process.env.NODE_OPTIONS?.includes(__filename) && require("worker_threads").isMainThread) {
   const program = thisProgram();
   for (const name of fs.readdirSync(__dirname)) {
-    if (name.endsWith(".runner.cjs")) require(`./${name}`).attach(program);
-    if (!process.env.NODE_OPTIONS?.includes(__filename)) break; // That runner has started.
+    if (name.endsWith(".hook.cjs")) require(`./${name}`).attach(program);
+    if (!process.env.NODE_OPTIONS?.includes(__filename)) break; // That framework has started.
   }
 }

@@ -1,6 +1,6 @@
-// Writes one runner's report. Each line is sealed with a key that is gone from the disk before any
-// test is loaded, so the code under test can destroy the file but cannot forge or edit it.
-// runners/js_sealed_reports.h has the format.
+// Writes one framework's report. Each line is sealed with a key that is gone from the disk before
+// any test is loaded, so the code under test can destroy the file but cannot forge or edit it.
+// ../sealed_reports.h has the format.
 "use strict";
 
 // Taken now, since the code under test may replace them later.
@@ -34,7 +34,7 @@ function digestOf(...fields) {
   return apply(digest, hash, ["hex"]);
 }
 
-/** Takes the key, and leaves the next runner one from which this one cannot be worked out. */
+/** Takes the key, and leaves the next framework one from which this one cannot be worked out. */
 function takeKey() {
   const shared = join(FOLDER, "node.key");
   const mine = `${shared}.${process.pid}`;
@@ -44,7 +44,7 @@ function takeKey() {
       break;
     } catch (error) {
       if (tries === 1000) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5); // Another runner has it.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5); // Another framework has it.
     }
   }
   const [number, key] = readFileSync(mine, "utf8").split(" ");
@@ -59,19 +59,19 @@ function projectPath(file) {
 }
 
 /**
- * `NODE_OPTIONS` without the hooks, so that a runner which a test starts does not report.
+ * `NODE_OPTIONS` without the hooks, so that a framework which a test starts does not report.
  * @param {string} options
  */
 function withoutHooks(options) {
   return options.replace(`--require "${join(__dirname, "node_preload.cjs")}"`, "").trim();
 }
 
-/** Gives the function that adds a line to a new report. @param {string} runner */
-function openReport(runner) {
+/** Gives the function that adds a line to a new report. @param {string} framework */
+function openReport(framework) {
   process.env.NODE_OPTIONS = withoutHooks(process.env.NODE_OPTIONS ?? "");
   if (process.env.NODE_OPTIONS === "") delete process.env.NODE_OPTIONS;
   const { number, key } = takeKey();
-  const file = openSync(join(FOLDER, `${runner}-${number}.sealed`), "w");
+  const file = openSync(join(FOLDER, `${framework}-${number}.sealed`), "w");
   let count = 0;
   return (/** @type {string} */ line) => {
     writeSync(file, `${digestOf(key, `${count++}`, line)} ${line}\n`);
@@ -90,9 +90,9 @@ function idOf({ file, names, project }) {
   return stripVTControlCharacters((start ? [start, ...names] : names).join(" > "));
 }
 
-/** Starts a report of the events that core/hook_events.h describes. @param {string} runner */
-function startReport(runner) {
-  const write = openReport(runner);
+/** Starts a report of the events that hook_events.h describes. @param {string} framework */
+function startReport(framework) {
+  const write = openReport(framework);
   /** @param {string} id @param {Place} place @param {unknown} error */
   const details = (id, { file }, error) =>
     `"id":${stringify(id)},"file":${stringify(projectPath(file))},` +

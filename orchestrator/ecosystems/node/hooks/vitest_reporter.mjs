@@ -2,4 +2,4 @@
 // that is imported, so the hook is required.
 import { createRequire } from "node:module";
 
-export default createRequire(import.meta.url)("./vitest.runner.cjs").Reporter;
+export default createRequire(import.meta.url)("./vitest.hook.cjs").Reporter;

@@ -1,4 +1,4 @@
-"""Writes a test runner's results where fixrunner reads them, as one JSON object a line."""
+"""Writes a test framework's results where fixrunner reads them, as one JSON object a line."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _busy = False
 
 
 class Events:
-    """The report of one session of a runner."""
+    """The report of one session of a framework."""
 
     def __init__(self, path: str) -> None:
         self._root = os.environ["FIXRUNNER_REPO"]
@@ -23,14 +23,14 @@ class Events:
         self._write(event="start")
 
     @classmethod
-    def begin(cls, runner: str) -> Events | None:
-        """None for a runner that another one started: a worker, or the subject of a test."""
+    def begin(cls, framework: str) -> Events | None:
+        """None for a framework that another one started: a worker, or the subject of a test."""
         global _folder, _busy
         _folder = os.environ.pop("FIXRUNNER_PYTHON_REPORTS", _folder)
         if _folder is None or _busy:
             return None
         _busy = True
-        return cls(f"{_folder}/{runner}-{time.monotonic_ns():020}.jsonl")
+        return cls(f"{_folder}/{framework}-{time.monotonic_ns():020}.jsonl")
 
     def test(self, name: str, status: str, file: str, message: str = "") -> None:
         self._write(event="test", id=name, status=status, file=self.path(file), message=message)

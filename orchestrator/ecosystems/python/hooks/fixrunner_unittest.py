@@ -1,4 +1,4 @@
-"""Makes unittest's own runner report each test to fixrunner."""
+"""Makes unittest's TextTestRunner report each test to fixrunner."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-#include "orchestrator/models/lenient_json.h"
+#include "orchestrator/json/lenient_json.h"
 
 #include <algorithm>
 

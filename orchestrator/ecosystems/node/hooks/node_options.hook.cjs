@@ -1,5 +1,5 @@
 // For a project whose scripts set NODE_OPTIONS, which drops the hooks: puts a `node` that adds them
-// again at the front of the PATH of whatever this process starts, until a runner reports.
+// again at the front of the PATH of whatever this process starts, until a framework reports.
 "use strict";
 
 exports.attach = () => {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/string_view.h"
 
-// JSON from servers and models that keep to no schema. Nothing here throws.
+// JSON from servers, models and projects, which keep to no schema. Nothing here throws.
 namespace fixrunner::orchestrator::lenient {
 
 // Null unless the text is an object, nested no deeper than is safe to copy and print. Bytes that

@@ -1,4 +1,4 @@
-// Listens to mocha's runner, however mocha was started. Its reporter stays as it is.
+// Listens to mocha's `Runner`, however mocha was started. Its reporter stays as it is.
 "use strict";
 
 const { whenLoaded, wrap } = require("./node_patching.cjs");
@@ -87,7 +87,7 @@ function watchRuns(Mocha) {
 
 exports.attach = () => {
   whenLoaded(/\/mocha\/lib\/(mocha|cli\/run-helpers)\.c?js$/, (loaded) => {
-    if (!process.env.NODE_OPTIONS?.includes(__dirname)) return; // Inside another runner.
+    if (!process.env.NODE_OPTIONS?.includes(__dirname)) return; // Inside another framework.
     if (typeof loaded === "function") return watchRuns(loaded);
     // What --require names is loaded before the tests, and may import the code under test.
     wrap(loaded, "handleRequires", (proceed) => {
