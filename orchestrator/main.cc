@@ -62,7 +62,10 @@ absl::Status Serve(const Settings& settings) {
 
   Intake intake(*store, trees, fixtures, executors,
                 {.model = engines.default_model, .runner = DefaultRunner(settings)});
-  Repairer repairer(*store, trees, executors, RunSettingsOf(settings), engines);
+  Repairer repairer(
+      *store, trees, std::bind_front(&ExecutorPool::TakeSlot, &executors),
+      [&](EngineContext context) { return MakeEngine(std::move(context), engines); },
+      RunSettingsOf(settings));
   RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer, Grading()));
   EvalStore evals(store->database());
   Evaluator evaluator({evals, *store, intake, queue, repairer}, settings);

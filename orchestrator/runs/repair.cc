@@ -11,7 +11,7 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-absl::StatusOr<Conclusion> RepairLoop(Trial& trial, const EngineSettings& engines, Journal& journal,
+absl::StatusOr<Conclusion> RepairLoop(Trial& trial, const Repairer::MakeEngine& make_engine, Journal& journal,
                                       int max_attempts) {
   ASSIGN_OR_RETURN(Conclusion standing, trial.Begin());
   if (standing.verdict != v1::VERDICT_NOT_FIXED) return standing;
@@ -23,7 +23,7 @@ absl::StatusOr<Conclusion> RepairLoop(Trial& trial, const EngineSettings& engine
   }
 
   ASSIGN_OR_RETURN(EngineContext context, trial.AssignRepair());
-  const std::unique_ptr<Engine> engine = MakeEngine(std::move(context), engines);
+  const std::unique_ptr<Engine> engine = make_engine(std::move(context));
   std::vector<Change> judged;
   for (int executions = 1; executions < max_attempts; ++executions) {
     ASSIGN_OR_RETURN(const Proposal proposal, engine->Propose(trial.feedback()));
@@ -72,7 +72,7 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Grading& grading, const Job& j
     return snapshot;
   };
   ASSIGN_OR_RETURN(const ExecutorPool::Slot executor,
-                   executors_.TakeSlot({first_snapshot, job.evaluation.has_value()}, stop));
+                   take_slot_({first_snapshot, job.evaluation.has_value()}, stop));
   spdlog::info("placed on {}", executor->address());
 
   const auto on_isolation = [&](v1::Isolation isolation) {
@@ -89,7 +89,7 @@ absl::StatusOr<Conclusion> Repairer::Repair(const Grading& grading, const Job& j
   Trial trial(job, grading, *hidden, steps, journal);
 
   ASSIGN_OR_RETURN(Conclusion conclusion,
-                   RepairLoop(trial, engines_, journal, job.request.max_attempts()));
+                   RepairLoop(trial, make_engine_, journal, job.request.max_attempts()));
   if (workspaces.offline() && MayBeForLackOfNetwork(conclusion.verdict)) {
     RETURN_IF_ERROR(journal.Warn(absl::StrCat(
         "Tests and builds have no network beyond their own loopback. If they need one, ",

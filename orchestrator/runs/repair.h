@@ -2,7 +2,8 @@
 
 #include <stop_token>
 
-#include "orchestrator/engines/engine_settings.h"
+#include "orchestrator/engines/engine.h"
+#include "orchestrator/executors/pool.h"
 #include "orchestrator/runs/grading.h"
 #include "orchestrator/runs/key_locks.h"
 #include "orchestrator/runs/steps.h"
@@ -11,18 +12,21 @@
 
 namespace fixrunner::orchestrator {
 
-class ExecutorPool;
-
 // Carries out jobs, any number at once. What it is given must outlive it.
 class Repairer {
  public:
-  Repairer(RunStore& store, const TreeStore& trees, ExecutorPool& executors, RunSettings settings,
-           const EngineSettings& engines)
+  // Has the contract of ExecutorPool::TakeSlot.
+  using TakeSlot =
+      std::function<absl::StatusOr<std::shared_ptr<Executor>>(const SlotRequest&, std::stop_token)>;
+  using MakeEngine = std::function<std::unique_ptr<Engine>(EngineContext)>;
+
+  Repairer(RunStore& store, const TreeStore& trees, TakeSlot take_slot, MakeEngine make_engine,
+           RunSettings settings)
       : store_(store),
         trees_(trees),
-        executors_(executors),
-        settings_(settings),
-        engines_(engines) {}
+        take_slot_(std::move(take_slot)),
+        make_engine_(std::move(make_engine)),
+        settings_(settings) {}
 
   // Records the run's attempts, and leaves it to the caller to end the run. Every workspace is
   // released before this returns.
@@ -33,9 +37,9 @@ class Repairer {
  private:
   RunStore& store_;
   const TreeStore& trees_;
-  ExecutorPool& executors_;
+  const TakeSlot take_slot_;
+  const MakeEngine make_engine_;
   const RunSettings settings_;
-  const EngineSettings& engines_;
   KeyLocks install_locks_;
 };
 
