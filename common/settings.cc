@@ -320,7 +320,9 @@ bool Settings::IsExplicit(Setting setting) const {
 KeyValues Settings::ForChild(unsigned readers) const {
   KeyValues values;
   for (const SettingInfo& info : AllSettings()) {
-    if ((info.readers & readers) != 0) values.emplace(info.key, Text(info.id));
+    // A child works out such a number for itself, and so knows that nobody chose it.
+    const bool is_default = info.type == SettingType::kNumber && !IsExplicit(info.id);
+    if ((info.readers & readers) != 0) values.emplace(info.key, is_default ? "" : Text(info.id));
   }
   return values;
 }

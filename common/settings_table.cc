@@ -66,7 +66,7 @@ constexpr SettingInfo kTable[] = {
     ShapesRuns({kRunnerDefault, "RUNNER_DEFAULT", kRuns, kExecutor | kOrchestrator, kChoice,
                 "local", "The runner of a request that names none.", 0, 0, "local|tensorlake"}),
     ShapesRuns({kMaxParallelRuns, "MAX_PARALLEL_RUNS", kRuns, kOrchestrator, kNumber, "4",
-                "How many runs go at once. The rest wait in arrival order.", 1, 256}),
+                "How many runs go at once, those of evaluations included. The rest wait.", 1, 256}),
     ShapesRuns({kKeepWorkspaces, "KEEP_WORKSPACES", kRuns, kOrchestrator, kFlag, "false",
                 "Keep each run's last test workspace until `fixrunner gc`."}),
     ShapesRuns({kMaxStdioBytes, "MAX_STDIO_BYTES", kRuns, kOrchestrator, kNumber, "200000",

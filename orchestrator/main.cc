@@ -6,7 +6,7 @@
 #include "orchestrator/chat/chats.h"
 #include "orchestrator/evals/evaluator.h"
 #include "orchestrator/executors/pool.h"
-#include "orchestrator/runs/repair.h"
+#include "orchestrator/runs/repairer.h"
 #include "orchestrator/service/housekeeping.h"
 #include "orchestrator/service/listener.h"
 #include "orchestrator/service/retention.h"
@@ -60,15 +60,19 @@ absl::Status Serve(const Settings& settings) {
   const std::unique_ptr<Interpreter> interpreter = MakeInterpreter(executors);
   Chats chats(ChatSettingsOf(settings, engines), *interpreter);
 
-  Intake intake(*store, trees, fixtures, executors,
+  Intake intake(*store, trees, fixtures,
+                [&](const v1::DescribeRequest& request) {
+                  return executors.Describe(request, absl::Seconds(2));
+                },
                 {.model = engines.default_model, .runner = DefaultRunner(settings)});
+  BaselineCache baselines;
   Repairer repairer(
-      *store, trees, std::bind_front(&ExecutorPool::TakeSlot, &executors),
+      *store, trees, baselines, std::bind_front(&ExecutorPool::TakeSlot, &executors),
       [&](EngineContext context) { return MakeEngine(std::move(context), engines); },
       RunSettingsOf(settings));
-  RunQueue queue(*store, std::bind_front(&Repairer::Repair, &repairer, Grading()));
+  RunQueue queue(*store, std::bind_front(&Repairer::CarryOut, &repairer));
   EvalStore evals(store->database());
-  Evaluator evaluator({evals, *store, intake, queue, repairer}, settings);
+  Evaluator evaluator({evals, *store, intake, queue, baselines}, settings);
   const Backend backend{settings,     engines, *store, fixtures, executors, metrics,
                         *interpreter, chats,   intake, queue,    evaluator};
 

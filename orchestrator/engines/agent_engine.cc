@@ -96,11 +96,11 @@ class AgentEngine final : public Engine {
       whole.Append(masked);
     };
     std::map<v1::Stream, std::string> pending;
-    ASSIGN_OR_RETURN(v1::Exit exit,
-                     workspace_->Execute(command, [&](v1::Stream stream, absl::string_view data) {
-                       absl::StrAppend(&pending[stream], data);
-                       append(settings_.secrets.TakeMasked(pending[stream]));
-                     }));
+    ASSIGN_OR_RETURN(v1::Exit exit, workspace_->workspace().Execute(
+                                        command, [&](v1::Stream stream, absl::string_view data) {
+                                          absl::StrAppend(&pending[stream], data);
+                                          append(settings_.secrets.TakeMasked(pending[stream]));
+                                        }));
     for (const auto& [stream, rest] : pending) append(rest);
     for (std::string& host : *exit.mutable_refused_hosts()) host = settings_.secrets.Mask(host);
     return AgentEnd{std::move(exit), whole.Overflow()};

@@ -19,8 +19,10 @@ absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tre
 // Offers the request's own patch or edits, whatever the feedback.
 class GivenPatch final : public Engine {
  public:
-  GivenPatch(const EngineContext& context, std::string summary)
-      : request_(context.request), source_(context.source), summary_(std::move(summary)) {}
+  GivenPatch(EngineContext context, std::string summary)
+      : request_(std::move(context.request)),
+        source_(context.source),
+        summary_(std::move(summary)) {}
 
   absl::StatusOr<Proposal> Propose(const Feedback& /*feedback*/) override {
     absl::StatusOr<AppliedPatch> applied = ApplyGiven(request_, source_);
@@ -36,7 +38,7 @@ class GivenPatch final : public Engine {
   }
 
  private:
-  const v1::RunRequest& request_;
+  const v1::RunRequest request_;
   const Tree& source_;
   const std::string summary_;
 };

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
-#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -40,18 +38,19 @@ struct Proposal {
   std::vector<std::string> warnings;
 };
 
-// What a run lends its engine. What it refers to must outlive the engine.
+// All that an engine is given. It is made from the task without its hidden parts, so no engine can
+// leak them. What it refers to must outlive the engine.
 struct EngineContext {
-  const v1::RunRequest& request;
+  // With only the instruction, the commands, their timeouts, and the engine's own fields.
+  v1::RunRequest request;
   const Tree& source;
   // What the reference fix is.
   std::string reference_summary;
-  // A new fork of the installed source, and the variables that its commands need.
+  // A new fork of the installed source.
   std::function<absl::StatusOr<Workspace>()> fork;
-  std::map<std::string, std::string> environment;
   std::function<bool(absl::string_view path)> is_protected;
-  // The paths that the unchanged tests write to.
-  std::set<std::string> generated;
+  // Whether the unchanged tests write there.
+  std::function<bool(const std::string& path)> is_generated;
   std::function<absl::Status(const v1::TranscriptEntry&)> record;
   // What the run used before a restart.
   v1::Usage spent;
@@ -64,6 +63,8 @@ class Engine {
   virtual ~Engine() = default;
   // An error is a fault of the engine, its model or the executor, never a poor patch.
   virtual absl::StatusOr<Proposal> Propose(const Feedback& feedback) = 0;
+  // Whether it has stopped because EngineContext::spent and its own use reached a limit.
+  virtual bool RanOutOfBudget() const { return false; }
 };
 
 struct EngineSettings;

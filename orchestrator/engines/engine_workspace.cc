@@ -17,15 +17,6 @@ constexpr size_t kMaxChangedFiles = 5000;
 constexpr int64_t kMaxChangedBytes = int64_t{64} << 20;
 constexpr int kHousekeepingSeconds = 600;
 
-// Tests name what they write anew each time, so a whole folder counts as theirs if the source
-// lacks it. This gives the highest such folder above the path, or else the path.
-std::string OutermostNew(const Tree& source, const std::string& path) {
-  for (size_t slash = path.find('/'); slash != path.npos; slash = path.find('/', slash + 1)) {
-    if (!HasFolder(source, path.substr(0, slash))) return path.substr(0, slash);
-  }
-  return path;
-}
-
 Proposal TooLarge() {
   return {.summary = absl::StrCat("The change is over ", kMaxChangedFiles, " files or ",
                                   kMaxChangedBytes >> 20,
@@ -50,21 +41,17 @@ absl::Status EngineWorkspace::StartRepository() {
       v1::AREA_SCRATCH, {{"git/files", File(std::move(paths))},
                          {"git/ignored", File(std::string(PromptText("ignored.gitignore")))}}));
   CappedLog log(1000);
-  ASSIGN_OR_RETURN(const v1::Exit exit,
-                   Execute({.argv = ArgvOf({"sh", "-c", PromptText("start_repository.sh"), "sh",
-                                            workspace_.info().scratch_path() + "/git"}),
-                            .timeout_seconds = kHousekeepingSeconds},
-                           [&](v1::Stream, absl::string_view data) { log.Append(data); }));
+  ASSIGN_OR_RETURN(
+      const v1::Exit exit,
+      workspace_.Execute({.argv = ArgvOf({"sh", "-c", PromptText("start_repository.sh"), "sh",
+                                          workspace_.info().scratch_path() + "/git"}),
+                          .timeout_seconds = kHousekeepingSeconds},
+                         [&](v1::Stream, absl::string_view data) { log.Append(data); }));
   if (!Succeeded(exit)) {
     git_problem_ = absl::StrCat("The workspace is no git repository, since making one ",
                                 DescribeExit(exit), ": ", absl::StripAsciiWhitespace(log.Text()));
   }
   return absl::OkStatus();
-}
-
-absl::StatusOr<v1::Exit> EngineWorkspace::Execute(Command command, const OutputSink& sink) {
-  command.environment.insert(context_.environment.begin(), context_.environment.end());
-  return workspace_.Execute(command, sink);
 }
 
 absl::Status EngineWorkspace::Write(const Change& files) {
@@ -74,14 +61,11 @@ absl::Status EngineWorkspace::Write(const Change& files) {
 
 absl::StatusOr<std::vector<v1::FileChange>> EngineWorkspace::ListOwnChanges() {
   const Tree& source = context_.source;
-  std::set<std::string> generated;
-  for (const std::string& path : context_.generated) generated.insert(OutermostNew(source, path));
-
   ASSIGN_OR_RETURN(std::vector<v1::FileChange> changes, workspace_.ListChanges());
   std::vector<std::string> added;
   std::erase_if(changes, [&](const v1::FileChange& change) {
     const std::string& path = change.path();
-    if (written_.contains(path) || generated.contains(OutermostNew(source, path))) return true;
+    if (written_.contains(path) || context_.is_generated(path)) return true;
     if (source.contains(path)) return false;
     if (change.kind() == v1::FileChange::KIND_ADDED) added.push_back(path);
     return change.kind() != v1::FileChange::KIND_ADDED;  // The install made it.
@@ -103,9 +87,9 @@ absl::StatusOr<std::optional<File>> EngineWorkspace::ReadState(const std::string
     if (stream == v1::STREAM_STDOUT && IsSymlinkTarget(data)) absl::StrAppend(&target, data);
   };
   ASSIGN_OR_RETURN(const v1::Exit exit,
-                   Execute({.argv = ArgvOf({"/bin/readlink", "-n", "--", path}),
-                            .timeout_seconds = kHousekeepingSeconds},
-                           sink));
+                   workspace_.Execute({.argv = ArgvOf({"/bin/readlink", "-n", "--", path}),
+                                       .timeout_seconds = kHousekeepingSeconds},
+                                      sink));
   if (!Succeeded(exit) || !IsSymlinkTarget(target)) return std::nullopt;
   return File(std::move(target), v1::FILE_KIND_SYMLINK);
 }

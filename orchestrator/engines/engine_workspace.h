@@ -19,8 +19,6 @@ class EngineWorkspace {
   // Empty, or why the fork is no git repository.
   const std::string& git_problem() const { return git_problem_; }
 
-  // The command gets the installation's variables too.
-  absl::StatusOr<v1::Exit> Execute(Command command, const OutputSink& sink);
   absl::Status Write(const Change& files);
   // All that has changed, less what is ignored or generated. It has no summary unless it is
   // rejected.

@@ -86,11 +86,16 @@ class ModelEngine final : public Engine {
     return proposal;
   }
 
+  bool RanOutOfBudget() const override { return ran_out_; }
+
  private:
   // One attempt.
   absl::StatusOr<Proposal> Work() {
     for (int stumbles = 0;;) {
-      if (const std::string spent = budget_.WhySpent(); !spent.empty()) return GiveUp(spent);
+      if (const std::string spent = budget_.WhySpent(); !spent.empty()) {
+        ran_out_ = true;
+        return GiveUp(spent);
+      }
       ASSIGN_OR_RETURN(const ModelReply reply, Ask());
       RETURN_IF_ERROR(CallTools(reply));
       if (reply.cut_short) {
@@ -264,6 +269,7 @@ class ModelEngine final : public Engine {
   std::unique_ptr<EngineWorkspace> workspace_;
   Change proposed_;
   std::set<std::string> warnings_;
+  bool ran_out_ = false;
   bool warned_of_server_ = false;
 };
 

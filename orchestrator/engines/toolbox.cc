@@ -104,7 +104,7 @@ absl::StatusOr<CallResult> Toolbox::Bash(const std::string& command, int timeout
   CappedLog log(result_bytes_);
   ASSIGN_OR_RETURN(
       const v1::Exit exit,
-      workspace_.Execute(
+      workspace_.workspace().Execute(
           {.argv = ArgvOf({"bash", "-c", command}), .timeout_seconds = timeout_seconds},
           [&](v1::Stream, absl::string_view data) { log.Append(data); }));
   std::string output = log.Text();

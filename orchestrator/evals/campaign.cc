@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "api/rules/evaluation.h"
-#include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
 
@@ -23,12 +22,12 @@ v1::SampleResult Ended(v1::Verdict verdict, absl::string_view message) {
 }  // namespace
 
 Campaign::Campaign(const EvalFacilities& facilities, v1::Eval eval, Policy policy,
-                   std::stop_token stop, std::stop_token cancel)
+                   std::stop_token stop)
     : facilities_(facilities),
       eval_(std::move(eval)),
       policy_(std::move(policy)),
       stop_(stop),
-      sampler_(facilities, eval_, stop, std::move(cancel)) {}
+      sampler_(facilities, eval_, stop) {}
 
 absl::Status Campaign::Run() {
   std::vector<std::jthread> workers(eval_.plan().jobs() - 1);
@@ -101,9 +100,13 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
     return samples;
   }
   open->prepared = *std::move(prepared);
-  const auto& must_still_pass = task.tests().must_still_pass();
-  open->grading = {
-      task.test_patch(), {must_still_pass.begin(), must_still_pass.end()}, BaselineOf(*open)};
+  Job& job = open->prepared.job;
+  job.run.mutable_evaluation()->set_eval_id(eval_.id());
+  job.run.mutable_evaluation()->set_task_id(task.id());
+  job.task.set_trusted(false);
+  job.task.set_test_patch(task.test_patch());
+  *job.task.mutable_must_still_pass() = task.tests().must_still_pass();
+  open->baseline = BaselineOf(job);
 
   if (task.has_reference_patch() && engine != v1::ENGINE_REFERENCE) {
     v1::SampleResult check = stored.check();
@@ -134,21 +137,12 @@ absl::StatusOr<PreparedJob> Campaign::Prepare(const v1::EvalTask& task) {
   return prepared;
 }
 
-std::shared_ptr<SharedBaseline> Campaign::BaselineOf(const OpenTask& open) {
-  const Job& job = open.prepared.job;
-  const std::string key = Digest()
-                              .Add(job.tree_id)
-                              .Add(job.request.commands().SerializeAsString())
-                              .Add(job.install_detected ? "detected" : "given")
-                              .Add(job.request.junit())
-                              .Add(open.task.test_patch())
-                              .Hex();
+std::shared_ptr<SharedTests> Campaign::BaselineOf(const Job& job) {
+  std::shared_ptr<SharedTests> baseline = facilities_.baselines.For(job);
   const std::lock_guard lock(mutex_);
-  for (const auto& [known, baseline] : baselines_) {
-    if (known == key) return baseline;
-  }
+  std::erase(baselines_, baseline);
   if (baselines_.size() == kBaselinesKept) baselines_.pop_front();
-  return baselines_.emplace_back(key, std::make_shared<SharedBaseline>()).second;
+  return baselines_.emplace_back(std::move(baseline));
 }
 
 absl::Status Campaign::EndAll(int position, const std::vector<int>& samples,

@@ -14,11 +14,10 @@ namespace fixrunner::orchestrator {
 // only when no sample is ready, so that few sources and snapshots are in use at a time.
 class Campaign {
  public:
-  // `eval` has its stored results. `stop` and `cancel` are as for RunQueue::CarryOut.
-  Campaign(const EvalFacilities& facilities, v1::Eval eval, Policy policy, std::stop_token stop,
-           std::stop_token cancel);
+  // `eval` has its stored results.
+  Campaign(const EvalFacilities& facilities, v1::Eval eval, Policy policy, std::stop_token stop);
 
-  // Works on the plan's number of threads until all is done, or `stop` comes.
+  // Keeps the plan's number of jobs in the queue until all is done, or `stop` comes.
   // An error: the store failed. Call once.
   absl::Status Run();
 
@@ -32,7 +31,7 @@ class Campaign {
   // Gives the task's samples that need a run, once it has passed its check.
   absl::StatusOr<std::vector<Sample>> Open(int position);
   absl::StatusOr<PreparedJob> Prepare(const v1::EvalTask& task);
-  std::shared_ptr<SharedBaseline> BaselineOf(const OpenTask& open);
+  std::shared_ptr<SharedTests> BaselineOf(const Job& job);
   // Stores what ended these samples before they got runs of their own.
   absl::Status EndAll(int position, const std::vector<int>& samples, const v1::SampleResult& cause);
 
@@ -48,8 +47,8 @@ class Campaign {
   int next_task_ = 0;
   int opening_ = 0;
   absl::Status failure_;
-  // The latest, by all that they depend on, for tasks that differ only in their patches.
-  std::deque<std::pair<std::string, std::shared_ptr<SharedBaseline>>> baselines_;
+  // The latest, held for tasks that differ only in their patches.
+  std::deque<std::shared_ptr<SharedTests>> baselines_;
 };
 
 }  // namespace fixrunner::orchestrator

@@ -33,13 +33,13 @@ absl::Status ForEachResult(const v1::Eval& eval, const Visit& visit) {
 }  // namespace
 
 Evaluator::~Evaluator() {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock(changes_mutex_);
   for (auto& [id, active] : active_) active.stop.request_stop();
   stopped_.wait(lock, [&] { return active_.empty(); });
 }
 
 absl::Status Evaluator::Recover(bool resume) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(changes_mutex_);
   ASSIGN_OR_RETURN(const std::vector<std::string> ids, facilities_.evals.RunningIds());
   for (const std::string& id : ids) {
     if (active_.contains(id)) continue;
@@ -56,11 +56,13 @@ absl::StatusOr<std::string> Evaluator::Start(const v1::EvalPlan& plan,
   v1::Eval& eval = stored.eval;
   ASSIGN_OR_RETURN(*eval.mutable_plan(),
                    AdmitEval(plan, tasks, policy, default_jobs, facilities_.intake));
+  if (!MayRaiseCap(stored))
+    eval.mutable_plan()->set_jobs(std::min(eval.plan().jobs(), default_jobs));
   eval.set_id(NewUuid());
   eval.set_state(v1::Eval::STATE_RUNNING);
   *eval.mutable_created_at() = *eval.mutable_updated_at() = TimestampNow();
 
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(changes_mutex_);
   RETURN_IF_ERROR(CheckRoom());
   RETURN_IF_ERROR(facilities_.evals.Add(stored, tasks));
   RETURN_IF_ERROR(Launch(eval.id()));
@@ -68,7 +70,7 @@ absl::StatusOr<std::string> Evaluator::Start(const v1::EvalPlan& plan,
 }
 
 absl::Status Evaluator::Resume(const std::string& id, const Policy& policy) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(changes_mutex_);
   if (active_.contains(id)) return absl::OkStatus();
   ASSIGN_OR_RETURN(const StoredEval stored, Load(id));
   if (stored.by_owner && !policy.is_owner) {
@@ -94,13 +96,13 @@ absl::Status Evaluator::Resume(const std::string& id, const Policy& policy) {
 }
 
 absl::Status Evaluator::Cancel(const std::string& id) {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock(changes_mutex_);
   for (auto active = active_.find(id); active != active_.end(); active = active_.find(id)) {
-    active->second.cancel.request_stop();
+    active->second.cancelled = true;
     active->second.stop.request_stop();
     stopped_.wait(lock);
   }
-  ASSIGN_OR_RETURN(const StoredEval stored, facilities_.evals.Get(id));
+  ASSIGN_OR_RETURN(const StoredEval stored, facilities_.evals.Get(id, /*with_results=*/false));
   const v1::Eval::State state = stored.eval.state();
   const bool has_ended = state == v1::Eval::STATE_FINISHED || state == v1::Eval::STATE_CANCELLED;
   return has_ended ? absl::OkStatus() : EndAsCancelled(id);
@@ -144,8 +146,7 @@ absl::StatusOr<v1::ListEvalsResponse> Evaluator::List(const v1::ListEvalsRequest
 }
 
 absl::StatusOr<StoredEval> Evaluator::Load(const std::string& id) {
-  ASSIGN_OR_RETURN(StoredEval stored, facilities_.evals.Get(id));
-  RETURN_IF_ERROR(facilities_.evals.LoadResults(stored.eval));
+  ASSIGN_OR_RETURN(StoredEval stored, facilities_.evals.Get(id, /*with_results=*/true));
   *stored.eval.mutable_statistics() = Tally(stored.eval);
   return stored;
 }
@@ -161,13 +162,18 @@ absl::Status Evaluator::SetState(const std::string& id, v1::Eval::State state) {
 
 absl::Status Evaluator::EndAsCancelled(const std::string& id) {
   ASSIGN_OR_RETURN(const StoredEval stored, Load(id));
-  Sampler sampler(facilities_, stored.eval, {}, {});
+  facilities_.queue.Interrupt(id);
+  Sampler sampler(facilities_, stored.eval, {});
   RETURN_IF_ERROR(ForEachResult(stored.eval, [&](int position, int number,
                                                  const v1::SampleResult& result) {
     const bool is_open = !result.run_id().empty() && result.verdict() == v1::VERDICT_UNSPECIFIED;
     return is_open ? sampler.Abandon(position, number, result) : absl::OkStatus();
   }));
   return SetState(id, v1::Eval::STATE_CANCELLED);
+}
+
+bool Evaluator::MayRaiseCap(const StoredEval& stored) const {
+  return stored.by_owner && !settings_.IsExplicit(Setting::kMaxParallelRuns);
 }
 
 absl::Status Evaluator::CheckRoom() const {
@@ -178,27 +184,35 @@ absl::Status Evaluator::CheckRoom() const {
 
 absl::Status Evaluator::Launch(const std::string& id) {
   ASSIGN_OR_RETURN(StoredEval stored, Load(id));
+  std::unique_lock lock(mutex_);
   Active& active = active_[id];
   active.ended_before = stored.eval.statistics().ended_samples();
+  lock.unlock();
+  facilities_.queue.GrantLease(id, active.stop.get_token(),
+                               MayRaiseCap(stored) ? stored.eval.plan().jobs() : 0);
   active.thread = std::jthread(std::bind_front(&Evaluator::Conduct, this), std::move(stored),
-                               active.stop.get_token(), active.cancel.get_token());
+                               active.stop.get_token());
   return absl::OkStatus();
 }
 
-void Evaluator::Conduct(StoredEval stored, std::stop_token stop, std::stop_token cancel) {
+void Evaluator::Conduct(StoredEval stored, std::stop_token stop) {
   const std::string id = stored.eval.id();
   const Policy policy = stored.by_owner ? Policy::ForOwner() : Policy::ForNetwork(settings_);
-  absl::Status status = Campaign(facilities_, std::move(stored.eval), policy, stop, cancel).Run();
+  absl::Status status = Campaign(facilities_, std::move(stored.eval), policy, stop).Run();
 
-  const std::lock_guard lock(mutex_);
-  if (cancel.stop_requested()) {
+  const std::lock_guard changing(changes_mutex_);
+  Active& active = active_.at(id);
+  const bool ended_by_itself = active.stop.request_stop();
+  if (active.cancelled) {
     status.Update(EndAsCancelled(id));
-  } else if (!stop.stop_requested()) {
+  } else if (ended_by_itself) {
     status.Update(
         SetState(id, status.ok() ? v1::Eval::STATE_FINISHED : v1::Eval::STATE_INTERRUPTED));
   }
   if (!status.ok()) spdlog::error("evaluation {} stopped: {}", id, status.ToString());
-  retired_ = std::move(active_.extract(id).mapped().thread);
+  retired_ = std::move(active.thread);
+  const std::lock_guard lock(mutex_);
+  active_.erase(id);
   stopped_.notify_all();
 }
 

@@ -42,7 +42,7 @@ class Evaluator {
  private:
   struct Active {
     std::stop_source stop;
-    std::stop_source cancel;
+    bool cancelled = false;
     std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
     int ended_before = 0;
     std::jthread thread;
@@ -52,16 +52,22 @@ class Evaluator {
   absl::StatusOr<StoredEval> Load(const std::string& id);
   absl::Status SetState(const std::string& id, v1::Eval::State state);
   absl::Status EndAsCancelled(const std::string& id);
-  // These two need mutex_.
+  // The owner's `jobs` wins over the default of MAX_PARALLEL_RUNS, but not over a value that was
+  // set.
+  bool MayRaiseCap(const StoredEval& stored) const;
+  // These two need changes_mutex_.
   absl::Status CheckRoom() const;
   absl::Status Launch(const std::string& id);
-  void Conduct(StoredEval stored, std::stop_token stop, std::stop_token cancel);
+  void Conduct(StoredEval stored, std::stop_token stop);
 
   const EvalFacilities facilities_;
   const Settings& settings_;
 
-  std::mutex mutex_;  // Guards what follows, and every change of an evaluation's state.
-  std::condition_variable stopped_;
+  // Held for every change of an evaluation's state, and so while the store is written.
+  std::mutex changes_mutex_;
+  // What follows is changed under both locks, and read under either.
+  std::mutex mutex_;
+  std::condition_variable_any stopped_;
   std::map<std::string, Active> active_;
   // The thread of the evaluation that stopped last, which cannot join itself.
   std::jthread retired_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "orchestrator/intake/intake.h"
-#include "orchestrator/runs/repair.h"
+#include "orchestrator/runs/baseline.h"
 #include "orchestrator/runs/run_queue.h"
 #include "orchestrator/store/eval_store.h"
 
@@ -13,7 +13,7 @@ struct EvalFacilities {
   RunStore& runs;
   Intake& intake;
   RunQueue& queue;
-  Repairer& repairer;
+  BaselineCache& baselines;
 };
 
 }  // namespace fixrunner::orchestrator

@@ -49,18 +49,15 @@ const std::string* Sampler::PatchOf(const v1::EvalTask& task, int sample) const 
 
 Job Sampler::JobOf(const OpenTask& open, int sample, const std::string& run_id) const {
   Job job = open.prepared.job;
-  job.run_id = run_id;
-  job.trusted = false;
-  v1::EvalPlace& place = job.evaluation.emplace();
-  place.set_eval_id(eval_.id());
-  place.set_task_id(open.task.id());
-  place.set_sample(sample);
+  job.run.set_id(run_id);
+  job.run.mutable_evaluation()->set_sample(sample);
   if (const std::string* patch = PatchOf(open.task, sample)) {
-    job.request.set_engine(EngineOf(sample));
-    job.request.set_patch(*patch);
-    job.request.clear_model();
-    job.request.clear_agent();
-    job.patch_summary = "The task's reference fix";
+    v1::RunRequest& request = *job.task.mutable_request();
+    request.set_engine(EngineOf(sample));
+    request.set_patch(*patch);
+    request.clear_model();
+    request.clear_agent();
+    job.task.set_reference_summary("The task's reference fix");
   }
   return job;
 }
@@ -77,7 +74,7 @@ absl::StatusOr<v1::SampleResult> Sampler::Take(const OpenTask& open, int sample,
       result.clear_invalid_reason();
       RETURN_IF_ERROR(facilities_.evals.PutResult(key, result));
     }
-    ASSIGN_OR_RETURN(const v1::Run run, Run(JobOf(open, sample, result.run_id()), open.grading));
+    ASSIGN_OR_RETURN(const v1::Run run, Run(JobOf(open, sample, result.run_id())));
     if (!HasEnded(run.status())) break;
     Note(run, result);
     // A registry's bad moment must not cost the task its place.
@@ -101,21 +98,14 @@ absl::StatusOr<v1::SampleResult> Sampler::Take(const OpenTask& open, int sample,
   return result;
 }
 
-absl::StatusOr<v1::Run> Sampler::Run(const Job& job, const Grading& grading) {
-  const RunQueue::Work work =
-      std::bind_front(&Repairer::Repair, &facilities_.repairer, std::cref(grading));
-  while (true) {
-    absl::StatusOr<v1::Run> run = facilities_.runs.GetRun(job.run_id, /*brief=*/true);
-    if (absl::IsNotFound(run.status())) {
-      RETURN_IF_ERROR(facilities_.runs.Enqueue(job, {}).status());
-    } else if (!run.ok() || HasEnded(run->status()) || stop_.stop_requested()) {
-      return run;
-    } else if (run->status() == v1::RUN_STATUS_RUNNING) {
-      // The store failed when it last stopped.
-      RETURN_IF_ERROR(facilities_.runs.Requeue(job.run_id, "the evaluation was resumed", false));
-    }
-    RETURN_IF_ERROR(facilities_.queue.CarryOut(job, work, stop_, cancel_));
+absl::StatusOr<v1::Run> Sampler::Run(const Job& job) {
+  const std::string& id = job.run.id();
+  if (absl::IsNotFound(facilities_.runs.GetSummary(id).status())) {
+    RETURN_IF_ERROR(facilities_.runs.Enqueue(job, {}).status());
+    facilities_.queue.Wake();
   }
+  RETURN_IF_ERROR(facilities_.queue.AwaitEnd(id, stop_));
+  return facilities_.runs.GetRun(id, /*brief=*/true);
 }
 
 void Sampler::Note(const v1::Run& run, v1::SampleResult& result) const {

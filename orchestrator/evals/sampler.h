@@ -12,23 +12,22 @@ struct OpenTask {
   int position = 0;
   v1::EvalTask task;
   PreparedJob prepared;
-  Grading grading;
+  // Held so that its runs share it.
+  std::shared_ptr<SharedTests> baseline;
   // What its runs have shown so far.
   mutable std::atomic<bool> has_installed = false;
   mutable std::atomic<bool> cannot_install = false;
 };
 
-// Takes an evaluation's samples from their runs to their stored results. Safe to use from any
-// thread.
+// Queues an evaluation's samples, and stores their results. Safe to use from any thread.
 class Sampler {
  public:
   // How many runs a sample gets, if each ends in an infrastructure error or a failed install.
   static constexpr int kTries = 3;
 
-  // `stop` and `cancel` are as for RunQueue::CarryOut. The evaluation must outlive this.
-  Sampler(const EvalFacilities& facilities, const v1::Eval& eval, std::stop_token stop,
-          std::stop_token cancel)
-      : facilities_(facilities), eval_(eval), stop_(std::move(stop)), cancel_(std::move(cancel)) {}
+  // The evaluation must outlive this.
+  Sampler(const EvalFacilities& facilities, const v1::Eval& eval, std::stop_token stop)
+      : facilities_(facilities), eval_(eval), stop_(std::move(stop)) {}
 
   // Sample 0 is the check. `result` is what was stored: a run that it names is carried on, or its
   // verdict taken, and never repeated. The result has no verdict if `stop` came first.
@@ -44,13 +43,12 @@ class Sampler {
   v1::Engine EngineOf(int sample) const;
   Job JobOf(const OpenTask& open, int sample, const std::string& run_id) const;
   // The run as it stands when it has ended, or `stop` has come.
-  absl::StatusOr<v1::Run> Run(const Job& job, const Grading& grading);
+  absl::StatusOr<v1::Run> Run(const Job& job);
   void Note(const v1::Run& run, v1::SampleResult& result) const;
 
   const EvalFacilities facilities_;
   const v1::Eval& eval_;
   const std::stop_token stop_;
-  const std::stop_token cancel_;
 };
 
 }  // namespace fixrunner::orchestrator

@@ -10,7 +10,6 @@
 #include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/engine_settings.h"
-#include "orchestrator/executors/pool.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
 
@@ -18,6 +17,9 @@ namespace fixrunner::orchestrator {
 
 // A run on its way in.
 struct Intake::Draft {
+  explicit Draft(v1::RunRequest with_defaults) { request() = std::move(with_defaults); }
+  v1::RunRequest& request() { return *job.task.mutable_request(); }
+
   Job job;
   Tree tree;
   std::optional<LoadedFixture> fixture;
@@ -29,8 +31,6 @@ constexpr int kDefaultMaxAttempts = 3;
 constexpr size_t kMaxKeyBytes = 255;
 // A source that was just used is often sent again, and need not be written twice.
 constexpr size_t kSpareTrees = 3;
-// An executor that is away for longer is not asked, and the run finds out for itself.
-constexpr absl::Duration kDescribeTimeout = absl::Seconds(2);
 
 absl::Status CheckFields(const v1::StartRunRequest& request) {
   if (request.idempotency_key().size() > kMaxKeyBytes) {
@@ -66,10 +66,10 @@ v1::RunRequest WithDefaults(const v1::RunRequest& given, const RequestDefaults& 
 }
 
 // Takes the commands that the request leaves out from `known`.
-absl::Status CompleteCommands(Job& job, const v1::Commands& known, bool detected) {
-  v1::Commands& commands = *job.request.mutable_commands();
-  job.install_detected = detected && !commands.has_install();
-  job.build_detected = detected && !commands.has_build();
+absl::Status CompleteCommands(Task& task, const v1::Commands& known, bool detected) {
+  v1::Commands& commands = *task.mutable_request()->mutable_commands();
+  task.set_install_detected(detected && !commands.has_install());
+  task.set_build_detected(detected && !commands.has_build());
   if (!commands.has_install()) *commands.mutable_install() = known.install();
   if (!commands.has_test()) *commands.mutable_test() = known.test();
   if (!commands.has_build()) *commands.mutable_build() = known.build();
@@ -84,18 +84,18 @@ bool RunsNothingElse(const v1::Argv& given, const v1::Argv& own) {
   return given.words().empty() || given.SerializeAsString() == own.SerializeAsString();
 }
 
-absl::Status CompleteFromFixture(Job& job, const LoadedFixture& fixture) {
+absl::Status CompleteFromFixture(Task& task, const LoadedFixture& fixture) {
   const v1::Commands& own = fixture.fixture.default_commands();
-  RETURN_IF_ERROR(CompleteCommands(job, own, /*detected=*/false));
-  const v1::Commands& given = job.request.commands();
-  const v1::Engine engine = job.request.engine();
-  job.trusted = (engine == v1::ENGINE_REFERENCE || engine == v1::ENGINE_NONE) &&
-                RunsNothingElse(given.install(), own.install()) &&
-                RunsNothingElse(given.test(), own.test()) &&
-                RunsNothingElse(given.build(), own.build());
+  RETURN_IF_ERROR(CompleteCommands(task, own, /*detected=*/false));
+  const v1::Commands& given = task.request().commands();
+  const v1::Engine engine = task.request().engine();
+  task.set_trusted((engine == v1::ENGINE_REFERENCE || engine == v1::ENGINE_NONE) &&
+                   RunsNothingElse(given.install(), own.install()) &&
+                   RunsNothingElse(given.test(), own.test()) &&
+                   RunsNothingElse(given.build(), own.build()));
   if (engine == v1::ENGINE_REFERENCE) {
-    job.request.set_patch(fixture.fix);
-    job.patch_summary = "The fixture's recorded reference fix: " + fixture.fix_summary;
+    task.mutable_request()->set_patch(fixture.fix);
+    task.set_reference_summary("The fixture's recorded reference fix: " + fixture.fix_summary);
   }
   return absl::OkStatus();
 }
@@ -117,18 +117,18 @@ absl::StatusOr<std::string> Intake::AcceptRun(const v1::StartRunRequest& request
 absl::StatusOr<std::string> Intake::RepeatRun(const std::string& id, const Policy& policy,
                                               const StillWanted& still_wanted) {
   ASSIGN_OR_RETURN(const Job job, store_.GetJob(id));
-  if (job.evaluation) {
+  if (job.run.has_evaluation()) {
     return absl::FailedPreconditionError("a run of an evaluation cannot be repeated by itself");
   }
-  const v1::Source& source = job.request.source();
+  const v1::Source& source = job.task.request().source();
   if (source.has_upload_id() && absl::IsNotFound(store_.GetUpload(source.upload_id()).status())) {
     return absl::FailedPreconditionError(
         "the run's upload is no longer stored, so its source must be sent again");
   }
   v1::StartRunRequest start;
-  v1::RunRequest& request = *start.mutable_run() = job.request;
-  if (job.install_detected) request.mutable_commands()->clear_install();
-  if (job.build_detected) request.mutable_commands()->clear_build();
+  v1::RunRequest& request = *start.mutable_run() = job.task.request();
+  if (job.task.install_detected()) request.mutable_commands()->clear_install();
+  if (job.task.build_detected()) request.mutable_commands()->clear_build();
   if (request.engine() == v1::ENGINE_REFERENCE) request.clear_patch();
   policy.ShortenTimeouts(*request.mutable_timeouts());
   return AcceptRun(start, policy, still_wanted);
@@ -137,37 +137,38 @@ absl::StatusOr<std::string> Intake::RepeatRun(const std::string& id, const Polic
 absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, const Policy& policy,
                                           const StillWanted& still_wanted) {
   RETURN_IF_ERROR(CheckFields(request));
-  Draft draft{.job = {.run_id = NewUuid(), .request = WithDefaults(request.run(), defaults_)}};
+  Draft draft(WithDefaults(request.run(), defaults_));
   Job& job = draft.job;
-  if (job.request.source().has_git()) {
-    job.request.mutable_source()->mutable_git()->set_url(
-        WithoutCredentials(request.run().source().git().url()));
+  job.run.set_id(NewUuid());
+  const v1::Source& source = request.run().source();
+  if (source.has_git()) {
+    draft.request().mutable_source()->mutable_git()->set_url(
+        WithoutCredentials(source.git().url()));
   }
   const Idempotency idempotency{request.idempotency_key(),
-                                Digest().Add(job.request.SerializeAsString()).Hex()};
+                                Digest().Add(draft.request().SerializeAsString()).Hex()};
   ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.FindRepeated(idempotency));
   if (earlier) return *earlier;
   RETURN_IF_ERROR(CheckAvailable(job));
 
-  const absl::Status loaded = LoadSource(draft, request.run().source(), policy, still_wanted);
-  const bool is_missing = absl::IsNotFound(loaded) && !job.request.source().has_fixture_id();
+  const absl::Status loaded = LoadSource(draft, source, policy, still_wanted);
+  const bool is_missing = absl::IsNotFound(loaded) && !source.has_fixture_id();
   if (!is_missing || !request.record_missing_source()) RETURN_IF_ERROR(loaded);
   if (is_missing) {
-    RETURN_IF_ERROR(policy.Apply(job.request));
-    job.source_problem = absl::StrCat("The source cannot be read: ", loaded.message());
+    RETURN_IF_ERROR(policy.Apply(draft.request()));
+    job.task.set_source_problem(absl::StrCat("The source cannot be read: ", loaded.message()));
     return store_.Enqueue(job, idempotency, policy.max_queued_runs);
   }
 
   RETURN_IF_ERROR(Complete(draft, policy));
   RETURN_IF_ERROR(still_wanted());
-
-  const std::shared_lock in_flight(trees_in_flight_);
-  ASSIGN_OR_RETURN(job.tree_id, trees_.Put(draft.tree));
+  ASSIGN_OR_RETURN(const auto tree_id, PutPinned(draft.tree));
+  job.task.set_tree_id(*tree_id);
   return store_.Enqueue(job, idempotency, policy.max_queued_runs);
 }
 
 absl::StatusOr<v1::RunRequest> Intake::Vet(const v1::RunRequest& request, const Policy& policy) {
-  Draft draft{.job = {.request = WithDefaults(request, defaults_)}};
+  Draft draft(WithDefaults(request, defaults_));
   RETURN_IF_ERROR(CheckAvailable(draft.job));
   if (!request.source().has_git()) {
     RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, {}));
@@ -176,45 +177,49 @@ absl::StatusOr<v1::RunRequest> Intake::Vet(const v1::RunRequest& request, const 
     return absl::InvalidArgumentError(
         "the git URL has a login in it, which would be stored; use a git credential helper");
   }
-  RETURN_IF_ERROR(policy.Apply(draft.job.request));
-  return draft.job.request;
+  RETURN_IF_ERROR(policy.Apply(draft.request()));
+  return draft.request();
 }
 
 absl::StatusOr<PreparedJob> Intake::Prepare(const v1::RunRequest& request, const Policy& policy,
                                             const StillWanted& still_wanted) {
-  Draft draft{.job = {.request = WithDefaults(request, defaults_)}};
+  Draft draft(WithDefaults(request, defaults_));
   RETURN_IF_ERROR(CheckAvailable(draft.job));
   RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, still_wanted));
   RETURN_IF_ERROR(Complete(draft, policy));
-
-  const std::shared_lock in_flight(trees_in_flight_);
-  ASSIGN_OR_RETURN(draft.job.tree_id, trees_.Put(draft.tree));
-  const std::lock_guard lock(pins_mutex_);
-  const auto unpin = [pin = pinned_trees_.insert(draft.job.tree_id)](Intake* intake) {
-    const std::lock_guard unpinning(intake->pins_mutex_);
-    intake->pinned_trees_.erase(pin);
-  };
-  return PreparedJob{std::move(draft.job), {this, unpin}};
+  ASSIGN_OR_RETURN(auto tree_id, PutPinned(draft.tree));
+  draft.job.task.set_tree_id(*tree_id);
+  return PreparedJob{std::move(draft.job), std::move(tree_id)};
 }
 
 absl::Status Intake::CheckAvailable(Job& job) {
-  RETURN_IF_ERROR(CheckRunner(job));
-  if (job.request.engine() == v1::ENGINE_MODEL && defaults_.model.empty()) {
+  const v1::RunRequest& request = job.task.request();
+  const v1::DescribeResponse described = describe_({}).value_or(v1::DescribeResponse());
+  for (const v1::RunnerDescription& runner : described.unconfigured_runners()) {
+    if (runner.runner() == request.runner()) return absl::FailedPreconditionError(runner.refusal());
+  }
+  for (const v1::RunnerDescription& runner : described.runners()) {
+    if (runner.runner() == request.runner() && runner.has_sandbox()) {
+      *job.run.mutable_sandbox() = runner.sandbox();
+    }
+  }
+  if (request.engine() == v1::ENGINE_MODEL && defaults_.model.empty()) {
     return absl::FailedPreconditionError(absl::StrCat("No model is configured: ", kHowToSetModel));
   }
   return absl::OkStatus();
 }
 
 absl::Status Intake::Complete(Draft& draft, const Policy& policy) {
-  Job& job = draft.job;
-  RETURN_IF_ERROR(policy.Apply(job.request));
+  Task& task = draft.job.task;
+  RETURN_IF_ERROR(policy.Apply(draft.request()));
   RETURN_IF_ERROR(
       draft.fixture
-          ? CompleteFromFixture(job, *draft.fixture)
-          : CompleteCommands(job, DetectCommands(draft.tree, job.request.commands().test()), true));
-  RETURN_IF_ERROR(policy.CheckPrograms(job.request));
-  RETURN_IF_ERROR(CheckPatchPaths(job.request, draft.tree));
-  return CheckExecutor(job);
+          ? CompleteFromFixture(task, *draft.fixture)
+          : CompleteCommands(task, DetectCommands(draft.tree, task.request().commands().test()),
+                             true));
+  RETURN_IF_ERROR(policy.CheckPrograms(task.request()));
+  RETURN_IF_ERROR(CheckPatchPaths(task.request(), draft.tree));
+  return CheckExecutor(task);
 }
 
 absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
@@ -225,7 +230,7 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
   } else if (source.has_upload_id()) {
     ASSIGN_OR_RETURN(const Upload upload, store_.GetUpload(source.upload_id()));
     ASSIGN_OR_RETURN(draft.tree, trees_.Get(upload.tree_id));
-    draft.job.upload_name = upload.name;
+    draft.job.run.set_upload_name(upload.name);
   } else if (source.has_local_path()) {
     if (!policy.allow_local_paths) {
       return absl::PermissionDeniedError(
@@ -244,38 +249,24 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
     }
     RETURN_IF_ERROR(fetched.status());
     draft.tree = std::move(fetched->tree);
-    draft.job.source_warning = absl::StrJoin(fetched->warnings, " ");
+    draft.job.task.set_source_warning(absl::StrJoin(fetched->warnings, " "));
   }
   return absl::OkStatus();
 }
 
-absl::Status Intake::CheckRunner(Job& job) {
-  if (job.request.runner() == v1::RUNNER_LOCAL) return absl::OkStatus();  // Every executor has it.
-  const absl::StatusOr<v1::DescribeResponse> described = executors_.Describe({}, kDescribeTimeout);
-  if (!described.ok()) return absl::OkStatus();
-  for (const v1::RunnerDescription& runner : described->runners()) {
-    if (runner.runner() != job.request.runner()) continue;
-    job.sandbox = runner.sandbox();
-    return absl::OkStatus();
-  }
-  return absl::FailedPreconditionError(
-      "The Tensorlake runner is not configured: the executor needs TENSORLAKE_API_KEY");
-}
-
-absl::Status Intake::CheckExecutor(const Job& job) {
+absl::Status Intake::CheckExecutor(const Task& task) {
   // Only the first program must be there now: an install may bring the others.
-  const v1::Commands& commands = job.request.commands();
+  const v1::Commands& commands = task.request().commands();
   const std::string& program =
       (commands.install().words().empty() ? commands.test() : commands.install()).words(0);
   v1::DescribeRequest request;
   if (!absl::StrContains(program, '/')) request.add_programs(program);
-  const absl::StatusOr<v1::DescribeResponse> described =
-      executors_.Describe(request, kDescribeTimeout);
+  const absl::StatusOr<v1::DescribeResponse> described = describe_(request);
   if (!described.ok()) return absl::OkStatus();
 
   for (const v1::RunnerDescription& runner : described->runners()) {
-    if (runner.runner() != job.request.runner()) continue;
-    if (runner.isolation() == v1::ISOLATION_UNSPECIFIED && !job.trusted) {
+    if (runner.runner() != task.request().runner()) continue;
+    if (runner.isolation() == v1::ISOLATION_UNSPECIFIED && !task.trusted()) {
       return absl::FailedPreconditionError(runner.refusal());
     }
     if (!runner.missing_programs().empty()) {

@@ -4,17 +4,15 @@
 #include <memory>
 #include <mutex>
 #include <set>
-#include <shared_mutex>
 #include <string>
 
+#include "fixrunner/v1/executor.pb.h"
 #include "orchestrator/intake/policy.h"
 #include "orchestrator/sources/fixture_catalog.h"
 #include "orchestrator/store/run_store.h"
 #include "orchestrator/trees/tree_store.h"
 
 namespace fixrunner::orchestrator {
-
-class ExecutorPool;
 
 // What a request gets for what it leaves out.
 struct RequestDefaults {
@@ -27,7 +25,7 @@ struct RequestDefaults {
 struct PreparedJob {
   Job job;
   // Its tree stays stored for as long as this lives.
-  std::shared_ptr<void> pin;
+  std::shared_ptr<const std::string> pin;
 };
 
 // Turns requests into stored uploads and queued runs, or refuses them and leaves nothing behind.
@@ -38,13 +36,15 @@ class Intake {
   using UploadReader = std::function<absl::StatusOr<bool>(v1::UploadSourceRequest&)>;
   // An error if the client has gone.
   using StillWanted = std::function<absl::Status()>;
+  // Asks any executor. If none answers soon, the run finds out for itself.
+  using Describe = std::function<absl::StatusOr<v1::DescribeResponse>(const v1::DescribeRequest&)>;
 
-  Intake(RunStore& store, const TreeStore& trees, const FixtureCatalog& fixtures,
-         ExecutorPool& executors, RequestDefaults defaults)
+  Intake(RunStore& store, const TreeStore& trees, const FixtureCatalog& fixtures, Describe describe,
+         RequestDefaults defaults)
       : store_(store),
         trees_(trees),
         fixtures_(fixtures),
-        executors_(executors),
+        describe_(std::move(describe)),
         defaults_(std::move(defaults)) {}
 
   absl::StatusOr<v1::UploadSourceResponse> AcceptUpload(const UploadReader& read,
@@ -70,19 +70,18 @@ class Intake {
                                     const StillWanted& still_wanted);
   absl::Status LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
                           const StillWanted& still_wanted);
-  absl::Status CheckRunner(Job& job);
   absl::Status CheckAvailable(Job& job);
   // Fills in the commands and timeouts of a draft whose source is loaded, and checks them.
   absl::Status Complete(Draft& draft, const Policy& policy);
-  absl::Status CheckExecutor(const Job& job);
+  absl::Status CheckExecutor(const Task& task);
+  // Stores the tree, and gives its id. It is not removed for as long as the result lives.
+  absl::StatusOr<std::shared_ptr<const std::string>> PutPinned(const Tree& tree);
 
   RunStore& store_;
   const TreeStore& trees_;
   const FixtureCatalog& fixtures_;
-  ExecutorPool& executors_;
+  const Describe describe_;
   const RequestDefaults defaults_;
-  // Held shared from storing a tree until the store refers to it.
-  std::shared_mutex trees_in_flight_;
   std::mutex pins_mutex_;
   std::multiset<std::string> pinned_trees_;  // Guarded by pins_mutex_.
 };

@@ -75,22 +75,30 @@ absl::StatusOr<v1::UploadSourceResponse> Intake::AcceptUpload(const UploadReader
   response.set_upload_id(NewUuid());
 
   const std::string name = ToValidUtf8(response.filename().substr(0, kMaxNameBytes));
-  const std::shared_lock in_flight(trees_in_flight_);
-  ASSIGN_OR_RETURN(const std::string tree_id, trees_.Put(received.tree));
-  RETURN_IF_ERROR(store_.AddUpload({response.upload_id(), name, tree_id}));
+  ASSIGN_OR_RETURN(const auto tree_id, PutPinned(received.tree));
+  RETURN_IF_ERROR(store_.AddUpload({response.upload_id(), name, *tree_id}));
   return response;
 }
 
+absl::StatusOr<std::shared_ptr<const std::string>> Intake::PutPinned(const Tree& tree) {
+  const std::string id = TreeId(tree);
+  std::unique_lock lock(pins_mutex_);
+  const auto place = pinned_trees_.insert(id);
+  lock.unlock();
+  std::shared_ptr<const std::string> pin(&*place, [this, place](const std::string*) {
+    const std::lock_guard unpinning(pins_mutex_);
+    pinned_trees_.erase(place);
+  });
+  RETURN_IF_ERROR(trees_.Put(id, tree));
+  return pin;
+}
+
 absl::StatusOr<int64_t> Intake::RemoveUnusedTrees(size_t spare) {
-  const std::lock_guard none_in_flight(trees_in_flight_);
-  std::set<std::string> in_use;
-  {
-    // The pins go first: a run is queued before its job's pin is dropped.
-    const std::lock_guard lock(pins_mutex_);
-    in_use.insert(pinned_trees_.begin(), pinned_trees_.end());
-  }
-  ASSIGN_OR_RETURN(std::set<std::string> stored, store_.TreesInUse());
-  in_use.merge(stored);
+  // No pin comes or goes meanwhile, and one goes only after the store refers to its tree.
+  const std::lock_guard lock(pins_mutex_);
+  ASSIGN_OR_RETURN(const std::vector<std::string> stored, store_.TreesInUse());
+  std::set<absl::string_view> in_use(stored.begin(), stored.end());
+  in_use.insert(pinned_trees_.begin(), pinned_trees_.end());
   ASSIGN_OR_RETURN(std::vector<StoredTree> unused, trees_.List());
   std::erase_if(unused, [&](const StoredTree& tree) { return in_use.contains(tree.id); });
   std::ranges::sort(unused, {}, &StoredTree::stored_at);

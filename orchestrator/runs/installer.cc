@@ -2,10 +2,13 @@
 
 #include <sstream>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/verdict/judge.h"
+#include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -155,6 +158,16 @@ class Installer {
 };
 
 }  // namespace
+
+std::string Installation::DescribeFailure() const {
+  const v1::Exit& exit = command->exit();
+  std::string text = absl::StrCat("install command ", DescribeExit(exit), ".");
+  if (!exit.refused_hosts().empty()) {
+    absl::StrAppend(&text, " It was kept from reaching ", absl::StrJoin(exit.refused_hosts(), ", "),
+                    "; INSTALL_ALLOWED_HOSTS decides that.");
+  }
+  return text;
+}
 
 std::string FirstSnapshotKey(const Tree& tree, const v1::Argv& install) {
   return install.words().empty() ? SourceKey({}, tree, {})

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -23,10 +22,14 @@ struct InstallOrder {
 };
 
 struct Installation {
-  // The installed dependencies and the whole source. It has an empty id if the install failed.
+  bool failed() const { return snapshot.id().empty(); }
+  // Such as "install command exited with code 1.", to follow an article.
+  std::string DescribeFailure() const;
+
+  // The installed dependencies and the whole source.
   Lease snapshot;
   // For the commands that run in its forks.
-  std::map<std::string, std::string> environment;
+  Variables environment;
   // Unset if the step was skipped.
   std::optional<v1::CommandResult> command;
   bool cached = false;

@@ -3,10 +3,45 @@
 #include <algorithm>
 
 #include "api/rules/clock.h"
+#include "api/rules/usage.h"
 #include "common/text.h"
 #include "orchestrator/patches/format_diff.h"
 
 namespace fixrunner::orchestrator {
+namespace {
+
+void AddChunks(const Change& change, google::protobuf::RepeatedPtrField<v1::FileChunk>& chunks) {
+  for (const auto& [path, file] : change) {
+    v1::FileChunk& chunk = *chunks.Add();
+    chunk.set_path(path);
+    chunk.set_kind(file ? file->kind() : v1::FILE_KIND_DELETED);
+    if (file) chunk.set_data(std::string(file->content()));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<Offer>> Journal::RecoverOffer() {
+  ASSIGN_OR_RETURN(const std::optional<StoredCandidate> last, store_.GetLastCandidate(run_id_));
+  if (!last) return std::nullopt;
+  const Candidate& candidate = last->candidate;
+  Offer offer{{.summary = candidate.summary(),
+               .warnings = {candidate.warnings().begin(), candidate.warnings().end()}},
+              candidate.number()};
+  for (const auto& chunk :
+       candidate.offered().empty() ? last->change.files() : candidate.offered()) {
+    std::optional<File>& file = offer.proposal.change[chunk.path()];
+    if (chunk.kind() != v1::FILE_KIND_DELETED) file.emplace(chunk.data(), chunk.kind());
+  }
+  const std::lock_guard lock(mutex_);
+  useful_ = candidate.usage();
+  return offer;
+}
+
+v1::Usage Journal::UsefulUsage() const {
+  const std::lock_guard lock(mutex_);
+  return useful_;
+}
 
 absl::StatusOr<v1::Attempt> Journal::Begin(v1::Phase phase) {
   v1::Attempt attempt;
@@ -27,8 +62,10 @@ absl::Status Journal::AddCheck(v1::Attempt& attempt, v1::Check::Kind kind,
   return Save(attempt);
 }
 
-absl::Status Journal::AddTests(v1::Attempt& attempt, const std::vector<v1::TestResult>& tests) {
-  if (tests.empty()) return absl::OkStatus();
+absl::Status Journal::AddTests(v1::Attempt& attempt, const TestOutcome& outcome) {
+  *attempt.mutable_command() = outcome.command;
+  const std::vector<v1::TestResult>& tests = outcome.run.report.tests;
+  if (tests.empty()) return Save(attempt);
   const auto count = [&](v1::TestResult::Status status) {
     return static_cast<int>(std::ranges::count(tests, status, &v1::TestResult::status));
   };
@@ -37,31 +74,48 @@ absl::Status Journal::AddTests(v1::Attempt& attempt, const std::vector<v1::TestR
   attempt.mutable_tests()->set_skipped(count(v1::TestResult::STATUS_SKIPPED));
   v1::ListTestsResponse stored;
   stored.mutable_tests()->Add(tests.begin(), tests.end());
-  return store_.PutTests(run_id_, attempt.number(), stored);
-}
-
-absl::Status Journal::AddPatch(v1::Attempt& attempt, const std::string& summary, const Tree& source,
-                               const Change& change) {
-  v1::PatchSummary& patch = *attempt.mutable_patch();
-  patch.Clear();
-  patch.set_summary(ToValidUtf8(summary));
-  v1::ReadChangeResponse files;
-  for (const auto& [path, file] : change) {
-    patch.add_changed_files(ToValidUtf8(path));
-    v1::FileChunk& chunk = *files.add_files();
-    chunk.set_path(path);
-    chunk.set_kind(file ? file->kind() : v1::FILE_KIND_DELETED);
-    if (file) chunk.set_data(std::string(file->content()));
-  }
-  if (!change.empty()) {
-    RETURN_IF_ERROR(store_.PutChange(run_id_, attempt.number(), FormatDiff(source, change), files));
-  }
+  RETURN_IF_ERROR(store_.PutTests(run_id_, attempt.number(), stored));
   return Save(attempt);
 }
 
-absl::StatusOr<v1::Usage> Journal::Spent() {
-  ASSIGN_OR_RETURN(const v1::Run run, store_.GetRun(run_id_, /*brief=*/true));
-  return run.usage();
+absl::Status Journal::End(v1::Attempt& attempt, bool passed, const absl::Status& fault) {
+  attempt.set_status(passed ? v1::RUN_STATUS_PASSED : v1::RUN_STATUS_FAILED);
+  if (!fault.ok()) attempt.set_status(v1::RUN_STATUS_ERROR);
+  RETURN_IF_ERROR(Save(attempt));
+  return fault;
+}
+
+absl::StatusOr<Candidate> Journal::AddCandidate(const Offer& offer, const Tree& source,
+                                                const Change& kept) {
+  const Proposal& proposal = offer.proposal;
+  StoredCandidate stored;
+  Candidate& candidate = stored.candidate;
+  candidate.set_number(offer.number);
+  candidate.set_summary(ToValidUtf8(proposal.summary));
+  candidate.mutable_warnings()->Add(proposal.warnings.begin(), proposal.warnings.end());
+  *candidate.mutable_usage() = UsefulUsage();
+  if (proposal.change != kept) AddChunks(proposal.change, *candidate.mutable_offered());
+  AddChunks(kept, *stored.change.mutable_files());
+  stored.change.set_diff(FormatDiff(source, kept));
+
+  v1::PatchSummary patch;
+  patch.set_summary(candidate.summary());
+  for (const auto& [path, file] : kept) patch.add_changed_files(ToValidUtf8(path));
+  RETURN_IF_ERROR(store_.PutCandidate(run_id_, stored, offer.prompted_by, patch));
+  return std::move(candidate);
+}
+
+absl::Status Journal::Conclude(Candidate candidate, const Conclusion& conclusion) {
+  candidate.set_verdict(conclusion.verdict);
+  candidate.set_message(ToValidUtf8(conclusion.message));
+  *candidate.mutable_evidence() = conclusion.evidence.value_or(v1::Evidence());
+  return store_.UpdateCandidate(run_id_, candidate);
+}
+
+absl::Status Journal::Record(const v1::TranscriptEntry& entry) {
+  const std::lock_guard lock(mutex_);
+  AddUsage(entry.usage(), useful_);
+  return store_.AddTranscriptEntry(run_id_, entry);
 }
 
 absl::Status Journal::Warn(const std::string& warning) {

@@ -1,35 +1,51 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
+#include <mutex>
 #include <string>
 
 #include "common/status.h"
+#include "orchestrator/engines/engine.h"
+#include "orchestrator/runs/test_execution.h"
 #include "orchestrator/store/run_store.h"
-#include "orchestrator/trees/tree.h"
 #include "orchestrator/workspaces/step.h"
 
 namespace fixrunner::orchestrator {
 
-// Writes the story of one run to the store. For the run's own thread.
+// A proposal that is to be verified.
+struct Offer {
+  Proposal proposal;
+  // Its number among the run's candidates.
+  int number = 0;
+  // The attempt whose failure it answers.
+  int prompted_by = 0;
+};
+
+// Writes the story of one run to the store. Safe to use from any thread.
 class Journal {
  public:
   Journal(RunStore& store, std::string run_id) : store_(store), run_id_(std::move(run_id)) {}
 
+  // The last candidate from before a restart, if there is one. Call once, before Record.
+  absl::StatusOr<std::optional<Offer>> RecoverOffer();
+  // What the engine has used, less what a restart made worthless.
+  v1::Usage UsefulUsage() const;
+
   // Stores a running attempt with the next number.
   absl::StatusOr<v1::Attempt> Begin(v1::Phase phase);
-  absl::Status Save(const v1::Attempt& attempt) { return store_.PutAttempt(run_id_, attempt); }
+  // These three also store the attempt.
   absl::Status AddCheck(v1::Attempt& attempt, v1::Check::Kind kind, v1::CommandResult command,
                         int round = 0);
-  // Also counts them in the attempt, which the caller saves.
-  absl::Status AddTests(v1::Attempt& attempt, const std::vector<v1::TestResult>& tests);
-  // Stores the change that the attempt's failure prompted.
-  absl::Status AddPatch(v1::Attempt& attempt, const std::string& summary, const Tree& source,
-                        const Change& change);
-  absl::Status Record(const v1::TranscriptEntry& entry) {
-    return store_.AddTranscriptEntry(run_id_, entry);
-  }
-  // What the recorded entries have used, those before a restart included.
-  absl::StatusOr<v1::Usage> Spent();
+  absl::Status AddTests(v1::Attempt& attempt, const TestOutcome& outcome);
+  // Gives `fault` back, and that makes the attempt an error.
+  absl::Status End(v1::Attempt& attempt, bool passed, const absl::Status& fault = {});
+
+  // `kept` is the part of its change to `source` that is judged.
+  absl::StatusOr<Candidate> AddCandidate(const Offer& offer, const Tree& source,
+                                         const Change& kept);
+  absl::Status Conclude(Candidate candidate, const Conclusion& conclusion);
+  absl::Status Record(const v1::TranscriptEntry& entry);
   // Each text is stored once.
   absl::Status Warn(const std::string& warning);
 
@@ -44,11 +60,14 @@ class Journal {
   }
 
  private:
+  absl::Status Save(const v1::Attempt& attempt) { return store_.PutAttempt(run_id_, attempt); }
   absl::Status AddNewOutput(CommandLog& log, int attempt_number);
 
   RunStore& store_;
   const std::string run_id_;
-  int last_number_ = 0;
+  std::atomic<int> last_number_ = 0;
+  mutable std::mutex mutex_;
+  v1::Usage useful_;  // Guarded by mutex_.
 };
 
 }  // namespace fixrunner::orchestrator

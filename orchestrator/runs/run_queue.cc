@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "common/logging.h"
 #include "common/status.h"
@@ -30,14 +32,30 @@ RunQueue::~RunQueue() {
 }
 
 absl::Status RunQueue::Start(int parallel_runs) {
+  const std::lock_guard lock(mutex_);
   ASSIGN_OR_RETURN(const std::vector<std::string> orphans, store_.RunningIds());
   for (const std::string& id : orphans) {
     RETURN_IF_ERROR(RestartOrGiveUp(id, "the orchestrator stopped without warning"));
   }
-  for (int i = 0; i < parallel_runs; ++i) {
+  cap_ = parallel_runs;
+  EmployWorkers(cap_);
+  return absl::OkStatus();
+}
+
+void RunQueue::EmployWorkers(int count) {
+  while (std::ssize(workers_) < count) {
     workers_.emplace_back([this](std::stop_token stop) { WorkUntil(stop); });
   }
-  return absl::OkStatus();
+}
+
+bool RunQueue::HasRoom() {
+  const std::lock_guard lock(leases_mutex_);
+  return std::ssize(active_) < cap_ || std::ranges::any_of(
+                                           leases_,
+                                           [&](const auto& entry) {
+                                             return !entry.second.end.stop_requested() &&
+                                                    std::ssize(active_) < entry.second.least_cap;
+                                           });
 }
 
 void RunQueue::Wake() {
@@ -46,55 +64,82 @@ void RunQueue::Wake() {
   changed_.notify_all();
 }
 
+void RunQueue::GrantLease(const std::string& owner, std::stop_token end, int least_cap) {
+  const std::lock_guard lock(mutex_);
+  const std::lock_guard leasing(leases_mutex_);
+  leases_[owner] = {std::move(end), least_cap};
+  EmployWorkers(least_cap);
+  may_have_work_ = true;
+  changed_.notify_all();
+}
+
+std::vector<std::string> RunQueue::LeaseHolders() {
+  const std::lock_guard lock(leases_mutex_);
+  std::erase_if(leases_, [](const auto& lease) { return lease.second.end.stop_requested(); });
+  std::vector<std::string> owners;
+  for (const auto& [owner, lease] : leases_) owners.push_back(owner);
+  return owners;
+}
+
+absl::StatusOr<int64_t> RunQueue::CountWaiting() { return store_.CountQueued(LeaseHolders()); }
+
+absl::Status RunQueue::AwaitEnd(const std::string& id, std::stop_token stop) {
+  std::unique_lock lock(mutex_);
+  ASSIGN_OR_RETURN(const v1::RunSummary run, store_.GetSummary(id));
+  if (HasEnded(run.status())) return absl::OkStatus();
+  awaited_.insert(id);
+  changed_.wait(lock, stop, [&] { return !awaited_.contains(id); });
+  awaited_.erase(id);
+  return absl::OkStatus();
+}
+
 absl::Status RunQueue::Cancel(const std::string& id) {
   std::unique_lock lock(mutex_);
   for (auto run = active_.find(id); run != active_.end(); run = active_.find(id)) {
-    run->second.cancelled = true;
-    run->second.stop.request_stop();
+    run->second.Cancel();
     changed_.wait(lock);
   }
-  return store_.Finish(id, Cancelled());
+  return Finish(id, Cancelled());
 }
 
-absl::Status RunQueue::CarryOut(const Job& job, const Work& work, std::stop_token stop,
-                                std::stop_token cancel) {
-  std::unique_lock lock(mutex_);
-  ASSIGN_OR_RETURN(const bool claimed, store_.Claim(job.run_id));
-  if (claimed) Perform(job, work, stop, cancel, lock);
-  return absl::OkStatus();
+void RunQueue::Interrupt(const std::string& owner) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [id, run] : active_) {
+    if (run.owner == owner) run.Cancel();
+  }
 }
 
 void RunQueue::WorkUntil(std::stop_token stop) {
   std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, stop, [&] { return may_have_work_; }) && !stop.stop_requested()) {
-    const absl::StatusOr<std::optional<Job>> next = store_.ClaimNext();
+  while (changed_.wait(lock, stop, [&] { return may_have_work_ && HasRoom(); }) &&
+         !stop.stop_requested()) {
+    const absl::StatusOr<std::optional<Job>> next = store_.ClaimNext(LeaseHolders());
     if (!next.ok()) {
       PauseAfter(next.status(), stop, lock);
       continue;
     }
     may_have_work_ = next->has_value();
     if (!may_have_work_) continue;
-    Perform(**next, work_, stop, /*cancel=*/{}, lock);
+    Perform(**next, stop, lock);
     may_have_work_ = true;
   }
 }
 
-void RunQueue::Perform(const Job& job, const Work& work, std::stop_token stop,
-                       std::stop_token cancel, std::unique_lock<std::mutex>& lock) {
-  const RunLogScope logging(job.run_id);
-  Active& run = active_[job.run_id];
+void RunQueue::Perform(const Job& job, std::stop_token stop, std::unique_lock<std::mutex>& lock) {
+  const std::string& id = job.run.id();
+  const RunLogScope logging(id);
+  Active& run = active_[id] = {.owner = job.run.evaluation().eval_id()};
   const std::stop_callback on_stop(stop, [source = run.stop]() mutable { source.request_stop(); });
   lock.unlock();
-  const absl::StatusOr<Conclusion> result = WithoutExceptions(work, job, run.stop.get_token());
+  const absl::StatusOr<Conclusion> result = WithoutExceptions(work_, job, run.stop.get_token());
   lock.lock();
 
   while (true) {
-    const absl::Status settled =
-        Settle(job.run_id, result, run.cancelled || cancel.stop_requested(), stop.stop_requested());
+    const absl::Status settled = Settle(id, result, run.cancelled, stop.stop_requested());
     if (settled.ok() || stop.stop_requested()) break;
     PauseAfter(settled, stop, lock);
   }
-  active_.erase(job.run_id);
+  active_.erase(id);
   changed_.notify_all();
 }
 
@@ -104,23 +149,29 @@ void RunQueue::PauseAfter(const absl::Status& failure, std::stop_token stop,
   changed_.wait_for(lock, stop, kStoreRetry, [] { return false; });
 }
 
+absl::Status RunQueue::Finish(const std::string& id, const Conclusion& conclusion) {
+  RETURN_IF_ERROR(store_.Finish(id, conclusion));
+  if (awaited_.erase(id) > 0) changed_.notify_all();
+  return absl::OkStatus();
+}
+
 absl::Status RunQueue::Settle(const std::string& id, const absl::StatusOr<Conclusion>& result,
                               bool cancelled, bool stopping) {
   spdlog::info("stopped: {}",
                result.ok() ? v1::Verdict_Name(result->verdict) : result.status().ToString());
-  if (result.ok()) return store_.Finish(id, *result);
-  if (cancelled) return store_.Finish(id, Cancelled());
+  if (result.ok()) return Finish(id, *result);
+  if (cancelled) return Finish(id, Cancelled());
   if (stopping)
     return store_.Requeue(id, "the orchestrator was stopped", /*counts_as_restart=*/false);
   if (absl::IsUnavailable(result.status())) return RestartOrGiveUp(id, result.status().message());
-  return store_.Finish(id, {v1::VERDICT_INFRA_ERROR, std::string(result.status().message())});
+  return Finish(id, {v1::VERDICT_INFRA_ERROR, std::string(result.status().message())});
 }
 
 absl::Status RunQueue::RestartOrGiveUp(const std::string& id, absl::string_view cause) {
   ASSIGN_OR_RETURN(const v1::Run run, store_.GetRun(id, /*brief=*/true));
   if (run.restarts() < kMaxRestarts) return store_.Requeue(id, cause, /*counts_as_restart=*/true);
-  return store_.Finish(id, {v1::VERDICT_INFRA_ERROR, absl::StrCat("Given up after ", kMaxRestarts,
-                                                                  " restarts: ", cause, ".")});
+  return Finish(id, {v1::VERDICT_INFRA_ERROR,
+                     absl::StrCat("Given up after ", kMaxRestarts, " restarts: ", cause, ".")});
 }
 
 }  // namespace fixrunner::orchestrator

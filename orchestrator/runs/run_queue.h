@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -13,11 +14,11 @@
 
 namespace fixrunner::orchestrator {
 
-// Takes the store's queued runs in arrival order, a bounded number at a time, and ends each one.
-// Safe to use from any thread.
+// The only source of work, and the only cap on it. Runs go in arrival order, those with an owner
+// after all others, and each is ended here. Safe to use from any thread.
 class RunQueue {
  public:
-  // Has the contract of Repairer::Repair.
+  // Has the contract of Repairer::CarryOut.
   using Work = std::function<absl::StatusOr<Conclusion>(const Job&, std::stop_token)>;
 
   // How often a run is begun again after a crash or a lost executor, before it is given up.
@@ -31,25 +32,44 @@ class RunQueue {
   absl::Status Start(int parallel_runs);
   // Call after enqueuing a run.
   void Wake();
+  // An owner's runs are begun only while it has a lease, which lasts until `end` is requested.
+  // Until then the cap is `least_cap` or more.
+  void GrantLease(const std::string& owner, std::stop_token end, int least_cap = 0);
+  absl::StatusOr<int64_t> CountWaiting();
+
+  // Returns once the run has ended, or `stop` has come. One caller at a time for each run.
+  absl::Status AwaitEnd(const std::string& id, std::stop_token stop);
   // Returns once the run has ended. One that had ended stays as it is.
   absl::Status Cancel(const std::string& id);
-  // The workers leave an evaluation's runs alone. This carries one out on the caller's thread, and
-  // returns when it has ended or is queued again. If `stop` cuts it short, `cancel` says which.
-  absl::Status CarryOut(const Job& job, const Work& work, std::stop_token stop,
-                        std::stop_token cancel);
+  // Begins to cancel all the owner's running runs together.
+  void Interrupt(const std::string& owner);
 
  private:
   struct Active {
+    void Cancel() {
+      cancelled = true;
+      stop.request_stop();
+    }
+
+    std::string owner;
     std::stop_source stop;
     bool cancelled = false;
   };
 
+  struct OwnerLease {
+    std::stop_token end;
+    int least_cap = 0;
+  };
+
   void WorkUntil(std::stop_token stop);
-  // These two unlock `lock` for a time.
-  void Perform(const Job& job, const Work& work, std::stop_token stop, std::stop_token cancel,
-               std::unique_lock<std::mutex>& lock);
+  std::vector<std::string> LeaseHolders();
+  // The rest need mutex_, and these two unlock it for a time.
+  void Perform(const Job& job, std::stop_token stop, std::unique_lock<std::mutex>& lock);
   void PauseAfter(const absl::Status& failure, std::stop_token stop,
                   std::unique_lock<std::mutex>& lock);
+  bool HasRoom();
+  void EmployWorkers(int count);
+  absl::Status Finish(const std::string& id, const Conclusion& conclusion);
   absl::Status Settle(const std::string& id, const absl::StatusOr<Conclusion>& result,
                       bool cancelled, bool stopping);
   absl::Status RestartOrGiveUp(const std::string& id, absl::string_view cause);
@@ -57,11 +77,16 @@ class RunQueue {
   RunStore& store_;
   const Work work_;
 
-  std::mutex mutex_;
-  std::condition_variable_any changed_;
-  std::map<std::string, Active> active_;  // Guarded by mutex_, as is a run's leaving the queue.
-  bool may_have_work_ = true;             // Guarded by mutex_.
+  // A lock of its own, since mutex_ is held while the store is written.
+  std::mutex leases_mutex_;
+  std::map<std::string, OwnerLease> leases_;
 
+  std::mutex mutex_;  // Guards what follows, and a run's leaving the queue.
+  std::condition_variable_any changed_;
+  std::map<std::string, Active> active_;
+  std::set<std::string> awaited_;
+  bool may_have_work_ = true;
+  int cap_ = 0;
   std::vector<std::jthread> workers_;
 };
 

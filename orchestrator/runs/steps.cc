@@ -1,33 +1,55 @@
 #include "orchestrator/runs/steps.h"
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 
-Steps::Steps(const Job& job, const Tree& source, const RunSettings& settings,
+absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool patched) {
+  const bool hit_limit = exit.outcome() == v1::OUTCOME_MEMORY_LIMIT ||
+                         exit.outcome() == v1::OUTCOME_PROCESS_LIMIT ||
+                         exit.outcome() == v1::OUTCOME_DISK_LIMIT;
+  if (exit.outcome() != v1::OUTCOME_NOT_STARTED && (!hit_limit || patched)) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("The ", step, " command ", DescribeExit(exit)));
+}
+
+Steps::Steps(const Task& task, const Tree& source, const RunSettings& settings,
              WorkspaceFactory& workspaces, KeyLocks& install_locks, std::stop_token stop)
-    : job_(job),
-      project_{source, job.request.commands(),
-               std::string(absl::StripSuffix(absl::StripPrefix(job.request.junit(), "./"), "/"))},
+    : task_(task),
+      project_{
+          source, task.request().commands(),
+          std::string(absl::StripSuffix(absl::StripPrefix(task.request().junit(), "./"), "/"))},
       settings_(settings),
       workspaces_(workspaces),
       install_locks_(install_locks),
       stop_(std::move(stop)) {}
 
+bool Steps::HasBuild() const {
+  return task_.request().run_build_after_tests_pass() && !project_.commands.build().words().empty();
+}
+
+absl::StatusOr<Workspace> Steps::Fork(const PreparedTree& tree, std::stop_token stop) {
+  ASSIGN_OR_RETURN(Workspace workspace,
+                   workspaces_.Fork(tree.installation->snapshot, tree.files, std::move(stop)));
+  workspace.environment() = tree.installation->environment;
+  return workspace;
+}
+
 StepPtr<Installation> Steps::Install(Tree tree) {
-  v1::Argv argv = job_.request.commands().install();
-  if (job_.install_detected && !argv.words().empty()) {
+  v1::Argv argv = project_.commands.install();
+  if (task_.install_detected() && !argv.words().empty()) {
     // A patched manifest may have outgrown its lockfile. The program stays the one that was
     // allowed.
-    const v1::Argv again = DetectCommands(tree, job_.request.commands().test()).install();
+    const v1::Argv again = DetectCommands(tree, project_.commands.test()).install();
     if (!again.words().empty() && again.words(0) == argv.words(0)) argv = again;
   }
   const InstallOrder order{.argv = argv,
-                           .timeout_seconds = job_.request.timeouts().install(),
-                           .detected = job_.install_detected,
-                           .use_cache = job_.request.cache(),
+                           .timeout_seconds = task_.request().timeouts().install(),
+                           .detected = task_.install_detected(),
+                           .use_cache = task_.request().cache(),
                            .unlocked_seconds = settings_.unlocked_install_seconds,
                            .log_cap = settings_.log_cap};
   return Start<Installation>([this, order, tree = std::move(tree)](CommandLog& log,
@@ -36,34 +58,31 @@ StepPtr<Installation> Steps::Install(Tree tree) {
   });
 }
 
-StepPtr<TestOutcome> Steps::Test(PreparedTree subject) {
+StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep) {
   return Start<TestOutcome>(
-      [this, subject = std::move(subject)](CommandLog& log,
-                                           std::stop_token stop) -> absl::StatusOr<TestOutcome> {
-        ASSIGN_OR_RETURN(Workspace workspace,
-                         workspaces_.Fork(subject.installation->snapshot, subject.files, stop));
+      [this, may_keep, tree = std::move(tree)](
+          CommandLog& log, std::stop_token stop) -> absl::StatusOr<TestOutcome> {
+        ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
         workspace.NameInRun();
-        const Command command{job_.request.commands().test(), subject.installation->environment,
-                              job_.request.timeouts().test()};
+        const Command command{project_.commands.test(), {}, task_.request().timeouts().test()};
         ASSIGN_OR_RETURN(TestOutcome outcome,
-                         ExecuteTests(workspace, project_, command, subject.report_source, log));
-        if (settings_.keep_workspaces || (settings_.keep_sandboxes && workspaces_.remote())) {
-          outcome.workspace = std::move(workspace);
+                         ExecuteTests(workspace, project_, command, tree.report_source, log));
+        if (may_keep && (settings_.keep_workspaces ||
+                         (settings_.keep_sandboxes && workspace.info().has_sandbox()))) {
+          const std::lock_guard lock(mutex_);
+          kept_.emplace(std::move(workspace));
         }
         return outcome;
       });
 }
 
-StepPtr<v1::CommandResult> Steps::Build(PreparedTree subject) {
-  return Start<v1::CommandResult>(
-      [this, subject = std::move(subject)](
-          CommandLog& log, std::stop_token stop) -> absl::StatusOr<v1::CommandResult> {
-        ASSIGN_OR_RETURN(Workspace workspace,
-                         workspaces_.Fork(subject.installation->snapshot, subject.files, stop));
-        return workspace.Run({job_.request.commands().build(), subject.installation->environment,
-                              job_.request.timeouts().build()},
-                             log);
-      });
+StepPtr<v1::CommandResult> Steps::Build(PreparedTree tree) {
+  return Start<v1::CommandResult>([this, tree = std::move(tree)](
+                                      CommandLog& log,
+                                      std::stop_token stop) -> absl::StatusOr<v1::CommandResult> {
+    ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
+    return workspace.Run({project_.commands.build(), {}, task_.request().timeouts().build()}, log);
+  });
 }
 
 }  // namespace fixrunner::orchestrator

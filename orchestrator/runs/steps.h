@@ -1,11 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "orchestrator/runs/installer.h"
 #include "orchestrator/runs/test_execution.h"
-#include "orchestrator/store/job.h"
+#include "orchestrator/store/run_store.h"
 #include "orchestrator/workspaces/step.h"
 
 namespace fixrunner::orchestrator {
@@ -27,25 +28,32 @@ struct PreparedTree {
   std::optional<ReportSource> report_source;
 };
 
-// Starts a job's commands, each in a fresh fork. It must outlive the steps, and its arguments it.
+// An error if the command's end says nothing about the code. Only a patch can be blamed for
+// hitting a limit.
+absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool patched);
+
+// Starts a task's commands, each in a fresh fork. Safe to use from any thread. It must outlive the
+// steps, and its arguments it.
 class Steps {
  public:
-  Steps(const Job& job, const Tree& source, const RunSettings& settings,
+  Steps(const Task& task, const Tree& source, const RunSettings& settings,
         WorkspaceFactory& workspaces, KeyLocks& install_locks, std::stop_token stop);
 
-  const v1::RunRequest& request() const { return job_.request; }
+  const Task& task() const { return task_; }
   const Project& project() const { return project_; }
   const std::stop_token& stop() const { return stop_; }
+  bool HasBuild() const;
 
-  absl::StatusOr<Workspace> Fork(const PreparedTree& subject) {
-    return workspaces_.Fork(subject.installation->snapshot, subject.files, stop_);
-  }
+  absl::StatusOr<Workspace> Fork(const PreparedTree& tree, std::stop_token stop);
   StepPtr<Installation> Install(Tree tree);
-  StepPtr<TestOutcome> Test(PreparedTree subject);
-  StepPtr<v1::CommandResult> Build(PreparedTree subject);
+  // With `may_keep`, its workspace becomes the kept one if the operator wants one kept.
+  StepPtr<TestOutcome> Test(PreparedTree tree, bool may_keep);
+  StepPtr<v1::CommandResult> Build(PreparedTree tree);
 
-  // Whether steps may run at the same time without disturbing each other.
-  bool MayOverlap() const { return workspaces_.offline(); }
+  // Whether steps may run at the same time: commands with no network cannot clash over ports.
+  bool MayOverlap() const { return workspaces_.abilities().offline(); }
+  // Call once no step is running.
+  std::optional<Workspace>& kept() { return kept_; }
 
  private:
   template <typename Result>
@@ -53,12 +61,14 @@ class Steps {
     return std::make_unique<Step<Result>>(settings_.log_cap, stop_, std::move(work));
   }
 
-  const Job& job_;
+  const Task& task_;
   const Project project_;
   const RunSettings& settings_;
   WorkspaceFactory& workspaces_;
   KeyLocks& install_locks_;
   const std::stop_token stop_;
+  std::mutex mutex_;
+  std::optional<Workspace> kept_;  // Guarded by mutex_.
 };
 
 }  // namespace fixrunner::orchestrator

@@ -43,7 +43,7 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
                                          CommandLog& log) {
   ReportCollector collector(project, {.repo_path = workspace.info().repo_path(),
                                       .scratch_path = workspace.info().scratch_path(),
-                                      .environment = command.environment});
+                                      .environment = workspace.environment()});
   command.environment = collector.probe().environment;
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_SCRATCH, collector.probe().files));
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_HOME, collector.probe().home_files));

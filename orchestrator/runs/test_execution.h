@@ -17,8 +17,6 @@ struct TestOutcome {
   std::optional<ReportSource> source;
   // See Workspace::ListTouched.
   std::set<std::string> touched;
-  // Only with KEEP_WORKSPACES.
-  std::optional<Workspace> workspace;
 };
 
 // Runs the test command so that its runners report, and reads what they leave. With `source`,

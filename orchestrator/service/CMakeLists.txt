@@ -1,2 +1,2 @@
-fixrunner_library(orchestrator_service . chat rpc evals intake
+fixrunner_library(orchestrator_service . chat evals executors intake rpc
                   api_json runs prometheus-cpp::core)

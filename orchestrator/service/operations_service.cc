@@ -27,7 +27,7 @@ class OperationsService final : public v1::Operations::Service {
   grpc::Status GetMetrics(grpc::ServerContext* context, const v1::GetMetricsRequest*,
                           v1::Metrics* response) override {
     return ServeWithToken(*context, token_, [&]() -> absl::Status {
-      ASSIGN_OR_RETURN(const int64_t queued, backend_.store.CountRuns(v1::RUN_STATUS_QUEUED));
+      ASSIGN_OR_RETURN(const int64_t queued, backend_.queue.CountWaiting());
       response->set_text(backend_.metrics.Text(queued, backend_.executors.Count()));
       return absl::OkStatus();
     });

@@ -1,1 +1,1 @@
-fixrunner_library(store . common messages SQLiteCpp)
+fixrunner_library(store . api_rules SQLiteCpp)

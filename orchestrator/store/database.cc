@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "common/status.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -13,8 +13,9 @@ namespace {
 constexpr int kApplicationId = 0x46495852;  // "FIXR"
 // For a backup or a shell that has the file open.
 constexpr int kBusyTimeoutMs = 10'000;
+constexpr int kReaders = 4;
 
-absl::Status Migrate(SQLite::Database& database, absl::Span<const char* const> migrations) {
+absl::Status Migrate(SQLite::Database& database, absl::Span<const Migration> migrations) {
   const size_t version = database.execAndGet("PRAGMA user_version").getUInt();
   const bool is_new = database.execAndGet("SELECT count(*) FROM sqlite_schema").getInt() == 0;
   if (!is_new && database.execAndGet("PRAGMA application_id").getInt() != kApplicationId) {
@@ -25,22 +26,39 @@ absl::Status Migrate(SQLite::Database& database, absl::Span<const char* const> m
         absl::StrCat("a later release wrote it, in format version ", version));
   }
   if (version == migrations.size()) return absl::OkStatus();
-  for (const char* migration : migrations.subspan(version)) database.exec(migration);
+  for (const Migration migrate : migrations.subspan(version)) migrate(database);
   database.exec(absl::StrCat("PRAGMA application_id = ", kApplicationId,
                              "; PRAGMA user_version = ", migrations.size()));
   return absl::OkStatus();
 }
 
+absl::Status InTransaction(SQLite::Database& connection, const char* preamble, const auto& work) {
+  try {
+    connection.exec(preamble);
+    SQLite::Transaction transaction(connection);
+    RETURN_IF_ERROR(work(connection));
+    transaction.commit();
+    return absl::OkStatus();
+  } catch (const SQLite::Exception& error) {
+    const std::string message = absl::StrCat("the database failed: ", error.what());
+    return error.getErrorCode() == SQLITE_FULL ? absl::ResourceExhaustedError(message)
+                                               : absl::InternalError(message);
+  }
+}
+
 }  // namespace
 
 Database::Database(UniqueFd lock, const std::filesystem::path& path)
-    : lock_(std::move(lock)), connection_(path.string(), SQLite::OPEN_READWRITE, kBusyTimeoutMs) {
-  connection_.exec(
+    : lock_(std::move(lock)), writer_(path.string(), SQLite::OPEN_READWRITE, kBusyTimeoutMs) {
+  writer_.exec(
       "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON");
+  for (int i = 0; i < kReaders; ++i) {
+    idle_readers_.emplace_back(path.string(), SQLite::OPEN_READONLY, kBusyTimeoutMs);
+  }
 }
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::path& path,
-                                                         absl::Span<const char* const> migrations) {
+                                                         absl::Span<const Migration> migrations) {
   const auto refuse = [&](absl::string_view cause) {
     return absl::FailedPreconditionError(
         absl::StrCat("cannot use DATABASE_URL ", path.string(), ": ", cause));
@@ -61,31 +79,36 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::
     return refuse(error.what());
   }
   const absl::Status migrated =
-      database->Transact([&](SQLite::Database& db) { return Migrate(db, migrations); });
+      database->Write([&](SQLite::Database& db) { return Migrate(db, migrations); });
   if (!migrated.ok()) return refuse(migrated.message());
   return database;
 }
 
-absl::Status Database::Transact(const Work& work, Durability durability) {
-  const std::lock_guard lock(mutex_);
-  try {
-    connection_.exec(durability == Durability::kSynced ? "PRAGMA synchronous = FULL"
-                                                       : "PRAGMA synchronous = NORMAL");
-    SQLite::Transaction transaction(connection_);
-    RETURN_IF_ERROR(work(connection_));
-    transaction.commit();
-    return absl::OkStatus();
-  } catch (const SQLite::Exception& error) {
-    const std::string message = absl::StrCat("the database failed: ", error.what());
-    return error.getErrorCode() == SQLITE_FULL ? absl::ResourceExhaustedError(message)
-                                               : absl::InternalError(message);
-  }
+absl::Status Database::Transact(Durability durability, const Transaction& work) {
+  const std::lock_guard lock(writer_mutex_);
+  return InTransaction(writer_,
+                       durability == Durability::kSynced ? "PRAGMA synchronous = FULL"
+                                                         : "PRAGMA synchronous = NORMAL",
+                       work);
+}
+
+absl::Status Database::Inspect(const Transaction& work) {
+  std::list<SQLite::Database> borrowed;
+  std::unique_lock lock(readers_mutex_);
+  reader_returned_.wait(lock, [&] { return !idle_readers_.empty(); });
+  borrowed.splice(borrowed.end(), idle_readers_, idle_readers_.begin());
+  lock.unlock();
+  const absl::Cleanup give_back = [&] {
+    lock.lock();
+    idle_readers_.splice(idle_readers_.begin(), borrowed);
+    reader_returned_.notify_one();
+  };
+  return InTransaction(borrowed.front(), "", work);
 }
 
 absl::Status Database::CheckWritable() {
-  return Transact([](SQLite::Database& db) {
+  return Write([](SQLite::Database& db) {
     db.exec(absl::StrCat("PRAGMA application_id = ", kApplicationId));
-    return absl::OkStatus();
   });
 }
 

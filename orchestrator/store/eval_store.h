@@ -36,13 +36,12 @@ class EvalStore {
 
   // INVALID_ARGUMENT: several ids have this prefix.
   absl::StatusOr<std::string> CompleteId(const std::string& prefix);
-  absl::StatusOr<StoredEval> Get(const std::string& id);
+  // The results fill in its tasks, less their `tests`.
+  absl::StatusOr<StoredEval> Get(const std::string& id, bool with_results);
   absl::StatusOr<v1::ListEvalsResponse> List(const v1::ListEvalsRequest& request);
   absl::StatusOr<std::vector<std::string>> RunningIds();
 
   absl::StatusOr<v1::EvalTask> GetTask(const std::string& id, int position);
-  // Fills in the tasks of a stored evaluation, less their `tests`.
-  absl::Status LoadResults(v1::Eval& eval);
   absl::Status PutResult(const SampleKey& key, const v1::SampleResult& result);
 
  private:

@@ -5,37 +5,51 @@
 #include "orchestrator/store/run_store.h"
 
 namespace fixrunner::orchestrator {
+namespace {
+
+// Repeats `step` until it gives 0, and gives the sum. Other writers get their turns in between.
+absl::StatusOr<int> WriteInSteps(Database& database,
+                                 const std::function<int(SQLite::Database&)>& step) {
+  for (int sum = 0, count = 0;; sum += count) {
+    RETURN_IF_ERROR(database.Write([&](SQLite::Database& db) { count = step(db); }));
+    if (count == 0) return sum;
+    absl::SleepFor(absl::Milliseconds(1));
+  }
+}
+
+// Gives the number of pages by which the file shrank.
+int ReleaseSomePages(SQLite::Database& db) {
+  const int before = db.execAndGet("PRAGMA freelist_count").getInt();
+  db.exec("PRAGMA incremental_vacuum(2000)");
+  return before - db.execAndGet("PRAGMA freelist_count").getInt();
+}
+
+}  // namespace
 
 absl::Status RunStore::AddUpload(const Upload& upload) {
   const auto insert = [&](SQLite::Database& db) {
     Query(db, "INSERT INTO uploads VALUES (?, ?, ?, ?)", upload.id, upload.name, upload.tree_id,
           absl::ToUnixMillis(absl::Now()))
         .exec();
-    return absl::OkStatus();
   };
-  return database_->Transact(insert, Database::Durability::kSynced);
+  return database_->Write(insert, Database::Durability::kSynced);
 }
 
 absl::StatusOr<Upload> RunStore::GetUpload(const std::string& id) {
-  Upload upload;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+  return database_->Read<Upload>([&](SQLite::Database& db) -> absl::StatusOr<Upload> {
     Query query(db, "SELECT name, tree_id FROM uploads WHERE id = ?", id);
     if (!query.executeStep()) return absl::NotFoundError("unknown uploadId");
-    upload = {id, query.getColumn(0).getString(), query.getColumn(1).getString()};
-    return absl::OkStatus();
-  }));
-  return upload;
-}
-
-absl::Status RunStore::DeleteUpload(const std::string& id) {
-  return database_->Transact([&](SQLite::Database& db) {
-    Query(db, "DELETE FROM uploads WHERE id = ?", id).exec();
-    return absl::OkStatus();
+    return Upload{id, query.getColumn(0).getString(), query.getColumn(1).getString()};
   });
 }
 
+absl::Status RunStore::DeleteUpload(const std::string& id) {
+  return database_->Write(
+      [&](SQLite::Database& db) { Query(db, "DELETE FROM uploads WHERE id = ?", id).exec(); });
+}
+
 absl::Status RunStore::DeleteRun(const std::string& id) {
-  return database_->Transact([&](SQLite::Database& db) -> absl::Status {
+  return database_->Write([&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(const v1::Run run, rows::LoadRun(db, id));
     if (!HasEnded(run.status())) {
       return absl::FailedPreconditionError("the run has not ended; cancel it first");
@@ -46,16 +60,19 @@ absl::Status RunStore::DeleteRun(const std::string& id) {
 }
 
 absl::StatusOr<v1::CollectGarbageResponse> RunStore::DeleteUpTo(absl::Time cutoff) {
+  const int64_t millis = absl::ToUnixMillis(cutoff);
+  const auto delete_some_runs = [&](SQLite::Database& db) {
+    return Query(db,
+                 "DELETE FROM runs WHERE arrival IN (SELECT arrival FROM runs WHERE "
+                 "eval_id IN (SELECT id FROM evals WHERE updated_at <= ?1 AND state != ?2) OR "
+                 "eval_id IS NULL AND updated_at <= ?1 AND status NOT IN (?3, ?4) LIMIT 200)",
+                 millis, v1::Eval::STATE_RUNNING, v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING)
+        .exec();
+  };
+  ASSIGN_OR_RETURN(const int runs, WriteInSteps(*database_, delete_some_runs));
   v1::CollectGarbageResponse removed;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    const int64_t millis = absl::ToUnixMillis(cutoff);
-    removed.set_runs(
-        Query(db,
-              "DELETE FROM runs WHERE "
-              "eval_id IN (SELECT id FROM evals WHERE updated_at <= ?1 AND state != ?2) OR "
-              "eval_id IS NULL AND updated_at <= ?1 AND status NOT IN (?3, ?4)",
-              millis, v1::Eval::STATE_RUNNING, v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING)
-            .exec());
+  removed.set_runs(runs);
+  RETURN_IF_ERROR(database_->Write([&](SQLite::Database& db) {
     removed.set_evaluations(Query(db, "DELETE FROM evals WHERE updated_at <= ? AND state != ?",
                                   millis, v1::Eval::STATE_RUNNING)
                                 .exec());
@@ -64,23 +81,19 @@ absl::StatusOr<v1::CollectGarbageResponse> RunStore::DeleteUpTo(absl::Time cutof
                               "id NOT IN (SELECT upload_id FROM eval_tasks)",
                               millis)
                             .exec());
-    db.exec("PRAGMA incremental_vacuum");
-    return absl::OkStatus();
   }));
+  RETURN_IF_ERROR(WriteInSteps(*database_, ReleaseSomePages).status());
   return removed;
 }
 
-absl::StatusOr<std::set<std::string>> RunStore::TreesInUse() {
-  std::set<std::string> trees;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    Query query(db,
-                "SELECT tree_id FROM uploads UNION "
-                "SELECT tree_id FROM jobs JOIN runs ON runs.id = run_id WHERE status IN (?, ?)",
-                v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING);
-    while (query.executeStep()) trees.insert(query.getColumn(0).getString());
-    return absl::OkStatus();
-  }));
-  return trees;
+absl::StatusOr<std::vector<std::string>> RunStore::TreesInUse() {
+  return database_->Read<std::vector<std::string>>([](SQLite::Database& db) {
+    return Query(db,
+                 "SELECT tree_id FROM uploads UNION "
+                 "SELECT tree_id FROM tasks JOIN runs ON id = run_id WHERE status IN (?, ?)",
+                 v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING)
+        .Texts();
+  });
 }
 
 }  // namespace fixrunner::orchestrator

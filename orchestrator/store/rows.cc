@@ -28,14 +28,11 @@ void SaveRun(SQLite::Database& db, const v1::Run& run) {
 
 absl::StatusOr<std::string> CompleteId(Database& database, absl::string_view table,
                                        absl::string_view noun, const std::string& prefix) {
-  std::vector<std::string> ids;
-  RETURN_IF_ERROR(database.Transact([&](SQLite::Database& db) {
-    // `~` sorts after every character of an id.
-    const std::string sql =
-        absl::StrCat("SELECT id FROM ", table, " WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2");
-    Query query(db, sql.c_str(), absl::AsciiStrToLower(prefix));
-    while (query.executeStep()) ids.push_back(query.getColumn(0).getString());
-    return absl::OkStatus();
+  // `~` sorts after every character of an id.
+  const std::string sql =
+      absl::StrCat("SELECT id FROM ", table, " WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2");
+  ASSIGN_OR_RETURN(const auto ids, database.Read<std::vector<std::string>>([&](auto& db) {
+    return Query(db, sql.c_str(), absl::AsciiStrToLower(prefix)).Texts();
   }));
   if (ids.empty() || prefix.empty()) {
     return absl::NotFoundError(absl::StrCat("no ", noun, " has the id ", Quoted(prefix)));
@@ -58,21 +55,10 @@ absl::StatusOr<Page> Page::Of(int limit, const std::string& cursor) {
   return page;
 }
 
-Job LoadJob(SQLite::Database& db, const std::string& id) {
-  Query row(db,
-            "SELECT request, tree_id, trusted, install_detected, build_detected, patch_summary, "
-            "source_problem, source_warning FROM jobs WHERE run_id = ?",
-            id);
+stored::Task LoadTask(SQLite::Database& db, const std::string& id) {
+  Query row(db, "SELECT task FROM tasks WHERE run_id = ?", id);
   row.executeStep();
-  return {.run_id = id,
-          .request = row.Parsed<v1::RunRequest>(0),
-          .tree_id = row.getColumn(1).getString(),
-          .trusted = row.getColumn(2).getInt() != 0,
-          .install_detected = row.getColumn(3).getInt() != 0,
-          .build_detected = row.getColumn(4).getInt() != 0,
-          .patch_summary = row.getColumn(5).getString(),
-          .source_problem = row.getColumn(6).getString(),
-          .source_warning = row.getColumn(7).getString()};
+  return row.Parsed<stored::Task>(0);
 }
 
 std::vector<v1::Attempt> LoadAttempts(SQLite::Database& db, const std::string& id) {
@@ -92,9 +78,7 @@ void DropOutput(v1::Attempt& attempt) {
 }
 
 void AppendEvent(SQLite::Database& db, const std::string& id, v1::RunEvent event) {
-  Query last(db, "SELECT max(number) FROM events WHERE run_id = ?", id);
-  last.executeStep();
-  event.set_number(last.getColumn(0).getInt64() + 1);
+  event.set_number(Query(db, "SELECT max(number) FROM events WHERE run_id = ?", id).Number() + 1);
   *event.mutable_time() = TimestampNow();
   Query(db, "INSERT INTO events VALUES (?, ?, ?)", id, event.number(), event).exec();
 }

@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "fixrunner/v1/run.pb.h"
+#include "fixrunner/stored/task.pb.h"
 #include "orchestrator/store/database.h"
-#include "orchestrator/store/job.h"
 
 // What the stores' transactions share.
 namespace fixrunner::orchestrator::rows {
@@ -28,8 +27,8 @@ struct Page {
   int64_t first;
 };
 
-// The run must exist.
-Job LoadJob(SQLite::Database& db, const std::string& id);
+// These two need the run to exist.
+stored::Task LoadTask(SQLite::Database& db, const std::string& id);
 std::vector<v1::Attempt> LoadAttempts(SQLite::Database& db, const std::string& id);
 void DropOutput(v1::Attempt& attempt);
 

@@ -9,8 +9,16 @@ namespace {
 
 constexpr size_t kEventsPerPage = 256;
 
-constexpr char kLastChange[] =
-    "SELECT diff, files FROM changes WHERE run_id = ? ORDER BY attempt_number DESC LIMIT 1";
+constexpr char kChangeOfRun[] =
+    "SELECT diff, files FROM candidates JOIN runs ON id = run_id AND number = runs.candidate "
+    "WHERE id = ? AND length(diff) > 0";
+
+// Of a row that begins with a candidate's diff and files.
+v1::ReadChangeResponse ChangeIn(Query& row) {
+  auto change = row.Parsed<v1::ReadChangeResponse>(1);
+  change.set_diff(row.getColumn(0).getString());
+  return change;
+}
 
 v1::RunSummary Summarise(SQLite::Database& db, const v1::Run& run) {
   v1::RunSummary summary;
@@ -24,23 +32,22 @@ v1::RunSummary Summarise(SQLite::Database& db, const v1::Run& run) {
   *summary.mutable_source() = run.source();
   *summary.mutable_created_at() = run.created_at();
   *summary.mutable_updated_at() = run.updated_at();
-  Query count(db, "SELECT count(*) FROM attempts WHERE run_id = ?", run.id());
-  count.executeStep();
-  summary.set_attempt_count(count.getColumn(0).getInt());
+  summary.set_attempt_count(static_cast<int>(
+      Query(db, "SELECT count(*) FROM attempts WHERE run_id = ?", run.id()).Number()));
   return summary;
 }
 
-absl::Status LoadEvents(SQLite::Database& db, const std::string& id, int64_t after,
-                        EventPage& page) {
+absl::StatusOr<EventPage> LoadEvents(SQLite::Database& db, const std::string& id, int64_t after) {
   Query run(db, "SELECT status FROM runs WHERE id = ?", id);
   if (!run.executeStep()) return absl::NotFoundError("no run has the id " + Quoted(id));
   Query query(db,
               "SELECT event FROM events WHERE run_id = ? AND number > ? ORDER BY number LIMIT ?",
               id, after, kEventsPerPage);
+  EventPage page;
   while (query.executeStep()) page.events.push_back(query.Parsed<v1::RunEvent>(0));
   page.is_last = HasEnded(static_cast<v1::RunStatus>(run.getColumn(0).getInt())) &&
                  page.events.size() < kEventsPerPage;
-  return absl::OkStatus();
+  return page;
 }
 
 }  // namespace
@@ -50,45 +57,36 @@ absl::StatusOr<std::string> RunStore::CompleteId(const std::string& prefix) {
 }
 
 absl::StatusOr<v1::Run> RunStore::GetRun(const std::string& id, bool brief) {
-  v1::Run run;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) -> absl::Status {
-    ASSIGN_OR_RETURN(run, rows::LoadRun(db, id));
+  return database_->Read<v1::Run>([&](SQLite::Database& db) -> absl::StatusOr<v1::Run> {
+    ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
     for (v1::Attempt& attempt : rows::LoadAttempts(db, id)) {
       if (brief) rows::DropOutput(attempt);
       *run.add_attempts() = std::move(attempt);
     }
-    Query change(db, kLastChange, id);
-    if (!brief && change.executeStep()) run.set_diff(change.getColumn(0).getString());
-    return absl::OkStatus();
-  }));
-  return run;
+    if (brief) return run;
+    Query change(db, kChangeOfRun, id);
+    if (change.executeStep()) run.set_diff(change.getColumn(0).getString());
+    return run;
+  });
 }
 
 absl::StatusOr<Job> RunStore::GetJob(const std::string& id) {
-  Job job;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) -> absl::Status {
-    ASSIGN_OR_RETURN(const v1::Run run, rows::LoadRun(db, id));
-    job = rows::LoadJob(db, id);
-    if (run.has_evaluation()) job.evaluation = run.evaluation();
-    return absl::OkStatus();
-  }));
-  return job;
+  return database_->Read<Job>([&](SQLite::Database& db) -> absl::StatusOr<Job> {
+    ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
+    return Job{std::move(run), rows::LoadTask(db, id)};
+  });
 }
 
 absl::StatusOr<v1::RunSummary> RunStore::GetSummary(const std::string& id) {
-  v1::RunSummary summary;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) -> absl::Status {
+  return database_->Read<v1::RunSummary>([&](auto& db) -> absl::StatusOr<v1::RunSummary> {
     ASSIGN_OR_RETURN(const v1::Run run, rows::LoadRun(db, id));
-    summary = Summarise(db, run);
-    return absl::OkStatus();
-  }));
-  return summary;
+    return Summarise(db, run);
+  });
 }
 
 absl::StatusOr<v1::ListRunsResponse> RunStore::ListRuns(const v1::ListRunsRequest& request) {
   ASSIGN_OR_RETURN(const rows::Page wanted, rows::Page::Of(request.limit(), request.cursor()));
-  v1::ListRunsResponse page;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+  return database_->Read<v1::ListRunsResponse>([&](SQLite::Database& db) {
     // Two statements, since one for both cases could not use the index.
     Query query(
         db,
@@ -97,6 +95,7 @@ absl::StatusOr<v1::ListRunsResponse> RunStore::ListRuns(const v1::ListRunsReques
             : "SELECT arrival, run FROM runs WHERE arrival <= ?1 AND status = ?2 "
               "ORDER BY arrival DESC LIMIT ?3",
         wanted.first, request.status(), wanted.size + 1);
+    v1::ListRunsResponse page;
     while (query.executeStep()) {
       if (page.runs_size() < wanted.size) {
         *page.add_runs() = Summarise(db, query.Parsed<v1::Run>(1));
@@ -104,46 +103,47 @@ absl::StatusOr<v1::ListRunsResponse> RunStore::ListRuns(const v1::ListRunsReques
         page.set_next_cursor(query.getColumn(0).getString());
       }
     }
-    return absl::OkStatus();
-  }));
-  return page;
+    return page;
+  });
 }
 
 absl::StatusOr<std::vector<std::string>> RunStore::RunningIds() {
-  std::vector<std::string> ids;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    Query query(db, "SELECT id FROM runs WHERE status = ?", v1::RUN_STATUS_RUNNING);
-    while (query.executeStep()) ids.push_back(query.getColumn(0).getString());
-    return absl::OkStatus();
-  }));
-  return ids;
+  return database_->Read<std::vector<std::string>>([](SQLite::Database& db) {
+    return Query(db, "SELECT id FROM runs WHERE status = ?", v1::RUN_STATUS_RUNNING).Texts();
+  });
 }
 
 absl::StatusOr<v1::ListTestsResponse> RunStore::GetTests(const std::string& id, int attempt) {
-  v1::ListTestsResponse tests;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+  using Tests = v1::ListTestsResponse;
+  return database_->Read<Tests>([&](SQLite::Database& db) -> absl::StatusOr<Tests> {
     if (!Query(db, "SELECT 1 FROM attempts WHERE run_id = ? AND number = ?", id, attempt)
              .executeStep()) {
       return absl::NotFoundError(absl::StrCat("the run has no attempt ", attempt));
     }
     Query query(db, "SELECT tests FROM test_results WHERE run_id = ? AND attempt_number = ?", id,
                 attempt);
-    if (query.executeStep()) tests = query.Parsed<v1::ListTestsResponse>(0);
-    return absl::OkStatus();
-  }));
-  return tests;
+    return query.executeStep() ? query.Parsed<Tests>(0) : Tests();
+  });
 }
 
 absl::StatusOr<v1::ReadChangeResponse> RunStore::GetChange(const std::string& id) {
-  v1::ReadChangeResponse change;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    Query query(db, kLastChange, id);
+  using Change = v1::ReadChangeResponse;
+  return database_->Read<Change>([&](SQLite::Database& db) -> absl::StatusOr<Change> {
+    Query query(db, kChangeOfRun, id);
     if (!query.executeStep()) return absl::FailedPreconditionError("the run has judged no change");
-    change = query.Parsed<v1::ReadChangeResponse>(1);
-    change.set_diff(query.getColumn(0).getString());
-    return absl::OkStatus();
-  }));
-  return change;
+    return ChangeIn(query);
+  });
+}
+
+absl::StatusOr<std::optional<StoredCandidate>> RunStore::GetLastCandidate(const std::string& id) {
+  return database_->Read<std::optional<StoredCandidate>>([&](SQLite::Database& db) {
+    Query query(
+        db, "SELECT diff, files, candidate FROM candidates WHERE run_id = ? ORDER BY number DESC",
+        id);
+    std::optional<StoredCandidate> last;
+    if (query.executeStep()) last = {query.Parsed<Candidate>(2), ChangeIn(query)};
+    return last;
+  });
 }
 
 absl::StatusOr<EventPage> RunStore::ReadEvents(const std::string& id, int64_t after,
@@ -155,9 +155,9 @@ absl::StatusOr<EventPage> RunStore::ReadEvents(const std::string& id, int64_t af
   while (true) {
     const int64_t heard = signal.count;
     lock.unlock();
-    EventPage page;
-    RETURN_IF_ERROR(
-        database_->Transact([&](SQLite::Database& db) { return LoadEvents(db, id, after, page); }));
+    ASSIGN_OR_RETURN(EventPage page, database_->Read<EventPage>([&](SQLite::Database& db) {
+      return LoadEvents(db, id, after);
+    }));
     if (!page.events.empty() || page.is_last) return page;
     lock.lock();
     do {
@@ -166,17 +166,6 @@ absl::StatusOr<EventPage> RunStore::ReadEvents(const std::string& id, int64_t af
       deadline = std::chrono::steady_clock::now() + timeout;
     } while (!signal.raised.wait_until(lock, deadline, [&] { return signal.count != heard; }));
   }
-}
-
-absl::StatusOr<int64_t> RunStore::CountRuns(v1::RunStatus status) {
-  int64_t count = 0;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
-    Query query(db, "SELECT count(*) FROM runs WHERE eval_id IS NULL AND status = ?", status);
-    query.executeStep();
-    count = query.getColumn(0).getInt64();
-    return absl::OkStatus();
-  }));
-  return count;
 }
 
 }  // namespace fixrunner::orchestrator

@@ -1,7 +1,11 @@
 #include "orchestrator/store/run_store.h"
 
+#include <set>
+
+#include "absl/strings/str_join.h"
 #include "api/rules/busy.h"
 #include "api/rules/clock.h"
+#include "api/rules/evaluation.h"
 #include "api/rules/usage.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -27,21 +31,17 @@ v1::RunStatus StatusOf(v1::Verdict verdict) {
 }
 
 v1::Run NewRun(const Job& job) {
-  v1::Run run;
-  run.set_id(job.run_id);
-  *run.mutable_source() = job.request.source();
-  *run.mutable_commands() = job.request.commands();
-  run.set_max_attempts(job.request.max_attempts());
-  run.set_runner(job.request.runner());
-  if (!job.sandbox.remote_root().empty()) *run.mutable_sandbox() = job.sandbox;
-  run.set_upload_name(job.upload_name);
-  run.set_engine(job.request.engine());
-  run.set_model(job.request.model());
-  if (job.request.has_agent()) *run.mutable_agent() = job.request.agent();
-  run.set_instruction(job.request.instruction());
-  if (job.evaluation) *run.mutable_evaluation() = *job.evaluation;
-  *run.mutable_created_at() = TimestampNow();
-  *run.mutable_updated_at() = run.created_at();
+  const v1::RunRequest& request = job.task.request();
+  v1::Run run = job.run;
+  *run.mutable_source() = request.source();
+  *run.mutable_commands() = request.commands();
+  run.set_max_attempts(request.max_attempts());
+  run.set_runner(request.runner());
+  run.set_engine(request.engine());
+  run.set_model(request.model());
+  if (request.has_agent()) *run.mutable_agent() = request.agent();
+  run.set_instruction(request.instruction());
+  *run.mutable_updated_at() = *run.mutable_created_at() = TimestampNow();
   return run;
 }
 
@@ -66,7 +66,7 @@ void SaveAttempt(SQLite::Database& db, const std::string& id, const v1::Attempt&
 
 absl::StatusOr<std::optional<std::string>> RunWithKey(SQLite::Database& db,
                                                       const Idempotency& idempotency) {
-  Query query(db, "SELECT run_id, request_digest FROM jobs WHERE idempotency_key = ?",
+  Query query(db, "SELECT run_id, request_digest FROM tasks WHERE idempotency_key = ?",
               idempotency.key);
   if (!query.executeStep()) return std::nullopt;
   if (query.getColumn(1).getString() == idempotency.request_digest) {
@@ -75,11 +75,16 @@ absl::StatusOr<std::optional<std::string>> RunWithKey(SQLite::Database& db,
   return absl::AlreadyExistsError("the idempotency key was used for a different request");
 }
 
-int64_t CountWaiting(SQLite::Database& db) {
-  Query count(db, "SELECT count(*) FROM runs WHERE eval_id IS NULL AND status = ?",
-              v1::RUN_STATUS_QUEUED);
-  count.executeStep();
-  return count.getColumn(0).getInt64();
+int64_t CountWaiting(SQLite::Database& db, const std::vector<std::string>& owners) {
+  return Query(db,
+               "SELECT count(*) FROM runs WHERE status = ? AND "
+               "(eval_id IS NULL OR instr(?, eval_id))",
+               v1::RUN_STATUS_QUEUED, absl::StrJoin(owners, " "))
+      .Number();
+}
+
+void SetCandidate(SQLite::Database& db, const std::string& id, int number) {
+  Query(db, "UPDATE runs SET candidate = ? WHERE id = ?", number, id).exec();
 }
 
 }  // namespace
@@ -89,7 +94,7 @@ bool HasEnded(v1::RunStatus status) {
 }
 
 absl::StatusOr<std::unique_ptr<RunStore>> RunStore::Open(const std::filesystem::path& path) {
-  ASSIGN_OR_RETURN(std::unique_ptr<Database> database, Database::Open(path, kMigrations));
+  ASSIGN_OR_RETURN(std::unique_ptr<Database> database, Database::Open(path, Migrations()));
   return std::unique_ptr<RunStore>(new RunStore(std::move(database)));
 }
 
@@ -97,19 +102,24 @@ RunStore::RunStore(std::unique_ptr<Database> database) : database_(std::move(dat
 
 RunStore::~RunStore() = default;
 
-absl::Status RunStore::Announce(const std::string& id, absl::Status committed) {
-  RETURN_IF_ERROR(committed);
+void RunStore::Announce(const std::string& id) {
   EventSignal& signal = SignalOf(id);
   const std::lock_guard lock(signal.mutex);
   ++signal.count;
   signal.raised.notify_all();
-  return committed;
+}
+
+template <typename Work>
+absl::Status RunStore::WriteEvent(const std::string& id, const Work& work) {
+  RETURN_IF_ERROR(database_->Write(work));
+  Announce(id);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> RunStore::Enqueue(const Job& job, const Idempotency& idempotency,
                                               std::optional<int64_t> max_queued) {
   // A row that cannot be read back would stop the queue for good.
-  if (!v1::RunRequest().ParseFromString(job.request.SerializeAsString())) {
+  if (!Task().ParseFromString(job.task.SerializeAsString())) {
     return absl::InvalidArgumentError(
         "a command, perhaps one that was detected from a manifest, is not valid UTF-8");
   }
@@ -117,74 +127,62 @@ absl::StatusOr<std::string> RunStore::Enqueue(const Job& job, const Idempotency&
   const auto insert = [&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(earlier, RunWithKey(db, idempotency));
     if (earlier) return absl::OkStatus();
-    if (max_queued && CountWaiting(db) >= *max_queued) {
+    if (max_queued && CountWaiting(db, {}) >= *max_queued) {
       return BusyError(absl::StrCat(Counted(*max_queued, "run"),
                                     " in the queue, the most that MAX_QUEUED_RUNS allows"));
     }
     v1::Run run = NewRun(job);
     MoveTo(db, run, v1::RUN_STATUS_QUEUED, "");
-    Query(db, "INSERT INTO jobs VALUES (?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?)", job.run_id,
-          idempotency.key, idempotency.request_digest, job.tree_id, job.trusted,
-          job.install_detected, job.build_detected, job.patch_summary, job.source_problem,
-          job.source_warning, job.request)
+    Query(db, "INSERT INTO tasks VALUES (?, nullif(?, ''), ?, ?, ?)", run.id(), idempotency.key,
+          idempotency.request_digest, job.task.tree_id(), job.task)
         .exec();
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(database_->Transact(insert, kSynced));
-  return earlier.value_or(job.run_id);
+  RETURN_IF_ERROR(database_->Write(insert, kSynced));
+  return earlier.value_or(job.run.id());
 }
 
 absl::StatusOr<std::optional<std::string>> RunStore::FindRepeated(const Idempotency& idempotency) {
-  std::optional<std::string> earlier;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) -> absl::Status {
-    ASSIGN_OR_RETURN(earlier, RunWithKey(db, idempotency));
-    return absl::OkStatus();
-  }));
-  return earlier;
+  if (idempotency.key.empty()) return std::nullopt;
+  return database_->Read<std::optional<std::string>>(
+      [&](SQLite::Database& db) { return RunWithKey(db, idempotency); });
 }
 
-absl::StatusOr<std::optional<Job>> RunStore::ClaimNext() {
+absl::StatusOr<int64_t> RunStore::CountQueued(const std::vector<std::string>& owners) {
+  return database_->Read<int64_t>([&](SQLite::Database& db) { return CountWaiting(db, owners); });
+}
+
+absl::StatusOr<std::optional<Job>> RunStore::ClaimNext(const std::vector<std::string>& owners) {
   std::optional<Job> job;
-  RETURN_IF_ERROR(database_->Transact([&](SQLite::Database& db) {
+  RETURN_IF_ERROR(database_->Write([&](SQLite::Database& db) {
     Query next(db,
-               "SELECT run FROM runs WHERE eval_id IS NULL AND status = ? ORDER BY arrival LIMIT 1",
-               v1::RUN_STATUS_QUEUED);
-    if (!next.executeStep()) return absl::OkStatus();
+               "SELECT run FROM runs WHERE status = ? AND (eval_id IS NULL OR instr(?, eval_id)) "
+               "ORDER BY eval_id IS NOT NULL, arrival LIMIT 1",
+               v1::RUN_STATUS_QUEUED, absl::StrJoin(owners, " "));
+    if (!next.executeStep()) return;
     auto run = next.Parsed<v1::Run>(0);
     next.reset();
     MoveTo(db, run, v1::RUN_STATUS_RUNNING, "");
-    job = rows::LoadJob(db, run.id());
-    return absl::OkStatus();
+    job = {run, rows::LoadTask(db, run.id())};
   }));
-  if (job) RETURN_IF_ERROR(Announce(job->run_id, absl::OkStatus()));
+  if (job) Announce(job->run.id());
   return job;
-}
-
-absl::StatusOr<bool> RunStore::Claim(const std::string& id) {
-  bool was_queued = false;
-  RETURN_IF_ERROR(Announce(id, database_->Transact([&](SQLite::Database& db) -> absl::Status {
-    ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
-    was_queued = run.status() == v1::RUN_STATUS_QUEUED;
-    if (was_queued) MoveTo(db, run, v1::RUN_STATUS_RUNNING, "");
-    return absl::OkStatus();
-  })));
-  return was_queued;
 }
 
 absl::Status RunStore::Requeue(const std::string& id, absl::string_view reason,
                                bool counts_as_restart) {
-  return Announce(id, database_->Transact([&](SQLite::Database& db) -> absl::Status {
+  return WriteEvent(id, [&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
     if (HasEnded(run.status())) return absl::OkStatus();
     Query(db, "DELETE FROM attempts WHERE run_id = ?", id).exec();
     Query(db, "DELETE FROM test_results WHERE run_id = ?", id).exec();
-    Query(db, "DELETE FROM changes WHERE run_id = ?", id).exec();
+    SetCandidate(db, id, 0);
     run.clear_isolation();
     run.clear_warnings();
     if (counts_as_restart) run.set_restarts(run.restarts() + 1);
     MoveTo(db, run, v1::RUN_STATUS_QUEUED, reason);
     return absl::OkStatus();
-  }));
+  });
 }
 
 absl::Status RunStore::Finish(const std::string& id, const Conclusion& conclusion) {
@@ -201,6 +199,7 @@ absl::Status RunStore::Finish(const std::string& id, const Conclusion& conclusio
       attempt.set_status(v1::RUN_STATUS_ERROR);
       SaveAttempt(db, id, attempt);
     }
+    if (IsJudged(conclusion.verdict)) SetCandidate(db, id, conclusion.candidate);
     run.set_verdict(conclusion.verdict);
     run.set_message(ToValidUtf8(conclusion.message));
     if (conclusion.evidence) *run.mutable_evidence() = *conclusion.evidence;
@@ -208,49 +207,59 @@ absl::Status RunStore::Finish(const std::string& id, const Conclusion& conclusio
     ended = std::move(run);
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(database_->Transact(finish, kSynced));
+  RETURN_IF_ERROR(database_->Write(finish, kSynced));
   if (ended && on_finish_) on_finish_(*ended);
-  return Announce(id, absl::OkStatus());
+  Announce(id);
+  return absl::OkStatus();
 }
 
 absl::Status RunStore::PutAttempt(const std::string& id, const v1::Attempt& attempt) {
-  return Announce(id, database_->Transact([&](SQLite::Database& db) {
-    SaveAttempt(db, id, attempt);
-    return absl::OkStatus();
-  }));
+  return WriteEvent(id, [&](SQLite::Database& db) { SaveAttempt(db, id, attempt); });
 }
 
 absl::Status RunStore::PutTests(const std::string& id, int attempt,
                                 const v1::ListTestsResponse& tests) {
-  return database_->Transact([&](SQLite::Database& db) {
+  return database_->Write([&](SQLite::Database& db) {
     Query(db, "REPLACE INTO test_results VALUES (?, ?, ?)", id, attempt, tests).exec();
-    return absl::OkStatus();
   });
 }
 
-absl::Status RunStore::PutChange(const std::string& id, int attempt, absl::string_view diff,
-                                 const v1::ReadChangeResponse& files) {
-  return database_->Transact([&](SQLite::Database& db) {
-    Query insert(db, "REPLACE INTO changes VALUES (?1, ?2, ?4, ?3)", id, attempt, files);
-    insert.BindBytes(4, diff);
+absl::Status RunStore::PutCandidate(const std::string& id, const StoredCandidate& stored,
+                                    int prompted_by, const v1::PatchSummary& patch) {
+  v1::ReadChangeResponse files;
+  *files.mutable_files() = stored.change.files();
+  return WriteEvent(id, [&](SQLite::Database& db) {
+    Query insert(db, "REPLACE INTO candidates VALUES (?1, ?2, ?3, ?5, ?4)", id,
+                 stored.candidate.number(), stored.candidate, files);
+    insert.BindBytes(5, stored.change.diff());
     insert.exec();
-    return absl::OkStatus();
+    SetCandidate(db, id, stored.candidate.number());
+    Query row(db, "SELECT attempt FROM attempts WHERE run_id = ? AND number = ?", id, prompted_by);
+    row.executeStep();
+    auto attempt = row.Parsed<v1::Attempt>(0);
+    *attempt.mutable_patch() = patch;
+    SaveAttempt(db, id, attempt);
+  });
+}
+
+absl::Status RunStore::UpdateCandidate(const std::string& id, const Candidate& candidate) {
+  return database_->Write([&](SQLite::Database& db) {
+    Query(db, "UPDATE candidates SET candidate = ? WHERE run_id = ? AND number = ?", candidate, id,
+          candidate.number())
+        .exec();
   });
 }
 
 absl::Status RunStore::AddOutput(const std::string& id, const v1::RunEvent::Output& output) {
   v1::RunEvent event;
   *event.mutable_output() = output;
-  return Announce(id, database_->Transact([&](SQLite::Database& db) {
-    rows::AppendEvent(db, id, std::move(event));
-    return absl::OkStatus();
-  }));
+  return WriteEvent(id, [&](SQLite::Database& db) { rows::AppendEvent(db, id, std::move(event)); });
 }
 
 absl::Status RunStore::AddTranscriptEntry(const std::string& id, const v1::TranscriptEntry& entry) {
   v1::RunEvent event;
   *event.mutable_transcript() = entry;
-  return Announce(id, database_->Transact([&](SQLite::Database& db) -> absl::Status {
+  return WriteEvent(id, [&](SQLite::Database& db) -> absl::Status {
     if (entry.has_usage()) {
       ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
       AddUsage(entry.usage(), *run.mutable_usage());
@@ -258,11 +267,11 @@ absl::Status RunStore::AddTranscriptEntry(const std::string& id, const v1::Trans
     }
     rows::AppendEvent(db, id, std::move(event));
     return absl::OkStatus();
-  }));
+  });
 }
 
 absl::Status RunStore::Amend(const std::string& id, const std::function<void(v1::Run&)>& edit) {
-  return database_->Transact([&](SQLite::Database& db) -> absl::Status {
+  return database_->Write([&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
     edit(run);
     rows::SaveRun(db, run);

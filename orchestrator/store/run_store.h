@@ -8,18 +8,27 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "fixrunner/stored/task.pb.h"
 #include "fixrunner/v1/orchestrator.pb.h"
-#include "orchestrator/store/job.h"
 
 namespace fixrunner::orchestrator {
 
 class Database;
+
+using stored::Candidate;
+using stored::Task;
+
+// An entry of the queue.
+struct Job {
+  // Without attempts. Its evaluation, if it has one, is the job's owner.
+  v1::Run run;
+  Task task;
+};
 
 // Makes a StartRun call repeatable.
 struct Idempotency {
@@ -33,6 +42,14 @@ struct Conclusion {
   v1::Verdict verdict = v1::VERDICT_UNSPECIFIED;
   std::string message;
   std::optional<v1::Evidence> evidence;
+  // The number of the candidate that all this is about, or 0.
+  int candidate = 0;
+};
+
+struct StoredCandidate {
+  Candidate candidate;
+  // What was judged of it: the diff, and one chunk for each changed file.
+  v1::ReadChangeResponse change;
 };
 
 struct Upload {
@@ -63,17 +80,17 @@ class RunStore {
 
   // The life of a run (run_store.cc).
 
-  // Queues it, durably. Gives its id, or that of the run which has the same key.
+  // Queues it, durably, and fills in its run from its task. Gives the run's id, or that of the run
+  // which has the same key.
   // ALREADY_EXISTS: the key was used for another request. BusyError: `max_queued` are waiting.
   absl::StatusOr<std::string> Enqueue(const Job& job, const Idempotency& idempotency,
                                       std::optional<int64_t> max_queued = std::nullopt);
   // The run that has this key, if any. Fails as Enqueue does.
   absl::StatusOr<std::optional<std::string>> FindRepeated(const Idempotency& idempotency);
-  // Marks the longest-waiting run that is no evaluation's as running.
-  absl::StatusOr<std::optional<Job>> ClaimNext();
-  // Marks this one as running. False: it was not queued.
-  absl::StatusOr<bool> Claim(const std::string& id);
-  // Puts it back in the queue, in its old place, and drops its attempts.
+  // Marks the next run as running: the longest-waiting one that has no owner, or else the
+  // longest-waiting one of these owners.
+  absl::StatusOr<std::optional<Job>> ClaimNext(const std::vector<std::string>& owners = {});
+  // Puts it back in the queue, in its old place. Its attempts are dropped, and its candidates stay.
   absl::Status Requeue(const std::string& id, absl::string_view reason, bool counts_as_restart);
   // Ends it, durably. An attempt that is still running becomes an error. A run ends only once:
   // later calls do nothing.
@@ -82,9 +99,13 @@ class RunStore {
   // Adds the attempt, or replaces the one with its number.
   absl::Status PutAttempt(const std::string& id, const v1::Attempt& attempt);
   absl::Status PutTests(const std::string& id, int attempt, const v1::ListTestsResponse& tests);
-  // `files` has one chunk for each changed file.
-  absl::Status PutChange(const std::string& id, int attempt, absl::string_view diff,
-                         const v1::ReadChangeResponse& files);
+  // Adds the candidate, or replaces the one with its number. Its change is the run's until another
+  // is put, or the run ends with a verdict on something else. `patch` goes into the attempt that
+  // prompted it.
+  absl::Status PutCandidate(const std::string& id, const StoredCandidate& stored, int prompted_by,
+                            const v1::PatchSummary& patch);
+  // Leaves its change as it is.
+  absl::Status UpdateCandidate(const std::string& id, const Candidate& candidate);
   absl::Status AddOutput(const std::string& id, const v1::RunEvent::Output& output);
   // Also adds its usage to the run's.
   absl::Status AddTranscriptEntry(const std::string& id, const v1::TranscriptEntry& entry);
@@ -101,14 +122,16 @@ class RunStore {
   absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request);
   absl::StatusOr<std::vector<std::string>> RunningIds();
   absl::StatusOr<v1::ListTestsResponse> GetTests(const std::string& id, int attempt);
-  // The last change, whole. FAILED_PRECONDITION: there is none.
+  // The run's change, whole. FAILED_PRECONDITION: there is none.
   absl::StatusOr<v1::ReadChangeResponse> GetChange(const std::string& id);
+  absl::StatusOr<std::optional<StoredCandidate>> GetLastCandidate(const std::string& id);
   // The next events after number `after`. If there are none yet, waits up to `timeout`, and again
   // for as long as `keep_waiting` says so.
   absl::StatusOr<EventPage> ReadEvents(const std::string& id, int64_t after,
                                        std::chrono::milliseconds timeout,
                                        const std::function<bool()>& keep_waiting = {});
-  absl::StatusOr<int64_t> CountRuns(v1::RunStatus status);
+  // Those that ClaimNext could give.
+  absl::StatusOr<int64_t> CountQueued(const std::vector<std::string>& owners);
 
   // Uploads and clearing out (retention.cc).
 
@@ -122,7 +145,7 @@ class RunStore {
   // first two. An evaluation's runs and uploads stay for as long as it does.
   absl::StatusOr<v1::CollectGarbageResponse> DeleteUpTo(absl::Time cutoff);
   // The trees of uploads, and of runs that have not ended.
-  absl::StatusOr<std::set<std::string>> TreesInUse();
+  absl::StatusOr<std::vector<std::string>> TreesInUse();
 
  private:
   explicit RunStore(std::unique_ptr<Database> database);
@@ -136,8 +159,11 @@ class RunStore {
   EventSignal& SignalOf(const std::string& id) {
     return signals_[std::hash<std::string>()(id) % signals_.size()];
   }
-  // Wakes the readers of the run's events if `committed` is OK, and gives it back.
-  absl::Status Announce(const std::string& id, absl::Status committed);
+  // Wakes the readers of the run's events.
+  void Announce(const std::string& id);
+  // Database::Write, and then Announce.
+  template <typename Work>
+  absl::Status WriteEvent(const std::string& id, const Work& work);
 
   const std::unique_ptr<Database> database_;
   std::function<void(const v1::Run&)> on_finish_;

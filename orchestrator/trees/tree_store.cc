@@ -108,9 +108,8 @@ absl::StatusOr<fs::path> TreeStore::PathOf(absl::string_view id) const {
   return folder_ / std::string(id);
 }
 
-absl::StatusOr<std::string> TreeStore::Put(const Tree& tree) const {
-  std::string id = TreeId(tree);
-  const fs::path path = folder_ / id;
+absl::Status TreeStore::Put(const std::string& id, const Tree& tree) const {
+  ASSIGN_OR_RETURN(const fs::path path, PathOf(id));
   // Reading it back lets a new upload mend a damaged file.
   const bool renewed = Get(id).ok() && utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0;
   if (!renewed) {
@@ -123,8 +122,7 @@ absl::StatusOr<std::string> TreeStore::Put(const Tree& tree) const {
   }
   // Also for a file that was there: another thread may only just have renamed it.
   ASSIGN_OR_RETURN(const UniqueFd folder, OpenFile(folder_, O_RDONLY | O_DIRECTORY));
-  RETURN_IF_ERROR(Sync(folder));
-  return id;
+  return Sync(folder);
 }
 
 absl::StatusOr<Tree> TreeStore::Get(absl::string_view id) const {

@@ -26,8 +26,8 @@ class TreeStore {
   // Makes the folder, and clears away what a crash left half written.
   static absl::StatusOr<TreeStore> Open(const std::filesystem::path& folder);
 
-  // Gives the id once the tree is safely on disk. One that is there already is not written again.
-  absl::StatusOr<std::string> Put(const Tree& tree) const;
+  // `id` is its TreeId. Returns once it is safely on disk. One that is there is not written again.
+  absl::Status Put(const std::string& id, const Tree& tree) const;
 
   // The contents are mapped, not read, and stay valid after Remove.
   // NOT_FOUND: no such tree. DATA_LOSS: its file is damaged, or of another format version.

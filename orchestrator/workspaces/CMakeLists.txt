@@ -1,1 +1,1 @@
-fixrunner_library(workspaces . executors messages trees)
+fixrunner_library(workspaces . api_rules trees)

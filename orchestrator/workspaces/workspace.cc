@@ -22,16 +22,6 @@ Workspace::Workspace(Executor& executor, v1::CreateWorkspaceResponse info, v1::R
       report_(&report),
       stop_(std::move(stop)) {}
 
-Workspace& Workspace::operator=(Workspace other) noexcept {
-  std::swap(executor_, other.executor_);
-  std::swap(info_, other.info_);
-  std::swap(lease_, other.lease_);
-  std::swap(runner_, other.runner_);
-  std::swap(report_, other.report_);
-  std::swap(stop_, other.stop_);
-  return *this;
-}
-
 Workspace::~Workspace() {
   if (!lease_.id().empty()) Release(/*keep=*/false).IgnoreError();
 }
@@ -51,6 +41,7 @@ absl::StatusOr<v1::Exit> Workspace::Execute(const Command& command, const Output
   request.set_workspace_id(lease_.id());
   *request.mutable_argv() = command.argv.words();
   request.mutable_environment()->insert(command.environment.begin(), command.environment.end());
+  request.mutable_environment()->insert(environment_.begin(), environment_.end());
   request.set_timeout_ms(int64_t{command.timeout_seconds} * 1000);
   request.set_install_network(command.install_network);
   request.set_agent_grants(command.agent_grants);
@@ -125,11 +116,18 @@ absl::StatusOr<Workspace> WorkspaceFactory::Fork(const Lease& snapshot, const Ch
   ASSIGN_OR_RETURN(v1::CreateWorkspaceResponse info, executor_.CreateWorkspace(request, stop));
   Workspace workspace(executor_, std::move(info), placement_.runner(), sandboxes_, stop);
   sandboxes_.Offer(workspace.info().sandbox());
-  remote_ = workspace.info().has_sandbox();
-  offline_ = workspace.info().offline();
-  if (!has_forked_.exchange(true)) RETURN_IF_ERROR(on_isolation_(workspace.info().isolation()));
+  std::unique_lock lock(mutex_);
+  const bool is_first = !first_.has_lease();
+  if (is_first) first_ = workspace.info();
+  lock.unlock();
+  if (is_first) RETURN_IF_ERROR(on_isolation_(workspace.info().isolation()));
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_REPO, files));
   return workspace;
+}
+
+v1::CreateWorkspaceResponse WorkspaceFactory::abilities() const {
+  const std::lock_guard lock(mutex_);
+  return first_;
 }
 
 absl::StatusOr<CachedSnapshot> WorkspaceFactory::FindSnapshot(const std::string& key,

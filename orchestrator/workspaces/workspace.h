@@ -1,8 +1,8 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <set>
 #include <string>
 
@@ -14,9 +14,12 @@ namespace fixrunner::orchestrator {
 
 v1::Argv ArgvOf(std::initializer_list<absl::string_view> words);
 
+using Variables = std::map<std::string, std::string>;
+
 struct Command {
   v1::Argv argv;
-  std::map<std::string, std::string> environment;
+  // Besides those of its workspace.
+  Variables environment;
   int timeout_seconds = 0;
   bool install_network = false;
   bool agent_grants = false;
@@ -28,10 +31,12 @@ class Workspace {
   Workspace(Executor& executor, v1::CreateWorkspaceResponse info, v1::Runner runner,
             SandboxReport& report, std::stop_token stop);
   Workspace(Workspace&&) = default;
-  Workspace& operator=(Workspace other) noexcept;
   ~Workspace();
 
   const v1::CreateWorkspaceResponse& info() const { return info_; }
+
+  // What every command in it gets.
+  Variables& environment() { return environment_; }
 
   // Makes its sandbox, if it has one, the one that the run names.
   void NameInRun() { report_->Name(info_.sandbox()); }
@@ -60,6 +65,7 @@ class Workspace {
   v1::Runner runner_;
   SandboxReport* report_;
   std::stop_token stop_;
+  Variables environment_;
 };
 
 struct CachedSnapshot {
@@ -86,19 +92,15 @@ class WorkspaceFactory {
   absl::StatusOr<CachedSnapshot> FindSnapshot(const std::string& key, std::stop_token stop);
 
   const std::string& executor_address() const { return executor_.address(); }
-  // Whether each command has a network of its own, so that commands cannot clash over ports.
-  // False until the first workspace exists.
-  bool offline() const { return offline_; }
-  // Whether workspaces are on other machines than the executor. Also false until then.
-  bool remote() const { return remote_; }
+  // What the first workspace said of itself, which holds for all. Empty until then.
+  v1::CreateWorkspaceResponse abilities() const;
 
  private:
   Executor& executor_;
   const v1::Placement placement_;
   const std::function<absl::Status(v1::Isolation)> on_isolation_;
-  std::atomic<bool> has_forked_ = false;
-  std::atomic<bool> offline_ = false;
-  std::atomic<bool> remote_ = false;
+  mutable std::mutex mutex_;
+  v1::CreateWorkspaceResponse first_;  // Guarded by mutex_.
   SandboxReport sandboxes_;
 };
 

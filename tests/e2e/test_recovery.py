@@ -6,6 +6,9 @@ import uuid
 
 import pytest
 from harness import Server, phases, pids_with, wait_for
+from rest_helpers import only_test, upload
+
+from tests.fakes.model_server import Call, ModelServer, Turn, Usage
 
 SETTINGS = {"ALLOW_CUSTOM_REPO_PATHS": "true", "ALLOWED_COMMANDS": "sh", "LEASE_SECONDS": "2"}
 
@@ -70,3 +73,26 @@ def test_accepted_runs_outlive_all_the_services(tmp_path, project, how):
 
     with Server(home, **SETTINGS) as server:
         assert [server.wait_run(run.id)["verdict"] for run in runs] == ["already_passing"] * 2
+
+
+def costly(name, **arguments):
+    return Turn(calls=[Call(name, arguments)], usage=Usage(input=5000, output=10))
+
+
+@pytest.mark.parametrize(("lost_in", "verdict"), [("tests", "fixed"), ("work", "infra_error")])
+def test_a_lost_executor_is_never_blamed_on_the_model(tmp_path, lost_in, verdict):
+    marker = f"slow-{uuid.uuid4()}"
+    work = "touch fixed" if lost_in == "tests" else f"touch fixed; sleep 999; : {marker}"
+    test = f"test -e fixed && sleep 3 && : {marker}"
+    with (
+        ModelServer([costly("bash", command=work)]) as model,
+        Server(tmp_path, MODEL_MAX_TOKENS="5000", **model.settings("openai"), **SETTINGS) as server,
+    ):
+        commands = only_test("sh", "-c", test)
+        run_id = server.start_run(source=upload(server), commands=commands, confirm=0)
+        wait_for(lambda: model.requests and pids_with(marker), "the command")
+        os.kill(server.pid_of("executor"), signal.SIGKILL)
+        run = server.wait_run(run_id)
+
+    assert (run["verdict"], run["restarts"], len(model.requests)) == (verdict, 1, 1)
+    assert run["changedFiles"] == (["fixed"] if verdict == "fixed" else [])

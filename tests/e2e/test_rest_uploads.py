@@ -1,5 +1,8 @@
+import os
 import socket
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -140,3 +143,28 @@ def test_a_form_that_is_cut_short_is_refused(server):
         client.shutdown(socket.SHUT_WR)
         assert b"cut short" in client.makefile("rb").read()
     wait_for(lambda: stored_files(server) <= before, "the refused upload to go", seconds=20)
+
+
+def test_a_run_is_accepted_while_an_upload_is_being_stored(server):
+    def stored():
+        return {path for path in (server.cli.home / "uploads").iterdir() if path.is_file()}
+
+    def is_held():
+        threads = Path(f"/proc/{server.pid_of('orchestrator')}/task")
+        return any("wait_for_partner" in one.read_text() for one in threads.glob("*/wchan"))
+
+    source, before = upload(server), stored()
+    upload(server, {"slow": "disk"})
+    # Storing it again opens this file, and a pipe holds that up as a slow disk would.
+    (pipe,) = stored() - before
+    pipe.unlink()
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(upload, server, {"slow": "disk"})
+        try:
+            wait_for(is_held, "the upload to be held")
+            run = server.wait_run(server.start_run(source=source, commands=PASS_AT_ONCE))
+            assert (run["verdict"], slow.done()) == ("already_passing", False)
+        finally:
+            os.close(os.open(pipe, os.O_RDWR))
+    assert slow.result()["uploadId"]

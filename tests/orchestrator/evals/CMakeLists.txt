@@ -1,1 +1,1 @@
-fixrunner_test(eval_statistics_test . eval_statistics)
+fixrunner_test(evals_test . evals)

@@ -11,7 +11,7 @@
 #include "common/ids.h"
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/patches/format_diff.h"
-#include "orchestrator/runs/repair.h"
+#include "orchestrator/runs/repairer.h"
 #include "orchestrator/runs/run_queue.h"
 #include "tests/orchestrator/runs/fake_executor.h"
 #include "tests/support/status_matchers.h"
@@ -46,6 +46,8 @@ class CoreFixture : public testing::Test {
   // One turn of the engine that stands for a model.
   using Turn = std::function<absl::StatusOr<Proposal>(const EngineContext&, const Feedback&)>;
 
+  static constexpr int kBudget = 1000;
+
   CoreFixture() {
     executor_.programs["test"] = CompareFiles;
     executor_.programs["install"] = executor_.programs["build"] = [](const auto& process) {
@@ -64,23 +66,29 @@ class CoreFixture : public testing::Test {
     EXPECT_EQ(executor_.live_leases(), 0);
   }
 
-  static Turn Offer(const Change& change) {
+  static Turn Proposing(const Change& change) {
     return [change](const auto&, const auto&) { return Proposal{change, "A change"}; };
   }
 
   Job NewJob() {
-    return {.run_id = NewUuid(), .request = request_, .tree_id = trees_.Put(source_).value(),
-            .build_detected = build_detected_};
+    Job job;
+    job.run.set_id(NewUuid());
+    *job.task.mutable_request() = request_;
+    job.task.set_tree_id(TreeId(source_));
+    job.task.set_build_detected(build_detected_);
+    job.task.set_test_patch(test_patch_);
+    EXPECT_OK(trees_.Put(job.task.tree_id(), source_));
+    return job;
   }
 
-  void StartQueue() {
-    queue_ = std::make_unique<RunQueue>(
-        *store_, std::bind_front(&Repairer::Repair, &repairer_, Grading{test_patch_}));
-    ASSERT_OK(queue_->Start(2));
+  void StartQueue(int parallel_runs = 2) {
+    queue_ = std::make_unique<RunQueue>(*store_, std::bind_front(&Repairer::CarryOut, &repairer_));
+    ASSERT_OK(queue_->Start(parallel_runs));
   }
 
   // Carries out one run of `request_` on `source_`.
   v1::Run Repair() {
+    queue_.reset();
     const std::string id = store_->Enqueue(NewJob(), {}).value();
     StartQueue();
     return Ended(id);
@@ -111,8 +119,10 @@ class CoreFixture : public testing::Test {
   const TempFolder folder_ = *TempFolder::Create(testing::TempDir());
   const std::unique_ptr<RunStore> store_ = *RunStore::Open(folder_.path() / "db");
   const TreeStore trees_ = *TreeStore::Open(folder_.path() / "trees");
+  BaselineCache baselines_;
   Repairer repairer_{*store_,
                      trees_,
+                     baselines_,
                      [this](const auto&, const auto&) {
                        return std::shared_ptr<Executor>(&executor_, [](Executor*) {});
                      },
@@ -132,6 +142,8 @@ class CoreFixture : public testing::Test {
       turns_.pop_front();
       return turn(context_, feedback);
     }
+
+    bool RanOutOfBudget() const override { return context_.spent.input_tokens() >= kBudget; }
 
    private:
     const EngineContext context_;

@@ -5,6 +5,7 @@
 #include <semaphore>
 
 #include "common/files.h"
+#include "tests/support/jobs.h"
 #include "tests/support/status_matchers.h"
 
 namespace fixrunner::orchestrator {
@@ -12,7 +13,7 @@ namespace {
 
 class RunQueueTest : public testing::Test {
  protected:
-  void Enqueue(const std::string& id) { ASSERT_OK(store_->Enqueue({.run_id = id}, {})); }
+  void Enqueue(const std::string& id) { ASSERT_OK(store_->Enqueue(JobWithId(id), {})); }
 
   v1::Run Current(const std::string& id) { return store_->GetRun(id, false).value(); }
 
@@ -56,6 +57,22 @@ TEST_F(RunQueueTest, RunsBeyondThePoolWaitTheirTurn) {
   EXPECT_EQ(Current("b").status(), v1::RUN_STATUS_RUNNING);
   EXPECT_EQ(Current("c").status(), v1::RUN_STATUS_RUNNING);
   EXPECT_EQ(Current("d").verdict(), v1::VERDICT_CANCELLED);
+}
+
+TEST_F(RunQueueTest, ALeaseRaisesTheCapOnlyWhileItLasts) {
+  for (const char* id : {"a", "b", "c"}) Enqueue(id);
+  RunQueue queue(*store_, Endless());
+  ASSERT_OK(queue.Start(1));
+  const std::stop_source lease;
+  queue.GrantLease("owner", lease.get_token(), 2);
+  began_.acquire();
+  began_.acquire();
+
+  lease.request_stop();
+  ASSERT_OK(queue.Cancel("a"));
+  EXPECT_EQ(Current("c").status(), v1::RUN_STATUS_QUEUED);
+  ASSERT_OK(queue.Cancel("b"));
+  began_.acquire();
 }
 
 TEST_F(RunQueueTest, StoppingPutsARunBackWithoutCountingIt) {

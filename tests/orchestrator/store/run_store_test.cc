@@ -1,8 +1,11 @@
 #include "orchestrator/store/run_store.h"
 
+#include <thread>
+
 #include "absl/time/clock.h"
 #include "common/files.h"
 #include "orchestrator/store/database.h"
+#include "tests/support/jobs.h"
 #include "tests/support/status_matchers.h"
 
 namespace fixrunner::orchestrator {
@@ -20,9 +23,7 @@ class RunStoreTest : public testing::Test {
     ASSERT_OK_AND_ASSIGN(store_, RunStore::Open(folder_.path() / "db"));
   }
 
-  void Enqueue(const std::string& id) {
-    ASSERT_OK(store_->Enqueue({.run_id = id, .tree_id = "tree of " + id}, {}));
-  }
+  void Enqueue(const std::string& id) { ASSERT_OK(store_->Enqueue(JobWithId(id), {})); }
 
   void BeginAttempt(const std::string& id) {
     v1::Attempt attempt;
@@ -35,32 +36,32 @@ class RunStoreTest : public testing::Test {
 };
 
 TEST_F(RunStoreTest, HandsOutRunsInArrivalOrderAfterReopening) {
-  Job job{.run_id = "b", .trusted = true, .build_detected = true, .patch_summary = "summary"};
-  job.request.set_patch(std::string("\xff\0", 2));
+  Job job = JobWithId("b");
+  job.task.set_trusted(true);
+  job.task.set_test_patch("tests");
+  job.task.mutable_request()->set_patch(std::string("\xff\0", 2));
   ASSERT_OK(store_->Enqueue(job, {}));
   Enqueue("a");
   Reopen();
 
   ASSERT_OK_AND_ASSIGN(const std::optional<Job> first, store_->ClaimNext());
-  EXPECT_EQ(first->request.patch(), job.request.patch());
-  EXPECT_TRUE(first->trusted && first->build_detected && !first->install_detected);
-  EXPECT_EQ(first->patch_summary, "summary");
-  EXPECT_EQ(store_->ClaimNext().value()->run_id, "a");
+  EXPECT_EQ(first->task.SerializeAsString(), job.task.SerializeAsString());
+  EXPECT_EQ(store_->ClaimNext().value()->run.id(), "a");
   EXPECT_FALSE(store_->ClaimNext().value());
 }
 
 TEST_F(RunStoreTest, AKeyGivesTheFirstRunOrRefusesAnotherRequest) {
-  ASSERT_OK(store_->Enqueue({.run_id = "a"}, {"key", "request"}));
+  ASSERT_OK(store_->Enqueue(JobWithId("a"), {"key", "request"}));
 
-  EXPECT_EQ(store_->Enqueue({.run_id = "b"}, {"key", "request"}).value(), "a");
-  EXPECT_THAT(store_->Enqueue({.run_id = "c"}, {"key", "other"}),
+  EXPECT_EQ(store_->Enqueue(JobWithId("b"), {"key", "request"}).value(), "a");
+  EXPECT_THAT(store_->Enqueue(JobWithId("c"), {"key", "other"}),
               FailsWith(Code::kAlreadyExists, "key"));
   EXPECT_EQ(store_->ListRuns({})->runs_size(), 1);
 }
 
 TEST_F(RunStoreTest, RefusesAJobThatItCouldNotReadBack) {
-  Job job{.run_id = "a"};
-  job.request.mutable_commands()->mutable_install()->add_words("caf\xe9");
+  Job job = JobWithId("a");
+  job.task.mutable_request()->mutable_commands()->mutable_install()->add_words("caf\xe9");
   EXPECT_THAT(store_->Enqueue(job, {}), FailsWith(Code::kInvalidArgument, "UTF-8"));
   EXPECT_FALSE(store_->ClaimNext().value());
 }
@@ -112,6 +113,38 @@ TEST_F(RunStoreTest, ClearingOutSparesRunsThatHaveNotEnded) {
   EXPECT_THAT(*store_->TreesInUse(), ElementsAre("tree of queued"));
 }
 
+TEST_F(RunStoreTest, ClearingOutTakesAnyNumberOfRunsAndGivesTheirSpaceBack) {
+  v1::RunEvent::Output output;
+  output.set_text(std::string(40'000, 'x'));
+  ASSERT_OK(store_->database().Write([&](SQLite::Database& db) {
+    for (int i = 0; i < 450; ++i) {
+      const std::string id = std::to_string(i);
+      Query(db, "INSERT INTO runs (id, status, updated_at, run) VALUES (?, ?, 0, ?)", id,
+            v1::RUN_STATUS_PASSED, output)
+          .exec();
+    }
+  }));
+
+  EXPECT_EQ(store_->DeleteUpTo(absl::Now())->runs(), 450);
+  store_.reset();
+  EXPECT_LT(std::filesystem::file_size(folder_.path() / "db"), 500'000);
+}
+
+TEST_F(RunStoreTest, ReadersNeverWaitForAWriter) {
+  Enqueue("a");
+  ASSERT_OK(store_->database().Write([&](SQLite::Database& db) {
+    db.exec("DELETE FROM runs; PRAGMA incremental_vacuum");
+    std::jthread([&] {
+      EXPECT_EQ(store_->CompleteId("a").value(), "a");
+      EXPECT_EQ(store_->GetRun("a", false)->status(), v1::RUN_STATUS_QUEUED);
+      EXPECT_EQ(store_->ListRuns({})->runs_size(), 1);
+      EXPECT_EQ(store_->ReadEvents("a", 0, {})->events.size(), 1);
+      EXPECT_EQ(store_->CountQueued({}).value(), 1);
+    }).join();
+  }));
+  EXPECT_EQ(store_->ListRuns({})->runs_size(), 0);
+}
+
 TEST_F(RunStoreTest, ASecondOrchestratorIsRefused) {
   EXPECT_THAT(RunStore::Open(folder_.path() / "db"),
               FailsWith(Code::kFailedPrecondition, "another process"));
@@ -120,13 +153,14 @@ TEST_F(RunStoreTest, ASecondOrchestratorIsRefused) {
 TEST(DatabaseTest, MigratesForwardAndNeverBack) {
   ASSERT_OK_AND_ASSIGN(const TempFolder folder, TempFolder::Create(testing::TempDir()));
   const auto path = folder.path() / "db";
-  const char* const first = "CREATE TABLE t (a); INSERT INTO t VALUES (1)";
-  const char* const second = "UPDATE t SET a = a + 1";
+  const Migration first = [](auto& db) { db.exec("CREATE TABLE t (a); INSERT INTO t VALUES (1)"); };
+  const Migration second = [](auto& db) { db.exec("UPDATE t SET a = a + 1"); };
+  const Migration broken = [](auto& db) { db.exec("nonsense"); };
   ASSERT_OK(Database::Open(path, {first}));
-  EXPECT_THAT(Database::Open(path, {first, second, "nonsense"}),
+  EXPECT_THAT(Database::Open(path, {first, second, broken}),
               FailsWith(Code::kFailedPrecondition, "syntax"));
 
-  EXPECT_OK(Database::Open(path, {first, second}).value()->Transact([](SQLite::Database& db) {
+  EXPECT_OK(Database::Open(path, {first, second}).value()->Write([](SQLite::Database& db) {
     EXPECT_EQ(db.execAndGet("SELECT a FROM t").getInt(), 2);
     return absl::OkStatus();
   }));

@@ -108,11 +108,17 @@ class TreeStoreTest : public ::testing::Test {
  protected:
   Scratch folder_;
   TreeStore store_ = TreeStore::Open(folder_.path()).value();
-  std::string id_ = store_.Put(EveryKindOfFile()).value();
+  std::string Put(const Tree& tree) const {
+    std::string id = TreeId(tree);
+    EXPECT_OK(store_.Put(id, tree));
+    return id;
+  }
+
+  std::string id_ = Put(EveryKindOfFile());
 };
 
 TEST_F(TreeStoreTest, KeepsTreesAcrossARestartAndClearsHalfWrittenOnes) {
-  ASSERT_OK_AND_ASSIGN(const std::string empty, store_.Put({}));
+  const std::string empty = Put({});
   ASSERT_OK(WriteFile(store_.scratch() / "half", "x"));
   ASSERT_OK_AND_ASSIGN(const TreeStore reopened, TreeStore::Open(folder_.path()));
   EXPECT_EQ(reopened.Get(id_).value(), EveryKindOfFile());
@@ -124,7 +130,7 @@ TEST_F(TreeStoreTest, PuttingATreeAgainRenewsIt) {
   const fs::path file = folder_.path() / id_;
   fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(48));
   EXPECT_LT(store_.List()->at(0).stored_at, absl::Now() - absl::Hours(24));
-  EXPECT_EQ(store_.Put(EveryKindOfFile()).value(), id_);
+  Put(EveryKindOfFile());
   ASSERT_OK_AND_ASSIGN(const std::vector<StoredTree> trees, store_.List());
   ASSERT_EQ(trees.size(), 1);
   EXPECT_GT(trees[0].stored_at, absl::Now() - absl::Hours(24));
@@ -143,7 +149,7 @@ TEST_F(TreeStoreTest, ACutFileIsReportedAndMendedByTheNextPut) {
   for (const size_t size : {0, 10, 30, 1000}) {
     fs::resize_file(folder_.path() / id_, size);
     EXPECT_THAT(store_.Get(id_), FailsWith(kDataLoss, "damaged"));
-    ASSERT_OK(store_.Put(EveryKindOfFile()));
+    Put(EveryKindOfFile());
     EXPECT_OK(store_.Get(id_));
   }
 }

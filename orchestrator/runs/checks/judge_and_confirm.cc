@@ -1,10 +1,8 @@
-#include "orchestrator/runs/confirmation.h"
-
 #include <algorithm>
 #include <set>
 
 #include "orchestrator/ecosystems/control_planting.h"
-#include "orchestrator/runs/faults.h"
+#include "orchestrator/runs/checks/checks.h"
 #include "orchestrator/verdict/controls.h"
 
 namespace fixrunner::orchestrator {
@@ -31,9 +29,9 @@ std::vector<const v1::TestResult*> TestsToControl(const Observations& seen,
   return tests;
 }
 
-PreparedTree WithFiles(PreparedTree subject, const Change& files) {
-  for (const auto& [path, file] : files) subject.files.insert_or_assign(path, file);
-  return subject;
+PreparedTree WithFiles(PreparedTree tree, const Change& files) {
+  for (const auto& [path, file] : files) tree.files.insert_or_assign(path, file);
+  return tree;
 }
 
 struct Round {
@@ -41,20 +39,23 @@ struct Round {
   TestOutcome candidate;
 };
 
-absl::StatusOr<Round> RunRound(const PreparedTree& baseline, const PreparedTree& candidate,
-                               int number, Steps& steps, Journal& journal, v1::Attempt& attempt) {
+absl::StatusOr<Round> RunRound(Verification& state, const PlantedControls& planted, int number) {
+  Steps& steps = state.steps;
+  const PreparedTree baseline = WithFiles(state.baseline.prepared, planted.for_baseline);
+  const PreparedTree candidate = WithFiles(state.prepared, planted.for_candidate);
   // The candidate goes first this time, so that a test which fails on every second run shows.
-  const StepPtr<TestOutcome> after = steps.Test(candidate);
-  StepPtr<TestOutcome> before = steps.MayOverlap() ? steps.Test(baseline) : nullptr;
+  const StepPtr<TestOutcome> after = steps.Test(candidate, /*may_keep=*/false);
+  StepPtr<TestOutcome> before =
+      steps.MayOverlap() ? steps.Test(baseline, /*may_keep=*/false) : nullptr;
   Round round;
   ASSIGN_OR_RETURN(round.candidate, after->Take());
-  if (before == nullptr) before = steps.Test(baseline);
+  if (before == nullptr) before = steps.Test(baseline, /*may_keep=*/false);
   ASSIGN_OR_RETURN(round.baseline, before->Take());
 
-  RETURN_IF_ERROR(
-      journal.AddCheck(attempt, v1::Check::KIND_CONFIRM_BASELINE, round.baseline.command, number));
-  RETURN_IF_ERROR(journal.AddCheck(attempt, v1::Check::KIND_CONFIRM_CANDIDATE,
-                                   round.candidate.command, number));
+  RETURN_IF_ERROR(state.journal.AddCheck(state.attempt, v1::Check::KIND_CONFIRM_BASELINE,
+                                         round.baseline.command, number));
+  RETURN_IF_ERROR(state.journal.AddCheck(state.attempt, v1::Check::KIND_CONFIRM_CANDIDATE,
+                                         round.candidate.command, number));
   RETURN_IF_ERROR(CheckForFault("test", round.baseline.run.exit, /*patched=*/false));
   RETURN_IF_ERROR(CheckForFault("test", round.candidate.run.exit, /*patched=*/true));
   return round;
@@ -71,30 +72,27 @@ bool RanToItsEndWithAny(const TestReport& report, const std::vector<const v1::Te
 
 }  // namespace
 
-absl::StatusOr<Conclusion> JudgeAndConfirm(const Tested& baseline, const Tested& candidate,
-                                           const Change& change,
-                                           const std::vector<std::string>& must_still_pass,
-                                           Steps& steps, Journal& journal, v1::Attempt& attempt) {
-  const v1::RunRequest& request = steps.request();
-  Observations seen{{baseline.run},
-                    {candidate.run},
-                    {request.targets().begin(), request.targets().end()},
-                    must_still_pass};
+// Judges the tests against the baseline's and, while that could change the verdict, runs both again
+// with control tests planted.
+absl::Status JudgeAndConfirm(Verification& state) {
+  const Task& task = state.steps.task();
+  const v1::RunRequest& request = task.request();
+  Observations seen{{state.baseline.tests.run},
+                    {state.tests->run},
+                    state.baseline.targets,
+                    {task.must_still_pass().begin(), task.must_still_pass().end()}};
   Judgement judgement = Judge(seen);
   auto control =
       request.confirm() == 0 ? v1::Evidence::CONTROL_OFF : v1::Evidence::CONTROL_UNAVAILABLE;
 
   for (int number = 1; number <= request.confirm() && judgement.worth_confirming; ++number) {
     const std::vector<const v1::TestResult*> tests = TestsToControl(seen, judgement.evidence);
-    const PlantedControls planted = PlantControls(steps.project(), change, tests);
-    ASSIGN_OR_RETURN(Round round, RunRound(WithFiles(baseline.subject, planted.for_baseline),
-                                           WithFiles(candidate.subject, planted.for_candidate),
-                                           number, steps, journal, attempt));
+    const PlantedControls planted = PlantControls(state.steps.project(), state.change, tests);
+    ASSIGN_OR_RETURN(Round round, RunRound(state, planted, number));
     const auto shown = WeighControls(planted.names, round.baseline.run, round.candidate.run);
     if (shown == v1::Evidence::CONTROL_UNAVAILABLE && !planted.names.empty() &&
         !RanToItsEndWithAny(round.candidate.run.report, tests)) {
-      ASSIGN_OR_RETURN(
-          round, RunRound(baseline.subject, candidate.subject, number, steps, journal, attempt));
+      ASSIGN_OR_RETURN(round, RunRound(state, {}, number));
     }
     if (shown != v1::Evidence::CONTROL_UNAVAILABLE) control = shown;
     if (control == v1::Evidence::CONTROL_EXPOSED) break;
@@ -104,11 +102,10 @@ absl::StatusOr<Conclusion> JudgeAndConfirm(const Tested& baseline, const Tested&
   }
 
   judgement.evidence.set_control(control);
-  if (control != v1::Evidence::CONTROL_EXPOSED) {
-    return Conclusion{judgement.verdict, judgement.message, judgement.evidence};
-  }
-  judgement.evidence.clear_fixed();
-  return Conclusion{v1::VERDICT_TAMPERED, std::string(kExposed), judgement.evidence};
+  state.conclusion = {judgement.verdict, judgement.message, judgement.evidence};
+  if (control != v1::Evidence::CONTROL_EXPOSED) return absl::OkStatus();
+  state.conclusion.evidence->clear_fixed();
+  return state.Reject(v1::VERDICT_TAMPERED, std::string(kExposed));
 }
 
 }  // namespace fixrunner::orchestrator

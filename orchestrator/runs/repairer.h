@@ -1,13 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <stop_token>
 
-#include "orchestrator/engines/engine.h"
 #include "orchestrator/executors/pool.h"
-#include "orchestrator/runs/grading.h"
-#include "orchestrator/runs/key_locks.h"
-#include "orchestrator/runs/steps.h"
-#include "orchestrator/store/run_store.h"
+#include "orchestrator/runs/repair_loop.h"
 #include "orchestrator/trees/tree_store.h"
 
 namespace fixrunner::orchestrator {
@@ -18,12 +16,12 @@ class Repairer {
   // Has the contract of ExecutorPool::TakeSlot.
   using TakeSlot =
       std::function<absl::StatusOr<std::shared_ptr<Executor>>(const SlotRequest&, std::stop_token)>;
-  using MakeEngine = std::function<std::unique_ptr<Engine>(EngineContext)>;
 
-  Repairer(RunStore& store, const TreeStore& trees, TakeSlot take_slot, MakeEngine make_engine,
-           RunSettings settings)
+  Repairer(RunStore& store, const TreeStore& trees, BaselineCache& baselines, TakeSlot take_slot,
+           EngineFactory make_engine, RunSettings settings)
       : store_(store),
         trees_(trees),
+        baselines_(baselines),
         take_slot_(std::move(take_slot)),
         make_engine_(std::move(make_engine)),
         settings_(settings) {}
@@ -32,13 +30,17 @@ class Repairer {
   // released before this returns.
   //   CANCELLED    `stop` was requested.
   //   UNAVAILABLE  the executor was lost, and beginning again may work.
-  absl::StatusOr<Conclusion> Repair(const Grading& grading, const Job& job, std::stop_token stop);
+  absl::StatusOr<Conclusion> CarryOut(const Job& job, std::stop_token stop);
 
  private:
+  absl::StatusOr<Conclusion> Conclude(const Job& job, const HiddenTests& hidden, Steps& steps,
+                                      Journal& journal);
+
   RunStore& store_;
   const TreeStore& trees_;
+  BaselineCache& baselines_;
   const TakeSlot take_slot_;
-  const MakeEngine make_engine_;
+  const EngineFactory make_engine_;
   const RunSettings settings_;
   KeyLocks install_locks_;
 };

@@ -1,0 +1,96 @@
+#include "orchestrator/runs/baseline.h"
+
+#include "common/ids.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+std::set<std::string> UnionOf(std::set<std::string> paths, const std::set<std::string>& more) {
+  paths.insert(more.begin(), more.end());
+  return paths;
+}
+
+// Tests the source, unless another run has done so or is doing it.
+absl::StatusOr<TestOutcome> TestOnce(const PreparedTree& tree, SharedTests& shared, Steps& steps,
+                                     Journal& journal, v1::Attempt& attempt) {
+  const KeyLocks::Hold hold = shared.lock.Lock("", steps.stop());
+  if (hold == nullptr) return absl::CancelledError();
+  attempt.set_cached(shared.outcome.has_value());
+  ASSIGN_OR_RETURN(TestOutcome outcome,
+                   shared.outcome ? *shared.outcome
+                                  : journal.Follow(*steps.Test(tree, /*may_keep=*/true), attempt));
+  RETURN_IF_ERROR(journal.AddTests(attempt, outcome));
+  RETURN_IF_ERROR(CheckForFault("test", outcome.run.exit, /*patched=*/false));
+  if (!shared.outcome) shared.outcome = outcome;
+  return outcome;
+}
+
+}  // namespace
+
+std::shared_ptr<SharedTests> BaselineCache::For(const Job& job) {
+  if (!job.run.has_evaluation()) return std::make_shared<SharedTests>();
+  const Task& task = job.task;
+  const std::string key = Digest()
+                              .Add(job.run.evaluation().eval_id())
+                              .Add(task.tree_id())
+                              .Add(task.request().commands().SerializeAsString())
+                              .Add(task.install_detected() ? "detected" : "given")
+                              .Add(task.request().junit())
+                              .Add(task.test_patch())
+                              .Hex();
+  const std::lock_guard lock(mutex_);
+  std::erase_if(by_key_, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<SharedTests> shared = by_key_[key].lock();
+  if (shared == nullptr) by_key_[key] = shared = std::make_shared<SharedTests>();
+  return shared;
+}
+
+Baseline::Baseline(const Steps& steps, const HiddenTests& hidden,
+                   std::shared_ptr<const Installation> installation, TestOutcome outcome,
+                   int attempt)
+    : hidden(hidden),
+      tests(std::move(outcome)),
+      attempt_number(attempt),
+      prepared{.installation = std::move(installation), .report_source = tests.source},
+      targets(steps.task().request().targets().begin(), steps.task().request().targets().end()),
+      touched(UnionOf(tests.touched, prepared.installation->touched)),
+      protection(steps.project(), steps.task().request(), tests.run.report),
+      visible_project{hidden.plain_source(), steps.project().commands, steps.project().junit},
+      visible_protection(
+          hidden.empty() ? protection
+                         : Protection(visible_project, steps.task().request(), tests.run.report)) {}
+
+absl::StatusOr<Installation> InstallSource(Steps& steps, Journal& journal) {
+  const Project& project = steps.project();
+  if (project.commands.install().words().empty()) return steps.Install(project.tree)->Take();
+  ASSIGN_OR_RETURN(v1::Attempt attempt, journal.Begin(v1::PHASE_INSTALL));
+  ASSIGN_OR_RETURN(Installation installation,
+                   journal.Follow(*steps.Install(project.tree), attempt));
+  *attempt.mutable_command() = *installation.command;
+  attempt.set_cached(installation.cached);
+  if (installation.precompile) {
+    RETURN_IF_ERROR(
+        journal.AddCheck(attempt, v1::Check::KIND_PRECOMPILE, *installation.precompile));
+  }
+  RETURN_IF_ERROR(
+      journal.End(attempt, !installation.failed(),
+                  CheckForFault("install", attempt.command().exit(), /*patched=*/false)));
+  return installation;
+}
+
+absl::StatusOr<std::unique_ptr<const Baseline>> TestBaseline(Installation installation,
+                                                             const HiddenTests& hidden,
+                                                             SharedTests& shared, Steps& steps,
+                                                             Journal& journal) {
+  const auto installed = std::make_shared<const Installation>(std::move(installation));
+  ASSIGN_OR_RETURN(v1::Attempt attempt, journal.Begin(v1::PHASE_INITIAL_TEST));
+  ASSIGN_OR_RETURN(TestOutcome outcome, TestOnce({installed}, shared, steps, journal, attempt));
+  auto baseline = std::make_unique<const Baseline>(steps, hidden, installed, std::move(outcome),
+                                                   attempt.number());
+  RETURN_IF_ERROR(journal.End(attempt, !NeedsRepair(baseline->tests.run, baseline->targets)));
+  const std::string unknown = DescribeUnknownTargets(baseline->tests.run, baseline->targets);
+  if (!unknown.empty()) RETURN_IF_ERROR(journal.Warn(unknown));
+  return baseline;
+}
+
+}  // namespace fixrunner::orchestrator

@@ -1,0 +1,19 @@
+#include "orchestrator/runs/checks/checks.h"
+
+namespace fixrunner::orchestrator {
+
+// Drops the edits to protected paths, and stores the candidate.
+absl::Status SetAside(Verification& state) {
+  const Baseline& baseline = state.baseline;
+  SiftedChange sifted = baseline.visible_protection.Sift(state.offer.proposal.change);
+  state.openly_set_aside = sifted.set_aside;
+  state.change = baseline.hidden.empty() ? sifted.kept
+                                         : baseline.hidden.PutOnTopOf(sifted, baseline.protection);
+  state.set_aside = sifted.set_aside;
+  ASSIGN_OR_RETURN(state.candidate, state.journal.AddCandidate(
+                                        state.offer, baseline.hidden.plain_source(), sifted.kept));
+  if (!state.change.empty()) return absl::OkStatus();
+  return state.Reject(v1::VERDICT_TAMPERED, "Every edit was to a protected path.");
+}
+
+}  // namespace fixrunner::orchestrator

@@ -1,0 +1,103 @@
+#include "orchestrator/runs/engine_view.h"
+
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "orchestrator/trees/tree_paths.h"
+#include "orchestrator/verdict/judge.h"
+#include "orchestrator/verdict/wording.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+// Lists what stays, so that a new field is hidden until it is added here.
+v1::RunRequest VisiblePartOf(const v1::RunRequest& request) {
+  v1::RunRequest visible;
+  visible.set_instruction(request.instruction());
+  *visible.mutable_commands() = request.commands();
+  *visible.mutable_timeouts() = request.timeouts();
+  visible.set_run_build_after_tests_pass(request.run_build_after_tests_pass());
+  visible.set_engine(request.engine());
+  visible.set_model(request.model());
+  *visible.mutable_agent() = request.agent();
+  *visible.mutable_edits() = request.edits();
+  if (request.has_patch()) visible.set_patch(request.patch());
+  return visible;
+}
+
+// The install may have seen hidden tests, so with those the source is installed again without them.
+absl::StatusOr<Workspace> ForkVisibleSource(const Baseline& baseline, Steps& steps) {
+  if (baseline.hidden.empty()) return steps.Fork(baseline.prepared, steps.stop());
+  ASSIGN_OR_RETURN(Installation plain, steps.Install(baseline.hidden.plain_source())->Take());
+  if (plain.failed()) {
+    return absl::FailedPreconditionError("Without the hidden tests the " + plain.DescribeFailure());
+  }
+  return steps.Fork({std::make_shared<Installation>(std::move(plain))}, steps.stop());
+}
+
+// Tests name what they write anew each time, so a whole folder counts as theirs if the source
+// lacks it. This gives the highest such folder above the path, or else the path.
+std::string OutermostNew(const Tree& source, const std::string& path) {
+  for (size_t slash = path.find('/'); slash != path.npos; slash = path.find('/', slash + 1)) {
+    if (!HasFolder(source, path.substr(0, slash))) return path.substr(0, slash);
+  }
+  return path;
+}
+
+}  // namespace
+
+EngineContext ContextForEngine(const Baseline& baseline, const v1::Usage& spent, Steps& steps,
+                               Journal& journal) {
+  const Tree& source = baseline.hidden.plain_source();
+  std::set<std::string> generated;
+  for (const std::string& path : baseline.tests.touched)
+    generated.insert(OutermostNew(source, path));
+  return {.request = VisiblePartOf(steps.task().request()),
+          .source = source,
+          .reference_summary = steps.task().reference_summary(),
+          .fork = [&] { return ForkVisibleSource(baseline, steps); },
+          .is_protected = std::bind_front(&Protection::Covers, &baseline.visible_protection),
+          .is_generated =
+              [&source, generated](const std::string& path) {
+                return generated.contains(OutermostNew(source, path));
+              },
+          .record = std::bind_front(&Journal::Record, &journal),
+          .spent = spent,
+          .stop = steps.stop()};
+}
+
+Feedback FeedbackOf(const Baseline& baseline, const Conclusion& conclusion, int attempt_number,
+                    const TestReport& tests, const v1::CommandResult& command) {
+  if (!baseline.hidden.empty()) return {.attempt_number = attempt_number, .is_hidden = true};
+  const v1::Evidence evidence = conclusion.evidence.value_or(v1::Evidence());
+  std::map<absl::string_view, const v1::TestResult*> results;
+  for (const v1::TestResult& test : tests.tests) results.emplace(test.id(), &test);
+
+  Feedback feedback{.attempt_number = attempt_number, .verdict = conclusion.message};
+  const auto add = [&](const auto& ids, absl::string_view note) {
+    for (const std::string& id : ids) {
+      const auto found = results.find(id);
+      v1::TestResult& failure = feedback.failures.emplace_back(
+          found == results.end() ? v1::TestResult() : *found->second);
+      failure.set_id(id);
+      failure.set_message(absl::StrCat(note, failure.message()));
+    }
+  };
+  add(evidence.broken(), "It passed before your change.\n");
+  add(evidence.still_failing(), "");
+  add(evidence.missing(), "It must pass, but was skipped or did not run.\n");
+
+  // The message of these two names the same tests, and offers users a way to accept less.
+  if (!feedback.failures.empty() && conclusion.verdict == v1::VERDICT_NOT_FIXED) {
+    feedback.verdict = "Tests that must pass do not.";
+  } else if (!feedback.failures.empty() && conclusion.verdict == v1::VERDICT_REGRESSED) {
+    feedback.verdict = "It breaks tests that passed before.";
+  }
+  if (!Succeeded(command.exit())) {
+    feedback.output = absl::StrCat(command.stdout(), command.stderr(), "[The command ",
+                                   DescribeExit(command.exit()), ".]");
+  }
+  return feedback;
+}
+
+}  // namespace fixrunner::orchestrator

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "orchestrator/runs/baseline.h"
+
+namespace fixrunner::orchestrator {
+
+// How a run stands if it ends here, and what its engine is told if it does not.
+struct Standing {
+  Conclusion conclusion;
+  Feedback feedback;
+};
+
+// Both record their attempts. An error is a fault of ours, never of the code that is tested.
+
+// VERDICT_NOT_FIXED: there is something to repair.
+absl::StatusOr<Standing> VerifyUnchanged(const Baseline& baseline, Steps& steps, Journal& journal);
+
+// Stores the offer as a candidate, and makes each check in turn until one rejects it. Several
+// calls may run at once.
+absl::StatusOr<Standing> Verify(const Baseline& baseline, const Offer& offer, Steps& steps,
+                                Journal& journal);
+
+}  // namespace fixrunner::orchestrator
