@@ -6,6 +6,17 @@ option(FIXRUNNER_BATCH "Use precompiled headers, and compile files in batches." 
 set(FIXRUNNER_EDITED "" CACHE STRING "Files to compile alone, since they are being worked on.")
 set(batch_size 8)
 
+# Every file needs the same options as the precompiled headers.
+add_compile_options(-pthread)
+# So that the static helpers take only what they use of a batch of files.
+add_compile_options(-ffunction-sections -fdata-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND FIXRUNNER_BATCH)
+  # With its default of 128 MB, g++ spends a tenth of its time collecting garbage.
+  add_compile_options("SHELL:--param ggc-min-heapsize=700000")
+  # It takes each file of a batch for a header.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
+
 # precompiled_headers(NAME HEADER...): a target whose headers others reuse.
 function(precompiled_headers name)
   file(CONFIGURE OUTPUT ${name}.cc CONTENT "")

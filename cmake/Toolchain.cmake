@@ -25,19 +25,16 @@ if(FIXRUNNER_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+option(FIXRUNNER_SANITIZE_THREADS "Build with ThreadSanitizer." OFF)
+if(FIXRUNNER_SANITIZE_THREADS)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -DNDEBUG")
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
+
 find_program(MOLD mold)
 if(MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 # Each shared library that is loaded for nothing slows every start.
 add_link_options(LINKER:--as-needed)
-# Every file needs the same options as the precompiled headers.
-add_compile_options(-pthread)
-# So that the static helpers take only what they use of a batch of files.
-add_compile_options(-ffunction-sections -fdata-sections)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # With its default of 128 MB, g++ spends a tenth of its time collecting garbage.
-  add_compile_options("SHELL:--param ggc-min-heapsize=700000")
-  # It takes each file of a batch for a header.
-  add_compile_options(-Wno-subobject-linkage)
-endif()

@@ -1,13 +1,17 @@
 """Runs clang-tidy on the given files, less those that passed before and would be read the same.
 
+Most of its time goes to the libraries' headers, so a folder of the product is read as one unit.
+That also finds names which would clash in the compiler's batches.
+
 A pass leaves a stamp in the user's cache folder. Its name covers the linter, its settings, the
-file's flags, and every byte of the file and of all that it includes.
+files' flags, and every byte of the files and of all that they include.
 """
 
 import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -16,16 +20,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-DATABASE = ROOT / "build" / "compile_commands.json"
+DATABASE = ROOT / "build" / "lint" / "compile_commands.json"
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fixrunner-tidy")
 TIDY = ["clang-tidy-19", "-p", str(DATABASE.parent), "--quiet", f"--config-file={ROOT}/.clang-tidy"]
 STARTED = time.time()
+# This check sees only a unit's main file.
+ONLY_USINGS = "--checks=-*,misc-unused-using-decls"
+USING = re.compile(r"^\s*using [\w:]+;", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Stamp:
-    path: Path
+    key: str
     inputs: list[str]
+
+    @property
+    def path(self) -> Path:
+        return STAMPS / hashlib.sha256(self.key.encode()).hexdigest()
 
     def record(self) -> None:
         """Does nothing after an edit, since what passed is then not what the name covers."""
@@ -56,27 +67,43 @@ def find_stamps() -> dict[Path, Stamp]:
             contents = [f"{path} {digest_of(path)}" for path in inputs]
             # Without the root, so that checkouts in different places share their stamps.
             key = "\n".join([*linter, flags[source], *contents]).replace(str(ROOT), "")
-            stamps[Path(source)] = Stamp(STAMPS / hashlib.sha256(key.encode()).hexdigest(), inputs)
+            stamps[Path(source)] = Stamp(key, inputs)
     return stamps
 
 
-def passes(source: Path, stamp: Stamp | None) -> bool:
-    if stamp and stamp.path.exists():
+def units_of(sources: list[Path]) -> list[list[Path]]:
+    units: dict[Path, list[Path]] = {}
+    for source in sources:
+        stands_alone = source.name == "main.cc" or source.is_relative_to(ROOT / "tests")
+        units.setdefault(source if stands_alone else source.parent, []).append(source)
+    return list(units.values())
+
+
+def tidy(source: Path, *flags: str) -> bool:
+    argv = [*TIDY, "--extra-arg=-fno-caret-diagnostics", *flags, str(source)]
+    return subprocess.run(argv, check=False).returncode == 0
+
+
+def passes(unit: list[Path], stamps: dict[Path, Stamp]) -> bool:
+    known = [stamps[source] for source in unit if source in stamps]
+    stamp = Stamp("".join(one.key for one in known), [path for one in known for path in one.inputs])
+    has_stamp = len(known) == len(unit)
+    if has_stamp and stamp.path.exists():
         return True
-    argv = [*TIDY, "--extra-arg=-fno-caret-diagnostics", str(source)]
-    if subprocess.run(argv, check=False).returncode != 0:
-        return False
-    if stamp:
+    *others, last = unit
+    results = [tidy(last, *(f"--extra-arg=-include{other}" for other in others))]
+    results += [tidy(other, ONLY_USINGS) for other in others if USING.search(other.read_text())]
+    if has_stamp and all(results):
         stamp.record()
-    return True
+    return all(results)
 
 
 def main() -> int:
     STAMPS.mkdir(parents=True, exist_ok=True)
     stamps = find_stamps()
-    sources = [Path(name).resolve() for name in sys.argv[1:]]
+    units = units_of([Path(name).resolve() for name in sys.argv[1:]])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda source: passes(source, stamps.get(source)), sources))
+        results = list(pool.map(lambda unit: passes(unit, stamps), units))
     return 0 if all(results) else 1
 
 
