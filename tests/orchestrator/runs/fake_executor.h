@@ -96,7 +96,8 @@ class FakeExecutor final : public Executor {
     return changes;
   }
 
-  absl::StatusOr<v1::SnapshotResponse> Snapshot(const v1::SnapshotRequest& request) override {
+  absl::StatusOr<v1::SnapshotResponse> Snapshot(const v1::SnapshotRequest& request,
+                                                std::stop_token) override {
     const Tree tree = Held(request.workspace_id()).now;
     v1::SnapshotResponse response;
     *response.mutable_lease() = Lend(tree);
