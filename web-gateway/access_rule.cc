@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/addresses.h"
+#include "common/http/url.h"
 #include "common/ids.h"
 #include "web-gateway/replies.h"
 
@@ -36,12 +37,11 @@ bool HasLoopbackHost(const Request& request) {
 // Schemes are not compared, since a proxy in front may have ended TLS.
 bool IsCrossOrigin(const Request& request) {
   if (!request.head.has("Origin")) return false;
-  const std::pair<std::string, std::string> scheme_and_rest =
-      absl::StrSplit(request.Header("Origin"), absl::MaxSplits("://", 1));
-  const int usual_port = scheme_and_rest.first == "https" ? kHttpsPort : kHttpPort;
-  const auto origin = ParseHostPort(scheme_and_rest.second, usual_port);
-  const auto host = ParseHostPort(request.Header("Host"), usual_port);
-  return !origin || !host || !absl::EqualsIgnoreCase(origin->ToString(), host->ToString());
+  const std::string header = request.Header("Origin");
+  const std::optional<Url> origin = Url::Parse(header);
+  if (!origin || !absl::EqualsIgnoreCase(header, origin->Origin())) return true;
+  const auto host = ParseHostPort(request.Header("Host"), origin->secure ? kHttpsPort : kHttpPort);
+  return !host || !absl::EqualsIgnoreCase(origin->server.ToString(), host->ToString());
 }
 
 std::string BearerToken(const Request& request) {

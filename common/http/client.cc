@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "common/http/url.h"
 #include "common/status.h"
 
 namespace fixrunner {
@@ -56,7 +57,7 @@ class Transfer {
   }
 
   absl::Status SetHeaders() {
-    // Without this, curl waits a second for leave to send a large body.
+    // Without this, curl waits a second for permission to send a large body.
     headers_.reset(curl_slist_append(nullptr, "Expect:"));
     for (const auto& [name, value] : request_.headers) {
       const std::string line = absl::StrCat(name, ": ", value);
@@ -70,20 +71,11 @@ class Transfer {
     return absl::OkStatus();
   }
 
-  bool IsForLoopback() const {
-    const Owned<CURLU, curl_url_cleanup> url(curl_url());
-    char* part = nullptr;
-    curl_url_set(url.get(), CURLUPART_URL, request_.url.c_str(), 0);
-    if (curl_url_get(url.get(), CURLUPART_HOST, &part, 0) != CURLUE_OK) return false;
-    const std::string host = absl::AsciiStrToLower(part);
-    curl_free(part);
-    return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
-  }
-
   void SetOptions() {
     Set(CURLOPT_URL, request_.url.c_str());
     Set(CURLOPT_PROTOCOLS_STR, "http,https");
-    if (IsForLoopback()) Set(CURLOPT_PROXY, "");
+    const std::optional<Url> url = Url::Parse(request_.url);
+    if (url && IsLoopbackHost(url->server.host)) Set(CURLOPT_PROXY, "");
     Set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     if (request_.method == "HEAD") {
       Set(CURLOPT_NOBODY, 1L);

@@ -1,15 +1,14 @@
 #include "executor/interpreter/fetcher.h"
 
-#include <curl/curl.h>
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "common/status.h"
@@ -22,21 +21,9 @@ constexpr int kMaxRedirects = 5;
 constexpr size_t kMaxResponseBytes = 4 << 20;
 constexpr int kAnyPort = 0;
 
-std::string OriginOf(const Url& url) {
-  return absl::StrCat(url.secure ? "https://" : "http://", url.authority);
-}
-
 // `reference` may be relative to `base`.
 absl::StatusOr<Url> ResolveUrl(const std::string& base, const std::string& reference) {
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parser(curl_url(), curl_url_cleanup);
-  if (!base.empty()) curl_url_set(parser.get(), CURLUPART_URL, base.c_str(), 0);
-  char* text = nullptr;
-  std::optional<Url> url;
-  if (curl_url_set(parser.get(), CURLUPART_URL, reference.c_str(), 0) == CURLUE_OK &&
-      curl_url_get(parser.get(), CURLUPART_URL, &text, 0) == CURLUE_OK) {
-    url = Url::Parse(text);
-    curl_free(text);
-  }
+  const std::optional<Url> url = Url::Resolve(base, reference);
   if (!url || !url->credentials.empty()) {
     return absl::InvalidArgumentError(
         absl::StrCat(Quoted(reference), " is not an http or https URL without a login"));
@@ -97,13 +84,17 @@ absl::StatusOr<Fetcher> Fetcher::Create(const std::vector<std::string>& entries,
     std::string origin;
     std::string any_port;
     std::optional<Url> url;
-    if (RE2::FullMatch(lower, *kEntry, &origin, &any_port)) url = Url::Parse(origin);
+    if (RE2::FullMatch(lower, *kEntry, &origin, &any_port)) {
+      // No URL has a * in its host, so a letter stands in for it.
+      url = Url::Parse(absl::StrReplaceAll(origin, {{"*", "x"}}));
+    }
     if (!url) {
       return absl::InvalidArgumentError(
           absl::StrCat("INTERPRETER_ALLOWED_HOSTS takes entries such as https://api.example.com or "
                        "https://*.example.com:*, not ",
                        Quoted(entry)));
     }
+    if (absl::StrContains(origin, '*')) url->server.host[0] = '*';
     if (!any_port.empty()) url->server.port = kAnyPort;
     fetcher.grants_.push_back({entry, url->secure, url->server});
   }
@@ -118,7 +109,7 @@ std::vector<std::string> Fetcher::AllowedHosts() const {
 }
 
 absl::StatusOr<std::string> Fetcher::Admit(const Url& url) const {
-  const std::string origin = OriginOf(url);
+  const std::string origin = url.Origin();
   const HostPort& server = url.server;
   const bool granted = std::ranges::any_of(grants_, [&](const Grant& grant) {
     absl::string_view host = grant.server.host;
@@ -155,12 +146,12 @@ absl::StatusOr<Fetcher::Fetched> Fetcher::Fetch(HttpRequest request, absl::Time 
   for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
     ASSIGN_OR_RETURN(request.resolved, Admit(url));
     // From its parts, so that what was checked is what is contacted.
-    request.url = OriginOf(url) + url.target;
+    request.url = url.Origin() + url.target;
     request.timeout = deadline - absl::Now();
     ASSIGN_OR_RETURN(HttpResponse response, network_.send(request));
     if (!IsRedirect(response)) return Fetched{request.url, std::move(response)};
     ASSIGN_OR_RETURN(Url next, ResolveUrl(request.url, response.Header("location")));
-    PrepareRedirect(response.status, OriginOf(next) == OriginOf(url), request);
+    PrepareRedirect(response.status, next.Origin() == url.Origin(), request);
     url = std::move(next);
   }
   return absl::AbortedError(absl::StrCat("more than ", kMaxRedirects, " redirects"));

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "common/addresses.h"
 #include "common/http/client.h"
-#include "executor/proxy/url.h"
+#include "common/http/url.h"
 
 namespace fixrunner::executor {
 

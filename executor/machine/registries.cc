@@ -3,11 +3,10 @@
 #include <optional>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "common/http/url.h"
 #include "executor/machine/toolchain_table.h"
-#include "executor/proxy/url.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -36,24 +35,15 @@ void ReadSharedVariables(const Account& account, Registries& registries) {
 }  // namespace
 
 std::string Registries::Admit(absl::string_view manager, absl::string_view location) {
-  const size_t scheme_end = location.find("://");
-  if (scheme_end == absl::string_view::npos || absl::StartsWith(location, "file://")) {
+  if (!absl::StrContains(location, "://") || absl::StartsWith(location, "file://")) {
     const absl::string_view path = absl::StripPrefix(location, "file://");
     if (absl::StartsWith(path, "/")) paths.emplace(std::string(path));
     return std::string(location);
   }
-  const absl::string_view scheme = location.substr(0, scheme_end + 3);
-  absl::string_view rest = location.substr(scheme.size());
-  const auto parse = [&] {
-    return Url::Parse(absl::StrCat(absl::StripPrefix(scheme, "sparse+"), rest));
-  };
-  // A path may have an @ too. So may a password, and also a slash that leaves the URL malformed.
-  const size_t at = rest.rfind('@', parse() ? rest.find('/') : absl::string_view::npos);
-  if (at != absl::string_view::npos) rest.remove_prefix(at + 1);
-  rest = rest.substr(0, rest.find('?'));
-  if (const std::optional<Url> url = parse()) hosts.push_back(url->server);
-  if (scheme.size() + rest.size() < location.size()) withheld.emplace(manager);
-  return absl::StrCat(scheme, rest);
+  std::string kept = WithoutCredentials(location);
+  if (const auto url = Url::Parse(absl::StripPrefix(kept, "sparse+"))) hosts.push_back(url->server);
+  if (kept != location) withheld.emplace(manager);
+  return kept;
 }
 
 void OfferUpstream(const std::string& http, const std::string& https, Registries& registries) {

@@ -2,9 +2,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/http/url.h"
 #include "executor/machine/host_files.h"
 #include "executor/machine/registries.h"
-#include "executor/proxy/url.h"
 
 namespace fixrunner::executor {
 namespace {

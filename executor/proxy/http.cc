@@ -93,8 +93,8 @@ absl::StatusOr<ProxyRequest> ProxyRequest::Parse(absl::string_view head) {
 }
 
 std::string ProxyRequest::ForwardedHead(bool whole_url, absl::string_view more_headers) const {
-  std::string head = absl::StrCat(method, " ", whole_url ? "http://" + url->authority : "",
-                                  url->target, " ", version, kLineEnd);
+  std::string head = absl::StrCat(method, " ", whole_url ? url->Origin() : "", url->target, " ",
+                                  version, kLineEnd);
   absl::StrAppend(&head, "Host: ", url->authority, kLineEnd, headers, more_headers);
   if (body_bytes > 0 || (method != "GET" && method != "HEAD")) {
     absl::StrAppend(&head, "Content-Length: ", body_bytes, kLineEnd);

@@ -48,8 +48,8 @@ absl::StatusOr<Route> OpenUpstream(const std::string& setting, const Resolver& r
   ASSIGN_OR_RETURN(Connection connection, OpenAny(addresses, proxy->server, stop));
   Route route{.connection = std::move(connection), .through_proxy = true};
   if (!proxy->credentials.empty()) {
-    route.authorization =
-        absl::StrCat("Proxy-Authorization: Basic ", absl::Base64Escape(proxy->credentials), "\r\n");
+    route.authorization = absl::StrCat("Proxy-Authorization: Basic ",
+                                       absl::Base64Escape(proxy->DecodedCredentials()), "\r\n");
   }
   return route;
 }

@@ -5,9 +5,9 @@
 
 #include "absl/status/statusor.h"
 #include "common/addresses.h"
+#include "common/http/url.h"
 #include "executor/proxy/connection.h"
 #include "executor/proxy/install_proxy.h"
-#include "executor/proxy/url.h"
 
 namespace fixrunner::executor {
 

@@ -8,10 +8,10 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "common/http/url.h"
 #include "common/pause.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "executor/proxy/url.h"
 
 namespace fixrunner::executor::tensorlake {
 namespace {

@@ -4,9 +4,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/http/event_stream.h"
+#include "common/http/url.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "executor/proxy/url.h"
 #include "executor/tensorlake/json_reading.h"
 
 namespace fixrunner::executor::tensorlake {
@@ -64,8 +64,7 @@ absl::StatusOr<SandboxProxy> SandboxProxy::For(const Connection& connection,
     return SandboxProxy(connection, std::string(absl::StripSuffix(sandbox.url, "/")),
                         {{"Host", sandbox.id + ".local"}});
   }
-  return SandboxProxy(connection, (url->secure ? "https://" : "http://") + url->authority,
-                      {{"X-Tensorlake-Sandbox-Id", sandbox.id}});
+  return SandboxProxy(connection, url->Origin(), {{"X-Tensorlake-Sandbox-Id", sandbox.id}});
 }
 
 HttpRequest SandboxProxy::Request(std::string method, absl::string_view path) const {

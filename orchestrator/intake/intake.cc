@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "api/rules/run_request.h"
+#include "common/http/url.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
 #include <utility>
@@ -12,12 +13,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/http/url.h"
 #include "common/status.h"
 
 namespace fixrunner::orchestrator {
 namespace {
-
-constexpr int kHttpsPort = 443;
 
 // They are set while a git hook runs, and would lead git to the hook's repository.
 constexpr const char* kRepositoryVariables[] = {"GIT_DIR",
@@ -32,6 +32,16 @@ constexpr const char* kRepositoryVariables[] = {"GIT_DIR",
 
 void AppendForCurl(std::string* out, const std::string& address) {
   absl::StrAppend(out, absl::StrContains(address, ':') ? "[" + address + "]" : address);
+}
+
+// Narrow on purpose: git and its own libcurl must not find another host than the one that is
+// checked.
+bool IsPlainlyWritten(const Url& url, const std::string& text) {
+  static const LazyRE2 kLogin = {R"([\w.~%!$&'()*+,;=:-]*)"};
+  static const LazyRE2 kHost = {R"([\w:-]+(\.[\w-]+)*)"};
+  return RE2::FullMatch(url.credentials, *kLogin) && RE2::FullMatch(url.server.host, *kHost) &&
+         std::ranges::all_of(text, absl::ascii_isgraph) &&
+         absl::EqualsIgnoreCase(text, url.ToString());
 }
 
 }  // namespace
@@ -53,31 +63,21 @@ absl::StatusOr<GitRemote> RemoteForNetworkClient(const std::string& url, const A
   if (!absl::StartsWithIgnoreCase(url, "https://")) {
     return absl::PermissionDeniedError("a git URL sent over the network must begin with https://");
   }
-  // Narrow on purpose: curl must not find another host in it than the one that is checked.
-  static const LazyRE2 kUrl = {
-      R"((?i:https)://([\w.~%!$&'()*+,;=:-]*@)?)"
-      R"(((?:[\w-]+(?:\.[\w-]+)*|\[[[:xdigit:]:.]+\])(?::\d+)?)(/[!-~]*))"};
-  std::string credentials;
-  std::string authority;
-  std::string path;
-  std::optional<HostPort> target;
-  if (RE2::FullMatch(url, *kUrl, &credentials, &authority, &path)) {
-    target = ParseHostPort(absl::AsciiStrToLower(authority), kHttpsPort);
-  }
-  if (!target) {
+  const std::optional<Url> parsed = Url::Parse(url);
+  if (!parsed || !IsPlainlyWritten(*parsed, url)) {
     return absl::InvalidArgumentError("the git URL is not of the form https://host[:port]/path");
   }
-  ASSIGN_OR_RETURN(const std::vector<std::string> addresses, rule.Resolve(*target));
+  const HostPort& target = parsed->server;
+  ASSIGN_OR_RETURN(const std::vector<std::string> addresses, rule.Resolve(target));
 
-  GitRemote remote{
-      .url = absl::StrCat("https://", credentials, absl::AsciiStrToLower(authority), path),
-      .environment = {{"HOME", home},
-                      {"GIT_CONFIG_NOSYSTEM", "1"},
-                      {"GIT_ALLOW_PROTOCOL", "https"}},
-      .settings = {"http.followRedirects=false"}};
+  GitRemote remote{.url = parsed->ToString(),
+                   .environment = {{"HOME", home},
+                                   {"GIT_CONFIG_NOSYSTEM", "1"},
+                                   {"GIT_ALLOW_PROTOCOL", "https"}},
+                   .settings = {"http.followRedirects=false"}};
   // An IPv6 address is not looked up, and curl takes none as the name in a pin.
-  if (!absl::StrContains(target->host, ':')) {
-    remote.settings.push_back(absl::StrCat("http.curloptResolve=", target->host, ":", target->port,
+  if (!absl::StrContains(target.host, ':')) {
+    remote.settings.push_back(absl::StrCat("http.curloptResolve=", target.host, ":", target.port,
                                            ":", absl::StrJoin(addresses, ",", AppendForCurl)));
   }
   for (const char* name : {"PATH", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"}) {

@@ -13,6 +13,7 @@
 #include "absl/time/clock.h"
 #include "absl/types/span.h"
 #include "common/files.h"
+#include "common/http/url.h"
 #include "common/relative_path.h"
 #include "common/status.h"
 #include "common/subprocess.h"
@@ -254,22 +255,6 @@ absl::StatusOr<FetchedCommit> FetchGit(const v1::GitSource& source, const GitOpt
       Fetcher(std::move(remote), folder.path(), options).Fetch(source.ref());
   if (fetched.ok()) return fetched;
   return WithContext(fetched.status(), "cannot fetch " + Quoted(WithoutCredentials(source.url())));
-}
-
-std::string WithoutCredentials(absl::string_view url) {
-  const size_t scheme = url.find("://");
-  if (scheme == url.npos) return std::string(url);
-  const absl::string_view start = url.substr(0, scheme + 3);
-  absl::string_view rest = url.substr(start.size());
-  // A password that was pasted unescaped may hold a slash. Then what is before that is no host.
-  static const LazyRE2 kHost = {R"((.*@)?([^:@]*|\[.*\])(:\d+)?)"};
-  const std::string authority(rest.substr(0, rest.find('/')));
-  const size_t at = RE2::FullMatch(authority, *kHost) ? authority.rfind('@') : rest.rfind('@');
-  // Over ssh a bare name is no secret. Over https it is often a token.
-  const bool is_login =
-      absl::StrContains(start, "ssh") && !absl::StrContains(rest.substr(0, at), ':');
-  if (at != url.npos && !is_login) rest.remove_prefix(at + 1);
-  return absl::StrCat(start, rest.substr(0, rest.find('?')));
 }
 
 }  // namespace fixrunner::orchestrator

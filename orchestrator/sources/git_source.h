@@ -40,7 +40,4 @@ struct FetchedCommit {
 // limit is passed. DEADLINE_EXCEEDED: out of time. FAILED_PRECONDITION: git is missing or too old.
 absl::StatusOr<FetchedCommit> FetchGit(const v1::GitSource& source, const GitOptions& options);
 
-// The URL as it may be stored and shown.
-std::string WithoutCredentials(absl::string_view url);
-
 }  // namespace fixrunner::orchestrator

@@ -118,10 +118,11 @@ TEST_F(InstallProxyTest, AHostThatDoesNotResolveIsNotRefused) {
 }
 
 TEST_F(InstallProxyTest, ForwardsOnePlainRequestAndNothingAfterIt) {
-  const Peer client = Ask("POST http://" + mirror_ +
-                          "/a?b HTTP/1.1\r\nHost: elsewhere\r\nProxy-Connection: keep-alive\r\n"
-                          "Accept: */*\r\ncontent-length: 4\r\n\r\nbody"
-                          "GET http://other.test/ HTTP/1.1\r\n\r\n");
+  const Peer client =
+      Ask("POST http://" + mirror_ +
+          "/a/../%2Fa?b HTTP/1.1\r\nHost: elsewhere\r\nProxy-Connection: keep-alive\r\n"
+          "Accept: */*\r\ncontent-length: 4\r\n\r\nbody"
+          "GET http://other.test/ HTTP/1.1\r\n\r\n");
   const Peer server = server_.Accept();
   server.Send("HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nConnection: keep-alive\r\n\r\nyes");
   server.StopSending();
@@ -129,7 +130,7 @@ TEST_F(InstallProxyTest, ForwardsOnePlainRequestAndNothingAfterIt) {
   EXPECT_EQ(client.ReadToEnd(), "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nyes");
   client.StopSending();
   EXPECT_EQ(server.ReadToEnd(),
-            "POST /a?b HTTP/1.1\r\nHost: " + mirror_ +
+            "POST /a/../%2Fa?b HTTP/1.1\r\nHost: " + mirror_ +
                 "\r\nAccept: */*\r\nContent-Length: 4\r\nConnection: close\r\n\r\nbody");
 }
 

@@ -65,8 +65,8 @@ TEST(AccessRuleTest, ComparesOriginsByHostAndPort) {
   EXPECT_EQ(CheckOrigin("a.test:8787", "https://A.test:8787"), kAllowed);
   EXPECT_EQ(CheckOrigin("a.test", "https://a.test"), kAllowed);
   EXPECT_EQ(CheckOrigin("a.test:443", "https://a.test"), kAllowed);
-  for (const char* origin :
-       {"http://a.test", "http://a.test:1", "http://b.test:8787", "null", ""}) {
+  for (const char* origin : {"http://a.test", "http://a.test:1", "http://b.test:8787",
+                             "http://b.test@a.test:8787", "http://a.test:8787/b", "null", ""}) {
     EXPECT_EQ(CheckOrigin("a.test:8787", origin), 403) << origin;
   }
 }

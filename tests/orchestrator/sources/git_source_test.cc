@@ -151,8 +151,8 @@ TEST_F(GitSourceTest, ANetworkClientGetsOnlyHttpsToAllowedAddresses) {
        {url_, origin_.path().string(), "http://" + place, "ssh://" + place, "https://" + place}) {
     EXPECT_EQ(Fetch(url).status().code(), kPermissionDenied) << url;
   }
-  for (const std::string& url :
-       {"https://a@b@" + place, "https://a\\@" + place, "https://%6c" + place}) {
+  for (const std::string& url : {"https://a@b@" + place, "https://a\\@" + place,
+                                 "https://%6c" + place, "https:///" + place}) {
     EXPECT_EQ(Fetch(url).status().code(), kInvalidArgument) << url;
   }
   EXPECT_FALSE(server.Contacted());
@@ -181,17 +181,6 @@ TEST(GitRemoteTest, ANetworkClientGetsNoRedirectAndNoneOfTheOperatorsSettings) {
   EXPECT_EQ(remote.environment.at("HOME"), "/empty");
   EXPECT_THAT(remote.environment, Not(Contains(Key("GIT_ASKPASS"))));
   EXPECT_THAT(RemoteForOwner("https://localhost/r").environment, Contains(Key("GIT_ASKPASS")));
-}
-
-TEST(GitUrlTest, LosesItsCredentialsAndNothingElse) {
-  for (const char* url : {"https://me:secret@host/r", "https://token@host/r",
-                          "https://me:a/b@c@host/r", "https://host/r?token=secret"}) {
-    EXPECT_EQ(WithoutCredentials(url), "https://host/r");
-  }
-  for (const char* url : {"git@host:a/r.git", "ssh://git@host:22/r", "https://host/@scope/r",
-                          "https://host:8443/@scope/r", "/a/r"}) {
-    EXPECT_EQ(WithoutCredentials(url), url);
-  }
 }
 
 }  // namespace
