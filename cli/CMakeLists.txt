@@ -1,4 +1,3 @@
-add_subdirectory(client)
 add_subdirectory(commands)
 add_subdirectory(evals)
 add_subdirectory(folder)

@@ -1,4 +1,5 @@
-fixrunner_library(gateway . common api_chat api_json api_rules http_client rpc Poco::Net nlohmann_json::nlohmann_json)
+fixrunner_library(gateway . common api_chat api_client api_json api_rules http_client
+                  Poco::Net nlohmann_json::nlohmann_json)
 add_subdirectory(routes)
 add_subdirectory(ui)
 fixrunner_program(fixrunner-gateway gateway_routes)

@@ -2,18 +2,26 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "api/client/client.h"
 #include "common/addresses.h"
 #include "common/daemon.h"
 #include "common/files.h"
 #include "common/status.h"
-#include "web-gateway/chat_client.h"
-#include "web-gateway/evaluations_client.h"
 #include "web-gateway/http_server.h"
-#include "web-gateway/operations_client.h"
 #include "web-gateway/routes/routes.h"
 
 namespace fixrunner::gateway {
 namespace {
+
+constexpr absl::Duration kReadTimeout = absl::Seconds(30);
+
+// Says whose fault it is where gRPC's own words do not.
+absl::Status ExplainFailure(const absl::Status& status) {
+  if (absl::IsUnauthenticated(status)) {
+    return absl::InternalError("the gateway's ACCESS_TOKEN is not the orchestrator's");
+  }
+  return IsLostContact(status) ? WithContext(status, "the orchestrator could not answer") : status;
+}
 
 // The API is of use without the UI.
 UiFiles InstalledUi() {
@@ -34,15 +42,12 @@ absl::Status Serve(const Settings& settings) {
   const AccessRule access(token);
   const UiFiles ui = InstalledUi();
   ASSIGN_OR_RETURN(const Tls tls, Tls::ForCaller(settings));
-  Connection connection(settings.Text(Setting::kOrchestratorAddress), token, tls);
-  OperationsClient operations(connection);
-  ChatClient chat(connection);
-  OrchestratorClient orchestrator(connection);
-  EvaluationsClient evaluations(connection);
+  Client orchestrator({.address = settings.Text(Setting::kOrchestratorAddress),
+                       .token = token,
+                       .tls = tls,
+                       .timeouts = {{rpc::kRead, kReadTimeout}, {rpc::kBulkRead, kReadTimeout}},
+                       .explain = ExplainFailure});
   const Router router = AllRoutes({.orchestrator = orchestrator,
-                                   .chat = chat,
-                                   .evaluations = evaluations,
-                                   .operations = operations,
                                    .access = access,
                                    .ui = ui,
                                    .max_json_bytes = settings.Number(Setting::kMaxJsonBytes),
@@ -55,7 +60,7 @@ absl::Status Serve(const Settings& settings) {
   ASSIGN_OR_RETURN(const auto server, HttpServer::Start(address, answer));
   AnnounceAndAwaitStop("http://" + address.ToString());
   // The server waits for its handlers, and they for their calls.
-  connection.CancelAll();
+  orchestrator.CancelAll();
   return absl::OkStatus();
 }
 

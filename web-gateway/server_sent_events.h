@@ -3,9 +3,11 @@
 #include <functional>
 #include <iosfwd>
 
-#include "web-gateway/orchestrator_client.h"
+#include "api/client/client.h"
 
 namespace fixrunner::gateway {
+
+using EventStream = MessageStream<v1::RunEvent>;
 
 // As a server-sent event whose id is the event's number.
 void WriteEvent(const v1::RunEvent& event, std::ostream& out);

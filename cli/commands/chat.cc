@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_join.h"
 #include "api/chat/chat_json.h"
-#include "cli/client/chat_client.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/interrupts.h"
 #include "cli/commands/session.h"
@@ -35,15 +34,17 @@ absl::StatusOr<ExitCode> Execute(const ChatOptions& options, const GlobalOptions
 
   ChatView view(Style::Of(STDERR_FILENO));
   bool met_limit = false;
-  const absl::Status status =
-      AskChat(client->connection(), request, [&](const v1::ChatEvent& event) {
-        met_limit = event.done().stopped_by() != v1::ChatEvent::Done::LIMIT_UNSPECIFIED;
-        if (options.json) return Print(PrintableJson(EventLine(event))).status();
-        const ChatView::Output output = view.Show(event);
-        absl::Status printed = Print(output.out).status();
-        Tell(output.err);
-        return printed;
-      });
+  const auto events = client->Open(rpc::kAsk, request);
+  absl::Status status;
+  for (std::optional<v1::ChatEvent> event; status.ok() && (event = events->Next());) {
+    met_limit = event->done().stopped_by() != v1::ChatEvent::Done::LIMIT_UNSPECIFIED;
+    const ChatView::Output output = options.json
+                                        ? ChatView::Output{.out = PrintableJson(EventLine(*event))}
+                                        : view.Show(*event);
+    status = Print(output.out).status();
+    Tell(output.err);
+  }
+  if (status.ok()) status = *events->end();
   if (status.ok()) return met_limit ? ExitCode::kFailure : ExitCode::kSuccess;
   Print(options.json ? PrintableJson(ErrorLine(status)) : view.EndLine()).IgnoreError();
   return status;

@@ -2,6 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "api/client/queries.h"
 #include "api/json/public_json.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/fix_plan.h"
@@ -61,12 +62,12 @@ class Fix {
 
     StatusLine status(style_);
     status.Show("sending the source");
-    const auto send = [&](const Client::UploadWriter& write) {
+    const auto send = [&](const UploadWriter& write) {
       if (plan_.folder.empty()) return SendZip(plan_.zip, write);
       return SendFiles(plan_.folder, paths_, write, options_.apply ? &uploaded_ : nullptr);
     };
-    ASSIGN_OR_RETURN(const std::string upload_id, client_->Upload(send));
-    plan_.request.mutable_source()->set_upload_id(upload_id);
+    ASSIGN_OR_RETURN(const auto upload, client_->Send(rpc::kUploadSource, send));
+    plan_.request.mutable_source()->set_upload_id(upload.upload_id());
     return absl::OkStatus();
   }
 
@@ -76,26 +77,30 @@ class Fix {
     const bool fetches = plan_.request.source().has_git();
     if (!fetches) interrupts_.OnFirst(nullptr);
     status.Show(fetches ? "fetching the repository" : "starting");
-    ASSIGN_OR_RETURN(const std::string id, client_->StartRun(plan_.request));
+    v1::StartRunRequest start;
+    *start.mutable_run() = plan_.request;
+    start.set_single_use_upload(true);
+    ASSIGN_OR_RETURN(const v1::StartRunResponse started, client_->Call(rpc::kStartRun, start));
+    const std::string& id = started.run_id();
     session_.OwnRun(id);
     interrupts_.OnFirst([&] {
       status.Print("Cancelling the run. Interrupt again to leave without waiting.\n");
       // If this fails, the end of the stream below cancels the run.
-      client_->CancelRun(id).IgnoreError();
+      client_->Call(rpc::kCancelRun, id).IgnoreError();
     });
     const absl::Cleanup forget_action = [&] { interrupts_.OnFirst(nullptr); };
 
-    ASSIGN_OR_RETURN(const v1::Run accepted, client_->GetRun(id, /*brief=*/true));
+    ASSIGN_OR_RETURN(const v1::Run accepted, ReadRun(*client_, id, /*brief=*/true));
     status.Print(Introduction(accepted));
     Progress progress(style_, options_.verbose);
-    const absl::Status followed = client_->FollowRun(id, [&](const v1::RunEvent& event) {
+    const absl::Status followed = FollowRun(*client_, id, [&](const v1::RunEvent& event) {
       status.Print(progress.Take(event));
       status.Show(progress.activity(), progress.last_output());
     });
     if (!followed.ok()) return WithContext(followed, "lost contact with run " + ShortId(id));
     session_.OwnRun("");
     status.Print("\n");
-    return client_->GetRun(id, /*brief=*/false);
+    return ReadRun(*client_, id, /*brief=*/false);
   }
 
   std::string Introduction(const v1::Run& run) const {
@@ -116,7 +121,8 @@ class Fix {
       Tell("\nThere is no verified change, so nothing was written.\n");
       return absl::OkStatus();
     }
-    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change, client_->ReadChange(run.id()));
+    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change,
+                     ReadChange(*client_, run.id(), /*with_files=*/true));
     interrupts_.Postpone();
     Tell("\n");
     if (options_.output) {

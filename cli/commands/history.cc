@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
+#include "api/client/queries.h"
 #include "api/json/eval_json.h"
 #include "api/json/trajectory.h"
-#include "cli/client/eval_client.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/session.h"
 #include "cli/commands/values.h"
@@ -37,7 +37,7 @@ absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions
   }
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
-  ASSIGN_OR_RETURN(const v1::ListRunsResponse page, client->ListRuns(request));
+  ASSIGN_OR_RETURN(const v1::ListRunsResponse page, client->Call(rpc::kListRuns, request));
   if (options.json) return Print(JsonText(page));
   if (page.runs().empty()) {
     Tell(options.status ? "No run has that status.\n" : "No runs yet.\n");
@@ -50,9 +50,11 @@ absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions
 
 absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOptions& global) {
   if (options.limit < 1) return absl::InvalidArgumentError("--limit must be at least 1");
+  v1::ListEvalsRequest request;
+  request.set_limit(options.limit);
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
-  ASSIGN_OR_RETURN(const v1::ListEvalsResponse page, EvalClient(*client).List(options.limit));
+  ASSIGN_OR_RETURN(const v1::ListEvalsResponse page, client->Call(rpc::kListEvals, request));
   if (options.json) return Print(JsonText(page));
   if (page.evals().empty()) {
     Tell("No evaluations yet.\n");
@@ -66,7 +68,7 @@ absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOption
 absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
-  ASSIGN_OR_RETURN(const auto comparison, EvalClient(*client).Compare(options.a, options.b));
+  ASSIGN_OR_RETURN(const auto comparison, ReadComparison(*client, options.a, options.b));
   return Print(options.json ? JsonText(comparison)
                             : ComparisonText(comparison, Style::Of(STDOUT_FILENO)));
 }
@@ -75,9 +77,9 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   const Style style = Style::Of(STDOUT_FILENO);
-  absl::StatusOr<v1::Run> found = client->GetRun(options.run_id, /*brief=*/options.diff);
+  absl::StatusOr<v1::Run> found = ReadRun(*client, options.run_id, /*brief=*/options.diff);
   if (absl::IsNotFound(found.status())) {
-    const auto eval = EvalClient(*client).Get(options.run_id, v1::GetEvalRequest::DETAIL_RESULTS);
+    const auto eval = ReadEval(*client, options.run_id, v1::GetEvalRequest::DETAIL_RESULTS);
     if (eval.ok() && (options.diff || options.logs || options.transcript || options.trajectory)) {
       return absl::InvalidArgumentError(absl::StrCat(
           ShortId(eval->id()),
@@ -88,13 +90,14 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
   }
   ASSIGN_OR_RETURN(const v1::Run run, std::move(found));
   if (options.diff) {
-    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change, client->ReadChange(run.id()));
+    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change,
+                     ReadChange(*client, run.id(), /*with_files=*/false));
     // A file or a pipe gets the exact bytes, which `git apply` needs.
     return Print(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style) : change.diff());
   }
   if (options.json) return Print(JsonText(run));
   if (options.transcript || options.trajectory) {
-    ASSIGN_OR_RETURN(const auto transcript, client->ReadTranscript(run.id()));
+    ASSIGN_OR_RETURN(const auto transcript, ReadTranscript(*client, run.id()));
     ASSIGN_OR_RETURN(const std::string trajectory, ToTrajectory(run, transcript));
     return Print(options.trajectory ? PrintableJson(trajectory) + "\n"
                                     : TranscriptText(transcript, style));
@@ -105,9 +108,9 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
 absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
-  absl::StatusOr<v1::RunSummary> cancelled = client->CancelRun(options.run_id);
+  absl::StatusOr<v1::RunSummary> cancelled = client->Call(rpc::kCancelRun, options.run_id);
   if (absl::IsNotFound(cancelled.status())) {
-    const absl::StatusOr<v1::Eval> eval = EvalClient(*client).Cancel(options.run_id);
+    const absl::StatusOr<v1::Eval> eval = client->Call(rpc::kCancelEval, options.run_id);
     if (eval.ok()) {
       return Print(
           absl::StrCat("Evaluation ", ShortId(eval->id()), " is ", EnumName(eval->state()), ".\n"));

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "cli/services/client_options.h"
 #include "common/addresses.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -53,11 +54,10 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const GlobalOptions& glob
 absl::StatusOr<Client*> Session::Connect(Match match) {
   if (server_) {
     ASSIGN_OR_RETURN(const Tls tls, Tls::ForCaller(settings_));
-    return &client_.emplace(
-        Endpoint{.address = *server_, .token = settings_.Text(Setting::kAccessToken), .tls = tls});
+    return &client_.emplace(ForServer(*server_, settings_.Text(Setting::kAccessToken), tls));
   }
   ASSIGN_OR_RETURN(const StartedBy started_by, lease_.AwaitReady());
-  client_.emplace(Endpoint{.address = settings_.OwnerSocket(), .is_supervised = true});
+  client_.emplace(ForOwnerSocket(settings_.OwnerSocket()));
   if (started_by != StartedBy::kThisCommand) RETURN_IF_ERROR(CheckSettings(started_by, match));
   return &*client_;
 }
@@ -74,7 +74,7 @@ absl::Status Session::CheckSettings(StartedBy started_by, Match match) {
   }
   if (wanted.empty()) return absl::OkStatus();
 
-  ASSIGN_OR_RETURN(const v1::Config config, client_->GetConfig());
+  ASSIGN_OR_RETURN(const v1::Config config, client_->Call(rpc::kGetConfig));
   std::vector<std::string> differences;
   for (const auto& [key, value] : wanted) {
     const auto theirs = config.settings().find(key);

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "cli/client/client.h"
+#include "api/client/client.h"
 #include "cli/commands/options.h"
 #include "cli/services/service_lease.h"
 #include "common/settings.h"

@@ -15,7 +15,7 @@ namespace fixrunner::cli {
 absl::StatusOr<ExitCode> Execute(const DoctorOptions& /*options*/, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kAll));
-  ASSIGN_OR_RETURN(const v1::DiagnoseResponse diagnosis, client->Diagnose());
+  ASSIGN_OR_RETURN(const v1::DiagnoseResponse diagnosis, client->Call(rpc::kDiagnose));
   RETURN_IF_ERROR(Print(FindingsText(diagnosis, Style::Of(STDOUT_FILENO))).status());
   const bool healthy = std::ranges::none_of(diagnosis.findings(), [](const v1::Finding& finding) {
     return finding.level() == v1::Finding::LEVEL_PROBLEM;
@@ -25,9 +25,11 @@ absl::StatusOr<ExitCode> Execute(const DoctorOptions& /*options*/, const GlobalO
 
 absl::StatusOr<ExitCode> Execute(const GcOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const int64_t seconds, ParseAgeSeconds("--older-than", options.older_than));
+  v1::CollectGarbageRequest request;
+  request.set_older_than_seconds(seconds);
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
-  ASSIGN_OR_RETURN(const v1::CollectGarbageResponse removed, client->CollectGarbage(seconds));
+  ASSIGN_OR_RETURN(const auto removed, client->Call(rpc::kCollectGarbage, request));
   return Print(GarbageText(removed));
 }
 

@@ -3,9 +3,9 @@
 #include <cstring>
 
 #include "absl/cleanup/cleanup.h"
+#include "api/client/queries.h"
 #include "api/json/eval_json.h"
 #include "api/rules/evaluation.h"
-#include "cli/client/eval_client.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/interrupts.h"
 #include "cli/commands/session.h"
@@ -60,14 +60,15 @@ std::string Introduction(const v1::Eval& eval, Style style) {
                             "only checks the tasks.\n");
 }
 
-absl::Status Follow(const v1::Eval& started, EvalClient& client, Interrupts& interrupts,
+absl::Status Follow(const v1::Eval& started, Client& client, Interrupts& interrupts,
                     StatusLine& status) {
   const Style style = Style::Of(STDERR_FILENO);
   const std::string& id = started.id();
   status.Print(Introduction(started, style));
   interrupts.OnFirst([&] {
     status.Print("Cancelling the evaluation. Interrupt again to leave without waiting.\n");
-    client.Cancel(id).IgnoreError();  // The state that is printed below shows a failure.
+    // The state that is printed below shows a failure.
+    client.Call(rpc::kCancelEval, id).IgnoreError();
   });
   const absl::Cleanup forget_action = [&] { interrupts.OnFirst(nullptr); };
 
@@ -82,14 +83,14 @@ absl::Status Follow(const v1::Eval& started, EvalClient& client, Interrupts& int
       status.Print(EvalProgress(eval) + "\n");
   };
   for (int resumes = 0;; ++resumes) {
-    const absl::Status followed = client.Follow(id, show);
+    const absl::Status followed = FollowEval(client, id, show);
     if (!followed.ok()) {
       return WithContext(followed, "lost contact; to go on, use --resume " + ShortId(id));
     }
     if (state != v1::Eval::STATE_INTERRUPTED || resumes == kMaxResumes || interrupts.happened()) {
       return absl::OkStatus();
     }
-    RETURN_IF_ERROR(client.Resume(id).status());
+    RETURN_IF_ERROR(client.Call(rpc::kResumeEval, id).status());
   }
 }
 
@@ -115,11 +116,11 @@ absl::StatusOr<std::string> RunToItsEnd(const EvalOptions& options,
                                         std::optional<Submission> submission, Client& client,
                                         Interrupts& interrupts) {
   StatusLine status(Style::Of(STDERR_FILENO));
-  EvalClient evals(client);
-  ASSIGN_OR_RETURN(const v1::Eval started, submission ? std::move(*submission).Start(client, status)
-                                                      : evals.Resume(*options.resume));
+  ASSIGN_OR_RETURN(const v1::Eval started, submission
+                                               ? std::move(*submission).Start(client, status)
+                                               : client.Call(rpc::kResumeEval, *options.resume));
   submission.reset();
-  RETURN_IF_ERROR(Follow(started, evals, interrupts, status));
+  RETURN_IF_ERROR(Follow(started, client, interrupts, status));
   status.Print("\n");
   return started.id();
 }
@@ -145,8 +146,9 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
                    RunToItsEnd(options, std::move(submission), *client, interrupts));
 
   ASSIGN_OR_RETURN(const v1::Eval eval,
-                   EvalClient(*client).Get(id, options.out ? v1::GetEvalRequest::DETAIL_NAMED_TESTS
-                                                           : v1::GetEvalRequest::DETAIL_RESULTS));
+                   ReadEval(*client, id,
+                            options.out ? v1::GetEvalRequest::DETAIL_NAMED_TESTS
+                                        : v1::GetEvalRequest::DETAIL_RESULTS));
   const absl::StatusOr<ExitCode> printed =
       Print(options.json ? PrintableJson(ToJson(eval, JsonLayout::kIndented)) + "\n"
                          : EvalText(eval, Style::Of(STDOUT_FILENO)));

@@ -2,7 +2,6 @@
 
 #include "absl/strings/match.h"
 #include "api/rules/evaluation.h"
-#include "cli/client/eval_client.h"
 #include "cli/evals/predictions.h"
 #include "cli/folder/upload.h"
 #include "cli/view/printable.h"
@@ -34,15 +33,16 @@ absl::Status ChooseEngine(const EvalOptions& options, v1::RunRequest& run) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> Upload(const LocalSource& local, const std::set<fs::path>& answers,
-                                   Client& client) {
-  if (local.folder.empty()) return client.Upload(std::bind_front(SendZip, local.zip));
+absl::StatusOr<v1::UploadSourceResponse> Upload(const LocalSource& local,
+                                                const std::set<fs::path>& answers, Client& client) {
+  if (local.folder.empty())
+    return client.Send(rpc::kUploadSource, std::bind_front(SendZip, local.zip));
   ASSIGN_OR_RETURN(std::vector<std::string> paths, ListSourceFiles(local.folder));
   std::erase_if(paths,
                 [&](const std::string& path) { return answers.contains(local.folder / path); });
   if (paths.empty())
     return Refuse(local.folder.string(), " has no files, or only ones that git ignores");
-  return client.Upload([&](const Client::UploadWriter& write) {
+  return client.Send(rpc::kUploadSource, [&](const UploadWriter& write) {
     return SendFiles(local.folder, paths, write, /*sent=*/nullptr);
   });
 }
@@ -88,23 +88,31 @@ absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
 
 absl::StatusOr<v1::Eval> Submission::Start(Client& client, StatusLine& status) && {
   std::map<fs::path, std::string> uploads;
-  std::vector<v1::EvalTask> tasks;
   for (SuiteTask& one : suite.tasks) {
     if (one.task.source().has_upload_id()) {
       std::string& id = uploads[one.local.folder / one.local.zip];
       if (id.empty()) {
         status.Show("sending the sources", PrintableLine(one.task.id()));
-        const absl::StatusOr<std::string> uploaded = Upload(one.local, suite.answers, client);
+        const auto uploaded = Upload(one.local, suite.answers, client);
         if (!uploaded.ok()) return WithContext(uploaded.status(), one.place);
-        id = *uploaded;
+        id = uploaded->upload_id();
       }
       one.task.mutable_source()->set_upload_id(id);
     }
-    tasks.push_back(std::move(one.task));
   }
 
   status.Show("checking the tasks");
-  absl::StatusOr<v1::Eval> eval = EvalClient(client).Start(plan, std::move(tasks));
+  const auto send_tasks = [&](const Client::Writer<v1::StartEvalRequest>& write) {
+    v1::StartEvalRequest message;
+    *message.mutable_plan() = plan;
+    message.set_single_use_uploads(true);
+    for (SuiteTask& one : suite.tasks) {
+      *message.add_tasks() = std::move(one.task);
+      if (!write(std::exchange(message, {}))) break;
+    }
+    return absl::OkStatus();
+  };
+  absl::StatusOr<v1::Eval> eval = client.Send(rpc::kStartEval, send_tasks);
   if (eval.ok()) return eval;
   for (const auto& [id, index] : suite.by_id) {
     if (absl::StartsWith(eval.status().message(), "task " + Quoted(id))) {

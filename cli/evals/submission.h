@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/client/client.h"
+#include "api/client/client.h"
 #include "cli/evals/suite.h"
 #include "cli/view/status_line.h"
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "api/client/queries.h"
 #include "api/json/enum_names.h"
 #include "api/rules/test_ids.h"
 #include "common/files.h"
@@ -44,10 +45,10 @@ std::string ModelName(const v1::EvalPlan& plan) {
 
 // The listed tests, by whether they passed with the patch. A task without targets has ours.
 OrderedJson TestsStatus(const v1::NamedTests& named, const v1::Evidence& evidence,
-                        const std::vector<v1::TestResult>& results) {
+                        const v1::ListTestsResponse& results) {
   std::set<absl::string_view> known;
   std::map<absl::string_view, v1::TestResult::Status> statuses;
-  for (const v1::TestResult& test : results) {
+  for (const v1::TestResult& test : results.tests()) {
     known.insert(test.id());
     statuses.emplace(test.id(), test.status());
   }
@@ -107,7 +108,7 @@ class HarnessRun {
     // A check's run holds the reference fix, which is no prediction. A deleted run holds nothing.
     absl::StatusOr<v1::Run> run = v1::Run();
     if (!result.run_id().empty() && result.run_id() != task.check().run_id()) {
-      run = client_.GetRun(result.run_id(), /*brief=*/false);
+      run = ReadRun(client_, result.run_id(), /*brief=*/false);
     }
     if (absl::IsNotFound(run.status())) run = v1::Run();
     RETURN_IF_ERROR(run.status());
@@ -147,7 +148,7 @@ class HarnessRun {
         std::find_if(run.attempts().rbegin(), run.attempts().rend(),
                      [](const auto& one) { return one.phase() == v1::PHASE_AFTER_PATCH; });
     if (tested != run.attempts().rend()) {
-      ASSIGN_OR_RETURN(const auto results, client_.ListTests(run.id(), tested->number()));
+      ASSIGN_OR_RETURN(const auto results, ReadTests(client_, run.id(), tested->number()));
       report["tests_status"] = TestsStatus(task.tests(), run.evidence(), results);
       RETURN_IF_ERROR(
           Write(logs / "test_output.txt", tested->command().stdout() + tested->command().stderr()));

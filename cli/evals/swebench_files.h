@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "cli/client/client.h"
+#include "api/client/client.h"
 #include "fixrunner/v1/evaluation.pb.h"
 
 namespace fixrunner::cli {

@@ -1,1 +1,1 @@
-fixrunner_library(cli_folder . cli_client api_rules)
+fixrunner_library(cli_folder . api_client api_rules)

@@ -23,7 +23,7 @@ absl::Status Unreadable(const std::filesystem::path& path, const absl::Status& c
 }  // namespace
 
 absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<std::string>& paths,
-                       const Client::UploadWriter& write, Fingerprints* sent) {
+                       const UploadWriter& write, Fingerprints* sent) {
   ASSIGN_OR_RETURN(const UniqueFd root, OpenFile(folder, O_PATH | O_DIRECTORY));
   v1::UploadSourceRequest message;
   message.set_filename(ToValidUtf8(folder.filename().string()));
@@ -54,7 +54,7 @@ absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<st
   return absl::OkStatus();
 }
 
-absl::Status SendZip(const std::filesystem::path& zip, const Client::UploadWriter& write) {
+absl::Status SendZip(const std::filesystem::path& zip, const UploadWriter& write) {
   const absl::StatusOr<UniqueFd> file = OpenFile(zip, O_RDONLY);
   if (!file.ok()) return absl::FailedPreconditionError(file.status().message());
   v1::UploadSourceRequest message;

@@ -1,1 +1,1 @@
-fixrunner_library(cli_services . cli_client)
+fixrunner_library(cli_services . api_client)

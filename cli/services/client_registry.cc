@@ -6,7 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "cli/client/client.h"
+#include "cli/services/client_options.h"
 #include "cli/services/control_socket.h"
 
 namespace fixrunner::cli {
@@ -54,7 +54,7 @@ void ClientRegistry::Hear(Guest& guest) {
   // The orchestrator sees the broken stream too, but if it were stopped first it would take the
   // run for one to begin again.
   const absl::Status cancelled =
-      Client({.address = owner_socket_, .is_supervised = true}).CancelRun(guest.run_id).status();
+      Client(ForOwnerSocket(owner_socket_)).Call(rpc::kCancelRun, guest.run_id).status();
   if (!cancelled.ok()) {
     LogSupervisorEvent(absl::StrCat("cannot cancel run ", guest.run_id, ": ", cancelled.message()));
   }

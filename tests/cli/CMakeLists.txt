@@ -1,1 +1,1 @@
-fixrunner_test(cli_test . cli rpc)
+fixrunner_test(cli_test . cli)

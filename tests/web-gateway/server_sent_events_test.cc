@@ -9,21 +9,23 @@ namespace fixrunner::gateway {
 namespace {
 
 // Gives no event, and ends once its readers have waited for `length` in all. No real time passes.
-class QuietStream : public EventStream {
+class QuietCall : public RpcCall {
  public:
-  QuietStream(absl::Duration length, absl::Status ending) : left_(length), ending_(ending) {}
+  QuietCall(absl::Duration length, absl::Status ending) : left_(length), ending_(ending) {}
 
-  std::optional<v1::RunEvent> Next(absl::Duration timeout) override {
-    left_ -= timeout;
-    if (left_ <= absl::ZeroDuration()) end_ = ending_;
-    return std::nullopt;
+  bool Write(const google::protobuf::MessageLite& /*message*/, bool /*is_last*/) override {
+    return true;
   }
-  const std::optional<absl::Status>& end() const override { return end_; }
+  void WritesDone() override {}
+  bool Read(google::protobuf::MessageLite& /*message*/, absl::Duration timeout) override {
+    left_ -= timeout;
+    if (left_ <= absl::ZeroDuration()) end = ending_;
+    return false;
+  }
 
  private:
   absl::Duration left_;
   absl::Status ending_;
-  std::optional<absl::Status> end_;
 };
 
 std::string Relay(EventStream& events, bool client_left) {
@@ -33,18 +35,18 @@ std::string Relay(EventStream& events, bool client_left) {
 }
 
 TEST(RelayEventsTest, SendsACommentEveryFifteenQuietSeconds) {
-  QuietStream events(absl::Seconds(40), absl::OkStatus());
+  EventStream events(std::make_unique<QuietCall>(absl::Seconds(40), absl::OkStatus()));
   EXPECT_EQ(Relay(events, /*client_left=*/false), ": keep-alive\n\n: keep-alive\n\n");
 }
 
 TEST(RelayEventsTest, DoesNotWaitForTheRunOnceTheClientHasLeft) {
-  QuietStream events(absl::Seconds(2), absl::OkStatus());
+  EventStream events(std::make_unique<QuietCall>(absl::Seconds(2), absl::OkStatus()));
   Relay(events, /*client_left=*/true);
   EXPECT_EQ(events.end(), std::nullopt);
 }
 
 TEST(RelayEventsTest, SaysWhenTheStreamBroke) {
-  QuietStream events(absl::Seconds(1), absl::UnavailableError("gone"));
+  EventStream events(std::make_unique<QuietCall>(absl::Seconds(1), absl::UnavailableError("gone")));
   EXPECT_THAT(Relay(events, /*client_left=*/false), testing::StartsWith(": interrupted"));
 }
 

@@ -26,7 +26,7 @@ std::string OfferedToken(const Request& request) {
 absl::StatusOr<Reply> AuthState(const Gateway& gateway, const Request& request,
                                 const PathParameters&) {
   // It must answer while the orchestrator is away.
-  const v1::Config config = gateway.orchestrator.GetConfig().value_or(v1::Config());
+  const v1::Config config = gateway.orchestrator.Call(rpc::kGetConfig).value_or(v1::Config());
   const auto or_null = [](const std::string& text) {
     return text.empty() ? nlohmann::json() : nlohmann::json(text);
   };

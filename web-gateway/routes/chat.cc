@@ -5,7 +5,6 @@
 #include "api/chat/chat_json.h"
 #include "api/chat/program.h"
 #include "common/status.h"
-#include "web-gateway/chat_client.h"
 #include "web-gateway/json_body.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
@@ -35,7 +34,8 @@ absl::StatusOr<v1::AskRequest> ReadQuestion(const nlohmann::json& body) {
 }
 
 // Returning early drops the stream, which stops the model.
-void Relay(ChatStream& events, std::ostream& out, const std::function<bool()>& client_left) {
+void Relay(MessageStream<v1::ChatEvent>& events, std::ostream& out,
+           const std::function<bool()>& client_left) {
   while (out.flush() && !events.end()) {
     if (const std::optional<v1::ChatEvent> event = events.Next(kClientCheckInterval)) {
       out << EventLine(*event);
@@ -52,8 +52,8 @@ void Relay(ChatStream& events, std::ostream& out, const std::function<bool()>& c
 absl::StatusOr<Reply> Chat(const Gateway& gateway, const Request& request, const PathParameters&) {
   ASSIGN_OR_RETURN(const nlohmann::json body, ReadBody(gateway, request));
   ASSIGN_OR_RETURN(const v1::AskRequest question, ReadQuestion(body));
-  const std::shared_ptr<ChatStream> events = gateway.chat.Ask(question);
-  const bool accepted = events->Next(absl::InfiniteDuration()).has_value();
+  const std::shared_ptr events = gateway.orchestrator.Open(rpc::kAsk, question);
+  const bool accepted = events->Next().has_value();
   if (!accepted) return *events->end();
   if (!gateway.access.NeedsToken()) {
     spdlog::warn(
@@ -71,7 +71,8 @@ absl::StatusOr<Reply> Interpret(const Gateway& gateway, const Request& request,
                                 const PathParameters&) {
   ASSIGN_OR_RETURN(const nlohmann::json body, ReadBody(gateway, request));
   ASSIGN_OR_RETURN(const v1::Program program, ParseProgram(body));
-  ASSIGN_OR_RETURN(const v1::ProgramResult result, gateway.chat.Interpret(program));
+  ASSIGN_OR_RETURN(const v1::ProgramResult result,
+                   gateway.orchestrator.Call(rpc::kInterpret, program));
   return JsonTextReply(200, ToJson(result));
 }
 

@@ -1,4 +1,5 @@
 #include "absl/strings/numbers.h"
+#include "api/client/queries.h"
 #include "common/status.h"
 #include "web-gateway/routes/handlers.h"
 #include "web-gateway/server_sent_events.h"
@@ -28,12 +29,14 @@ bool HasEnded(const v1::Run& run) {
 absl::StatusOr<Reply> WatchRun(const Gateway& gateway, const Request& request,
                                const PathParameters& path) {
   ASSIGN_OR_RETURN(const int64_t after, LastEventSeen(request));
-  ASSIGN_OR_RETURN(const v1::Run run, gateway.orchestrator.GetRun(path.at("id"), /*brief=*/true));
-  const std::shared_ptr<EventStream> events = gateway.orchestrator.WatchRun(run.id(), after);
+  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, path.at("id"), /*brief=*/true));
+  auto watch = rpc::RequestFor<v1::WatchRunRequest>(run.id());
+  watch.set_after(after);
+  const std::shared_ptr<EventStream> events = gateway.orchestrator.Open(rpc::kWatchRun, watch);
 
   std::optional<v1::RunEvent> first;
   if (HasEnded(run)) {
-    first = events->Next(absl::InfiniteDuration());
+    first = events->Next();
     if (!first) {
       RETURN_IF_ERROR(*events->end());
       // Only this stops a browser's EventSource from reconnecting for ever.

@@ -2,23 +2,16 @@
 
 #include <cstdint>
 
+#include "api/client/client.h"
 #include "web-gateway/access_rule.h"
-#include "web-gateway/orchestrator_client.h"
 #include "web-gateway/router.h"
 #include "web-gateway/ui_files.h"
 
 namespace fixrunner::gateway {
 
-class ChatClient;
-class EvaluationsClient;
-class OperationsClient;
-
 // What the routes work with. Its references must outlive the router.
 struct Gateway {
-  OrchestratorClient& orchestrator;
-  ChatClient& chat;
-  EvaluationsClient& evaluations;
-  OperationsClient& operations;
+  Client& orchestrator;
   const AccessRule& access;
   const UiFiles& ui;
   int64_t max_json_bytes;

@@ -1,4 +1,5 @@
 #include "absl/strings/str_join.h"
+#include "api/client/queries.h"
 #include "api/json/enum_names.h"
 #include "api/json/public_json.h"
 #include "api/json/trajectory.h"
@@ -32,26 +33,28 @@ Reply Conflict(const absl::Status& status) { return ErrorReply(409, status.messa
 absl::StatusOr<Reply> ListRuns(const Gateway& gateway, const Request& request,
                                const PathParameters&) {
   ASSIGN_OR_RETURN(const v1::ListRunsRequest list, ReadListQuery(request));
-  ASSIGN_OR_RETURN(const v1::ListRunsResponse page, gateway.orchestrator.ListRuns(list));
+  ASSIGN_OR_RETURN(const v1::ListRunsResponse page,
+                   gateway.orchestrator.Call(rpc::kListRuns, list));
   return JsonTextReply(200, ToJson(page));
 }
 
 absl::StatusOr<Reply> GetRun(const Gateway& gateway, const Request&, const PathParameters& path) {
-  ASSIGN_OR_RETURN(const v1::Run run, gateway.orchestrator.GetRun(path.at("id"), /*brief=*/false));
+  ASSIGN_OR_RETURN(const v1::Run run,
+                   ReadRun(gateway.orchestrator, path.at("id"), /*brief=*/false));
   return JsonTextReply(200, ToJson(run));
 }
 
 absl::StatusOr<Reply> GetDiff(const Gateway& gateway, const Request&, const PathParameters& path) {
-  absl::StatusOr<std::string> diff = gateway.orchestrator.ReadDiff(path.at("id"));
-  if (absl::IsFailedPrecondition(diff.status())) return Conflict(diff.status());
-  RETURN_IF_ERROR(diff.status());
-  return Reply{200, "text/x-diff", *std::move(diff)};
+  auto change = ReadChange(gateway.orchestrator, path.at("id"), /*with_files=*/false);
+  if (absl::IsFailedPrecondition(change.status())) return Conflict(change.status());
+  RETURN_IF_ERROR(change.status());
+  return Reply{200, "text/x-diff", std::move(*change->mutable_diff())};
 }
 
 absl::StatusOr<Reply> GetTrajectory(const Gateway& gateway, const Request&,
                                     const PathParameters& path) {
-  ASSIGN_OR_RETURN(const v1::Run run, gateway.orchestrator.GetRun(path.at("id"), /*brief=*/true));
-  ASSIGN_OR_RETURN(const auto transcript, gateway.orchestrator.ReadTranscript(run.id()));
+  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, path.at("id"), /*brief=*/true));
+  ASSIGN_OR_RETURN(const auto transcript, ReadTranscript(gateway.orchestrator, run.id()));
   absl::StatusOr<std::string> trajectory = ToTrajectory(run, transcript);
   return trajectory.ok() ? JsonTextReply(200, *std::move(trajectory))
                          : Conflict(trajectory.status());
@@ -59,11 +62,11 @@ absl::StatusOr<Reply> GetTrajectory(const Gateway& gateway, const Request&,
 
 absl::StatusOr<Reply> ListTests(const Gateway& gateway, const Request&,
                                 const PathParameters& path) {
-  ASSIGN_OR_RETURN(const v1::Run run, gateway.orchestrator.GetRun(path.at("id"), /*brief=*/true));
+  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, path.at("id"), /*brief=*/true));
   for (const v1::Attempt& attempt : run.attempts()) {
     if (std::to_string(attempt.number()) != path.at("number")) continue;
     ASSIGN_OR_RETURN(const v1::ListTestsResponse tests,
-                     gateway.orchestrator.ListTests(run.id(), attempt.number()));
+                     ReadTests(gateway.orchestrator, run.id(), attempt.number()));
     return JsonTextReply(200, ToJson(tests));
   }
   return absl::NotFoundError("no such attempt");
@@ -71,13 +74,14 @@ absl::StatusOr<Reply> ListTests(const Gateway& gateway, const Request&,
 
 absl::StatusOr<Reply> CancelRun(const Gateway& gateway, const Request&,
                                 const PathParameters& path) {
-  ASSIGN_OR_RETURN(const v1::RunSummary summary, gateway.orchestrator.CancelRun(path.at("id")));
+  ASSIGN_OR_RETURN(const v1::RunSummary summary,
+                   gateway.orchestrator.Call(rpc::kCancelRun, path.at("id")));
   return JsonTextReply(200, ToJson(summary));
 }
 
 absl::StatusOr<Reply> DeleteRun(const Gateway& gateway, const Request&,
                                 const PathParameters& path) {
-  const absl::Status status = gateway.orchestrator.DeleteRun(path.at("id"));
+  const absl::Status status = gateway.orchestrator.Call(rpc::kDeleteRun, path.at("id")).status();
   if (absl::IsFailedPrecondition(status)) return Conflict(status);
   RETURN_IF_ERROR(status);
   return Reply{204};

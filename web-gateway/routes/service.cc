@@ -2,7 +2,6 @@
 
 #include "api/json/public_json.h"
 #include "common/status.h"
-#include "web-gateway/operations_client.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
@@ -21,7 +20,7 @@ absl::StatusOr<Reply> Health(const Gateway&, const Request&, const PathParameter
 
 // Open to anyone, so it passes on no address or other detail of the failure.
 absl::StatusOr<Reply> Ready(const Gateway& gateway, const Request&, const PathParameters&) {
-  const absl::StatusOr<v1::Readiness> readiness = gateway.operations.GetReadiness();
+  const absl::StatusOr<v1::Readiness> readiness = gateway.orchestrator.Call(rpc::kGetReadiness);
   if (!readiness.ok()) return NotReady("the orchestrator is unavailable");
   if (!readiness->database()) return NotReady("the database cannot be written");
   if (!readiness->executors()) return NotReady("the executor is unavailable");
@@ -29,18 +28,19 @@ absl::StatusOr<Reply> Ready(const Gateway& gateway, const Request&, const PathPa
 }
 
 absl::StatusOr<Reply> Metrics(const Gateway& gateway, const Request&, const PathParameters&) {
-  const absl::StatusOr<v1::Metrics> metrics = gateway.operations.GetMetrics();
+  const absl::StatusOr<v1::Metrics> metrics = gateway.orchestrator.Call(rpc::kGetMetrics);
   if (!metrics.ok()) return NotReady("the orchestrator is unavailable");
   return Reply{200, "text/plain; version=0.0.4; charset=utf-8", metrics->text()};
 }
 
 absl::StatusOr<Reply> GetConfig(const Gateway& gateway, const Request&, const PathParameters&) {
-  ASSIGN_OR_RETURN(const v1::Config config, gateway.orchestrator.GetConfig());
+  ASSIGN_OR_RETURN(const v1::Config config, gateway.orchestrator.Call(rpc::kGetConfig));
   return JsonTextReply(200, ToJson(config));
 }
 
 absl::StatusOr<Reply> ListFixtures(const Gateway& gateway, const Request&, const PathParameters&) {
-  ASSIGN_OR_RETURN(const v1::ListFixturesResponse fixtures, gateway.orchestrator.ListFixtures());
+  ASSIGN_OR_RETURN(const v1::ListFixturesResponse fixtures,
+                   gateway.orchestrator.Call(rpc::kListFixtures));
   return JsonTextReply(200, ToJson(fixtures));
 }
 

@@ -29,7 +29,8 @@ absl::StatusOr<Reply> Start(const Gateway& gateway, const Request& request,
   *start.mutable_run() = std::move(form.request);
   start.set_idempotency_key(key);
   start.set_record_missing_source(source_key == RunForm::SourceKey::kSource);
-  ASSIGN_OR_RETURN(const v1::StartRunResponse started, gateway.orchestrator.StartRun(start));
+  ASSIGN_OR_RETURN(const v1::StartRunResponse started,
+                   gateway.orchestrator.Call(rpc::kStartRun, start));
   return Accepted(started);
 }
 
@@ -48,7 +49,7 @@ absl::StatusOr<Reply> StartRunFromUpload(const Gateway& gateway, const Request& 
 absl::StatusOr<Reply> RepeatRun(const Gateway& gateway, const Request&,
                                 const PathParameters& path) {
   ASSIGN_OR_RETURN(const v1::StartRunResponse started,
-                   gateway.orchestrator.RepeatRun(path.at("id")));
+                   gateway.orchestrator.Call(rpc::kRepeatRun, path.at("id")));
   return Accepted(started);
 }
 

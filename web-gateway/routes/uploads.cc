@@ -22,6 +22,26 @@ absl::Status CheckIsZip(const FormFile& file) {
       absl::StrCat("a .zip archive is needed, and ", Quoted(file.name), " is not one"));
 }
 
+absl::Status RelayZip(const Request& request,
+                      const Client::Writer<v1::UploadSourceRequest>& write) {
+  // This error only stops the reading. The call's own status says why.
+  const auto send = [&](const v1::UploadSourceRequest& message) {
+    return write(message) ? absl::OkStatus() : absl::AbortedError("the call has ended");
+  };
+  const auto begin = [&](const FormFile& file) {
+    RETURN_IF_ERROR(CheckIsZip(file));
+    v1::UploadSourceRequest first;
+    first.set_filename(file.name);
+    return send(first);
+  };
+  const auto append = [&](absl::string_view bytes) {
+    v1::UploadSourceRequest piece;
+    piece.set_zip(std::string(bytes));
+    return send(piece);
+  };
+  return ReadFileForm(request, "file", {begin, append});
+}
+
 absl::StatusOr<v1::UploadSourceResponse> Receive(const Gateway& gateway, const Request& request) {
   // The orchestrator holds the archive to the exact limit. This spares a transfer that cannot fit.
   if (request.head.getContentLength64() > gateway.max_upload_bytes + kFormOverheadBytes) {
@@ -29,21 +49,7 @@ absl::StatusOr<v1::UploadSourceResponse> Receive(const Gateway& gateway, const R
                                               gateway.max_upload_bytes,
                                               " bytes (MAX_UPLOAD_BYTES)"));
   }
-  std::unique_ptr<UploadStream> upload;
-  const auto begin = [&](const FormFile& file) {
-    RETURN_IF_ERROR(CheckIsZip(file));
-    upload = gateway.orchestrator.UploadSource();
-    v1::UploadSourceRequest first;
-    first.set_filename(file.name);
-    return upload->Write(first);
-  };
-  const auto append = [&](absl::string_view bytes) {
-    v1::UploadSourceRequest piece;
-    piece.set_zip(std::string(bytes));
-    return upload->Write(piece);
-  };
-  RETURN_IF_ERROR(ReadFileForm(request, "file", {begin, append}));
-  return upload->Finish();
+  return gateway.orchestrator.Send(rpc::kUploadSource, std::bind_front(RelayZip, request));
 }
 
 }  // namespace

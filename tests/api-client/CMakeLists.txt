@@ -1,0 +1,1 @@
+fixrunner_test(api_client_test . api_client rpc)
