@@ -16,7 +16,10 @@ absl::Status ErrnoError(absl::string_view what) {
 }
 
 absl::Status WithContext(const absl::Status& status, absl::string_view context) {
-  return {status.code(), absl::StrCat(context, ": ", status.message())};
+  absl::Status result(status.code(), absl::StrCat(context, ": ", status.message()));
+  status.ForEachPayload(
+      [&](absl::string_view type, const absl::Cord& value) { result.SetPayload(type, value); });
+  return result;
 }
 
 }  // namespace fixrunner

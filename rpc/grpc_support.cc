@@ -1,6 +1,8 @@
 #include "rpc/grpc_support.h"
 
 #include <fcntl.h>
+#include <google/protobuf/any.pb.h>
+#include <google/protobuf/unknown_field_set.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
@@ -14,6 +16,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "api/rules/busy.h"
 #include "common/addresses.h"
 #include "common/files.h"
 #include "common/ids.h"
@@ -29,6 +32,25 @@ namespace fs = std::filesystem;
 constexpr int kMaxRequestBytes = 80 << 20;
 // A trailer holds 8 KiB, and percent-encoding can triple a message.
 constexpr size_t kMaxStatusBytes = 2500;
+// The details repeat the message.
+constexpr size_t kMaxBusyStatusBytes = 1500;
+// Each call in flight has a thread, so this bounds a listener's calls too.
+constexpr int kMaxServerThreads = 2000;
+// What gRPC itself answers beyond that, before any code of ours sees the call.
+constexpr absl::string_view kNoThreadMessage = "Server Threadpool Exhausted";
+
+// A google.rpc.Status, which is what other gRPC libraries expect of a status's details.
+std::string BusyDetails(const std::string& message) {
+  google::protobuf::Any detail;
+  detail.set_type_url(kBusyPayload);
+  google::protobuf::UnknownFieldSet fields;
+  fields.AddVarint(1, grpc::StatusCode::RESOURCE_EXHAUSTED);
+  fields.AddLengthDelimited(2, message);
+  fields.AddLengthDelimited(3, detail.SerializeAsString());
+  std::string bytes;
+  fields.SerializeToString(&bytes);
+  return bytes;
+}
 
 void PrepareLibrary() {
   static std::once_flag once;
@@ -82,6 +104,7 @@ GrpcServer Build(const std::string& address, const GrpcServices& services, const
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxServerThreads));
   builder.AddListeningPort(address, CredentialsOf(tls), port);
   for (const auto& [name, service] : result.services) builder.RegisterService(service.get());
   result.server = builder.BuildAndStart();
@@ -169,12 +192,22 @@ absl::Status CheckToken(const grpc::ServerContext& context, absl::string_view to
 }
 
 grpc::Status ToGrpc(const absl::Status& status) {
+  if (IsBusy(status)) {
+    const std::string message = ToValidUtf8(status.message().substr(0, kMaxBusyStatusBytes));
+    return {grpc::StatusCode::RESOURCE_EXHAUSTED, message, BusyDetails(message)};
+  }
   return {static_cast<grpc::StatusCode>(status.code()),
           ToValidUtf8(status.message().substr(0, kMaxStatusBytes))};
 }
 
 absl::Status FromGrpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
+  if (!absl::IsResourceExhausted(result)) return result;
+  if (result.message() == kNoThreadMessage) return BusyError("too many calls are under way");
+  if (status.error_details() == BusyDetails(status.error_message())) {
+    result.SetPayload(kBusyPayload, absl::Cord());
+  }
+  return result;
 }
 
 }  // namespace fixrunner

@@ -49,7 +49,8 @@ void AddToken(grpc::ClientContext& context, absl::string_view token);
 // UNAUTHENTICATED unless the call carries the token, or the token is empty.
 absl::Status CheckToken(const grpc::ServerContext& context, absl::string_view token);
 
-// The message is cut to what a trailer can carry.
+// The message is cut to what a trailer can carry. A BusyError stays one, and a server's refusal for
+// want of threads becomes one.
 grpc::Status ToGrpc(const absl::Status& status);
 absl::Status FromGrpc(const grpc::Status& status);
 

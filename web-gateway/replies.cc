@@ -65,7 +65,7 @@ Reply ErrorReply(const absl::Status& status) {
 
 Reply BadBodyReply(const absl::Status& status) {
   const int http_status = HttpStatusOf(status.code());
-  if (http_status == kInternalError) return ErrorReply(status);
+  if (http_status == kInternalError || IsBusy(status)) return ErrorReply(status);
   const std::string cause(status.message());
   return JsonReply(http_status, {{"error", cause}, {"message", cause}});
 }
