@@ -25,7 +25,7 @@ int RunDaemon(const DaemonInfo& info, int argc, char** argv,
 // Prints `listening on <address>`, the only line that a service writes to stdout, and gives SIGINT
 // or SIGTERM when it comes.
 int AnnounceAndAwaitStop(absl::string_view address);
-// Whether another one comes within this time.
+// Whether another one comes within `timeout`.
 bool AwaitStop(absl::Duration timeout);
 
 }  // namespace fixrunner

@@ -112,17 +112,17 @@ class FolderFilter {
   explicit FolderFilter(fs::path root) : root_(std::move(root)) {}
 
   // Git may still track files under a name that has since become a symlink to somewhere else.
-  bool Admits(const fs::path& relative) {
+  bool Includes(const fs::path& relative) {
     if (relative.empty()) return true;
     if (const auto known = known_.find(relative.native()); known != known_.end()) {
       return known->second;
     }
     const fs::path folder = root_ / relative;
-    const bool admitted = Admits(relative.parent_path()) &&
+    const bool included = Includes(relative.parent_path()) &&
                           TypeOf(folder) == fs::file_type::directory &&
                           !IsVirtualEnvironment(folder);
-    known_.emplace(relative.native(), admitted);
-    return admitted;
+    known_.emplace(relative.native(), included);
+    return included;
   }
 
  private:
@@ -140,13 +140,13 @@ absl::Status Collect(const fs::path& folder, const std::string& prefix, Paths& f
   for (const std::string& entry : entries) {
     const fs::path path = std::string(absl::StripSuffix(entry, "/"));
     if (!CheckRelativePath(path.native()).ok() || IsLeftOutOfSources(path.native()) ||
-        !filter.Admits(path.parent_path())) {
+        !filter.Includes(path.parent_path())) {
       continue;
     }
     const fs::file_type type = TypeOf(folder / path);
     if (type == fs::file_type::regular || type == fs::file_type::symlink) {
       files.push_back(prefix + path.native());
-    } else if (filter.Admits(path)) {
+    } else if (filter.Includes(path)) {
       RETURN_IF_ERROR(Collect(folder / path, absl::StrCat(prefix, path.native(), "/"), files));
     }
   }

@@ -73,9 +73,9 @@ void Send(const Reply& reply, const net::HTTPRequest& request, net::HTTPServerRe
   out.flush();
 }
 
-class Exchange : public net::HTTPRequestHandler {
+class RequestHandler : public net::HTTPRequestHandler {
  public:
-  explicit Exchange(const HttpServer::Handler& handler) : handler_(handler) {}
+  explicit RequestHandler(const HttpServer::Handler& handler) : handler_(handler) {}
 
   void handleRequest(net::HTTPServerRequest& head, net::HTTPServerResponse& response) override {
     net::StreamSocket& socket = static_cast<net::HTTPServerRequestImpl&>(head).socket();
@@ -108,12 +108,12 @@ class Exchange : public net::HTTPRequestHandler {
   const HttpServer::Handler& handler_;
 };
 
-class ExchangeFactory : public net::HTTPRequestHandlerFactory {
+class RequestHandlerFactory : public net::HTTPRequestHandlerFactory {
  public:
-  explicit ExchangeFactory(const HttpServer::Handler& handler) : handler_(handler) {}
+  explicit RequestHandlerFactory(const HttpServer::Handler& handler) : handler_(handler) {}
 
   net::HTTPRequestHandler* createRequestHandler(const net::HTTPServerRequest&) override {
-    return new Exchange(handler_);
+    return new RequestHandler(handler_);
   }
 
  private:
@@ -155,8 +155,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HostPort& ad
 HttpServer::HttpServer(const net::ServerSocket& socket, Handler handler)
     : handler_(std::move(handler)),
       threads_(std::make_unique<Poco::ThreadPool>(1, kMaxConnections)),
-      server_(std::make_unique<net::HTTPServer>(new ExchangeFactory(handler_), *threads_, socket,
-                                                ServerParams())) {
+      server_(std::make_unique<net::HTTPServer>(new RequestHandlerFactory(handler_), *threads_,
+                                                socket, ServerParams())) {
   server_->start();
 }
 

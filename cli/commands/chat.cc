@@ -42,7 +42,7 @@ absl::StatusOr<ExitCode> Execute(const ChatOptions& options, const GlobalOptions
                                         ? ChatView::Output{.out = PrintableJson(EventLine(*event))}
                                         : view.Show(*event);
     status = Print(output.out).status();
-    Tell(output.err);
+    PrintToStderr(output.err);
   }
   if (status.ok()) status = *events->end();
   if (status.ok()) return met_limit ? ExitCode::kFailure : ExitCode::kSuccess;

@@ -22,8 +22,8 @@ absl::StatusOr<ExitCode> Print(absl::string_view text) {
 }
 
 ExitCode ReportError(const absl::Status& error) {
-  Tell(absl::StrCat(Style::Of(STDERR_FILENO).Paint(Tone::kBad, "fixrunner:"), " ",
-                    PrintableText(error.message()), "\n"));
+  PrintToStderr(absl::StrCat(Style::Of(STDERR_FILENO).Paint(Tone::kBad, "fixrunner:"), " ",
+                             PrintableText(error.message()), "\n"));
   switch (error.code()) {
     case absl::StatusCode::kInvalidArgument:
     case absl::StatusCode::kNotFound:

@@ -37,7 +37,7 @@ class Fix {
 
   absl::StatusOr<ExitCode> Perform() {
     RETURN_IF_ERROR(ConnectAndUpload());
-    ASSIGN_OR_RETURN(const v1::Run run, RunToItsEnd());
+    ASSIGN_OR_RETURN(const v1::Run run, RunToCompletion());
     const absl::StatusOr<ExitCode> printed =
         Print(options_.json ? PrintableJson(ToJson(run, JsonLayout::kIndented)) + "\n"
                             : ResultText(run, Style::Of(STDOUT_FILENO)));
@@ -71,7 +71,7 @@ class Fix {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<v1::Run> RunToItsEnd() {
+  absl::StatusOr<v1::Run> RunToCompletion() {
     StatusLine status(style_);
     // An interrupt waits for the id, so that no run is left going. A fetch takes too long for that.
     const bool fetches = plan_.request.source().has_git();
@@ -118,16 +118,16 @@ class Fix {
 
   absl::Status Deliver(const v1::Run& run) {
     if (run.verdict() != v1::VERDICT_FIXED) {
-      Tell("\nThere is no verified change, so nothing was written.\n");
+      PrintToStderr("\nThere is no verified change, so nothing was written.\n");
       return absl::OkStatus();
     }
     ASSIGN_OR_RETURN(const v1::ReadChangeResponse change,
                      ReadChange(*client_, run.id(), /*with_files=*/true));
     interrupts_.Postpone();
-    Tell("\n");
+    PrintToStderr("\n");
     if (options_.output) {
       RETURN_IF_ERROR(WriteFile(*options_.output, change.diff()));
-      Tell(absl::StrCat("Wrote the diff to ", PrintableLine(*options_.output), ".\n"));
+      PrintToStderr(absl::StrCat("Wrote the diff to ", PrintableLine(*options_.output), ".\n"));
     }
     if (!options_.apply) return absl::OkStatus();
     const absl::Status applied = ApplyChange(plan_.folder, change.files(), uploaded_);
@@ -136,8 +136,8 @@ class Fix {
               absl::StrCat("the change was not applied: ", applied.message(),
                            ". To get it as a diff: fixrunner show ", ShortId(run.id()), " --diff")};
     }
-    Tell(absl::StrCat("Applied the change to ", Counted(change.files_size(), "file"), " in ",
-                      PrintableLine(plan_.folder.string()), ".\n"));
+    PrintToStderr(absl::StrCat("Applied the change to ", Counted(change.files_size(), "file"),
+                               " in ", PrintableLine(plan_.folder.string()), ".\n"));
     return absl::OkStatus();
   }
 

@@ -40,11 +40,11 @@ absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions
   ASSIGN_OR_RETURN(const v1::ListRunsResponse page, client->Call(rpc::kListRuns, request));
   if (options.json) return Print(JsonText(page));
   if (page.runs().empty()) {
-    Tell(options.status ? "No run has that status.\n" : "No runs yet.\n");
+    PrintToStderr(options.status ? "No run has that status.\n" : "No runs yet.\n");
     return ExitCode::kSuccess;
   }
   RETURN_IF_ERROR(Print(RunsTable(page, Style::Of(STDOUT_FILENO))).status());
-  if (!page.next_cursor().empty()) Tell("There are older runs; --limit shows more.\n");
+  if (!page.next_cursor().empty()) PrintToStderr("There are older runs; --limit shows more.\n");
   return ExitCode::kSuccess;
 }
 
@@ -57,11 +57,12 @@ absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOption
   ASSIGN_OR_RETURN(const v1::ListEvalsResponse page, client->Call(rpc::kListEvals, request));
   if (options.json) return Print(JsonText(page));
   if (page.evals().empty()) {
-    Tell("No evaluations yet.\n");
+    PrintToStderr("No evaluations yet.\n");
     return ExitCode::kSuccess;
   }
   RETURN_IF_ERROR(Print(EvalsTable(page, Style::Of(STDOUT_FILENO))).status());
-  if (!page.next_cursor().empty()) Tell("There are older evaluations; --limit shows more.\n");
+  if (!page.next_cursor().empty())
+    PrintToStderr("There are older evaluations; --limit shows more.\n");
   return ExitCode::kSuccess;
 }
 

@@ -14,7 +14,8 @@ namespace fixrunner::cli {
 absl::StatusOr<Settings> LoadSettings(const GlobalOptions& global,
                                       SettingSources::DefaultFile default_file);
 
-// A command's way to its orchestrator: the one that --server names, or that of the data folder.
+// A command's connection to its orchestrator: the one that --server names, or that of the data
+// folder.
 class Session {
  public:
   // Which settings must equal those of running services. Those that the user did not give count

@@ -35,7 +35,7 @@ absl::Status CheckUsage(const EvalOptions& options) {
                         options.samples || options.jobs || options.name || options.repos ||
                         !options.predictions.empty();
   if (options.suite || has_plan) {
-    Tell(
+    PrintToStderr(
         "The evaluation goes on with its stored tasks and flags. Those given here are not used.\n");
   }
   return absl::OkStatus();
@@ -99,7 +99,7 @@ absl::Status WriteReports(const v1::Eval& eval, Client& client, const fs::path& 
   RETURN_IF_ERROR(WriteFile(folder / "report.md", MarkdownReport(eval)));
   RETURN_IF_ERROR(WriteFile(folder / "junit.xml", JunitReport(eval)));
   RETURN_IF_ERROR(WriteSwebenchFiles(eval, client, folder));
-  Tell(absl::StrCat("\nWrote the reports to ", PrintableLine(folder.string()), ".\n"));
+  PrintToStderr(absl::StrCat("\nWrote the reports to ", PrintableLine(folder.string()), ".\n"));
   return absl::OkStatus();
 }
 
@@ -112,9 +112,9 @@ ExitCode ExitCodeOf(const v1::Eval& eval) {
 }
 
 // Gives the id.
-absl::StatusOr<std::string> RunToItsEnd(const EvalOptions& options,
-                                        std::optional<Submission> submission, Client& client,
-                                        Interrupts& interrupts) {
+absl::StatusOr<std::string> RunToCompletion(const EvalOptions& options,
+                                            std::optional<Submission> submission, Client& client,
+                                            Interrupts& interrupts) {
   StatusLine status(Style::Of(STDERR_FILENO));
   ASSIGN_OR_RETURN(const v1::Eval started, submission
                                                ? std::move(*submission).Start(client, status)
@@ -136,14 +136,14 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
   if (!options.resume) {
     ASSIGN_OR_RETURN(submission, Submission::Plan(options));
     for (const std::string& warning : submission->suite.warnings) {
-      Tell(absl::StrCat(Style::Of(STDERR_FILENO).Paint(Tone::kCaution, "warning:"), " ",
-                        PrintableLine(warning), "\n"));
+      PrintToStderr(absl::StrCat(Style::Of(STDERR_FILENO).Paint(Tone::kCaution, "warning:"), " ",
+                                 PrintableLine(warning), "\n"));
     }
   }
   if (options.out) RETURN_IF_ERROR(MakeOutFolder(*options.out));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kAll));
   ASSIGN_OR_RETURN(const std::string id,
-                   RunToItsEnd(options, std::move(submission), *client, interrupts));
+                   RunToCompletion(options, std::move(submission), *client, interrupts));
 
   ASSIGN_OR_RETURN(const v1::Eval eval,
                    ReadEval(*client, id,
@@ -156,8 +156,8 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
   RETURN_IF_ERROR(printed.status());
   const ExitCode code = ExitCodeOf(eval);
   if (code != ExitCode::kSuccess) {
-    Tell(absl::StrCat("\nTo run what is not judged yet: fixrunner eval --resume ", ShortId(id),
-                      "\n"));
+    PrintToStderr(absl::StrCat("\nTo run what is not judged yet: fixrunner eval --resume ",
+                               ShortId(id), "\n"));
   }
   return code;
 }

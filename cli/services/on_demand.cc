@@ -62,7 +62,7 @@ void Supervise(const Settings& settings, UniqueFd listener, UniqueFd starter) {
     starter.Release();
     return;
   }
-  clients.Admit(std::move(starter));
+  clients.Register(std::move(starter));
   clients.Serve(supervisor);
 }
 

@@ -10,7 +10,7 @@ namespace fixrunner::cli {
 
 struct DetachedSupervisor {
   pid_t pid;
-  // Its first guest's end of the control socket.
+  // The starting command's end of the control socket.
   UniqueFd connection;
 };
 

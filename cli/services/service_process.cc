@@ -19,7 +19,7 @@ namespace fixrunner::cli {
 namespace {
 
 // Runs between fork and exec, so it makes system calls only.
-[[noreturn]] void BecomeService(pid_t parent, int input, int output, char** argv, char** envp) {
+[[noreturn]] void ExecService(pid_t parent, int input, int output, char** argv, char** envp) {
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGINT);
   sigset_t none;
@@ -57,7 +57,7 @@ absl::StatusOr<ServiceProcess> ServiceProcess::Spawn(const std::filesystem::path
   const pid_t parent = getpid();
   const pid_t pid = fork();
   if (pid < 0) return ErrnoError(absl::StrCat("cannot start ", program.string()));
-  if (pid == 0) BecomeService(parent, input.get(), write_end.get(), argv.data(), envp.data());
+  if (pid == 0) ExecService(parent, input.get(), write_end.get(), argv.data(), envp.data());
   return ServiceProcess(pid, std::move(read_end));
 }
 

@@ -17,11 +17,11 @@ using std::chrono::milliseconds;
 using std::chrono::seconds;
 
 constexpr milliseconds kFirstBackoff(100);
-constexpr seconds kLongestBackoff(10);
+constexpr seconds kMaxBackoff(10);
 // A daemon that lived this long was healthy, so its backoff starts afresh.
-constexpr seconds kHealthyLife(30);
-constexpr seconds kStartLimit(60);
-constexpr seconds kStopLimit(15);
+constexpr seconds kHealthyUptime(30);
+constexpr seconds kStartTimeout(60);
+constexpr seconds kStopTimeout(15);
 
 std::string KeyOf(Setting setting) { return std::string(InfoOf(setting).key); }
 
@@ -87,17 +87,17 @@ Supervisor::~Supervisor() {
 
 absl::Status Supervisor::Start() {
   if (!signals_.valid()) return absl::InternalError("cannot make a descriptor for signals");
-  const Clock::time_point deadline = Clock::now() + kStartLimit;
+  const Clock::time_point deadline = Clock::now() + kStartTimeout;
   std::vector<pollfd> none;
   while (!stop_requested_) {
-    SpawnThoseDue();
+    SpawnDueServices();
     RETURN_IF_ERROR(start_failure_);
     const auto late =
         std::ranges::find_if(services_, [](const Service& each) { return each.address.empty(); });
     if (late == services_.end()) break;
     if (Clock::now() >= deadline) {
       return absl::InternalError(
-          absl::StrCat(late->name, " was not ready after ", kStartLimit.count(), " s"));
+          absl::StrCat(late->name, " was not ready after ", kStartTimeout.count(), " s"));
     }
     Poll(none, deadline);
   }
@@ -106,7 +106,7 @@ absl::Status Supervisor::Start() {
 }
 
 void Supervisor::Wait(std::vector<pollfd>& others) {
-  SpawnThoseDue();
+  SpawnDueServices();
   std::optional<Clock::time_point> next;
   for (const Service& service : services_) {
     if (service.due && (!next || *service.due < *next)) next = service.due;
@@ -154,7 +154,7 @@ void Supervisor::ReadSignals() {
   }
 }
 
-void Supervisor::SpawnThoseDue() {
+void Supervisor::SpawnDueServices() {
   for (Service& service : services_) {
     if (!service.due || *service.due > Clock::now() || !start_failure_.ok()) continue;
     service.due.reset();
@@ -186,9 +186,8 @@ void Supervisor::OnEnded(Service& service, const absl::Status& cause) {
   service.process.reset();
   if (phase_ == Phase::kStarting) start_failure_.Update(cause);
   if (phase_ != Phase::kRunning) return;
-  if (Clock::now() - service.started_at >= kHealthyLife) service.backoff = {};
-  service.backoff =
-      std::clamp<Clock::duration>(2 * service.backoff, kFirstBackoff, kLongestBackoff);
+  if (Clock::now() - service.started_at >= kHealthyUptime) service.backoff = {};
+  service.backoff = std::clamp<Clock::duration>(2 * service.backoff, kFirstBackoff, kMaxBackoff);
   service.due = Clock::now() + service.backoff;
   LogSupervisorEvent(absl::StrCat(cause.message(), "; starting it again in ",
                                   absl::FormatDuration(absl::FromChrono(service.backoff))));
@@ -204,7 +203,7 @@ void Supervisor::Stop(unsigned readers) {
       if (signal == SIGKILL) LogSupervisorEvent(service.name + " did not stop; killing it");
       kill(service.process->pid(), signal);
     }
-    const Clock::time_point deadline = Clock::now() + kStopLimit;
+    const Clock::time_point deadline = Clock::now() + kStopTimeout;
     while (std::ranges::any_of(services_, runs) && Clock::now() < deadline) Poll(none, deadline);
   }
 }

@@ -33,7 +33,7 @@ class Supervisor {
   // settings or its port. INTERNAL: one ended in another way.
   absl::Status Start();
 
-  // Tends the daemons until something happens to one of them or to one of `others`, whose
+  // Supervises the daemons until something happens to one of them or to one of `others`, whose
   // `revents` it sets.
   void Wait(std::vector<pollfd>& others);
 
@@ -62,7 +62,7 @@ class Supervisor {
   Service* Find(Reader reader);
   void Poll(std::vector<pollfd>& others, std::optional<Clock::time_point> deadline);
   void ReadSignals();
-  void SpawnThoseDue();
+  void SpawnDueServices();
   void OnReady(Service& service, const std::string& address);
   void OnEnded(Service& service, const absl::Status& cause);
   void Stop(unsigned readers);

@@ -22,7 +22,7 @@ std::string TimeTaken(const v1::RunSummary& run) {
 }
 
 template <typename Run>
-std::string Subject(const Run& run) {
+std::string SourceLabel(const Run& run) {
   if (!run.has_evaluation()) return SourceText(run.source(), run.upload_name());
   const v1::EvalPlace& place = run.evaluation();
   return absl::StrCat(PrintableLine(place.task_id()), ", ",
@@ -47,7 +47,7 @@ std::string RunsTable(const v1::ListRunsResponse& page, Style style) {
     const std::string state = absl::StrFormat("%-15s", StateName(run.status(), run.verdict()));
     absl::StrAppendFormat(&text, "%-8s  %s  %s  %7s  %s\n", ShortId(run.id()),
                           style.Paint(StateTone(run.status()), state), LocalTime(run.created_at()),
-                          TimeTaken(run), Subject(run));
+                          TimeTaken(run), SourceLabel(run));
   }
   return text;
 }
@@ -55,7 +55,7 @@ std::string RunsTable(const v1::ListRunsResponse& page, Style style) {
 std::string RunText(const v1::Run& run, Style style) {
   const std::string steps = StepLines(run, style);
   return absl::StrCat(style.Paint(Tone::kStrong, "Run " + PrintableLine(run.id())), "\n",
-                      Subject(run), ", engine ", EnumName(run.engine()), ", started ",
+                      SourceLabel(run), ", engine ", EnumName(run.engine()), ", started ",
                       LocalTime(run.created_at()), "\n\n", steps, steps.empty() ? "" : "\n",
                       ResultText(run, style));
 }

@@ -36,21 +36,21 @@ std::string Progress::TakeAttempt(const v1::Attempt& attempt) {
   step.phase = attempt.phase();
   std::string lines;
   const bool has_outcome = attempt.has_command() || attempt.status() != v1::RUN_STATUS_RUNNING;
-  if (has_outcome && !std::exchange(step.outcome_told, true)) {
+  if (has_outcome && !std::exchange(step.outcome_shown, true)) {
     for (const auto& [stream, rest] : step.open_lines)
       lines += OutputLines(StepName(step.phase), rest);
     last_output_.clear();
     lines += AttemptLine(attempt, style_);
   }
-  for (; step.checks_told < attempt.checks_size(); ++step.checks_told) {
-    lines += CheckLine(attempt, attempt.checks(step.checks_told), style_);
+  for (; step.checks_shown < attempt.checks_size(); ++step.checks_shown) {
+    lines += CheckLine(attempt, attempt.checks(step.checks_shown), style_);
   }
-  if (attempt.has_patch() && !std::exchange(step.patch_told, true)) {
+  if (attempt.has_patch() && !std::exchange(step.patch_shown, true)) {
     lines += PatchLine(attempt.patch(), style_);
   }
 
   const auto running =
-      std::ranges::find_if(steps_, [](const auto& each) { return !each.second.outcome_told; });
+      std::ranges::find_if(steps_, [](const auto& each) { return !each.second.outcome_shown; });
   activity_ = running == steps_.end() ? "checking" : StepName(running->second.phase);
   return lines;
 }

@@ -14,19 +14,19 @@ class Progress {
   // `verbose` includes the commands' output.
   Progress(Style style, bool verbose) : style_(style), verbose_(verbose) {}
 
-  // The whole lines that this event adds. No step is told twice.
+  // The whole lines that this event adds. No step is shown twice.
   std::string Take(const v1::RunEvent& event);
 
   const std::string& activity() const { return activity_; }
   const std::string& last_output() const { return last_output_; }
 
  private:
-  // What has been told of an attempt.
+  // What has been shown of an attempt.
   struct Step {
     v1::Phase phase = v1::PHASE_UNSPECIFIED;
-    bool outcome_told = false;
-    bool patch_told = false;
-    int checks_told = 0;
+    bool outcome_shown = false;
+    bool patch_shown = false;
+    int checks_shown = 0;
     // By stream: output that no line end has followed yet.
     std::map<int, std::string> open_lines;
   };

@@ -20,9 +20,9 @@ namespace {
 
 constexpr int kItemsListed = 10;
 constexpr size_t kTailLines = 20;
-constexpr size_t kLongestLogLine = 300;
-constexpr int64_t kLongestDiffLines = 80;
-constexpr size_t kLongestDiffBytes = 16'000;
+constexpr size_t kMaxLogLineBytes = 300;
+constexpr int64_t kMaxDiffLines = 80;
+constexpr size_t kMaxDiffBytes = 16'000;
 
 std::string ShowHint(const v1::Run& run, absl::string_view flag) {
   return absl::StrCat("fixrunner show ", ShortId(run.id()), " ", flag);
@@ -138,7 +138,7 @@ std::string TailOf(absl::string_view output, Style style) {
   const std::vector<absl::string_view> lines = absl::StrSplit(log, '\n', absl::SkipWhitespace());
   std::string text;
   for (size_t i = lines.size() - std::min(lines.size(), kTailLines); i < lines.size(); ++i) {
-    const absl::string_view start = lines[i].substr(0, kLongestLogLine);
+    const absl::string_view start = lines[i].substr(0, kMaxLogLineBytes);
     absl::StrAppend(&text, style.Paint(Tone::kQuiet, "  │ "),
                     start.substr(0, WholeCharacters(start)), start == lines[i] ? "" : "…", "\n");
   }
@@ -172,8 +172,8 @@ std::string FailingLog(const v1::Run& run, Style style) {
 std::string Change(const v1::Run& run, Style style) {
   if (run.diff().empty()) return "";
   const bool verified = run.verdict() == v1::VERDICT_FIXED;
-  if (verified && run.diff().size() <= kLongestDiffBytes &&
-      std::ranges::count(run.diff(), '\n') <= kLongestDiffLines) {
+  if (verified && run.diff().size() <= kMaxDiffBytes &&
+      std::ranges::count(run.diff(), '\n') <= kMaxDiffLines) {
     return Heading("Verified change", "", style) + DiffText(run.diff(), style);
   }
   int files = 0;

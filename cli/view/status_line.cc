@@ -36,13 +36,13 @@ StatusLine::~StatusLine() {
   }
   stopped_.notify_one();
   if (spinner_.joinable()) spinner_.join();
-  if (drawn_) Tell(kEraseLine);
+  if (drawn_) PrintToStderr(kEraseLine);
 }
 
 void StatusLine::Print(absl::string_view lines) {
   if (lines.empty()) return;
   const std::lock_guard lock(mutex_);
-  Tell(absl::StrCat(std::exchange(drawn_, false) ? kEraseLine : "", lines));
+  PrintToStderr(absl::StrCat(std::exchange(drawn_, false) ? kEraseLine : "", lines));
 }
 
 void StatusLine::Show(absl::string_view activity, absl::string_view detail) {
@@ -58,7 +58,7 @@ void StatusLine::Spin() {
     if (activity_.empty()) continue;
     const auto elapsed = (std::chrono::steady_clock::now() - since_) / std::chrono::seconds(1);
     const std::string text = absl::StrCat(activity_, " ", elapsed, "s  ", detail_);
-    Tell(absl::StrCat(
+    PrintToStderr(absl::StrCat(
         kEraseLine, "  ", style_.Paint(Tone::kAccent, kFrames[frame % kFrames.size()]), " ",
         style_.Paint(Tone::kQuiet, Fit(text, TerminalWidth(STDERR_FILENO) - kMargin))));
     drawn_ = true;

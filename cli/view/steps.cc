@@ -13,7 +13,7 @@
 namespace fixrunner::cli {
 namespace {
 
-constexpr size_t kLongestCommand = 60;
+constexpr size_t kMaxCommandWidth = 60;
 constexpr int kFilesNamed = 3;
 
 std::string Row(absl::string_view mark, absl::string_view name, absl::string_view subject,
@@ -25,8 +25,8 @@ std::string Row(absl::string_view mark, absl::string_view name, absl::string_vie
 
 std::string ShortCommand(const v1::CommandResult& command) {
   std::string line = CommandLine(command.argv());
-  if (line.size() <= kLongestCommand) return line;
-  line.resize(WholeCharacters(line.substr(0, kLongestCommand)));
+  if (line.size() <= kMaxCommandWidth) return line;
+  line.resize(WholeCharacters(line.substr(0, kMaxCommandWidth)));
   return line + "…";
 }
 

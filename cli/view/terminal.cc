@@ -29,6 +29,6 @@ int TerminalWidth(int fd) {
   return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-void Tell(absl::string_view text) { WriteAll(STDERR_FILENO, text).IgnoreError(); }
+void PrintToStderr(absl::string_view text) { WriteAll(STDERR_FILENO, text).IgnoreError(); }
 
 }  // namespace fixrunner::cli

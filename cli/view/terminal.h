@@ -23,6 +23,6 @@ struct Style {
 int TerminalWidth(int fd);
 
 // Writes to stderr, where a failure has nobody to be reported to.
-void Tell(absl::string_view text);
+void PrintToStderr(absl::string_view text);
 
 }  // namespace fixrunner::cli

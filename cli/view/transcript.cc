@@ -14,17 +14,17 @@ namespace {
 
 using Entry = v1::TranscriptEntry;
 
-constexpr size_t kLongestSubject = 80;
+constexpr size_t kMaxArgumentWidth = 80;
 
 // The command or the path.
-std::string SubjectOf(const Entry::ToolCall& call) {
+std::string MainArgument(const Entry::ToolCall& call) {
   const auto arguments = nlohmann::json::parse(call.arguments(), nullptr, false);
   const auto found = arguments.find(call.name() == "bash" ? "command" : "path");
   const std::string line =
       PrintableLine(found != arguments.end() && found->is_string() ? found->get<std::string>()
                                                                    : call.arguments());
-  if (line.size() <= kLongestSubject) return line;
-  return line.substr(0, WholeCharacters(line.substr(0, kLongestSubject))) + "…";
+  if (line.size() <= kMaxArgumentWidth) return line;
+  return line.substr(0, WholeCharacters(line.substr(0, kMaxArgumentWidth))) + "…";
 }
 
 std::string Paragraph(absl::string_view text) {
@@ -68,7 +68,7 @@ std::string EntryLines(const Entry& entry, Style style) {
   std::string lines;
   for (const Entry::ToolCall& call : entry.tool_calls()) {
     absl::StrAppendFormat(&lines, "  %s %-10s %s\n", style.Paint(Tone::kQuiet, "·"),
-                          PrintableLine(call.name()), SubjectOf(call));
+                          PrintableLine(call.name()), MainArgument(call));
   }
   return lines;
 }

@@ -22,7 +22,7 @@ class Connection {
   absl::StatusOr<std::string> Read(size_t limit);
   absl::Status Write(absl::string_view bytes);
 
-  // Sends last words, and reads what the peer still sends, lest a reset cut them off.
+  // Sends the last bytes, and drains what the peer still sends, so that no reset cuts them off.
   void Finish(absl::string_view bytes);
   // Copies bytes both ways until both peers have finished.
   absl::Status Join(Connection& other);

@@ -28,15 +28,15 @@ namespace {
 constexpr int kMaxClients = 128;
 constexpr size_t kMaxRefusedHosts = 20;
 
-struct Door {
+struct Listener {
   UniqueFd socket;
-  // Where it leads without being asked. Unset: it is the proxy.
+  // The one host that it forwards to. Unset: it speaks the proxy protocol.
   std::optional<HostPort> mirror;
 };
 
 // By the name of the socket. Go and others never ask a proxy for a loopback host, so a mirror on
 // the machine's loopback gets the same port on the sandbox's.
-std::map<std::string, std::optional<HostPort>> DoorNames(const AddressRule& rule) {
+std::map<std::string, std::optional<HostPort>> ListenerNames(const AddressRule& rule) {
   std::map<std::string, std::optional<HostPort>> names = {{std::string(kProxyAddress), {}}};
   for (const HostPort& registry : rule.registries) {
     if (registry.host == "localhost") {
@@ -90,8 +90,8 @@ absl::Status CopyRest(Connection& from, Connection& to) {
 // Each client has a thread that shares this, since one may be held up in the resolver.
 class InstallProxy::Server : public std::enable_shared_from_this<Server> {
  public:
-  Server(ProxyOptions options, std::vector<Door> doors, UniqueFd stop)
-      : options_(std::move(options)), stop_(std::move(stop)), doors_(std::move(doors)) {}
+  Server(ProxyOptions options, std::vector<Listener> listeners, UniqueFd stop)
+      : options_(std::move(options)), stop_(std::move(stop)), listeners_(std::move(listeners)) {}
 
   void Start() {
     acceptor_ = std::thread([this] { AcceptClients(); });
@@ -105,7 +105,7 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
     has_room_.notify_all();
     eventfd_write(stop_.get(), 1);
     acceptor_.join();
-    doors_.clear();
+    listeners_.clear();
   }
 
   std::vector<std::string> RefusedHosts() const {
@@ -116,12 +116,13 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
  private:
   void AcceptClients() {
     std::vector<pollfd> waits;
-    for (const Door& door : doors_) waits.push_back({.fd = door.socket.get(), .events = POLLIN});
+    for (const Listener& listener : listeners_)
+      waits.push_back({.fd = listener.socket.get(), .events = POLLIN});
     waits.push_back({.fd = stop_.get(), .events = POLLIN});
     while (WaitForRoom()) {
       if (poll(waits.data(), waits.size(), -1) < 0) continue;
-      for (size_t i = 0; i < doors_.size(); ++i) {
-        if (waits[i].revents != 0 && WaitForRoom()) Accept(doors_[i]);
+      for (size_t i = 0; i < listeners_.size(); ++i) {
+        if (waits[i].revents != 0 && WaitForRoom()) Accept(listeners_[i]);
       }
     }
   }
@@ -139,16 +140,16 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
     has_room_.notify_all();
   }
 
-  void Accept(const Door& door) {
-    UniqueFd socket(accept4(door.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  void Accept(const Listener& listener) {
+    UniqueFd socket(accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!socket.valid()) {
-      // Out of descriptors, the door stays ready: do not spin on it.
+      // Out of descriptors, the listener stays ready: do not spin on it.
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
       return;
     }
     CountClients(+1);
     try {
-      std::thread([self = shared_from_this(), mirror = door.mirror,
+      std::thread([self = shared_from_this(), mirror = listener.mirror,
                    client = Connection(std::move(socket), stop_.get())]() mutable {
         self->Serve(std::move(client), mirror);
         self->CountClients(-1);
@@ -201,7 +202,7 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
 
   const ProxyOptions options_;
   const UniqueFd stop_;
-  std::vector<Door> doors_;  // The acceptor's alone while it runs.
+  std::vector<Listener> listeners_;  // The acceptor's alone while it runs.
   std::thread acceptor_;
 
   mutable std::mutex mutex_;  // Guards what follows.
@@ -214,15 +215,15 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
 absl::StatusOr<std::unique_ptr<InstallProxy>> InstallProxy::Start(
     const ProxyOptions& options, const std::filesystem::path& folder) {
   ASSIGN_OR_RETURN(const UniqueFd parent, OpenFile(folder, O_PATH | O_DIRECTORY));
-  std::vector<Door> doors;
-  for (const auto& [name, mirror] : DoorNames(options.rule)) {
+  std::vector<Listener> listeners;
+  for (const auto& [name, mirror] : ListenerNames(options.rule)) {
     ASSIGN_OR_RETURN(UniqueFd socket, ListenIn(parent.get(), name));
-    doors.push_back({std::move(socket), mirror});
+    listeners.push_back({std::move(socket), mirror});
   }
   UniqueFd stop(eventfd(0, EFD_CLOEXEC));
   if (!stop.valid()) return ErrnoError("cannot start the install proxy");
   return std::unique_ptr<InstallProxy>(
-      new InstallProxy(std::make_shared<Server>(options, std::move(doors), std::move(stop))));
+      new InstallProxy(std::make_shared<Server>(options, std::move(listeners), std::move(stop))));
 }
 
 InstallProxy::InstallProxy(std::shared_ptr<Server> server) : server_(std::move(server)) {

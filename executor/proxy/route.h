@@ -11,7 +11,7 @@
 
 namespace fixrunner::executor {
 
-// An open way towards a server.
+// An open connection, to a server or to the proxy before it.
 struct Route {
   Connection connection;
   // It leads to the operator's proxy, which has yet to be asked for the server.

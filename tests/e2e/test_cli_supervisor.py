@@ -114,6 +114,16 @@ def test_a_daemon_that_cannot_start_stops_the_rest_and_gives_its_code(installati
     assert "orchestrator" in installation.lines("stopped")
 
 
+def test_serve_names_the_program_that_is_missing(installation):
+    gateway = installation.folder / "fixrunner-gateway"
+    gateway.unlink()
+    server = installation.start("serve")
+    out, err = server.communicate(timeout=30)
+    assert (server.returncode, out) == (2, "")
+    assert f"fixrunner: {gateway} is missing" in err
+    assert "orchestrator" in installation.lines("stopped")
+
+
 def test_a_command_quotes_why_its_services_could_not_start(installation):
     installation.write("executor", "#!/bin/sh\necho 'the cause' >&2\nexit 2\n")
     commands = [installation.start("runs") for _ in range(3)]
