@@ -188,10 +188,11 @@ TEST_F(FolderTest, UndoesEverythingWhenALaterFileLiesBehindASymlink) {
 
 TEST_F(FolderTest, RefusesPathsThatNoSourceHolds) {
   Write("a", "1");
-  for (const char* path : {"../escaped", ".git/hooks/pre-commit"}) {
+  for (const auto& [path, code] : {std::pair{"../escaped", absl::StatusCode::kInvalidArgument},
+                                   std::pair{".git/hooks/pre-commit", kConflict}}) {
     change_.Clear();
     Change(path, "x");
-    EXPECT_FALSE(Apply().ok()) << path;
+    EXPECT_THAT(Apply(), FailsWith(code, path));
   }
   EXPECT_THAT(Content(), ElementsAre(Key("a")));
   EXPECT_FALSE(fs::exists(temp_.path() / "escaped"));

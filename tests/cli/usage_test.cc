@@ -98,7 +98,7 @@ TEST(ArgumentsTest, ListsEverySettingInTheHelpOfSettingsOnly) {
     return std::get<std::string>(ParseArguments({command, "--help"}).value());
   };
   for (const SettingInfo& info : AllSettings()) {
-    EXPECT_THAT(help("settings"), HasSubstr(info.FlagName()));
+    EXPECT_THAT(help("settings"), testing::ContainsRegex(info.FlagName() + "[^-a-z]"));
   }
   EXPECT_THAT(help("fix"), Not(HasSubstr("--lease-seconds")));
 }

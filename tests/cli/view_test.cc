@@ -50,7 +50,7 @@ TEST(ResultTest, NoFieldOfARunCanCarryAnEscape) {
         checks { command { argv: "\033" stdout: "\033" } }
       })");
   EXPECT_THAT(RunText(run, {}) + LogsText(run, {}) + DiffText(run.diff(), {}),
-              Not(HasSubstr("\x1b")));
+              testing::AllOf(Not(HasSubstr("\x1b")), HasSubstr("\\x1b")));
 }
 
 TEST(ResultTest, ShortensALongList) {

@@ -107,7 +107,9 @@ TEST_F(FolderListingTest, RunsNoProgramThatTheRepositoryNames) {
 TEST_F(FolderListingTest, RefusesWhatIsNoFolder) {
   Touch({"file"});
   for (const char* name : {"file", "missing"}) {
-    EXPECT_THAT(ListSourceFiles(root_.path() / name), FailsWith(absl::StatusCode::kNotFound, name));
+    EXPECT_THAT(
+        ListSourceFiles(root_.path() / name),
+        FailsWith(absl::StatusCode::kNotFound, std::string(name) + "\" is not a directory"));
   }
 }
 

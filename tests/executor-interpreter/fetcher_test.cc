@@ -144,7 +144,7 @@ TEST_F(FetcherTest, ASilentServerIsLeftAtTheDeadline) {
       SendHttp({.url = "http://" + server.As("127.0.0.1"), .timeout = absl::Milliseconds(50)})
           .status()
           .ToString(),
-      HasSubstr("time"));
+      HasSubstr("timed out"));
 }
 
 }  // namespace

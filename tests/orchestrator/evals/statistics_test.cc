@@ -103,8 +103,8 @@ TEST(TallyTest, LeavesInvalidTasksAndUnjudgedSamplesOutOfTheRate) {
 }
 
 TEST(TallyTest, MoreSamplesOfTheSameTasksDoNotNarrowTheInterval) {
-  EXPECT_EQ(Tally(EvalOf("+ -")).resolve_rate().low(),
-            Tally(EvalOf("++++ ----")).resolve_rate().low());
+  EXPECT_NEAR(Tally(EvalOf("+ -")).resolve_rate().low(), 0.0945, 1e-4);
+  EXPECT_NEAR(Tally(EvalOf("++++ ----")).resolve_rate().low(), 0.0945, 1e-4);
 }
 
 TEST(TallyTest, HasNoRateUntilATaskCounts) {

@@ -273,7 +273,7 @@ TEST(FileActionTest, AppliesTheTextAndWarnsOfEntriesWithoutContent) {
                     "@@ -1 +1 @@\n-Subproject commit 1\n+Subproject commit 2\n"));
   EXPECT_EQ(applied.change, Change({{"f", File("a\nB\nc\n")}}));
   EXPECT_THAT(applied.warnings,
-              ElementsAre(HasSubstr("y.o"), HasSubstr("x.pyc"), HasSubstr("sub")));
+              ElementsAre(HasSubstr("y.o"), HasSubstr("x.pyc"), HasSubstr("\"sub\"")));
 }
 
 TEST(FileActionTest, ABinaryPatchMustFitTheFileAndTheLimit) {

@@ -165,10 +165,16 @@ TEST_F(GitSourceTest, ConnectsToTheAddressThatWasCheckedAndCanBeCancelled) {
   options_.keep_going = [&] {
     return server.Contacted() ? absl::CancelledError("contacted") : absl::OkStatus();
   };
-  const absl::Status status =
-      Fetch(absl::StrCat("https://me:secret@LocalHost:", server.port(), "/r")).status();
-  EXPECT_THAT(status, FailsWith(kCancelled, "contacted"));
-  EXPECT_THAT(status.ToString(), Not(HasSubstr("secret")));
+  EXPECT_THAT(Fetch(absl::StrCat("https://me:secret@LocalHost:", server.port(), "/r")),
+              FailsWith(kCancelled, "contacted"));
+}
+
+TEST_F(GitSourceTest, AFailureNamesTheUrlWithoutItsPassword) {
+  const SilentServer server("127.0.0.2");
+  options_.timeout = absl::Milliseconds(200);
+  const std::string place = absl::StrCat("127.0.0.2:", server.port(), "/r");
+  EXPECT_THAT(Fetch("https://me:secret@" + place).status().ToString(),
+              testing::AllOf(HasSubstr(place), Not(HasSubstr("secret"))));
 }
 
 TEST(GitRemoteTest, ANetworkClientGetsNoRedirectAndNoneOfTheOperatorsSettings) {
