@@ -1,6 +1,8 @@
 #include "web-gateway/access_rule.h"
 
+#include <Poco/Exception.h>
 #include <Poco/Net/NameValueCollection.h>
+#include <Poco/URI.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
@@ -13,7 +15,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/addresses.h"
-#include "common/http/url.h"
 #include "common/ids.h"
 #include "web-gateway/replies.h"
 
@@ -37,11 +38,16 @@ bool HasLoopbackHost(const Request& request) {
 // Schemes are not compared, since a proxy in front may have ended TLS.
 bool IsCrossOrigin(const Request& request) {
   if (!request.head.has("Origin")) return false;
-  const std::string header = request.Header("Origin");
-  const std::optional<Url> origin = Url::Parse(header);
-  if (!origin || !absl::EqualsIgnoreCase(header, origin->Origin())) return true;
-  const auto host = ParseHostPort(request.Header("Host"), origin->secure ? kHttpsPort : kHttpPort);
-  return !host || !absl::EqualsIgnoreCase(origin->server.ToString(), host->ToString());
+  // Not libcurl's parser: loading that library for this alone costs the gateway 4 MB.
+  try {
+    const Poco::URI origin(request.Header("Origin"));
+    const auto host = ParseHostPort(request.Header("Host"),
+                                    origin.getScheme() == "https" ? kHttpsPort : kHttpPort);
+    return !host || !origin.getUserInfo().empty() || !origin.getPathEtc().empty() ||
+           !absl::EqualsIgnoreCase(origin.getHost(), host->host) || origin.getPort() != host->port;
+  } catch (const Poco::SyntaxException&) {
+    return true;
+  }
 }
 
 std::string BearerToken(const Request& request) {

@@ -4,6 +4,7 @@
 #include "tests/fuzz/fuzzing.h"
 
 void fixrunner::Fuzz(absl::string_view input) {
+  using namespace orchestrator;
   static const Tree tree = {{"a", File("1\n2\n3\n2\n")},
                             {"d/crlf", File("1\r\n2\r\n")},
                             {"d/x", File("1", v1::FILE_KIND_EXECUTABLE)},

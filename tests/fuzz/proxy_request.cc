@@ -2,6 +2,7 @@
 #include "tests/fuzz/fuzzing.h"
 
 void fixrunner::Fuzz(absl::string_view input) {
+  using namespace executor;
   // The proxy reads up to the blank line.
   const std::string head = std::string(input.substr(0, input.find("\r\n\r\n"))) + "\r\n\r\n";
   if (ResponseCode(head) != 0) WithConnectionClose(head);

@@ -7,6 +7,8 @@
 namespace fixrunner {
 namespace {
 
+using namespace orchestrator;
+
 void Collect(const ReportFiles& files, absl::string_view output = "") {
   static const Tree tree = {{"go.mod", File("module m\n")},
                             {"a.go", File("")},

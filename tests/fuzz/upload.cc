@@ -7,6 +7,8 @@
 
 // A request's body, through the gateway's form reader and the orchestrator's zip reader.
 void fixrunner::Fuzz(absl::string_view input) {
+  using namespace gateway;
+  using namespace orchestrator;
   static const TempFolder folder =
       TempFolder::Create(std::filesystem::temp_directory_path()).value();
   TestRequest request("/", {{"Content-Type", "multipart/form-data; boundary=e"}},
