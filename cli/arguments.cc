@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "common/status.h"
 #include "common/text.h"
 
 namespace fixrunner::cli {
@@ -294,12 +295,11 @@ class Parser {
       return absl::StrCat(version.what(), "\n");
     } catch (const CLI::ParseError& error) {
       const std::vector<CLI::App*> chosen = app_.get_subcommands();
-      return absl::InvalidArgumentError(
-          absl::StrCat(error.what(), "\nSee `fixrunner ",
-                       chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`."));
+      return Invalid(error.what(), "\nSee `fixrunner ",
+                     chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`.");
     }
     if (app_.get_subcommands().empty()) {
-      return absl::InvalidArgumentError("a command is needed\n\n" + Help());
+      return Invalid("a command is needed\n\n" + Help());
     }
     return invocation_;
   }

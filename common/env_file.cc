@@ -4,10 +4,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "common/status.h"
 
 namespace fixrunner {
 namespace {
@@ -39,20 +38,20 @@ absl::StatusOr<std::string> TakeValue(absl::string_view& text) {
       text.remove_prefix(i + 1);
       const absl::string_view rest = absl::StripAsciiWhitespace(TakeLine(text));
       if (rest.empty() || rest[0] == '#') return value;
-      return absl::InvalidArgumentError("has text after its closing quote");
+      return Invalid("has text after its closing quote");
     }
     const absl::string_view pair = text.substr(i, 2);
     if (quote == '"' && (pair == "\\\"" || pair == "\\\\")) ++i;
     value += text[i];
   }
-  return absl::InvalidArgumentError("has a quote that is never closed");
+  return Invalid("has a quote that is never closed");
 }
 
 }  // namespace
 
 absl::StatusOr<std::map<std::string, std::string>> ParseEnvFile(absl::string_view text) {
   if (absl::StrContains(text, '\0')) {
-    return absl::InvalidArgumentError("it has NUL bytes, as UTF-16 does; save it as UTF-8");
+    return Invalid("it has NUL bytes, as UTF-16 does; save it as UTF-8");
   }
   const std::string whole =
       absl::StrReplaceAll(text, {{"\xEF\xBB\xBF", ""}, {"\r\n", "\n"}, {"\r", "\n"}});
@@ -61,7 +60,7 @@ absl::StatusOr<std::map<std::string, std::string>> ParseEnvFile(absl::string_vie
     const absl::string_view from_line = rest;
     const auto refuse = [&](absl::string_view problem) {
       const int64_t number = std::count(whole.data(), from_line.data(), '\n') + 1;
-      return absl::InvalidArgumentError(absl::StrCat("line ", number, " ", problem));
+      return Invalid("line ", number, " ", problem);
     };
     const absl::string_view line = TakeLine(rest);
     const absl::string_view trimmed = absl::StripAsciiWhitespace(line);

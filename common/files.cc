@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "absl/strings/str_cat.h"
 #include "common/status.h"
 
 namespace fixrunner {
@@ -68,7 +67,7 @@ absl::StatusOr<UniqueFd> TryLockFile(const fs::path& path) {
   ASSIGN_OR_RETURN(UniqueFd file, OpenFile(path, O_RDWR | O_CREAT));
   if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
   if (errno != EWOULDBLOCK) return ErrnoError("cannot lock " + path.string());
-  return absl::FailedPreconditionError(absl::StrCat("another process holds ", path.string()));
+  return FailedPrecondition("another process holds ", path.string());
 }
 
 fs::path ProgramFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }

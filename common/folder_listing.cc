@@ -53,7 +53,7 @@ absl::StatusOr<ToolResult> RunGit(const Repository& repository, const fs::path& 
   }
   absl::StatusOr<ToolResult> result = RunTool(call);
   if (absl::IsNotFound(result.status())) {
-    return absl::FailedPreconditionError("reading a folder needs git, which is not installed");
+    return FailedPrecondition("reading a folder needs git, which is not installed");
   }
   return result;
 }
@@ -64,9 +64,8 @@ absl::StatusOr<Paths> ListWith(const Repository& repository, const fs::path& fol
                                                    {"ls-files", "-z", "-co", "--exclude-standard",
                                                     "--exclude=node_modules"}));
   if (result.exit_code != 0) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("git cannot list ", Quoted(folder.native()), ": ",
-                     ToValidUtf8(absl::StripAsciiWhitespace(result.err))));
+    return FailedPrecondition("git cannot list ", Quoted(folder.native()), ": ",
+                              ToValidUtf8(absl::StripAsciiWhitespace(result.err)));
   }
   return Paths(absl::StrSplit(result.out, '\0', absl::SkipEmpty()));
 }

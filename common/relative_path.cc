@@ -3,8 +3,8 @@
 #include <climits>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "common/status.h"
 #include "common/text.h"
 
 namespace fixrunner {
@@ -31,7 +31,7 @@ absl::string_view ProblemOf(absl::string_view path) {
 absl::Status CheckRelativePath(absl::string_view path) {
   const absl::string_view problem = ProblemOf(path);
   if (problem.empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat("the path ", Quoted(path), " ", problem));
+  return Invalid("the path ", Quoted(path), " ", problem);
 }
 
 bool IsLeftOutOfSources(absl::string_view path) {

@@ -57,7 +57,7 @@ std::string AbsolutePath(absl::string_view text, const fs::path& base, const fs:
   return path.has_filename() ? path : path.parent_path();
 }
 
-absl::Status Needs(absl::string_view rule) { return absl::InvalidArgumentError(rule); }
+absl::Status Needs(absl::string_view rule) { return Invalid(rule); }
 
 absl::StatusOr<std::string> CanonicalFlag(const std::string& text) {
   const std::string word = absl::AsciiStrToLower(text);
@@ -191,9 +191,8 @@ absl::StatusOr<std::string> Given(const SettingInfo& info, const std::vector<Lay
     absl::StatusOr<std::string> value = Canonical(info, text, layers, layer.base, home);
     if (value.ok()) return value;
     const bool may_be_secret = info.IsSecret() || absl::StrContains(text, "://");
-    return absl::InvalidArgumentError(absl::StrCat(info.key, " (from ", layer.name, ") must be ",
-                                                   value.status().message(),
-                                                   may_be_secret ? "" : ", not " + Quoted(text)));
+    return Invalid(info.key, " (from ", layer.name, ") must be ", value.status().message(),
+                   may_be_secret ? "" : ", not " + Quoted(text));
   }
   return "";
 }
@@ -205,7 +204,7 @@ absl::StatusOr<Layer> ReadEnvFile(const fs::path& path, bool must_exist) {
   if (!must_exist && (absl::IsNotFound(text.status()) || fs::is_directory(path, error))) {
     return Layer{};
   }
-  if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
+  if (!text.ok()) return Invalid(text.status().message());
   absl::StatusOr<KeyValues> values = ParseEnvFile(*text);
   if (!values.ok()) return WithContext(values.status(), path.string());
   return Layer{*std::move(values), path, path.parent_path()};

@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 
 #define RETURN_IF_ERROR(expression)                           \
@@ -25,6 +26,17 @@
   FIXRUNNER_ASSIGN_OR_RETURN(FIXRUNNER_JOIN(_result, __LINE__), target, expression)
 
 namespace fixrunner {
+
+// INVALID_ARGUMENT, with the pieces joined as its message.
+template <typename... Pieces>
+absl::Status Invalid(const Pieces&... pieces) {
+  return absl::InvalidArgumentError(absl::StrCat(pieces...));
+}
+
+template <typename... Pieces>
+absl::Status FailedPrecondition(const Pieces&... pieces) {
+  return absl::FailedPreconditionError(absl::StrCat(pieces...));
+}
 
 // "<what>: <errno's text>". A full disk is RESOURCE_EXHAUSTED, a missing file NOT_FOUND, and all
 // else INTERNAL, so that a fault of the machine is never taken for the caller's.

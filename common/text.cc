@@ -34,10 +34,13 @@ size_t WholeCharacters(absl::string_view bytes) {
   return bytes.size();
 }
 
+std::string Shortened(absl::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  return absl::StrCat(text.substr(0, WholeCharacters(text.substr(0, max_bytes))), "…");
+}
+
 std::string Quoted(absl::string_view bytes) {
-  if (bytes.size() <= kMaxQuotedBytes) return AsJsonString(bytes);
-  bytes = bytes.substr(0, kMaxQuotedBytes);
-  return AsJsonString(absl::StrCat(bytes.substr(0, WholeCharacters(bytes)), "…"));
+  return AsJsonString(Shortened(bytes, kMaxQuotedBytes));
 }
 
 std::string ShellQuoted(absl::string_view word) {

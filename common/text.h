@@ -13,6 +13,9 @@ std::string ToValidUtf8(absl::string_view bytes);
 // The length of the longest prefix that does not end in the middle of a character.
 size_t WholeCharacters(absl::string_view bytes);
 
+// The text, or else the whole characters of its first `max_bytes` and an ellipsis.
+std::string Shortened(absl::string_view text, size_t max_bytes);
+
 // Users' text for a message: in double quotes, valid UTF-8, control characters escaped, and cut
 // short if it is long.
 std::string Quoted(absl::string_view bytes);

@@ -1,7 +1,6 @@
 #include "common/tls.h"
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "common/files.h"
 #include "common/settings.h"
 #include "common/status.h"
@@ -13,8 +12,8 @@ absl::StatusOr<std::string> ReadPem(const Settings& settings, Setting setting) {
   if (settings.Text(setting).empty()) return "";
   absl::StatusOr<std::string> text = ReadFile(settings.Path(setting));
   if (text.ok() && absl::StrContains(*text, "-----BEGIN ")) return text;
-  return absl::FailedPreconditionError(absl::StrCat(
-      InfoOf(setting).key, ": ", text.ok() ? "it is no PEM file" : text.status().message()));
+  return FailedPrecondition(InfoOf(setting).key, ": ",
+                            text.ok() ? "it is no PEM file" : text.status().message());
 }
 
 }  // namespace
@@ -24,7 +23,7 @@ absl::StatusOr<Tls> Tls::ForListener(const Settings& settings) {
   ASSIGN_OR_RETURN(tls.certificate, ReadPem(settings, Setting::kGrpcTlsCert));
   ASSIGN_OR_RETURN(tls.key, ReadPem(settings, Setting::kGrpcTlsKey));
   if (tls.certificate.empty() == tls.key.empty()) return tls;
-  return absl::FailedPreconditionError("set both GRPC_TLS_CERT and GRPC_TLS_KEY, or neither");
+  return FailedPrecondition("set both GRPC_TLS_CERT and GRPC_TLS_KEY, or neither");
 }
 
 absl::StatusOr<Tls> Tls::ForCaller(const Settings& settings) {

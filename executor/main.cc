@@ -1,5 +1,4 @@
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "common/daemon.h"
 #include "common/status.h"
 #include "executor/runners.h"
@@ -11,9 +10,8 @@ namespace {
 absl::Status Serve(const Settings& settings) {
   const std::string& address = settings.Text(Setting::kExecutorListen);
   if (!absl::StartsWith(address, "unix:") && settings.Text(Setting::kExecutorToken).empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("EXECUTOR_LISTEN is the TCP address ", address,
-                     ", where anyone who connects could run commands: set EXECUTOR_TOKEN"));
+    return Invalid("EXECUTOR_LISTEN is the TCP address ", address,
+                   ", where anyone who connects could run commands: set EXECUTOR_TOKEN");
   }
   ASSIGN_OR_RETURN(const std::unique_ptr<Runners> runners, Runners::Open(settings));
   return ServeExecutor(settings, *runners);

@@ -43,8 +43,7 @@ absl::StatusOr<std::unique_ptr<Runners>> Runners::Open(const Settings& settings)
       ASSIGN_OR_RETURN(runners->backends_[row.runner],
                        row.open(settings, {*runners->root_, runners->snapshots_}));
     } else if (row.runner == runners->default_) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("RUNNER_DEFAULT=", EnumName(row.runner), " needs ", InfoOf(*row.needs).key));
+      return Invalid("RUNNER_DEFAULT=", EnumName(row.runner), " needs ", InfoOf(*row.needs).key);
     }
   }
   return runners;
@@ -54,11 +53,11 @@ absl::StatusOr<Backend*> Runners::BackendOf(v1::Runner runner, const SnapshotHol
   const auto found = backends_.find(runner == v1::RUNNER_UNSPECIFIED ? default_ : runner);
   if (found == backends_.end()) {
     const auto name = [](std::string* out, const auto& one) { *out += EnumName(one.first); };
-    return absl::FailedPreconditionError(absl::StrCat(
-        "this executor has only the runner `", absl::StrJoin(backends_, "` or `", name), "`"));
+    return FailedPrecondition("this executor has only the runner `",
+                              absl::StrJoin(backends_, "` or `", name), "`");
   }
   if (snapshot != nullptr && snapshot->runner != found->first) {
-    return absl::FailedPreconditionError("the snapshot was made on another runner");
+    return FailedPrecondition("the snapshot was made on another runner");
   }
   return found->second.get();
 }

@@ -1,4 +1,4 @@
-foreach(part json trees patches sources ecosystems verdict models store executors workspaces
+foreach(part trees patches sources ecosystems verdict models store executors workspaces
              engines chat runs intake evals service)
   add_subdirectory(${part})
 endforeach()

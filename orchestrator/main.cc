@@ -8,9 +8,8 @@
 #include "orchestrator/executors/pool.h"
 #include "orchestrator/runs/repairer.h"
 #include "orchestrator/service/housekeeping.h"
-#include "orchestrator/service/listener.h"
-#include "orchestrator/service/retention.h"
 #include "orchestrator/service/run_metrics.h"
+#include "orchestrator/service/services.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -31,19 +30,30 @@ ChatSettings ChatSettingsOf(const Settings& settings, const EngineSettings& engi
           .max_parallel = settings.Number(Setting::kMaxParallelChats)};
 }
 
-// Null if GRPC_LISTEN is off.
-absl::StatusOr<std::unique_ptr<Listener>> StartPublicListener(const Backend& backend) {
+absl::StatusOr<GrpcServer> Listen(const std::string& address, const Backend& backend,
+                                  const Policy& policy) {
+  const GrpcServices services = {
+      MakeChatService(backend, policy),
+      MakeOrchestratorService(backend, policy),
+      MakeEvaluationsService(backend, policy),
+      MakeOperationsService(backend, policy),
+  };
+  ASSIGN_OR_RETURN(const Tls tls, Tls::ForListener(backend.settings));
+  return StartGrpcServer(address, services, tls);
+}
+
+// Nothing if GRPC_LISTEN is off.
+absl::StatusOr<std::optional<GrpcServer>> StartPublicListener(const Backend& backend) {
   const std::string& address = backend.settings.Text(Setting::kGrpcListen);
-  if (address == "off") return nullptr;
+  if (address == "off") return std::nullopt;
   const Policy policy = Policy::ForNetwork(backend.settings);
   const std::optional<HostPort> tcp = ParseHostPort(address);
   if (tcp && !IsLoopbackHost(tcp->host) && policy.token.empty()) {
-    return absl::FailedPreconditionError(
-        "GRPC_LISTEN is beyond loopback, which needs ACCESS_TOKEN");
+    return FailedPrecondition("GRPC_LISTEN is beyond loopback, which needs ACCESS_TOKEN");
   }
-  absl::StatusOr<std::unique_ptr<Listener>> listener = Listener::Start(address, backend, policy);
+  absl::StatusOr<GrpcServer> listener = Listen(address, backend, policy);
   if (!listener.ok()) return WithContext(listener.status(), "GRPC_LISTEN");
-  return listener;
+  return *std::move(listener);
 }
 
 absl::Status Serve(const Settings& settings) {
@@ -78,13 +88,12 @@ absl::Status Serve(const Settings& settings) {
 
   // The listeners stop before the queue, so that a run whose watcher has gone is still cancelled.
   ASSIGN_OR_RETURN(const auto network, StartPublicListener(backend));
-  ASSIGN_OR_RETURN(const auto owner,
-                   Listener::Start(settings.OwnerSocket(), backend, Policy::ForOwner()));
+  ASSIGN_OR_RETURN(const auto owner, Listen(settings.OwnerSocket(), backend, Policy::ForOwner()));
   RETURN_IF_ERROR(queue.Start(static_cast<int>(settings.Number(Setting::kMaxParallelRuns))));
   // Services that a command started for itself must not spend on another command's evaluation.
-  RETURN_IF_ERROR(evaluator.Recover(/*resume=*/network != nullptr));
+  RETURN_IF_ERROR(evaluator.Recover(/*resume=*/network.has_value()));
   const std::jthread retention = StartRetention(backend);
-  AnnounceAndAwaitStop((network ? network : owner)->address());
+  AnnounceAndAwaitStop(network ? network->address : owner.address);
   return absl::OkStatus();
 }
 

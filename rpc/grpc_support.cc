@@ -83,8 +83,8 @@ bool IsServed(const std::string& socket_path) {
 }
 
 absl::Status CannotListen(absl::string_view address) {
-  return absl::FailedPreconditionError(absl::StrCat(
-      "cannot listen on ", address, ": it is in use, or not an address that this user can bind"));
+  return FailedPrecondition("cannot listen on ", address,
+                            ": it is in use, or not an address that this user can bind");
 }
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Tls& tls) {
@@ -92,6 +92,12 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Tls& tls) {
   grpc::SslServerCredentialsOptions options;
   options.pem_key_cert_pairs.push_back({tls.key, tls.certificate});
   return grpc::SslServerCredentials(options);
+}
+
+void StopAndDelete(grpc::Server* server) {
+  server->Shutdown(std::chrono::system_clock::now());
+  server->Wait();
+  delete server;
 }
 
 // Its `server` is null if the address cannot be bound.
@@ -107,7 +113,7 @@ GrpcServer Build(const std::string& address, const GrpcServices& services, const
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxServerThreads));
   builder.AddListeningPort(address, CredentialsOf(tls), port);
   for (const auto& [name, service] : result.services) builder.RegisterService(service.get());
-  result.server = builder.BuildAndStart();
+  if (auto server = builder.BuildAndStart()) result.server.reset(server.release(), StopAndDelete);
   return result;
 }
 
@@ -126,11 +132,6 @@ absl::StatusOr<GrpcServer> StartOnSocket(const fs::path& socket, const GrpcServi
 
 }  // namespace
 
-void GrpcServer::Stop() {
-  server->Shutdown(std::chrono::system_clock::now());
-  server->Wait();
-}
-
 absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, const GrpcServices& services,
                                            const Tls& tls) {
   PrepareLibrary();
@@ -139,9 +140,9 @@ absl::StatusOr<GrpcServer> StartGrpcServer(absl::string_view address, const Grpc
   if (!bound) return CannotListen(address);
   GrpcServer result = Build(bound->ToString(), services, tls, &bound->port);
   if (result.server == nullptr) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(CannotListen(address).message(),
-                     tls.key.empty() ? "" : ", or GRPC_TLS_KEY is not that of GRPC_TLS_CERT"));
+    return FailedPrecondition(
+        CannotListen(address).message(),
+        tls.key.empty() ? "" : ", or GRPC_TLS_KEY is not that of GRPC_TLS_CERT");
   }
   result.address = bound->ToString();
   return result;

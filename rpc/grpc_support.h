@@ -24,10 +24,8 @@ namespace fixrunner {
 // By full name.
 using GrpcServices = std::map<std::string, std::shared_ptr<grpc::Service>>;
 
+// Destroying it cancels the calls in flight and waits for their handlers.
 struct GrpcServer {
-  // Cancels the calls in flight and waits for their handlers.
-  void Stop();
-
   GrpcServices services;
   std::shared_ptr<grpc::Server> server;
   // With the port that was picked in place of port 0.

@@ -26,9 +26,7 @@ constexpr size_t kReadBytes = 256 << 10;
 
 absl::Status MissingFile() { return absl::NotFoundError("missing file"); }
 
-absl::Status Malformed() {
-  return absl::InvalidArgumentError("the multipart body is malformed or cut short");
-}
+absl::Status Malformed() { return Invalid("the multipart body is malformed or cut short"); }
 
 absl::Status Discard(absl::string_view) { return absl::OkStatus(); }
 
@@ -132,8 +130,7 @@ absl::Status ReadFileForm(const Request& request, absl::string_view field,
       continue;
     }
     if (std::exchange(found, true) || disposition.Parameter("name") != field) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the form must have one file, in the field ", Quoted(field)));
+      return Invalid("the form must have one file, in the field ", Quoted(field));
     }
     RETURN_IF_ERROR(receiver.begin(
         {ToValidUtf8(filename), ParameterizedHeader(headers, "Content-Type").value}));

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "common/status.h"
 #include "common/text.h"
 
 namespace fixrunner::gateway {
@@ -34,7 +35,7 @@ absl::StatusOr<std::string> Request::Query(const std::string& name) const {
     }
     return "";
   } catch (const Poco::SyntaxException&) {
-    return absl::InvalidArgumentError("the query has a malformed percent escape");
+    return Invalid("the query has a malformed percent escape");
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include <functional>
 #include <iosfwd>
-#include <optional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,7 +22,10 @@ struct Request {
   std::istream& body;
   // Whether the client has closed its connection.
   std::function<bool()> client_left;
+  // The segments of the path that stood where its route has `:name`, by name.
+  std::map<std::string, std::string> parameters = {};
 
+  const std::string& id() const { return parameters.at("id"); }
   // Without the query.
   std::string Path() const;
   // Empty if it is absent.

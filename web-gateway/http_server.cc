@@ -13,8 +13,8 @@
 #include <array>
 #include <sstream>
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/status.h"
 #include "common/text.h"
 #include "web-gateway/replies.h"
 
@@ -146,9 +146,9 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HostPort& ad
     socket.listen(kMaxConnections);
     return std::unique_ptr<HttpServer>(new HttpServer(socket, std::move(handler)));
   } catch (const Poco::Exception& error) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("cannot listen on ", address.ToString(), " (HOST and PORT): ",
-                     error.code() == EADDRINUSE ? "the port is in use" : error.displayText()));
+    return FailedPrecondition(
+        "cannot listen on ", address.ToString(), " (HOST and PORT): ",
+        error.code() == EADDRINUSE ? "the port is in use" : error.displayText());
   }
 }
 

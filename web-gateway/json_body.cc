@@ -26,7 +26,7 @@ absl::StatusOr<std::string> ReadBody(const Request& request, int64_t max_bytes) 
     }
   }
   if (request.body.bad() || std::ssize(text) < declared) {
-    return absl::InvalidArgumentError("the body was cut short");
+    return Invalid("the body was cut short");
   }
   return text;
 }
@@ -36,10 +36,9 @@ absl::StatusOr<Json> Parse(const std::string& text) {
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the body is not valid JSON, at byte ", error.byte));
+    return Invalid("the body is not valid JSON, at byte ", error.byte);
   } catch (const Json::out_of_range&) {
-    return absl::InvalidArgumentError("the JSON body has a number that is too large");
+    return Invalid("the JSON body has a number that is too large");
   }
 }
 
@@ -57,7 +56,7 @@ absl::StatusOr<Json> ReadJsonBody(const Request& request, int64_t max_bytes) {
   ASSIGN_OR_RETURN(const std::string text, ReadBody(request, max_bytes));
   absl::StatusOr<Json> body = Parse(text.empty() ? "{}" : text);
   if (body.ok() && !body->is_structured()) {
-    return absl::InvalidArgumentError("the body must be a JSON object");
+    return Invalid("the body must be a JSON object");
   }
   return body;
 }

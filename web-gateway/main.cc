@@ -1,6 +1,5 @@
 #include <spdlog/spdlog.h>
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "api/client/client.h"
 #include "common/addresses.h"
@@ -35,8 +34,8 @@ absl::Status Serve(const Settings& settings) {
                          static_cast<int>(settings.Number(Setting::kPort))};
   const std::string& token = settings.Text(Setting::kAccessToken);
   if (token.empty() && !IsLoopbackHost(address.host)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("HOST is ", address.host, ": listening beyond loopback needs ACCESS_TOKEN"));
+    return FailedPrecondition("HOST is ", address.host,
+                              ": listening beyond loopback needs ACCESS_TOKEN");
   }
 
   const AccessRule access(token);
@@ -47,14 +46,14 @@ absl::Status Serve(const Settings& settings) {
                        .tls = tls,
                        .timeouts = {{rpc::kRead, kReadTimeout}, {rpc::kBulkRead, kReadTimeout}},
                        .explain = ExplainFailure});
-  const Router router = AllRoutes({.orchestrator = orchestrator,
-                                   .access = access,
-                                   .ui = ui,
-                                   .max_json_bytes = settings.Number(Setting::kMaxJsonBytes),
-                                   .max_upload_bytes = settings.Number(Setting::kMaxUploadBytes)});
+  const Gateway gateway{.orchestrator = orchestrator,
+                        .access = access,
+                        .ui = ui,
+                        .max_json_bytes = settings.Number(Setting::kMaxJsonBytes),
+                        .max_upload_bytes = settings.Number(Setting::kMaxUploadBytes)};
   const auto answer = [&](const Request& request) {
     std::optional<Reply> refusal = access.Refusal(request, absl::Now());
-    return refusal ? *std::move(refusal) : router.Route(request);
+    return refusal ? *std::move(refusal) : Dispatch(gateway, request);
   };
 
   ASSIGN_OR_RETURN(const auto server, HttpServer::Start(address, answer));

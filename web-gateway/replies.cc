@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/rules/busy.h"
+#include "common/lenient_json.h"
 
 namespace fixrunner::gateway {
 namespace {
@@ -42,8 +43,7 @@ Reply JsonTextReply(int status, std::string json_text) {
 }
 
 Reply JsonReply(int status, const nlohmann::json& body) {
-  return JsonTextReply(
-      status, body.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace));
+  return JsonTextReply(status, lenient::Print(body));
 }
 
 Reply ErrorReply(int status, absl::string_view text) {

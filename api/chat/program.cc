@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "common/lenient_json.h"
 #include "common/status.h"
 #include "common/text.h"
 
@@ -19,11 +18,6 @@ using TextMap = google::protobuf::Map<std::string, std::string>;
 
 constexpr size_t kMaxProgramBytes = 1 << 20;
 constexpr size_t kMaxDependencies = 16;
-
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 // With no `:` or `/`, no leading `.` and no archive's ending, npm cannot take a version for a URL,
 // a repository, an alias or a file.
@@ -60,7 +54,7 @@ absl::Status ReadTextMap(const json& value, absl::string_view name, TextMap& map
 
 absl::Status ReadBody(const json& value, v1::Program::Input& input) {
   if (value.is_string()) return ReadText(value, "input.body", *input.mutable_body());
-  if (!IsShallow(value)) return Invalid("`input.body` nests too deeply");
+  if (!lenient::IsShallow(value)) return Invalid("`input.body` nests too deeply");
   input.set_body(value.dump());
   const bool has_type = std::any_of(
       input.headers().begin(), input.headers().end(),
@@ -143,12 +137,6 @@ absl::StatusOr<v1::Program> ParseProgram(const json& arguments) {
   if (program.language() == v1::LANGUAGE_PYTHON) program.clear_dependencies();
   RETURN_IF_ERROR(CheckProgram(program));
   return program;
-}
-
-bool IsShallow(const json& value, int levels) {
-  if (!value.is_structured()) return true;
-  return levels > 0 &&
-         std::ranges::all_of(value, [&](const json& item) { return IsShallow(item, levels - 1); });
 }
 
 }  // namespace fixrunner

@@ -18,7 +18,4 @@ absl::Status CheckProgram(const v1::Program& program);
 // program. A key that the tool does not have is refused, and null counts as absent.
 absl::StatusOr<v1::Program> ParseProgram(const nlohmann::json& arguments);
 
-// Whether it nests little enough to be copied and printed, which recurse.
-bool IsShallow(const nlohmann::json& value, int levels = 64);
-
 }  // namespace fixrunner

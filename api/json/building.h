@@ -1,12 +1,11 @@
 #pragma once
 
-#include <google/protobuf/util/time_util.h>
-
 #include <nlohmann/json.hpp>
 
 #include "absl/time/time.h"
 #include "api/json/enum_names.h"
 #include "api/json/public_json.h"
+#include "api/rules/clock.h"
 
 // What this folder's converters share.
 
@@ -15,7 +14,6 @@ namespace fixrunner::json {
 using Json = nlohmann::ordered_json;
 using google::protobuf::RepeatedPtrField;
 using google::protobuf::Timestamp;
-using google::protobuf::util::TimeUtil;
 
 // Builds a JSON object whose keys keep their order.
 class Object {
@@ -24,7 +22,7 @@ class Object {
     json_[key] = std::move(value);
     return std::move(*this);
   }
-  Json Done() && { return std::move(json_); }
+  operator Json() && { return std::move(json_); }  // NOLINT(google-explicit-constructor)
 
  private:
   Json json_ = Json::object();
@@ -51,8 +49,7 @@ Json Each(const Items& items, Convert convert) {
 }
 
 inline Json TimeJson(const Timestamp& time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ",
-                          absl::FromUnixMillis(TimeUtil::TimestampToMilliseconds(time)),
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromUnixMillis(UnixMillis(time)),
                           absl::UTCTimeZone());
 }
 

@@ -11,13 +11,12 @@ Json EstimateJson(const v1::Estimate& estimate) {
   return Object()
       .Add("value", estimate.value())
       .Add("low", estimate.low())
-      .Add("high", estimate.high())
-      .Done();
+      .Add("high", estimate.high());
 }
 
 Json RateJson(const v1::EvalStatistics& statistics) {
   if (statistics.has_resolve_rate()) return EstimateJson(statistics.resolve_rate());
-  return Object().Add("value", nullptr).Add("low", 0).Add("high", 1).Done();
+  return Object().Add("value", nullptr).Add("low", 0).Add("high", 1);
 }
 
 Json PassAtKJson(const v1::EvalStatistics& statistics) {
@@ -56,8 +55,7 @@ Object SummaryOf(const v1::Eval& eval) {
            Object()
                .Add("ended", statistics.ended_samples())
                .Add("total", statistics.samples())
-               .Add("secondsLeft", eval.has_seconds_left() ? Json(eval.seconds_left()) : Json())
-               .Done())
+               .Add("secondsLeft", eval.has_seconds_left() ? Json(eval.seconds_left()) : Json()))
       .Add("tasks", statistics.tasks())
       .Add("counted", statistics.counted_tasks())
       .Add("resolved", statistics.resolved_tasks())
@@ -66,18 +64,17 @@ Object SummaryOf(const v1::Eval& eval) {
       .Add("resolveRate", RateJson(statistics))
       .Add("passAtK", PassAtKJson(statistics))
       .Add("verdicts", VerdictsJson(statistics))
-      .Add("usage", UsageOf(statistics.usage()).Done())
+      .Add("usage", UsageOf(statistics.usage()))
       .Add("runTimeMs", statistics.run_time_ms());
 }
 
 Json EvalJson(const v1::Eval& eval) {
-  if (eval.tasks().empty()) return SummaryOf(eval).Done();
+  if (eval.tasks().empty()) return SummaryOf(eval);
   Json invalid = Json::array();
   Json results = Json::array();
   for (const v1::TaskResult& task : eval.tasks()) {
     if (!task.invalid_reason().empty()) {
-      invalid.push_back(
-          Object().Add("taskId", task.id()).Add("reason", task.invalid_reason()).Done());
+      invalid.push_back(Object().Add("taskId", task.id()).Add("reason", task.invalid_reason()));
     }
     int number = 0;
     for (const v1::SampleResult& sample : task.samples()) {
@@ -87,19 +84,15 @@ Json EvalJson(const v1::Eval& eval) {
                             .Add("runId", TextOrNull(sample.run_id()))
                             .Add("verdict", Name(sample.verdict()))
                             .Add("message", TextOrNull(sample.message()))
-                            .Add("usage", UsageOf(sample.usage()).Done())
-                            .Add("durationMs", sample.duration_ms())
-                            .Done());
+                            .Add("usage", UsageOf(sample.usage()))
+                            .Add("durationMs", sample.duration_ms()));
     }
   }
-  return SummaryOf(eval)
-      .Add("invalidTasks", std::move(invalid))
-      .Add("results", std::move(results))
-      .Done();
+  return SummaryOf(eval).Add("invalidTasks", std::move(invalid)).Add("results", std::move(results));
 }
 
 Json FlipJson(const v1::EvalComparison::Flip& flip) {
-  return Object().Add("taskId", flip.task_id()).Add("a", flip.a()).Add("b", flip.b()).Done();
+  return Object().Add("taskId", flip.task_id()).Add("a", flip.a()).Add("b", flip.b());
 }
 
 }  // namespace
@@ -111,8 +104,7 @@ std::string ToJson(const v1::Eval& eval, JsonLayout layout) {
 std::string ToJson(const v1::ListEvalsResponse& page, JsonLayout layout) {
   return Print(Object()
                    .Add("evals", Each(page.evals(), EvalJson))
-                   .Add("nextCursor", TextOrNull(page.next_cursor()))
-                   .Done(),
+                   .Add("nextCursor", TextOrNull(page.next_cursor())),
                layout);
 }
 
@@ -129,8 +121,7 @@ std::string ToJson(const v1::EvalComparison& comparison, JsonLayout layout) {
                    .Add("betterInB", Each(comparison.better_in_b(), FlipJson))
                    .Add("pValue", comparison.p_value())
                    .Add("significant", comparison.significant())
-                   .Add("conclusion", comparison.conclusion())
-                   .Done(),
+                   .Add("conclusion", comparison.conclusion()),
                layout);
 }
 

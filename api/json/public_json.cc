@@ -20,17 +20,16 @@ Json FinalStatus(v1::RunStatus status) {
 Json SourceJson(const v1::Source& source) {
   switch (source.kind_case()) {
     case v1::Source::kFixtureId:
-      return Object().Add("type", "fixture").Add("fixtureId", source.fixture_id()).Done();
+      return Object().Add("type", "fixture").Add("fixtureId", source.fixture_id());
     case v1::Source::kUploadId:
-      return Object().Add("type", "upload").Add("uploadId", source.upload_id()).Done();
+      return Object().Add("type", "upload").Add("uploadId", source.upload_id());
     case v1::Source::kLocalPath:
-      return Object().Add("type", "localPath").Add("path", source.local_path()).Done();
+      return Object().Add("type", "localPath").Add("path", source.local_path());
     case v1::Source::kGit:
       return Object()
           .Add("type", "git")
           .Add("url", source.git().url())
-          .Add("ref", TextOrNull(source.git().ref()))
-          .Done();
+          .Add("ref", TextOrNull(source.git().ref()));
     case v1::Source::KIND_NOT_SET:
       break;
   }
@@ -41,8 +40,7 @@ Json CommandsJson(const v1::Commands& commands) {
   return Object()
       .Add("install", Texts(commands.install().words()))
       .Add("test", Texts(commands.test().words()))
-      .Add("build", Texts(commands.build().words()))
-      .Done();
+      .Add("build", Texts(commands.build().words()));
 }
 
 Json CommandJson(const v1::CommandResult& command) {
@@ -65,31 +63,25 @@ Json CommandJson(const v1::CommandResult& command) {
       .Add("stderr", command.stderr())
       .Add("truncated", command.truncated())
       .Add("runner", Name(command.runner()))
-      .Add("sandboxId", TextOrNull(command.sandbox_id()))
-      .Done();
+      .Add("sandboxId", TextOrNull(command.sandbox_id()));
 }
 
 Json CheckJson(const v1::Check& check) {
   return Object()
       .Add("kind", Name(check.kind()))
       .Add("round", check.round() > 0 ? Json(check.round()) : Json())
-      .Add("command", check.has_command() ? CommandJson(check.command()) : Json())
-      .Done();
+      .Add("command", check.has_command() ? CommandJson(check.command()) : Json());
 }
 
 Json PatchJson(const v1::PatchSummary& patch) {
-  return Object()
-      .Add("summary", patch.summary())
-      .Add("changedFiles", Texts(patch.changed_files()))
-      .Done();
+  return Object().Add("summary", patch.summary()).Add("changedFiles", Texts(patch.changed_files()));
 }
 
 Json CountsJson(const v1::TestCounts& counts) {
   return Object()
       .Add("passed", counts.passed())
       .Add("failed", counts.failed())
-      .Add("skipped", counts.skipped())
-      .Done();
+      .Add("skipped", counts.skipped());
 }
 
 Json AttemptJson(const v1::Attempt& attempt) {
@@ -104,8 +96,7 @@ Json AttemptJson(const v1::Attempt& attempt) {
       .Add("tests", attempt.has_tests() ? CountsJson(attempt.tests()) : Json())
       .Add("patch", attempt.has_patch() ? PatchJson(attempt.patch()) : Json())
       .Add("commands", std::move(commands))
-      .Add("checks", Each(attempt.checks(), CheckJson))
-      .Done();
+      .Add("checks", Each(attempt.checks(), CheckJson));
 }
 
 Json EvidenceJson(const v1::Evidence& evidence) {
@@ -117,8 +108,7 @@ Json EvidenceJson(const v1::Evidence& evidence) {
       .Add("missing", Texts(evidence.missing()))
       .Add("flaky", Texts(evidence.flaky()))
       .Add("setAside", Texts(evidence.set_aside()))
-      .Add("control", Name(evidence.control()))
-      .Done();
+      .Add("control", Name(evidence.control()));
 }
 
 Json PlaceJson(const v1::EvalPlace& place) {
@@ -126,8 +116,7 @@ Json PlaceJson(const v1::EvalPlace& place) {
   return Object()
       .Add("id", place.eval_id())
       .Add("taskId", place.task_id())
-      .Add("sample", place.sample() > 0 ? Json(place.sample()) : Json())
-      .Done();
+      .Add("sample", place.sample() > 0 ? Json(place.sample()) : Json());
 }
 
 Json SandboxJson(const v1::Sandbox& sandbox) {
@@ -136,16 +125,11 @@ Json SandboxJson(const v1::Sandbox& sandbox) {
       .Add("sandboxName", TextOrNull(sandbox.name()))
       .Add("image", TextOrNull(sandbox.image()))
       .Add("remoteRoot", sandbox.remote_root())
-      .Add("cleanupStatus", Name(sandbox.cleanup()))
-      .Done();
+      .Add("cleanupStatus", Name(sandbox.cleanup()));
 }
 
 Json ToolCallJson(const v1::TranscriptEntry::ToolCall& call) {
-  return Object()
-      .Add("id", call.id())
-      .Add("name", call.name())
-      .Add("arguments", call.arguments())
-      .Done();
+  return Object().Add("id", call.id()).Add("name", call.name()).Add("arguments", call.arguments());
 }
 
 Json EntryJson(const v1::TranscriptEntry& entry) {
@@ -161,9 +145,8 @@ Json EntryJson(const v1::TranscriptEntry& entry) {
       .Add("isError", entry.is_error())
       .Add("durationMs", entry.duration_ms())
       .Add("usage", entry.has_usage()
-                        ? UsageOf(usage).Add("cachedTokens", usage.cache_read_tokens()).Done()
-                        : Json())
-      .Done();
+                        ? UsageOf(usage).Add("cachedTokens", usage.cache_read_tokens())
+                        : Json());
 }
 
 Json RunJson(const v1::Run& run) {
@@ -187,7 +170,7 @@ Json RunJson(const v1::Run& run) {
       .Add("model", TextOrNull(run.model()))
       .Add("agent", run.has_agent() ? Texts(run.agent().words()) : Json())
       .Add("instruction", TextOrNull(run.instruction()))
-      .Add("usage", UsageOf(run.usage()).Done())
+      .Add("usage", UsageOf(run.usage()))
       .Add("runner", Name(run.runner()))
       .Add("isolation", Name(run.isolation()))
       .Add("tensorlake",
@@ -196,14 +179,12 @@ Json RunJson(const v1::Run& run) {
       .Add("restarts", run.restarts())
       .Add("createdAt", TimeJson(run.created_at()))
       .Add("updatedAt", TimeJson(run.updated_at()))
-      .Add("attempts", Each(run.attempts(), AttemptJson))
-      .Done();
+      .Add("attempts", Each(run.attempts(), AttemptJson));
 }
 
 int64_t DurationMs(const v1::RunSummary& summary) {
   if (summary.status() == v1::RUN_STATUS_QUEUED) return 0;
-  return TimeUtil::TimestampToMilliseconds(summary.updated_at()) -
-         TimeUtil::TimestampToMilliseconds(summary.created_at());
+  return UnixMillis(summary.updated_at()) - UnixMillis(summary.created_at());
 }
 
 Json SummaryJson(const v1::RunSummary& summary) {
@@ -220,8 +201,7 @@ Json SummaryJson(const v1::RunSummary& summary) {
       .Add("createdAt", TimeJson(summary.created_at()))
       .Add("updatedAt", TimeJson(summary.updated_at()))
       .Add("durationMs", DurationMs(summary))
-      .Add("attemptCount", summary.attempt_count())
-      .Done();
+      .Add("attemptCount", summary.attempt_count());
 }
 
 Json EventJson(const v1::RunEvent& event) {
@@ -233,33 +213,25 @@ Json EventJson(const v1::RunEvent& event) {
           .Add("status", Name(event.status().status()))
           .Add("finalStatus", FinalStatus(event.status().status()))
           .Add("verdict", Name(event.status().verdict()))
-          .Add("message", TextOrNull(event.status().message()))
-          .Done();
+          .Add("message", TextOrNull(event.status().message()));
     case v1::RunEvent::kAttempt:
-      return std::move(head)
-          .Add("type", "attempt")
-          .Add("attempt", AttemptJson(event.attempt()))
-          .Done();
+      return std::move(head).Add("type", "attempt").Add("attempt", AttemptJson(event.attempt()));
     case v1::RunEvent::kOutput:
       return std::move(head)
           .Add("type", "output")
           .Add("attemptNumber", event.output().attempt_number())
           .Add("stream", Name(event.output().stream()))
-          .Add("text", event.output().text())
-          .Done();
+          .Add("text", event.output().text());
     case v1::RunEvent::kTranscript:
-      return std::move(head)
-          .Add("type", "transcript")
-          .Add("entry", EntryJson(event.transcript()))
-          .Done();
+      return std::move(head).Add("type", "transcript").Add("entry", EntryJson(event.transcript()));
     case v1::RunEvent::KIND_NOT_SET:
       break;
   }
-  return std::move(head).Add("type", nullptr).Done();
+  return std::move(head).Add("type", nullptr);
 }
 
 Json Unconfigured(const std::string& reason) {
-  return Object().Add("configured", false).Add("reason", reason).Done();
+  return Object().Add("configured", false).Add("reason", reason);
 }
 
 Json ModelJson(const v1::Config& config) {
@@ -267,8 +239,7 @@ Json ModelJson(const v1::Config& config) {
   return Object()
       .Add("configured", true)
       .Add("provider", config.model_provider())
-      .Add("name", config.model())
-      .Done();
+      .Add("name", config.model());
 }
 
 Json TensorlakeJson(const v1::Config& config) {
@@ -277,8 +248,7 @@ Json TensorlakeJson(const v1::Config& config) {
   }
   return Object()
       .Add("configured", true)
-      .Add("defaultImage", TextOrNull(config.tensorlake_image()))
-      .Done();
+      .Add("defaultImage", TextOrNull(config.tensorlake_image()));
 }
 
 Json ConfigJson(const v1::Config& config) {
@@ -292,8 +262,7 @@ Json ConfigJson(const v1::Config& config) {
       .Add("isolation", Name(config.isolation()))
       .Add("allowedCommands", Texts(config.allowed_commands()))
       .Add("model", ModelJson(config))
-      .Add("tensorlake", TensorlakeJson(config))
-      .Done();
+      .Add("tensorlake", TensorlakeJson(config));
 }
 
 Json FixtureJson(const v1::Fixture& fixture) {
@@ -303,8 +272,7 @@ Json FixtureJson(const v1::Fixture& fixture) {
       .Add("description", fixture.description())
       .Add("language", fixture.language())
       .Add("expectedFailingArea", fixture.expected_failing_area())
-      .Add("defaultCommands", CommandsJson(fixture.default_commands()))
-      .Done();
+      .Add("defaultCommands", CommandsJson(fixture.default_commands()));
 }
 
 Json TestJson(const v1::TestResult& test) {
@@ -312,8 +280,7 @@ Json TestJson(const v1::TestResult& test) {
       .Add("id", test.id())
       .Add("status", Name(test.status()))
       .Add("file", TextOrNull(test.file()))
-      .Add("message", TextOrNull(test.message()))
-      .Done();
+      .Add("message", TextOrNull(test.message()));
 }
 
 }  // namespace
@@ -327,8 +294,7 @@ std::string ToJson(const v1::RunSummary& summary, JsonLayout layout) {
 std::string ToJson(const v1::ListRunsResponse& page, JsonLayout layout) {
   return Print(Object()
                    .Add("runs", Each(page.runs(), SummaryJson))
-                   .Add("nextCursor", TextOrNull(page.next_cursor()))
-                   .Done(),
+                   .Add("nextCursor", TextOrNull(page.next_cursor())),
                layout);
 }
 
@@ -341,11 +307,11 @@ std::string ToJson(const v1::Config& config, JsonLayout layout) {
 }
 
 std::string ToJson(const v1::ListFixturesResponse& list, JsonLayout layout) {
-  return Print(Object().Add("fixtures", Each(list.fixtures(), FixtureJson)).Done(), layout);
+  return Print(Object().Add("fixtures", Each(list.fixtures(), FixtureJson)), layout);
 }
 
 std::string ToJson(const v1::ListTestsResponse& list, JsonLayout layout) {
-  return Print(Object().Add("tests", Each(list.tests(), TestJson)).Done(), layout);
+  return Print(Object().Add("tests", Each(list.tests(), TestJson)), layout);
 }
 
 }  // namespace fixrunner

@@ -1,6 +1,7 @@
 #include "api/json/trajectory.h"
 
 #include "api/json/building.h"
+#include "common/status.h"
 
 namespace fixrunner {
 namespace {
@@ -106,7 +107,7 @@ absl::StatusOr<std::string> ToTrajectory(const v1::Run& run, const std::vector<E
   Steps steps;
   for (const Entry& entry : transcript) steps.Add(entry);
   if (steps.steps.empty()) {
-    return absl::FailedPreconditionError("the run has asked no model and no agent");
+    return FailedPrecondition("the run has asked no model and no agent");
   }
   Json agent = {{"name", "fixrunner"}, {"version", FIXRUNNER_VERSION}};
   if (!run.model().empty()) agent["model_name"] = run.model();

@@ -53,8 +53,7 @@ class Fix {
       // The services are starting meanwhile.
       ASSIGN_OR_RETURN(paths_, ListSourceFiles(plan_.folder));
       if (paths_.empty()) {
-        return absl::InvalidArgumentError(plan_.folder.string() +
-                                          " has no files, or only ones that git ignores");
+        return Invalid(plan_.folder.string() + " has no files, or only ones that git ignores");
       }
     }
     ASSIGN_OR_RETURN(client_, session_.Connect(Session::Match::kAll));

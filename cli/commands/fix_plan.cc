@@ -17,30 +17,31 @@ constexpr size_t kMaxPatchBytes = 64 << 20;
 
 absl::StatusOr<LocalSource> ChooseSource(const FixOptions& options, v1::Source& source) {
   if (!options.fixture) return PlanSource(options.source.value_or("."), options.ref, "", source);
-  if (options.source || options.ref) return Refuse("give --fixture or a source, not both");
+  if (options.source || options.ref) return Invalid("give --fixture or a source, not both");
   source.set_fixture_id(*options.fixture);
   return LocalSource();
 }
 
 absl::Status CheckOutput(const fs::path& path) {
-  if (path == "-") return Refuse("--output takes a file; `fixrunner show ID --diff` prints a diff");
+  if (path == "-")
+    return Invalid("--output takes a file; `fixrunner show ID --diff` prints a diff");
   std::error_code error;
   if (!path.has_filename() || fs::is_directory(path, error)) {
-    return Refuse("--output must name a file, not the folder ", Quoted(path.string()));
+    return Invalid("--output must name a file, not the folder ", Quoted(path.string()));
   }
   // The `.` makes this fail where the parent is a file.
   const fs::path written = fs::exists(path, error) ? path : path.parent_path() / ".";
   if (access(written.c_str(), W_OK) == 0) return absl::OkStatus();
-  return Refuse("--output cannot be written to ", Quoted(path.string()), ": ",
-                std::strerror(errno));
+  return Invalid("--output cannot be written to ", Quoted(path.string()), ": ",
+                 std::strerror(errno));
 }
 
 absl::Status CheckDestinations(const FixOptions& options, const FixPlan& plan) {
   if (options.apply && plan.folder.empty()) {
-    return Refuse("--apply needs a folder as the source, and no --ref; use --output instead");
+    return Invalid("--apply needs a folder as the source, and no --ref; use --output instead");
   }
   if (options.apply && access(plan.folder.c_str(), W_OK) != 0) {
-    return Refuse("--apply cannot write to ", plan.folder.string(), ": ", std::strerror(errno));
+    return Invalid("--apply cannot write to ", plan.folder.string(), ": ", std::strerror(errno));
   }
   return options.output ? CheckOutput(*options.output) : absl::OkStatus();
 }

@@ -28,7 +28,7 @@ std::string JsonText(const Message& message) {
 }  // namespace
 
 absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions& global) {
-  if (options.limit < 1) return absl::InvalidArgumentError("--limit must be at least 1");
+  if (options.limit < 1) return Invalid("--limit must be at least 1");
   v1::ListRunsRequest request;
   request.set_limit(options.limit);
   if (options.status) {
@@ -49,7 +49,7 @@ absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions
 }
 
 absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOptions& global) {
-  if (options.limit < 1) return absl::InvalidArgumentError("--limit must be at least 1");
+  if (options.limit < 1) return Invalid("--limit must be at least 1");
   v1::ListEvalsRequest request;
   request.set_limit(options.limit);
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
@@ -82,9 +82,9 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
   if (absl::IsNotFound(found.status())) {
     const auto eval = ReadEval(*client, options.run_id, v1::GetEvalRequest::DETAIL_RESULTS);
     if (eval.ok() && (options.diff || options.logs || options.transcript || options.trajectory)) {
-      return absl::InvalidArgumentError(absl::StrCat(
+      return Invalid(
           ShortId(eval->id()),
-          " is an evaluation, and that flag needs the id of one of its runs; --json lists them"));
+          " is an evaluation, and that flag needs the id of one of its runs; --json lists them");
     }
     if (eval.ok()) return Print(options.json ? JsonText(*eval) : EvalText(*eval, style));
     if (!absl::IsNotFound(eval.status())) return eval.status();

@@ -23,15 +23,12 @@ sigset_t Signals() {
 Interrupts::Interrupts() {
   const sigset_t signals = Signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  listener_ = std::thread([this] { Listen(); });
+  listener_ = std::jthread([this](const std::stop_token& closing) { Listen(closing); });
 }
 
 Interrupts::~Interrupts() {
   OnFirst(nullptr);
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
+  listener_.request_stop();
   pthread_kill(listener_.native_handle(), SIGINT);
   listener_.join();
 }
@@ -56,11 +53,11 @@ bool Interrupts::happened() {
   return count_ > 0;
 }
 
-void Interrupts::Listen() {
+void Interrupts::Listen(const std::stop_token& closing) {
   const sigset_t signals = Signals();
   for (int signal = 0; sigwait(&signals, &signal) == 0;) {
     const std::lock_guard lock(mutex_);
-    if (closing_) return;
+    if (closing.stop_requested()) return;
     if (++count_ > tolerated_) _exit(static_cast<int>(ExitCode::kInterrupted));
     if (count_ == 1 && action_) acting_ = std::thread(action_);
   }

@@ -22,17 +22,16 @@ class Interrupts {
   bool happened();
 
  private:
-  void Listen();
+  void Listen(const std::stop_token& closing);
 
   std::mutex mutex_;
   // Guarded by mutex_.
   std::function<void()> action_;
   int tolerated_ = 0;
   int count_ = 0;
-  bool closing_ = false;
   std::thread acting_;
 
-  std::thread listener_;
+  std::jthread listener_;
 };
 
 }  // namespace fixrunner::cli

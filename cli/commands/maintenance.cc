@@ -35,7 +35,7 @@ absl::StatusOr<ExitCode> Execute(const GcOptions& options, const GlobalOptions& 
 
 absl::StatusOr<ExitCode> Execute(const SettingsOptions& options, const GlobalOptions& global) {
   if (global.server) {
-    return absl::InvalidArgumentError("`settings` shows this machine's, so it takes no --server");
+    return Invalid("`settings` shows this machine's, so it takes no --server");
   }
   if (options.example) return Print(SettingsAsEnvExample());
   if (options.markdown) return Print(SettingsAsMarkdown());

@@ -43,7 +43,7 @@ absl::StatusOr<LocalSource> PlanSource(const std::string& text,
   std::error_code error;
   const fs::path path = fs::canonical(base / text, error);
   if (error && !IsGitUrl(text)) {
-    return Refuse(Quoted(text), " is no folder, zip or git URL: ", error.message());
+    return Invalid(Quoted(text), " is no folder, zip or git URL: ", error.message());
   }
   const bool is_url = static_cast<bool>(error);
   if (is_url || (ref && fs::is_directory(path, error))) {
@@ -51,7 +51,7 @@ absl::StatusOr<LocalSource> PlanSource(const std::string& text,
     source.mutable_git()->set_ref(ref.value_or(""));
     return LocalSource();
   }
-  if (ref) return Refuse("--ref needs a git URL or a repository's folder");
+  if (ref) return Invalid("--ref needs a git URL or a repository's folder");
   // It stands in for the upload's id while the request is checked.
   source.set_upload_id(ToValidUtf8(path.string()));
   return fs::is_directory(path, error) ? LocalSource{.folder = path} : LocalSource{.zip = path};
@@ -66,16 +66,16 @@ absl::Status PlanCommand(absl::string_view what, const std::string& text, v1::Ar
 absl::StatusOr<std::string> ReadInput(absl::string_view what, const std::string& name,
                                       size_t max_bytes) {
   const UniqueFd file(name == "-" ? dup(STDIN_FILENO) : open(name.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.valid()) return Refuse(what, " ", Quoted(name), ": ", std::strerror(errno));
+  if (!file.valid()) return Invalid(what, " ", Quoted(name), ": ", std::strerror(errno));
   std::string content;
   std::string buffer(64 << 10, '\0');
   while (content.size() <= max_bytes) {
     const absl::StatusOr<absl::string_view> piece = ReadPiece(file.get(), absl::MakeSpan(buffer));
-    if (!piece.ok()) return Refuse(what, " ", Quoted(name), ": ", piece.status().message());
+    if (!piece.ok()) return Invalid(what, " ", Quoted(name), ": ", piece.status().message());
     absl::StrAppend(&content, *piece);
     if (piece->size() < buffer.size() && content.size() <= max_bytes) return content;
   }
-  return Refuse(what, " ", Quoted(name), " is larger than ", max_bytes >> 20, " MiB");
+  return Invalid(what, " ", Quoted(name), " is larger than ", max_bytes >> 20, " MiB");
 }
 
 absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
@@ -96,7 +96,7 @@ absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
   if (options.max_attempts) request.set_max_attempts(*options.max_attempts);
   if (options.confirm) request.set_confirm(*options.confirm);
   if (options.no_cache) request.set_cache(false);
-  if (options.model && options.model->empty()) return Refuse("--model must name a model");
+  if (options.model && options.model->empty()) return Invalid("--model must name a model");
   request.set_model(options.model.value_or(""));
   if (options.agent)
     RETURN_IF_ERROR(PlanCommand("--agent", *options.agent, request.mutable_agent()));
@@ -105,15 +105,15 @@ absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
 
 absl::Status InTermsOfFlags(const FieldProblem& problem) {
   if (problem.field == "maxAttempts") {
-    return Refuse("--max-attempts", absl::StripPrefix(problem.message, problem.field));
+    return Invalid("--max-attempts", absl::StripPrefix(problem.message, problem.field));
   }
-  if (problem.field == "timeouts") return Refuse("--timeout: ", problem.message);
+  if (problem.field == "timeouts") return Invalid("--timeout: ", problem.message);
   if (problem.field == "junit" || problem.field == "engine") {
-    return Refuse("--", problem.field, ": ", problem.message);
+    return Invalid("--", problem.field, ": ", problem.message);
   }
   const bool is_flag =
       problem.field != "source" && absl::StartsWith(problem.message, problem.field);
-  return Refuse(is_flag ? "--" : "", problem.message);
+  return Invalid(is_flag ? "--" : "", problem.message);
 }
 
 }  // namespace fixrunner::cli

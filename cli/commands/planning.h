@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "api/rules/run_request.h"
 #include "cli/commands/options.h"
 
@@ -12,11 +11,6 @@
 // INVALID_ARGUMENT.
 
 namespace fixrunner::cli {
-
-template <typename... Pieces>
-absl::Status Refuse(const Pieces&... pieces) {
-  return absl::InvalidArgumentError(absl::StrCat(pieces...));
-}
 
 // What to upload, as an absolute path. At most one is set.
 struct LocalSource {

@@ -10,12 +10,12 @@ namespace fixrunner::cli {
 
 absl::StatusOr<ExitCode> Execute(const ServeOptions& /*options*/, const GlobalOptions& global) {
   if (global.server) {
-    return absl::InvalidArgumentError("`serve` takes no --server; --grpc-listen sets its address");
+    return Invalid("`serve` takes no --server; --grpc-listen sets its address");
   }
   ASSIGN_OR_RETURN(const Settings settings,
                    LoadSettings(global, SettingSources::DefaultFile::kInWorkingDirectory));
   if (settings.Text(Setting::kGrpcListen) == "off") {
-    return absl::InvalidArgumentError("GRPC_LISTEN cannot be off for `serve`: the gateway uses it");
+    return Invalid("GRPC_LISTEN cannot be off for `serve`: the gateway uses it");
   }
   ASSIGN_OR_RETURN(UniqueFd listener, ClaimDataFolder(settings));
   ClientRegistry clients(std::move(listener), ServiceMode::kServe, settings.OwnerSocket());

@@ -17,17 +17,16 @@ absl::Status CheckRemoteUse(const GlobalOptions& global) {
   const std::string& address = *global.server;
   if (!absl::StartsWith(address, "unix:") &&
       (absl::StrContains(address, '/') || !ParseHostPort(address))) {
-    return absl::InvalidArgumentError(absl::StrCat(
+    return Invalid(
         "--server takes the orchestrator's gRPC address, as HOST:PORT or unix:PATH, not ",
-        Quoted(address)));
+        Quoted(address));
   }
   for (const SettingInfo& info : AllSettings()) {
     const bool is_clients = info.id == Setting::kAccessToken || info.id == Setting::kHome ||
                             info.id == Setting::kGrpcTlsCa;
     if (is_clients || !global.setting_flags.contains(std::string(info.key))) continue;
-    return absl::InvalidArgumentError(absl::StrCat(info.FlagName(),
-                                                   " cannot be used with --server: ", info.key,
-                                                   " is set where that server is started"));
+    return Invalid(info.FlagName(), " cannot be used with --server: ", info.key,
+                   " is set where that server is started");
   }
   return absl::OkStatus();
 }
@@ -88,12 +87,12 @@ absl::Status Session::CheckSettings(StartedBy started_by, Match match) {
         absl::StrCat(key, " is ", Quoted(value), " here but ", Quoted(theirs->second), " there"));
   }
   if (differences.empty()) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat(on_demand ? "another command started this data folder's services"
-                             : "this data folder is being served",
-                   " with other settings: ", absl::StrJoin(differences, "; "), ". Use the same, ",
-                   on_demand ? "wait for that command" : "restart the server",
-                   ", or set another FIXRUNNER_HOME."));
+  return FailedPrecondition(on_demand ? "another command started this data folder's services"
+                                      : "this data folder is being served",
+                            " with other settings: ", absl::StrJoin(differences, "; "),
+                            ". Use the same, ",
+                            on_demand ? "wait for that command" : "restart the server",
+                            ", or set another FIXRUNNER_HOME.");
 }
 
 }  // namespace fixrunner::cli

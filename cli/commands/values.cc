@@ -1,7 +1,6 @@
 #include "cli/commands/values.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -10,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "cli/view/phrases.h"
+#include "common/status.h"
 
 namespace fixrunner::cli {
 namespace {
@@ -40,9 +40,8 @@ absl::Status NeedsShell(absl::string_view flag, absl::string_view command,
   const std::string wrapped = "sh -c " + ShellWord(command);
   const std::string escaped =
       absl::StrReplaceAll(wrapped, {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}, {"`", "\\`"}});
-  return absl::InvalidArgumentError(
-      absl::StrCat(flag, " is not given to a shell, so ", Quoted(syntax),
-                   " would not work. To use a shell, write: ", flag, " \"", escaped, "\""));
+  return Invalid(flag, " is not given to a shell, so ", Quoted(syntax),
+                 " would not work. To use a shell, write: ", flag, " \"", escaped, "\"");
 }
 
 // Moves quoted text, whose opening quote has been taken, to `word`. False: it is never closed.
@@ -74,8 +73,8 @@ absl::StatusOr<std::vector<std::string>> SplitCommand(absl::string_view flag,
     const char c = rest[0];
     rest.remove_prefix(1);
     if (c == '\n' && !absl::StripAsciiWhitespace(rest).empty()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          flag, " has several lines but takes one command; for more, use sh -c 'first && second'"));
+      return Invalid(
+          flag, " has several lines but takes one command; for more, use sh -c 'first && second'");
     }
     if (absl::ascii_isspace(c)) {
       in_word = false;
@@ -88,7 +87,7 @@ absl::StatusOr<std::vector<std::string>> SplitCommand(absl::string_view flag,
     } else if (c != '\'' && c != '"') {
       words.back() += c;
     } else if (!TakeQuoted(c, rest, words.back())) {
-      return absl::InvalidArgumentError(absl::StrCat(flag, " has a quote that is never closed"));
+      return Invalid(flag, " has a quote that is never closed");
     }
   }
   return words;
@@ -105,8 +104,8 @@ absl::StatusOr<int64_t> ParseAgeSeconds(absl::string_view flag, absl::string_vie
       return count * seconds;
     }
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      flag, " must be 0 or an age with its unit, such as 90m, 12h or 30d, not ", Quoted(text)));
+  return Invalid(flag, " must be 0 or an age with its unit, such as 90m, 12h or 30d, not ",
+                 Quoted(text));
 }
 
 }  // namespace fixrunner::cli

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "api/json/enum_names.h"
+#include "common/status.h"
 #include "common/text.h"
 
 // Readers of flags' values. Their errors are INVALID_ARGUMENT and name the flag.
@@ -26,8 +26,8 @@ absl::StatusOr<int64_t> ParseAgeSeconds(absl::string_view flag, absl::string_vie
 template <typename Enum>
 absl::StatusOr<Enum> ParseChoice(absl::string_view flag, absl::string_view text) {
   if (const std::optional<Enum> value = ParseEnum<Enum>(text)) return *value;
-  return absl::InvalidArgumentError(absl::StrCat(
-      flag, " must be one of ", absl::StrJoin(EnumNames<Enum>(), ", "), ", not ", Quoted(text)));
+  return Invalid(flag, " must be one of ", absl::StrJoin(EnumNames<Enum>(), ", "), ", not ",
+                 Quoted(text));
 }
 
 }  // namespace fixrunner::cli

@@ -30,7 +30,7 @@ constexpr int kMaxResumes = 3;
 
 absl::Status CheckUsage(const EvalOptions& options) {
   if (!options.resume)
-    return options.suite ? absl::OkStatus() : Refuse("give a SUITE, or --resume ID");
+    return options.suite ? absl::OkStatus() : Invalid("give a SUITE, or --resume ID");
   const bool has_plan = static_cast<const RunOptions&>(options) != RunOptions() ||
                         options.samples || options.jobs || options.name || options.repos ||
                         !options.predictions.empty();
@@ -45,8 +45,8 @@ absl::Status MakeOutFolder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (!error && access(folder.c_str(), W_OK) == 0) return absl::OkStatus();
-  return Refuse("--out cannot be written to ", Quoted(folder.string()), ": ",
-                error ? error.message() : std::strerror(errno));
+  return Invalid("--out cannot be written to ", Quoted(folder.string()), ": ",
+                 error ? error.message() : std::strerror(errno));
 }
 
 std::string Introduction(const v1::Eval& eval, Style style) {

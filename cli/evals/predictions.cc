@@ -31,14 +31,14 @@ absl::StatusOr<PredictionsFile> ReadPredictions(const std::string& file, const S
     Prediction prediction{patch.IsNull() ? "" : patch.Text(), place};
     if (const json::Value model = row["model_name_or_path"]; model.IsText())
       read.model = model.Text();
-    if (!problem.empty()) return Refuse(problem);
+    if (!problem.empty()) return Invalid(problem);
     const auto task = suite.by_id.find(id);
-    if (task == suite.by_id.end()) return Refuse("the suite has no task ", Quoted(id));
+    if (task == suite.by_id.end()) return Invalid("the suite has no task ", Quoted(id));
     read.by_task[task->second].push_back(std::move(prediction));
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(ForEachRecord(file, text, add));
-  if (read.by_task.empty()) return Refuse(file, " has no predictions");
+  if (read.by_task.empty()) return Invalid(file, " has no predictions");
   return read;
 }
 
@@ -58,8 +58,8 @@ absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, Suite& su
   for (const auto& [index, records] : file.by_task) {
     v1::EvalTask& task = suite.tasks[index].task;
     if (records.size() > 1 && std::ssize(records) != samples) {
-      return Refuse(records.back().place, ": ", Quoted(task.id()), " has ", records.size(),
-                    " predictions, but --samples is ", samples);
+      return Invalid(records.back().place, ": ", Quoted(task.id()), " has ", records.size(),
+                     " predictions, but --samples is ", samples);
     }
     for (int i = 0; i < samples; ++i) {
       (*task.mutable_predictions())[i + 1] = records[i % records.size()].patch;
@@ -75,7 +75,7 @@ absl::Status AddPredictions(const std::vector<std::string>& files, Suite& suite,
   const auto count = static_cast<int>(files.size());
   if (!plan.has_samples()) plan.set_samples(count);
   if (count > 1 && plan.samples() != count) {
-    return Refuse("--samples must be ", count, ", the number of --predictions files");
+    return Invalid("--samples must be ", count, ", the number of --predictions files");
   }
   for (int i = 0; i < count; ++i) {
     ASSIGN_OR_RETURN(PredictionsFile file, ReadPredictions(files[i], suite));

@@ -45,9 +45,9 @@ class RecordParser {
         const int first_line = line_;
         stream.clear();
         PlaceOf(static_cast<size_t>(stream.tellg()) - 1);
-        return Refuse(place, ": not valid JSON",
-                      line_ == first_line ? "" : absl::StrCat(", as line ", line_, " shows"), ": ",
-                      CauseOf(error));
+        return Invalid(place, ": not valid JSON",
+                       line_ == first_line ? "" : absl::StrCat(", as line ", line_, " shows"), ": ",
+                       CauseOf(error));
       }
       RETURN_IF_ERROR(HoldsRecords(value) ? ReadInner(start, static_cast<size_t>(stream.tellg()))
                                           : Visit(value, start));
@@ -74,9 +74,9 @@ class RecordParser {
 
   absl::Status Visit(Json& record, size_t offset) {
     const std::string place = PlaceOf(offset);
-    if (!record.is_object()) return Refuse(place, ": a row must be a JSON object");
+    if (!record.is_object()) return Invalid(place, ": a row must be a JSON object");
     const absl::Status status = read_(record, place);
-    return status.ok() ? status : Refuse(place, ": ", status.message());
+    return status.ok() ? status : Invalid(place, ": ", status.message());
   }
 
   // Offsets must not go back.
@@ -98,10 +98,10 @@ class RecordParser {
 absl::Status ForEachRecord(const std::string& file, const std::string& text,
                            const RecordReader& read) {
   if (absl::StartsWith(text, "PAR1")) {
-    return Refuse(file, ": it is a Parquet file; export its rows as JSON Lines");
+    return Invalid(file, ": it is a Parquet file; export its rows as JSON Lines");
   }
   if (absl::StrContains(text, '\0')) {
-    return Refuse(file, ": it has NUL bytes, as UTF-16 does; save it as UTF-8");
+    return Invalid(file, ": it has NUL bytes, as UTF-16 does; save it as UTF-8");
   }
   return RecordParser(file, absl::StripPrefix(text, "\xEF\xBB\xBF"), read).ReadAll();
 }

@@ -21,13 +21,13 @@ bool MeansReference(const std::vector<std::string>& predictions) {
 
 absl::Status ChooseEngine(const EvalOptions& options, v1::RunRequest& run) {
   if (options.predictions.empty()) {
-    return run.engine() == v1::ENGINE_PATCH ? Refuse("--engine patch needs --predictions")
+    return run.engine() == v1::ENGINE_PATCH ? Invalid("--engine patch needs --predictions")
                                             : absl::OkStatus();
   }
   const v1::Engine engine =
       MeansReference(options.predictions) ? v1::ENGINE_REFERENCE : v1::ENGINE_PATCH;
   if ((options.engine && run.engine() != engine) || options.model || options.agent) {
-    return Refuse("--predictions cannot go with a model, an agent or another --engine");
+    return Invalid("--predictions cannot go with a model, an agent or another --engine");
   }
   run.set_engine(engine);
   return absl::OkStatus();
@@ -41,7 +41,7 @@ absl::StatusOr<v1::UploadSourceResponse> Upload(const LocalSource& local,
   std::erase_if(paths,
                 [&](const std::string& path) { return answers.contains(local.folder / path); });
   if (paths.empty())
-    return Refuse(local.folder.string(), " has no files, or only ones that git ignores");
+    return Invalid(local.folder.string(), " has no files, or only ones that git ignores");
   return client.Send(rpc::kUploadSource, [&](const UploadWriter& write) {
     return SendFiles(local.folder, paths, write, /*sent=*/nullptr);
   });
@@ -54,8 +54,8 @@ absl::Status CheckOutsideSources(const std::string& out, const Suite& suite) {
       (fs::weakly_canonical(fs::absolute(out, ignored), ignored) / "").string();
   for (const SuiteTask& one : suite.tasks) {
     if (!one.local.folder.empty() && absl::StartsWith(folder, (one.local.folder / "").string())) {
-      return Refuse("--out is inside the source of ", one.place,
-                    ", where an engine could later read the fixes; choose another folder");
+      return Invalid("--out is inside the source of ", one.place,
+                     ", where an engine could later read the fixes; choose another folder");
     }
   }
   return absl::OkStatus();

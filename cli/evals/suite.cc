@@ -30,7 +30,7 @@ absl::Status CheckSpelling(const nlohmann::json& record) {
   for (const auto& member : record.items()) {
     for (const absl::string_view key : kKeys) {
       if (member.key() != key && folded(member.key()) == folded(key)) {
-        return Refuse("the key ", Quoted(member.key()), " must be spelt ", Quoted(key));
+        return Invalid("the key ", Quoted(member.key()), " must be spelt ", Quoted(key));
       }
     }
   }
@@ -74,7 +74,7 @@ class SuiteReader {
     const bool is_instance = record.contains("instance_id") && !record.contains("source");
     if (!is_instance) RETURN_IF_ERROR(CheckSpelling(record));
     const absl::Status status = is_instance ? ReadInstance(row, added) : ReadTask(row, added);
-    if (!problem.empty()) return Refuse(problem);
+    if (!problem.empty()) return Invalid(problem);
     RETURN_IF_ERROR(status);
 
     v1::Commands& own = *added.task.mutable_commands();
@@ -82,16 +82,16 @@ class SuiteReader {
     if (!own.has_test() && commands_.has_test()) *own.mutable_test() = commands_.test();
     if (!own.has_build() && commands_.has_build()) *own.mutable_build() = commands_.build();
     const std::vector<FieldProblem> problems = FindProblems(added.task);
-    if (!problems.empty()) return Refuse(problems[0].message);
+    if (!problems.empty()) return Invalid(problems[0].message);
     const auto [first, is_new] = suite.by_id.emplace(added.task.id(), suite.tasks.size());
     if (!is_new) {
-      return Refuse("the id ", Quoted(first->first), " is repeated from ",
-                    suite.tasks[first->second].place);
+      return Invalid("the id ", Quoted(first->first), " is repeated from ",
+                     suite.tasks[first->second].place);
     }
     bytes_ += static_cast<int64_t>(added.task.ByteSizeLong());
     suite.tasks.push_back(std::move(added));
     if (bytes_ <= kMaxEvalBytes && std::ssize(suite.tasks) <= kMaxEvalRuns) return absl::OkStatus();
-    return Refuse("a suite may have ", kMaxEvalRuns, " tasks and ", kMaxEvalBytes >> 20, " MiB");
+    return Invalid("a suite may have ", kMaxEvalRuns, " tasks and ", kMaxEvalBytes >> 20, " MiB");
   }
 
   Suite suite;
@@ -125,7 +125,7 @@ class SuiteReader {
   absl::StatusOr<std::string> ReadPatch(const Value& row, const std::string& key) {
     const std::string name = row[key].NonEmptyText();
     if (name.find('\n') != name.npos)
-      return Refuse(key, " must be the path of a diff, not its text");
+      return Invalid(key, " must be the path of a diff, not its text");
     std::error_code ignored;
     suite.answers.insert(fs::canonical(base_ / name, ignored));
     return ReadInput(key, base_ / name, kMaxTaskBytes);
@@ -157,7 +157,8 @@ class SuiteReader {
   }
 
   absl::StatusOr<std::string> FindRepository(const std::string& repo, const std::string& id) const {
-    if (!CheckRelativePath(repo).ok()) return Refuse("repo must be owner/name, not ", Quoted(repo));
+    if (!CheckRelativePath(repo).ok())
+      return Invalid("repo must be owner/name, not ", Quoted(repo));
     if (repos_.empty()) return absl::StrCat("https://github.com/", repo, ".git");
     const std::string joined = absl::StrReplaceAll(repo, {{"/", "__"}});
     const std::string name = fs::path(repo).filename();
@@ -169,8 +170,8 @@ class SuiteReader {
         if (!error) return ToValidUtf8("file://" + path.string());
       }
     }
-    return Refuse("--repos has no folder ", Quoted(repo), ", ", Quoted(joined), " or ",
-                  Quoted(name));
+    return Invalid("--repos has no folder ", Quoted(repo), ", ", Quoted(joined), " or ",
+                   Quoted(name));
   }
 
   const fs::path base_;
@@ -187,7 +188,7 @@ absl::StatusOr<Suite> ReadSuite(const std::string& file, const v1::Commands& com
   const fs::path folder = fs::path(file).parent_path();
   SuiteReader reader(folder.empty() ? "." : folder, commands, repos);
   RETURN_IF_ERROR(ForEachRecord(file, text, std::bind_front(&SuiteReader::Add, &reader)));
-  if (reader.suite.tasks.empty()) return Refuse(file, " has no tasks");
+  if (reader.suite.tasks.empty()) return Invalid(file, " has no tasks");
   std::error_code ignored;
   reader.suite.answers.insert(fs::canonical(file, ignored));
   return std::move(reader.suite);

@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 absl::Status Conflict(const fs::path& path, absl::string_view problem) {
-  return absl::FailedPreconditionError(absl::StrCat(Quoted(path.string()), " ", problem));
+  return FailedPrecondition(Quoted(path.string()), " ", problem);
 }
 
 absl::Status CannotWrite(const fs::path& path) {
@@ -64,12 +64,12 @@ absl::Status CheckUnchanged(int root, const std::string& path, const Fingerprint
     if (!now || S_ISDIR(now->st_mode)) return absl::OkStatus();
     return Conflict(path, "exists, but was not among the files that were tested");
   }
-  Fingerprint fingerprint;
+  Digest fingerprint;
   const auto add = [&](v1::FileKind kind, absl::string_view piece) {
-    fingerprint.Add(kind, piece);
+    AddPiece(fingerprint, kind, piece);
     return true;
   };
-  if (now && ReadPieces(root, path, add).ok() && fingerprint.Finish() == before->second) {
+  if (now && ReadPieces(root, path, add).ok() && fingerprint.Hex() == before->second) {
     return absl::OkStatus();
   }
   return Conflict(path, "has changed since the run began");

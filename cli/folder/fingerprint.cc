@@ -50,8 +50,8 @@ absl::Status ReadPieces(int folder, const std::string& path, const PieceSink& si
   }
 }
 
-void Fingerprint::Add(v1::FileKind kind, absl::string_view piece) {
-  digest_.Add(std::to_string(kind)).Add(piece);
+void AddPiece(Digest& fingerprint, v1::FileKind kind, absl::string_view piece) {
+  fingerprint.Add(std::to_string(kind)).Add(piece);
 }
 
 }  // namespace fixrunner::cli

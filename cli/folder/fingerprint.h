@@ -22,16 +22,8 @@ using PieceSink = std::function<bool(v1::FileKind kind, absl::string_view piece)
 // content is its target. NOT_FOUND: there is neither.
 absl::Status ReadPieces(int folder, const std::string& path, const PieceSink& sink);
 
-// Feed it what ReadPieces gives.
-class Fingerprint {
- public:
-  void Add(v1::FileKind kind, absl::string_view piece);
-  // Call once.
-  std::string Finish() { return digest_.Hex(); }
-
- private:
-  Digest digest_;
-};
+// A file's fingerprint is the digest of what ReadPieces gives.
+void AddPiece(Digest& fingerprint, v1::FileKind kind, absl::string_view piece);
 
 // Fills `buffer` unless the file ends first, and gives the part that it filled.
 absl::StatusOr<absl::string_view> ReadPiece(int fd, absl::Span<char> buffer);

@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "api/rules/file_chunks.h"
 #include "common/files.h"
 #include "common/status.h"
@@ -17,7 +16,7 @@ namespace {
 constexpr size_t kZipPieceBytes = 1 << 20;
 
 absl::Status Unreadable(const std::filesystem::path& path, const absl::Status& cause) {
-  return absl::FailedPreconditionError(absl::StrCat(path.string(), ": ", cause.message()));
+  return FailedPrecondition(path.string(), ": ", cause.message());
 }
 
 }  // namespace
@@ -34,12 +33,12 @@ absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<st
 
   bool stream_open = true;
   for (const std::string& path : paths) {
-    std::optional<Fingerprint> fingerprint;
+    std::optional<Digest> fingerprint;
     if (sent != nullptr) fingerprint.emplace();
     bool first = true;
     const absl::Status status =
         ReadPieces(root.get(), path, [&](v1::FileKind kind, absl::string_view piece) {
-          if (fingerprint) fingerprint->Add(kind, piece);
+          if (fingerprint) AddPiece(*fingerprint, kind, piece);
           stream_open = std::exchange(first, false) ? chunker.Add(path, kind, piece)
                                                     : chunker.Continue(piece);
           return stream_open;
@@ -48,7 +47,7 @@ absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<st
     if (!stream_open) return absl::OkStatus();
     if (absl::IsNotFound(status)) continue;
     if (!status.ok()) return Unreadable(folder / path, status);
-    if (fingerprint) sent->emplace(path, fingerprint->Finish());
+    if (fingerprint) sent->emplace(path, fingerprint->Hex());
   }
   chunker.Flush();
   return absl::OkStatus();
@@ -56,7 +55,7 @@ absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<st
 
 absl::Status SendZip(const std::filesystem::path& zip, const UploadWriter& write) {
   const absl::StatusOr<UniqueFd> file = OpenFile(zip, O_RDONLY);
-  if (!file.ok()) return absl::FailedPreconditionError(file.status().message());
+  if (!file.ok()) return FailedPrecondition(file.status().message());
   v1::UploadSourceRequest message;
   message.set_filename(ToValidUtf8(zip.filename().string()));
   std::string buffer(kZipPieceBytes, '\0');

@@ -21,8 +21,7 @@ absl::StatusOr<ControlSocket> OpenControlSocket(const Settings& settings) {
     if (socket.ok()) return socket;
     status = socket.status();
   }
-  return absl::FailedPreconditionError(
-      absl::StrCat("cannot use FIXRUNNER_HOME, ", home.string(), ": ", status.message()));
+  return FailedPrecondition("cannot use FIXRUNNER_HOME, ", home.string(), ": ", status.message());
 }
 
 }  // namespace
@@ -59,7 +58,7 @@ absl::StatusOr<StartedBy> ServiceLease::AwaitReady() {
       start_failed_ = true;
       if (!message) return absl::InternalError("the services' supervisor died as it started");
       absl::string_view cause = *message;
-      if (absl::ConsumePrefix(&cause, kStartRefused)) return absl::FailedPreconditionError(cause);
+      if (absl::ConsumePrefix(&cause, kStartRefused)) return FailedPrecondition(cause);
       return absl::InternalError(absl::StripPrefix(cause, kStartFailed));
     }
     RETURN_IF_ERROR(Request());
@@ -72,9 +71,9 @@ void ServiceLease::OwnRun(absl::string_view run_id) {
 }
 
 absl::StatusOr<UniqueFd> ClaimDataFolder(const Settings& settings) {
-  const absl::Status taken = absl::FailedPreconditionError(
-      absl::StrCat(settings.Text(Setting::kHome),
-                   " is being served already; stop that server, or set another FIXRUNNER_HOME"));
+  const absl::Status taken = FailedPrecondition(
+      settings.Text(Setting::kHome),
+      " is being served already; stop that server, or set another FIXRUNNER_HOME");
   while (true) {
     ASSIGN_OR_RETURN(ControlSocket socket, OpenControlSocket(settings));
     if (socket.listener.valid()) {

@@ -38,8 +38,8 @@ namespace {
 absl::StatusOr<ServiceProcess> ServiceProcess::Spawn(const std::filesystem::path& program,
                                                      const KeyValues& environment) {
   if (access(program.c_str(), X_OK) != 0) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(program.string(), " is missing; it belongs next to the fixrunner program"));
+    return FailedPrecondition(program.string(),
+                              " is missing; it belongs next to the fixrunner program");
   }
   // The environment holds every setting, so no file may add to it.
   std::vector<std::string> words = {program.string(), "--env-file", "/dev/null"};

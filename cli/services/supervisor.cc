@@ -47,7 +47,7 @@ UniqueFd TakeOverSignals() {
 absl::Status EndedError(absl::string_view name, int code) {
   if (code > 128) return absl::InternalError(absl::StrCat(name, " died of signal ", code - 128));
   const std::string message = absl::StrCat(name, " exited with code ", code);
-  return code == 2 ? absl::FailedPreconditionError(message) : absl::InternalError(message);
+  return code == 2 ? FailedPrecondition(message) : absl::InternalError(message);
 }
 
 }  // namespace

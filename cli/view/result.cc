@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -138,9 +137,8 @@ std::string TailOf(absl::string_view output, Style style) {
   const std::vector<absl::string_view> lines = absl::StrSplit(log, '\n', absl::SkipWhitespace());
   std::string text;
   for (size_t i = lines.size() - std::min(lines.size(), kTailLines); i < lines.size(); ++i) {
-    const absl::string_view start = lines[i].substr(0, kMaxLogLineBytes);
-    absl::StrAppend(&text, style.Paint(Tone::kQuiet, "  │ "),
-                    start.substr(0, WholeCharacters(start)), start == lines[i] ? "" : "…", "\n");
+    absl::StrAppend(&text, style.Paint(Tone::kQuiet, "  │ "), Shortened(lines[i], kMaxLogLineBytes),
+                    "\n");
   }
   return text;
 }

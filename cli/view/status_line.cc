@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/pause.h"
 #include "common/text.h"
 
 namespace fixrunner::cli {
@@ -26,16 +27,12 @@ absl::string_view Fit(absl::string_view text, int columns) {
 }  // namespace
 
 StatusLine::StatusLine(Style style) : style_(style) {
-  if (style_.interactive) spinner_ = std::thread([this] { Spin(); });
+  if (style_.interactive)
+    spinner_ = std::jthread([this](const std::stop_token& stop) { Spin(stop); });
 }
 
 StatusLine::~StatusLine() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  stopped_.notify_one();
-  if (spinner_.joinable()) spinner_.join();
+  spinner_ = {};  // Stops it, and waits for that.
   if (drawn_) PrintToStderr(kEraseLine);
 }
 
@@ -52,9 +49,9 @@ void StatusLine::Show(absl::string_view activity, absl::string_view detail) {
   detail_ = absl::StrReplaceAll(detail, {{"\t", " "}});
 }
 
-void StatusLine::Spin() {
-  std::unique_lock lock(mutex_);
-  for (size_t frame = 0; !stopped_.wait_for(lock, kFrameTime, [&] { return stopping_; }); ++frame) {
+void StatusLine::Spin(const std::stop_token& stop) {
+  for (size_t frame = 0; Pause(kFrameTime, stop); ++frame) {
+    const std::lock_guard lock(mutex_);
     if (activity_.empty()) continue;
     const auto elapsed = (std::chrono::steady_clock::now() - since_) / std::chrono::seconds(1);
     const std::string text = absl::StrCat(activity_, " ", elapsed, "s  ", detail_);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -24,19 +23,17 @@ class StatusLine {
   void Show(absl::string_view activity, absl::string_view detail = "");
 
  private:
-  void Spin();
+  void Spin(const std::stop_token& stop);
 
   const Style style_;
   std::mutex mutex_;
-  std::condition_variable stopped_;
   // Guarded by mutex_.
-  bool stopping_ = false;
   bool drawn_ = false;
   std::string activity_;
   std::string detail_;
   std::chrono::steady_clock::time_point since_;
 
-  std::thread spinner_;
+  std::jthread spinner_;
 };
 
 }  // namespace fixrunner::cli

@@ -24,10 +24,7 @@ std::string Row(absl::string_view mark, absl::string_view name, absl::string_vie
 }
 
 std::string ShortCommand(const v1::CommandResult& command) {
-  std::string line = CommandLine(command.argv());
-  if (line.size() <= kMaxCommandWidth) return line;
-  line.resize(WholeCharacters(line.substr(0, kMaxCommandWidth)));
-  return line + "…";
+  return Shortened(CommandLine(command.argv()), kMaxCommandWidth);
 }
 
 std::string ExitText(const v1::Exit& exit) {

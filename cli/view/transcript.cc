@@ -23,8 +23,7 @@ std::string MainArgument(const Entry::ToolCall& call) {
   const std::string line =
       PrintableLine(found != arguments.end() && found->is_string() ? found->get<std::string>()
                                                                    : call.arguments());
-  if (line.size() <= kMaxArgumentWidth) return line;
-  return line.substr(0, WholeCharacters(line.substr(0, kMaxArgumentWidth))) + "…";
+  return Shortened(line, kMaxArgumentWidth);
 }
 
 std::string Paragraph(absl::string_view text) {

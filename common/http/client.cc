@@ -62,8 +62,7 @@ class Transfer {
     for (const auto& [name, value] : request_.headers) {
       const std::string line = absl::StrCat(name, ": ", value);
       if (std::ranges::any_of(line, absl::ascii_iscntrl)) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("the header ", name, " has a control character"));
+        return Invalid("the header ", name, " has a control character");
       }
       curl_slist_append(headers_.get(), line.c_str());
     }
@@ -153,9 +152,9 @@ class Transfer {
         return std::move(response_);
       case CURLE_URL_MALFORMAT:
       case CURLE_UNSUPPORTED_PROTOCOL:  // Once connected: the answer was not HTTP.
-        return connected_ ? absl::AbortedError(why) : absl::InvalidArgumentError(why);
+        return connected_ ? absl::AbortedError(why) : Invalid(why);
       case CURLE_PEER_FAILED_VERIFICATION:
-        return absl::FailedPreconditionError(why);
+        return FailedPrecondition(why);
       default:
         return connected_ ? absl::AbortedError(why) : absl::UnavailableError(why);
     }

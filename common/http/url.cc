@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 
 namespace fixrunner {
@@ -94,6 +95,15 @@ std::string WithoutCredentials(absl::string_view url) {
       absl::StrContains(scheme, "ssh") && !absl::StrContains(rest.substr(0, at), ':');
   if (at != url.npos && !is_ssh_user) rest.remove_prefix(at + 1);
   return absl::StrCat(scheme, rest.substr(0, rest.find('?')));
+}
+
+std::string PercentEncoded(absl::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool is_plain = absl::ascii_isalnum(c) || absl::StrContains("-._~", c);
+    encoded += is_plain ? std::string(1, c) : absl::StrFormat("%%%02X", static_cast<uint8_t>(c));
+  }
+  return encoded;
 }
 
 }  // namespace fixrunner

@@ -37,4 +37,7 @@ struct Url {
 // written. It may be malformed. Text without `://` is given back whole.
 std::string WithoutCredentials(absl::string_view url);
 
+// For a part of a URL.
+std::string PercentEncoded(absl::string_view text);
+
 }  // namespace fixrunner

@@ -25,8 +25,8 @@ timespec FreshMtime(time_t replaced) {
 }
 
 absl::Status BadLink(const std::filesystem::path& path) {
-  return absl::InvalidArgumentError(absl::StrCat(
-      "the target of the symlink ", Quoted(path.native()), " is empty, too long or has a NUL"));
+  return Invalid("the target of the symlink ", Quoted(path.native()),
+                 " is empty, too long or has a NUL");
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ absl::Status Uploader::Add(const v1::FileChunk& chunk) {
     RETURN_IF_ERROR(End());
     RETURN_IF_ERROR(Begin(chunk));
   } else if (path_.empty()) {
-    return absl::InvalidArgumentError("the first chunk has no path");
+    return Invalid("the first chunk has no path");
   }
   return Append(chunk.data());
 }
@@ -56,8 +56,7 @@ absl::Status Uploader::Finish() {
 
 absl::Status Uploader::Begin(const v1::FileChunk& chunk) {
   if (std::ranges::count(chunk.path(), '/') > kMaxFolderDepth) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(Quoted(chunk.path()), ": ", NestedTooDeep().message()));
+    return Invalid(Quoted(chunk.path()), ": ", NestedTooDeep().message());
   }
   path_ = chunk.path();
   kind_ = chunk.kind();

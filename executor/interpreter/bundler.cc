@@ -61,9 +61,8 @@ absl::Status RunStep(Workspace& workspace, absl::string_view what,
   if (exit.outcome() == v1::OUTCOME_EXITED && exit.code() == 0) return absl::OkStatus();
   if (exit.outcome() == v1::OUTCOME_TIMED_OUT) err = "it took more than two minutes";
   if (!exit.detail().empty()) err = exit.detail();
-  return absl::FailedPreconditionError(
-      absl::StrCat("cannot ", what, " the dependencies: ",
-                   ToValidUtf8(absl::StripAsciiWhitespace(err).substr(0, kMaxErrorBytes))));
+  return FailedPrecondition("cannot ", what, " the dependencies: ",
+                            ToValidUtf8(absl::StripAsciiWhitespace(err).substr(0, kMaxErrorBytes)));
 }
 
 absl::StatusOr<std::string> ReadBack(Workspace& workspace, const std::string& path) {
@@ -86,7 +85,7 @@ absl::Status CheckInputs(const std::string& metafile) {
   if (!report.is_object()) return absl::InternalError("esbuild left no report");
   for (const auto& input : report["inputs"].items()) {
     if (absl::StartsWith(input.key(), "../")) {
-      return absl::FailedPreconditionError("a dependency imports a file from outside the packages");
+      return FailedPrecondition("a dependency imports a file from outside the packages");
     }
   }
   return absl::OkStatus();

@@ -25,8 +25,7 @@ constexpr int kAnyPort = 0;
 absl::StatusOr<Url> ResolveUrl(const std::string& base, const std::string& reference) {
   const std::optional<Url> url = Url::Resolve(base, reference);
   if (!url || !url->credentials.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(Quoted(reference), " is not an http or https URL without a login"));
+    return Invalid(Quoted(reference), " is not an http or https URL without a login");
   }
   return *url;
 }
@@ -46,7 +45,7 @@ absl::StatusOr<HttpHeaders> CheckedHeaders(const HttpHeaders& given) {
   HttpHeaders headers;
   for (const auto& [name, value] : given) {
     if (!RE2::FullMatch(name, *kName)) {
-      return absl::InvalidArgumentError(absl::StrCat(Quoted(name), " cannot name a header"));
+      return Invalid(Quoted(name), " cannot name a header");
     }
     const std::string lower = absl::AsciiStrToLower(name);
     if (!RE2::FullMatch(lower, *kOurs)) headers[lower] = value;
@@ -89,10 +88,10 @@ absl::StatusOr<Fetcher> Fetcher::Create(const std::vector<std::string>& entries,
       url = Url::Parse(absl::StrReplaceAll(origin, {{"*", "x"}}));
     }
     if (!url) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("INTERPRETER_ALLOWED_HOSTS takes entries such as https://api.example.com or "
-                       "https://*.example.com:*, not ",
-                       Quoted(entry)));
+      return Invalid(
+          "INTERPRETER_ALLOWED_HOSTS takes entries such as https://api.example.com or "
+          "https://*.example.com:*, not ",
+          Quoted(entry));
     }
     if (absl::StrContains(origin, '*')) url->server.host[0] = '*';
     if (!any_port.empty()) url->server.port = kAnyPort;
@@ -137,8 +136,7 @@ absl::StatusOr<std::string> Fetcher::Admit(const Url& url) const {
 absl::StatusOr<Fetcher::Fetched> Fetcher::Fetch(HttpRequest request, absl::Time deadline) const {
   static const LazyRE2 kMethod = {"GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS"};
   if (!RE2::FullMatch(request.method, *kMethod)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the method ", Quoted(request.method), " is not allowed"));
+    return Invalid("the method ", Quoted(request.method), " is not allowed");
   }
   ASSIGN_OR_RETURN(request.headers, CheckedHeaders(request.headers));
   request.max_response_bytes = kMaxResponseBytes;

@@ -8,9 +8,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "api/chat/program.h"
+#include "common/http/url.h"
+#include "common/lenient_json.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "executor/interpreter/requests.h"
@@ -19,19 +20,6 @@ namespace fixrunner::executor {
 namespace {
 
 using nlohmann::json;
-
-std::string Print(const json& value) {
-  return value.dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
-}
-
-std::string PercentEncoded(absl::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const bool is_plain = absl::ascii_isalnum(c) || absl::StrContains("-._~", c);
-    encoded += is_plain ? std::string(1, c) : absl::StrFormat("%%%02X", static_cast<uint8_t>(c));
-  }
-  return encoded;
-}
 
 // The request as both interpreters take it.
 std::string InputJson(const v1::Program::Input& input) {
@@ -42,10 +30,11 @@ std::string InputJson(const v1::Program::Input& input) {
   }
   KeyValues headers;
   for (const auto& [name, value] : input.headers()) headers[absl::AsciiStrToLower(name)] = value;
-  return Print({{"method", input.method().empty() ? "GET" : absl::AsciiStrToUpper(input.method())},
-                {"uri", uri},
-                {"headers", headers},
-                {"body", input.body()}});
+  return lenient::Print(
+      {{"method", input.method().empty() ? "GET" : absl::AsciiStrToUpper(input.method())},
+       {"uri", uri},
+       {"headers", headers},
+       {"body", input.body()}});
 }
 
 absl::StatusOr<v1::InterpreterOffer::Runtime> ReadContents(const std::filesystem::path& folder) {
@@ -57,8 +46,7 @@ absl::StatusOr<v1::InterpreterOffer::Runtime> ReadContents(const std::filesystem
     for (const json& library : contents.at("libraries"))
       runtime.add_libraries(library.get<std::string>());
   } catch (const json::exception& error) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(folder.native(), " is damaged: ", error.what()));
+    return FailedPrecondition(folder.native(), " is damaged: ", error.what());
   }
   return runtime;
 }
@@ -90,8 +78,7 @@ absl::StatusOr<std::unique_ptr<Interpreters>> Interpreters::Create(
 
 absl::Status Interpreters::CheckInstalled() const {
   if (access((options_.folder / "worker.mjs").c_str(), R_OK) == 0) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat("the interpreters are missing from ", options_.folder.native()));
+  return FailedPrecondition("the interpreters are missing from ", options_.folder.native());
 }
 
 absl::StatusOr<v1::InterpreterOffer> Interpreters::Describe(
@@ -130,9 +117,10 @@ absl::Status Interpreters::Execute(const v1::Program& program,
                                    v1::RunProgramResponse& response) {
   RETURN_IF_ERROR(CheckInstalled());
   ASSIGN_OR_RETURN(std::string bundle, bundler_.Bundle(program, cancelled));
-  const std::string job = Print({{"code", program.code()},
-                                 {"input", program.has_input() ? InputJson(program.input()) : ""},
-                                 {"bundle", std::move(bundle)}});
+  const std::string job =
+      lenient::Print({{"code", program.code()},
+                      {"input", program.has_input() ? InputJson(program.input()) : ""},
+                      {"bundle", std::move(bundle)}});
   const auto answer = [&](const std::string& question, absl::Time deadline) {
     return AnswerRequest(question, fetcher_, has_store_ ? response.mutable_store() : nullptr,
                          deadline);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "common/lenient_json.h"
 #include "common/status.h"
 
 namespace fixrunner::executor {
@@ -16,8 +17,7 @@ constexpr size_t kStoreBytes = 1 << 20;
 constexpr size_t kStoreKeys = 1024;
 
 absl::Status Malformed() {
-  return absl::InvalidArgumentError(
-      "the request is malformed: keys, URLs and headers must be text");
+  return Invalid("the request is malformed: keys, URLs and headers must be text");
 }
 
 absl::StatusOr<std::string> BytesOf(const json& value) {
@@ -93,7 +93,7 @@ std::string AnswerRequest(const std::string& question, const Fetcher& fetcher, K
                           absl::Time deadline) {
   absl::StatusOr<json> answer = Answer(question, fetcher, store, deadline);
   if (!answer.ok()) answer = json{{"error", std::string(answer.status().message())}};
-  return answer->dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
+  return lenient::Print(*answer);
 }
 
 }  // namespace fixrunner::executor

@@ -77,7 +77,7 @@ absl::StatusOr<CgroupParents> TryCgroups(const std::string& prefix, const Limits
   }
   ASSIGN_OR_RETURN(const std::string membership, ReadFile("/proc/self/cgroup"));
   const std::optional<CgroupParents> parents = FindCgroupParents(membership, "/sys/fs/cgroup");
-  if (!parents) return absl::FailedPreconditionError("no cgroup is delegated to the executor");
+  if (!parents) return FailedPrecondition("no cgroup is delegated to the executor");
   const std::string places =
       absl::StrCat(parents->memory.native(), "\n", parents->pids.native(), "\n");
   if (places != earlier) RETURN_IF_ERROR(WriteFile(root.lock_file(), places, 0600));

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "common/settings.h"
+#include "common/status.h"
 #include "executor/machine/machine.h"
 #include "executor/process/cgroup.h"
 #include "executor/process/sandbox.h"
@@ -16,10 +17,10 @@ namespace fixrunner::executor {
 
 // What this machine lets the executor do, found by trying. Each status says why not.
 struct Abilities {
-  absl::Status sandbox = absl::FailedPreconditionError("LOCAL_ISOLATION is none");
+  absl::Status sandbox = FailedPrecondition("LOCAL_ISOLATION is none");
   std::filesystem::path bubblewrap;
   std::string seccomp_filter;
-  absl::Status overlays = absl::FailedPreconditionError("there is no sandbox");
+  absl::Status overlays = FailedPrecondition("there is no sandbox");
 
   absl::StatusOr<CgroupParents> cgroups;
   // Of the names of this executor's cgroups.

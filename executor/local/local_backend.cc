@@ -5,7 +5,6 @@
 #include <atomic>
 #include <future>
 
-#include "absl/strings/str_cat.h"
 #include "common/status.h"
 #include "executor/local/findings.h"
 #include "executor/local/local_workspace.h"
@@ -74,7 +73,7 @@ class LocalBackend final : public Backend {
     const LocalHost host = Host();
     const std::string refusal = RefusalOf(host.abilities, settings_);
     if (refusal.empty() || (placement.trusted() && !host.sandboxed())) return absl::OkStatus();
-    return absl::FailedPreconditionError(refusal);
+    return FailedPrecondition(refusal);
   }
 
   const Settings& settings_;
@@ -91,12 +90,10 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenLocalBackend(const Settings& settin
                                                           Storage storage) {
   const bool wants_sandbox = settings.Text(Setting::kLocalIsolation) != "none";
   if (!wants_sandbox && settings.Text(Setting::kLocalForks) == "overlay") {
-    return absl::InvalidArgumentError(
-        "LOCAL_FORKS=overlay needs a sandbox, but LOCAL_ISOLATION is none");
+    return Invalid("LOCAL_FORKS=overlay needs a sandbox, but LOCAL_ISOLATION is none");
   }
   if (access(LauncherPath().c_str(), X_OK) != 0) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("a part of the executor is missing: ", LauncherPath().native()));
+    return FailedPrecondition("a part of the executor is missing: ", LauncherPath().native());
   }
   return std::make_unique<LocalBackend>(
       settings, storage, wants_sandbox ? ProtectDevicesFromRoot() : absl::OkStatus());

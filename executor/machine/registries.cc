@@ -1,7 +1,5 @@
 #include "executor/machine/registries.h"
 
-#include <optional>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"

@@ -1,6 +1,5 @@
 #include "executor/machine/version_managers.h"
 
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <utility>

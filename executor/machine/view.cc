@@ -1,7 +1,6 @@
 #include "executor/machine/view.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "executor/machine/host_files.h"
 

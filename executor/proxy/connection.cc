@@ -78,7 +78,7 @@ absl::StatusOr<std::string> Connection::ReadHead() {
     searched = unread_.size() < kEndBytes ? 0 : unread_.size() - kEndBytes + 1;
     if (searched < kMaxHeadBytes) RETURN_IF_ERROR(ReadMore());
   }
-  return absl::InvalidArgumentError("the headers are over 32 KiB");
+  return Invalid("the headers are over 32 KiB");
 }
 
 absl::StatusOr<std::string> Connection::Read(size_t limit) {

@@ -38,7 +38,7 @@ bool IsPlainHost(absl::string_view host) {
 absl::Status ParseFirstLine(absl::string_view line, ProxyRequest& request) {
   const std::vector<absl::string_view> words = absl::StrSplit(line, ' ');
   if (words.size() != 3 || (words[2] != "HTTP/1.1" && words[2] != "HTTP/1.0")) {
-    return absl::InvalidArgumentError("this is not an HTTP/1 request");
+    return Invalid("this is not an HTTP/1 request");
   }
   request.method = std::string(words[0]);
   request.version = std::string(words[2]);
@@ -49,7 +49,7 @@ absl::Status ParseFirstLine(absl::string_view line, ProxyRequest& request) {
     server = request.url->server;
   }
   if (!server || !IsPlainHost(server->host)) {
-    return absl::InvalidArgumentError("this proxy takes CONNECT host:port, or an http:// URL");
+    return Invalid("this proxy takes CONNECT host:port, or an http:// URL");
   }
   request.server = *server;
   return absl::OkStatus();
@@ -60,15 +60,15 @@ absl::Status ParseFirstLine(absl::string_view line, ProxyRequest& request) {
 absl::Status ParseHeader(absl::string_view line, ProxyRequest& request) {
   const std::string name = HeaderName(line);
   if (name.size() == line.size() || name.find_first_of(" \t") != std::string::npos) {
-    return absl::InvalidArgumentError("a header is malformed");
+    return Invalid("a header is malformed");
   }
   if (name == "transfer-encoding") {
-    return absl::InvalidArgumentError("a request body needs a Content-Length");
+    return Invalid("a request body needs a Content-Length");
   }
   if (name == "content-length") {
     if (!absl::SimpleAtoi(line.substr(name.size() + 1), &request.body_bytes) ||
         request.body_bytes < 0) {
-      return absl::InvalidArgumentError("Content-Length is not a number");
+      return Invalid("Content-Length is not a number");
     }
   } else if (!IsAboutTheConnection(name) && name != "host" && name != "expect") {
     absl::StrAppend(&request.headers, line, kLineEnd);
@@ -84,7 +84,7 @@ absl::StatusOr<ProxyRequest> ProxyRequest::Parse(absl::string_view head) {
     return std::ranges::any_of(line, [](char c) { return absl::ascii_iscntrl(c) && c != '\t'; });
   };
   if (lines.empty() || std::ranges::any_of(lines, has_control)) {
-    return absl::InvalidArgumentError("this is not an HTTP/1 request");
+    return Invalid("this is not an HTTP/1 request");
   }
   ProxyRequest request;
   RETURN_IF_ERROR(ParseFirstLine(lines[0], request));

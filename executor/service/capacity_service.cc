@@ -1,5 +1,5 @@
 #include "common/ids.h"
-#include "executor/backend/stop_when.h"
+#include "common/stop_when.h"
 #include "executor/service/services.h"
 #include "fixrunner/v1/operations.grpc.pb.h"
 

@@ -12,12 +12,12 @@
 #include "common/ids.h"
 #include "common/logging.h"
 #include "common/status.h"
-#include "executor/backend/stop_when.h"
+#include "common/stop_when.h"
 #include "executor/service/leases.h"
-#include "executor/service/requests.h"
 #include "executor/service/services.h"
 #include "fixrunner/v1/executor.grpc.pb.h"
 #include "rpc/grpc_support.h"
+#include "rpc/serving.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -81,7 +81,7 @@ class ExecutorService final : public v1::Executor::Service {
                       v1::UploadResponse*) override {
     return Answer(context, [&]() -> absl::Status {
       v1::UploadRequest message;
-      if (!reader->Read(&message)) return absl::InvalidArgumentError("the upload has no message");
+      if (!reader->Read(&message)) return Invalid("the upload has no message");
       RETURN_IF_ERROR(CheckRequest(message));
       ASSIGN_OR_RETURN(const Leases::Use use, Use(context, message.workspace_id()));
       bool first = true;
@@ -145,7 +145,7 @@ class ExecutorService final : public v1::Executor::Service {
                         v1::SnapshotResponse* response) override {
     return Answer(context, [&]() -> absl::Status {
       if (request->max_age_seconds() < 0) {
-        return absl::InvalidArgumentError("max_age_seconds must not be negative");
+        return Invalid("max_age_seconds must not be negative");
       }
       ASSIGN_OR_RETURN(Leases::Use use, Use(context, request->workspace_id()));
       ASSIGN_OR_RETURN(auto snapshot, use.workspace().Freeze(*request));
@@ -193,19 +193,15 @@ class ExecutorService final : public v1::Executor::Service {
 
   grpc::Status Prune(ServerContext* context, const v1::PruneRequest* request,
                      v1::PruneResponse* response) override {
-    return Answer(context, [&]() -> absl::Status {
-      ASSIGN_OR_RETURN(*response,
-                       runners_.Prune(absl::Now() - absl::Seconds(request->older_than_seconds())));
-      return absl::OkStatus();
-    });
+    const absl::Time cutoff = absl::Now() - absl::Seconds(request->older_than_seconds());
+    return Answer(context, [&] { return Fill(response, runners_.Prune(cutoff)); });
   }
 
  private:
   grpc::Status Answer(ServerContext* context, const std::function<absl::Status()>& handle) {
     ++calls_;
     const absl::Cleanup count_out = [this] { --calls_; };
-    const absl::Status access = CheckToken(*context, settings_.Text(Setting::kExecutorToken));
-    return ToGrpc(access.ok() ? handle() : access);
+    return ServeWithToken(*context, settings_.Text(Setting::kExecutorToken), handle);
   }
 
   // A caller who gives up cancels and then releases the id. Since the lease is added before the
@@ -266,7 +262,7 @@ absl::Status ServeExecutor(const Settings& settings, Runners& runners) {
       interpreters,
       MakeCapacityService(settings, runners, shutdown),
   };
-  ASSIGN_OR_RETURN(GrpcServer server,
+  ASSIGN_OR_RETURN(const GrpcServer server,
                    StartGrpcServer(settings.Text(Setting::kExecutorListen), services, tls));
   const int signal = AnnounceAndAwaitStop(server.address);
   shutdown.draining.Notify();
@@ -274,7 +270,6 @@ absl::Status ServeExecutor(const Settings& settings, Runners& runners) {
     Drain(*executor, absl::Seconds(settings.Number(Setting::kExecutorDrainSeconds)));
   }
   shutdown.stopping.Notify();
-  server.Stop();
   return absl::OkStatus();
 }
 

@@ -3,6 +3,7 @@
 #include "executor/interpreter/interpreters.h"
 #include "executor/service/services.h"
 #include "fixrunner/v1/interpreter.grpc.pb.h"
+#include "rpc/serving.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -15,25 +16,18 @@ class InterpreterService final : public v1::Interpreter::Service {
   grpc::Status DescribeInterpreters(grpc::ServerContext* context,
                                     const v1::DescribeInterpretersRequest* request,
                                     v1::InterpreterOffer* response) override {
-    return ToGrpc(Answer(*context, *response, [&] { return interpreters_->Describe(*request); }));
+    return ServeWithToken(*context, token_,
+                          [&] { return Fill(response, interpreters_->Describe(*request)); });
   }
 
   grpc::Status RunProgram(grpc::ServerContext* context, const v1::RunProgramRequest* request,
                           v1::RunProgramResponse* response) override {
-    return ToGrpc(Answer(*context, *response, [&] {
-      return interpreters_->Run(*request, [context] { return context->IsCancelled(); });
-    }));
+    const auto cancelled = [context] { return context->IsCancelled(); };
+    return ServeWithToken(*context, token_,
+                          [&] { return Fill(response, interpreters_->Run(*request, cancelled)); });
   }
 
  private:
-  template <typename Response, typename Handler>
-  absl::Status Answer(const grpc::ServerContext& context, Response& response,
-                      Handler handle) const {
-    RETURN_IF_ERROR(CheckToken(context, token_));
-    ASSIGN_OR_RETURN(response, handle());
-    return absl::OkStatus();
-  }
-
   const std::string token_;
   const std::unique_ptr<Interpreters> interpreters_;
 };

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "api/rules/lease_id.h"
 #include "common/pause.h"
+#include "common/status.h"
 #include "common/text.h"
 
 namespace fixrunner::executor {
@@ -58,7 +59,7 @@ absl::StatusOr<v1::Lease> Leases::Add(const std::string& id, Held held) {
   const std::lock_guard lock(mutex_);
   if (id.size() != 2 * kLeaseIdBytes || !std::ranges::all_of(id, absl::ascii_isxdigit) ||
       !entries_.emplace(id, entry).second) {
-    return absl::InvalidArgumentError(absl::StrCat(Quoted(id), " cannot be the id of a new lease"));
+    return Invalid(Quoted(id), " cannot be the id of a new lease");
   }
   v1::Lease lease;
   lease.set_id(id);

@@ -1,17 +1,10 @@
-#include "executor/service/requests.h"
-
-#include "absl/strings/str_cat.h"
 #include "common/relative_path.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "executor/service/services.h"
 
 namespace fixrunner::executor {
 namespace {
-
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 bool HasNul(const std::string& text) { return text.find('\0') != std::string::npos; }
 

@@ -27,4 +27,9 @@ GrpcServices::value_type MakeCapacityService(const Settings& settings, Runners& 
 absl::StatusOr<GrpcServices::value_type> MakeInterpreterService(const Settings& settings,
                                                                 Backend& backend);
 
+// INVALID_ARGUMENT, naming the cause, for what no backend could serve.
+absl::Status CheckRequest(const v1::UploadRequest& request);
+absl::Status CheckRequest(const v1::ExecuteRequest& request);
+absl::Status CheckRequest(const v1::ReadRequest& request);
+
 }  // namespace fixrunner::executor

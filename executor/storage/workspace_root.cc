@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "absl/strings/str_cat.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "executor/files/untrusted.h"
@@ -46,15 +45,15 @@ absl::StatusOr<std::unique_ptr<WorkspaceRoot>> WorkspaceRoot::Open(const fs::pat
   umask(022);
   RaiseDescriptorLimit();
   if (const absl::Status made = MakePrivateFolder(path); !made.ok()) {
-    return absl::FailedPreconditionError(absl::StrCat("WORKSPACE_ROOT: ", made.message()));
+    return FailedPrecondition("WORKSPACE_ROOT: ", made.message());
   }
   // Commands learn their real path, and that is the one to relocate.
   std::error_code error;
   std::unique_ptr<WorkspaceRoot> root(new WorkspaceRoot(fs::canonical(path, error)));
   const absl::Status locked = error ? absl::InternalError(error.message()) : root->Lock();
   if (!locked.ok()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("cannot use ", path.native(), " as WORKSPACE_ROOT: ", locked.message()));
+    return FailedPrecondition("cannot use ", path.native(),
+                              " as WORKSPACE_ROOT: ", locked.message());
   }
   for (const fs::path& folder : ContentOf(root->trash())) root->RemoveLater(folder);
   for (const fs::path& folder : ContentOf(root->live())) root->Discard(folder);
@@ -66,13 +65,13 @@ absl::Status WorkspaceRoot::Lock() {
   // The lock file is made before the folders, so it marks them as ours.
   for (const fs::path& folder : folders) {
     if (Exists(folder) && !Exists(lock_file())) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("it has a `", folder.filename().native(), "` that fixrunner did not make"));
+      return FailedPrecondition("it has a `", folder.filename().native(),
+                                "` that fixrunner did not make");
     }
   }
   absl::StatusOr<UniqueFd> lock = TryLockFile(lock_file());
   if (absl::IsFailedPrecondition(lock.status())) {
-    return absl::FailedPreconditionError("another executor is using it");
+    return FailedPrecondition("another executor is using it");
   }
   ASSIGN_OR_RETURN(lock_, std::move(lock));
   for (const fs::path& folder : folders) RETURN_IF_ERROR(MakePrivateFolder(folder));

@@ -5,7 +5,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "common/http/url.h"
@@ -40,18 +39,6 @@ absl::Status Retry(const RetryPolicy& retry, const std::function<absl::Status()>
     status = attempt();
   }
   return absl::IsUnavailable(status) ? absl::InternalError(status.message()) : status;
-}
-
-std::string Escaped(absl::string_view text) {
-  std::string escaped;
-  for (const char byte : text) {
-    if (absl::ascii_isalnum(byte) || absl::StrContains("-._~", byte)) {
-      escaped += byte;
-    } else {
-      absl::StrAppendFormat(&escaped, "%%%02X", static_cast<unsigned char>(byte));
-    }
-  }
-  return escaped;
 }
 
 bool HasLocalShape(absl::string_view url) {

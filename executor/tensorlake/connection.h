@@ -20,9 +20,6 @@ struct RetryPolicy {
 // UNAVAILABLE becomes INTERNAL, which nobody else will try again.
 absl::Status Retry(const RetryPolicy& retry, const std::function<absl::Status()>& attempt);
 
-// For a part of a URL.
-std::string Escaped(absl::string_view text);
-
 // Whether the URL's host is one for which the service has its local shape of requests.
 bool HasLocalShape(absl::string_view url);
 

@@ -82,7 +82,7 @@ absl::StatusOr<KeyValues> LoadGuestPrograms() {
        {LauncherPath(), LauncherPath().parent_path() / guest::kProgramName}) {
     absl::StatusOr<std::string> content = ReadFile(path);
     if (!content.ok()) {
-      return absl::FailedPreconditionError("a part of the executor is missing: " + path.native());
+      return FailedPrecondition("a part of the executor is missing: " + path.native());
     }
     programs[path.filename()] = *std::move(content);
   }
@@ -123,9 +123,9 @@ absl::Status GuestClient::Install(const KeyValues& programs, const fs::path& rep
                                repo.parent_path() / ".fixrunner", spool_.Programs()},
                               {kBootTimeout, stop}));
   if (script.code == 0) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat(
+  return FailedPrecondition(
       "The sandbox could not be set up: ", script.stderr_tail,
-      ". The image's user must be able to write the parent of TENSORLAKE_REMOTE_ROOT."));
+      ". The image's user must be able to write the parent of TENSORLAKE_REMOTE_ROOT.");
 }
 
 absl::Status GuestClient::Call(const v1::GuestRequest& request, const OnReply& on_reply,

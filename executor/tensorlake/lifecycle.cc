@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/http/url.h"
 #include "common/status.h"
 #include "executor/tensorlake/json_reading.h"
 
@@ -43,22 +44,22 @@ Json PolicyJson(const NetworkPolicy& policy, const Mark& mark) {
 
 // The docs and the SDK give the policy different names.
 const Json& PolicyOf(const Json& sandbox) {
-  return Member(sandbox, sandbox.contains("network_policy") ? "network_policy" : "network");
+  return At(sandbox, sandbox.contains("network_policy") ? "network_policy" : "network");
 }
 
 bool HasMark(const Json& sandbox, const Mark& mark) {
-  const Json& denied = Member(PolicyOf(sandbox), "deny_out");
+  const Json& denied = At(PolicyOf(sandbox), "deny_out");
   return !mark.empty() &&
          std::is_permutation(mark.begin(), mark.end(), denied.begin(), denied.end(),
                              [](const Json& a, const Json& b) { return a == b; });
 }
 
 RemoteState SandboxOf(const Json& sandbox) {
-  RemoteState state = {.id = TextOf(sandbox, sandbox.contains("id") ? "id" : "sandbox_id"),
-                       .status = TextOf(sandbox, "status"),
-                       .url = TextOf(sandbox, "sandbox_url")};
+  RemoteState state = {.id = TextAt(sandbox, sandbox.contains("id") ? "id" : "sandbox_id"),
+                       .status = TextAt(sandbox, "status"),
+                       .url = TextAt(sandbox, "sandbox_url")};
   for (const char* name : {"error_details", "termination_reason", "reason", "pending_reason"}) {
-    const Json& reason = Member(sandbox, name);
+    const Json& reason = At(sandbox, name);
     if (reason.is_null() || !state.reason.empty()) continue;
     state.reason = reason.is_string() ? reason.get<std::string>() : reason.dump();
   }
@@ -127,9 +128,10 @@ absl::StatusOr<RemoteState> Lifecycle::CreateSandbox(const SandboxSpec& spec,
 
 absl::StatusOr<RemoteState> Lifecycle::GetSandbox(const std::string& id_or_name,
                                                   const RetryPolicy& retry) const {
-  ASSIGN_OR_RETURN(const std::string body,
-                   connection_.Fetch("look at a sandbox",
-                                     Request("GET", "/sandboxes/" + Escaped(id_or_name)), retry));
+  ASSIGN_OR_RETURN(
+      const std::string body,
+      connection_.Fetch("look at a sandbox",
+                        Request("GET", "/sandboxes/" + PercentEncoded(id_or_name)), retry));
   RemoteState state = SandboxOf(Parsed(body));
   if (state.id.empty()) return NoId("sandbox");
   return state;
@@ -143,14 +145,14 @@ absl::StatusOr<std::vector<std::string>> Lifecycle::SandboxesWith(const Mark& ma
     std::string cursor;
     do {
       const std::string path =
-          absl::StrCat(list, cursor.empty() ? "" : "&cursor=", Escaped(cursor));
+          absl::StrCat(list, cursor.empty() ? "" : "&cursor=", PercentEncoded(cursor));
       ASSIGN_OR_RETURN(const std::string body,
                        connection_.Fetch("list sandboxes", Request("GET", path), retry));
       const Json page = Parsed(body);
-      for (const Json& sandbox : Member(page, "sandboxes")) {
+      for (const Json& sandbox : At(page, "sandboxes")) {
         if (HasMark(sandbox, mark)) ids.push_back(SandboxOf(sandbox).id);
       }
-      const std::string next = TextOf(page, "next_cursor");
+      const std::string next = TextAt(page, "next_cursor");
       cursor = next == cursor ? "" : next;
     } while (!cursor.empty());
     if (!ids.empty()) break;
@@ -160,43 +162,45 @@ absl::StatusOr<std::vector<std::string>> Lifecycle::SandboxesWith(const Mark& ma
 
 absl::Status Lifecycle::SetNetwork(const std::string& id, const NetworkPolicy& policy,
                                    const std::stop_token& stop) const {
-  const HttpRequest request = WithJson(Request("PATCH", "/sandboxes/" + Escaped(id)),
+  const HttpRequest request = WithJson(Request("PATCH", "/sandboxes/" + PercentEncoded(id)),
                                        {{"network", PolicyJson(policy, {})}});
   ASSIGN_OR_RETURN(const std::string body,
                    connection_.Fetch("set a sandbox's network", request, {.stop = stop}));
   // A service that does not know the field would pass over it.
   const Json sandbox = Parsed(body);
-  const Json& online = Member(PolicyOf(sandbox), "allow_internet_access");
+  const Json& online = At(PolicyOf(sandbox), "allow_internet_access");
   if (online.is_boolean() && online.get<bool>() != policy.online) {
-    return absl::FailedPreconditionError("Tensorlake did not change the sandbox's network policy");
+    return FailedPrecondition("Tensorlake did not change the sandbox's network policy");
   }
   return absl::OkStatus();
 }
 
 absl::Status Lifecycle::Terminate(const std::string& id, const RetryPolicy& retry) const {
-  return Delete("terminate a sandbox", "/sandboxes/" + Escaped(id), retry);
+  return Delete("terminate a sandbox", "/sandboxes/" + PercentEncoded(id), retry);
 }
 
 absl::StatusOr<std::string> Lifecycle::StartSnapshot(const std::string& sandbox_id,
                                                      const std::stop_token& stop) const {
   const absl::StatusOr<HttpResponse> answer = connection_.Send(
-      WithJson(Request("POST", absl::StrCat("/sandboxes/", Escaped(sandbox_id), "/snapshot")),
-               {{"snapshot_type", "filesystem"}}),
+      WithJson(
+          Request("POST", absl::StrCat("/sandboxes/", PercentEncoded(sandbox_id), "/snapshot")),
+          {{"snapshot_type", "filesystem"}}),
       stop);
   RETURN_IF_ERROR(connection_.Check("make a snapshot", answer));
-  std::string id = TextOf(Parsed(answer->body), "snapshot_id");
+  std::string id = TextAt(Parsed(answer->body), "snapshot_id");
   if (id.empty()) return NoId("snapshot");
   return id;
 }
 
 absl::StatusOr<RemoteState> Lifecycle::GetSnapshot(const std::string& id,
                                                    const std::stop_token& stop) const {
-  ASSIGN_OR_RETURN(const std::string body,
-                   connection_.Fetch("look at a snapshot",
-                                     Request("GET", "/snapshots/" + Escaped(id)), {.stop = stop}));
+  ASSIGN_OR_RETURN(
+      const std::string body,
+      connection_.Fetch("look at a snapshot", Request("GET", "/snapshots/" + PercentEncoded(id)),
+                        {.stop = stop}));
   const Json snapshot = Parsed(body);
   return RemoteState{
-      .id = id, .status = TextOf(snapshot, "status"), .reason = TextOf(snapshot, "error")};
+      .id = id, .status = TextAt(snapshot, "status"), .reason = TextAt(snapshot, "error")};
 }
 
 absl::StatusOr<std::vector<std::string>> Lifecycle::SnapshotsOf(const std::string& sandbox_id,
@@ -205,16 +209,16 @@ absl::StatusOr<std::vector<std::string>> Lifecycle::SnapshotsOf(const std::strin
                    connection_.Fetch("list snapshots", Request("GET", "/snapshots"), retry));
   const Json page = Parsed(body);
   std::vector<std::string> ids;
-  for (const Json& snapshot : Member(page, "snapshots")) {
-    if (!sandbox_id.empty() && TextOf(snapshot, "sandbox_id") == sandbox_id) {
-      ids.push_back(TextOf(snapshot, snapshot.contains("id") ? "id" : "snapshot_id"));
+  for (const Json& snapshot : At(page, "snapshots")) {
+    if (!sandbox_id.empty() && TextAt(snapshot, "sandbox_id") == sandbox_id) {
+      ids.push_back(TextAt(snapshot, snapshot.contains("id") ? "id" : "snapshot_id"));
     }
   }
   return ids;
 }
 
 absl::Status Lifecycle::DeleteSnapshot(const std::string& id, const RetryPolicy& retry) const {
-  return Delete("delete a snapshot", "/snapshots/" + Escaped(id), retry);
+  return Delete("delete a snapshot", "/snapshots/" + PercentEncoded(id), retry);
 }
 
 absl::Status Lifecycle::Delete(absl::string_view action, const std::string& path,

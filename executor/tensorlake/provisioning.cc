@@ -29,7 +29,7 @@ absl::StatusOr<Provisioned> Acquire(
       return status;
     if (!status.ok()) {
       handle->Forget();
-      return absl::IsNotFound(status) ? absl::FailedPreconditionError(status.message()) : status;
+      return absl::IsNotFound(status) ? FailedPrecondition(status.message()) : status;
     }
     handle->resource().set_id(state->id);
     made = {*std::move(state), std::move(handle)};

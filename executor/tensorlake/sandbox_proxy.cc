@@ -27,9 +27,8 @@ void AddStderrLine(const Json& line, std::string& stderr_tail) {
 
 // Of a process, or of the last frame of a run.
 std::optional<int> CodeOf(const Json& end) {
-  if (const Json& code = Member(end, "exit_code"); code.is_number_integer()) return code.get<int>();
-  if (const Json& signal = Member(end, "signal"); signal.is_number_integer())
-    return -signal.get<int>();
+  if (const Json& code = At(end, "exit_code"); code.is_number_integer()) return code.get<int>();
+  if (const Json& signal = At(end, "signal"); signal.is_number_integer()) return -signal.get<int>();
   return std::nullopt;
 }
 
@@ -39,8 +38,7 @@ absl::Status ReadRun(const std::string& stream, ProcessResult& result) {
   ASSIGN_OR_RETURN(const std::vector<StreamEvent> events, EventStreamParser().Feed(stream));
   for (const StreamEvent& event : events) {
     const Json frame = Parsed(event.data);
-    if (TextOf(frame, "stream") == "stderr")
-      AddStderrLine(Member(frame, "line"), result.stderr_tail);
+    if (TextAt(frame, "stream") == "stderr") AddStderrLine(At(frame, "line"), result.stderr_tail);
     if (const std::optional<int> code = CodeOf(frame)) {
       result.code = *code;
       return absl::OkStatus();
@@ -56,9 +54,8 @@ absl::StatusOr<SandboxProxy> SandboxProxy::For(const Connection& connection,
                                                const std::string& api_url) {
   const std::optional<Url> url = Url::Parse(sandbox.url);
   if (!url || (!url->secure && absl::StartsWithIgnoreCase(api_url, "https:"))) {
-    return absl::FailedPreconditionError(absl::StrCat("Tensorlake gave the sandbox the URL ",
-                                                      Quoted(sandbox.url),
-                                                      ", which is not fit for the key"));
+    return FailedPrecondition("Tensorlake gave the sandbox the URL ", Quoted(sandbox.url),
+                              ", which is not fit for the key");
   }
   if (HasLocalShape(sandbox.url)) {
     return SandboxProxy(connection, std::string(absl::StripSuffix(sandbox.url, "/")),
@@ -77,7 +74,7 @@ HttpRequest SandboxProxy::Request(std::string method, absl::string_view path) co
 
 absl::Status SandboxProxy::Put(const std::string& path, std::string data,
                                const RetryPolicy& retry) const {
-  HttpRequest request = Request("PUT", "/files?path=" + Escaped(path));
+  HttpRequest request = Request("PUT", "/files?path=" + PercentEncoded(path));
   request.headers["Content-Type"] = "application/octet-stream";
   request.body = std::move(data);
   return connection_->Fetch("write a file", request, retry).status();
@@ -85,7 +82,8 @@ absl::Status SandboxProxy::Put(const std::string& path, std::string data,
 
 absl::StatusOr<std::string> SandboxProxy::Get(const std::string& path,
                                               const RetryPolicy& retry) const {
-  return connection_->Fetch("read a file", Request("GET", "/files?path=" + Escaped(path)), retry);
+  return connection_->Fetch("read a file", Request("GET", "/files?path=" + PercentEncoded(path)),
+                            retry);
 }
 
 absl::StatusOr<ProcessResult> SandboxProxy::Run(const std::vector<std::string>& argv,
@@ -107,7 +105,7 @@ absl::StatusOr<int64_t> SandboxProxy::Start(const std::vector<std::string>& argv
   const HttpRequest request = WithJson(Request("POST", "/processes"), ProcessJson(argv));
   ASSIGN_OR_RETURN(const std::string body, connection_->Fetch("start a process", request, retry));
   const Json process = Parsed(body);
-  const Json& pid = Member(process, "pid");
+  const Json& pid = At(process, "pid");
   if (!pid.is_number_integer()) return absl::InternalError("Tensorlake gave a process no id");
   return pid.get<int64_t>();
 }
@@ -120,7 +118,7 @@ absl::StatusOr<std::optional<std::string>> SandboxProxy::EndOf(int64_t pid,
   };
   ASSIGN_OR_RETURN(const std::string body, fetch(""));
   const Json process = Parsed(body);
-  const std::string status = TextOf(process, "status");
+  const std::string status = TextAt(process, "status");
   if (status == "running") return std::nullopt;
   if (status == "oom_killed") return "was killed for lack of memory (TENSORLAKE_MEMORY_MB)";
   const int code = CodeOf(process).value_or(0);
@@ -128,7 +126,7 @@ absl::StatusOr<std::optional<std::string>> SandboxProxy::EndOf(int64_t pid,
 
   std::string stderr_tail;
   const Json printed = Parsed(fetch("/stderr").value_or(""));
-  for (const Json& line : Member(printed, "lines")) AddStderrLine(line, stderr_tail);
+  for (const Json& line : At(printed, "lines")) AddStderrLine(line, stderr_tail);
   return absl::StrCat("exited with code ", code, ": ", ToValidUtf8(stderr_tail));
 }
 

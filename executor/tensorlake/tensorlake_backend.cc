@@ -118,8 +118,7 @@ class TensorlakeBackend final : public Backend {
 
 absl::Status CheckRemoteRoot(const fs::path& root) {
   const auto refusal = [&](absl::string_view cause) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("TENSORLAKE_REMOTE_ROOT is ", Quoted(root.native()), ", but ", cause));
+    return Invalid("TENSORLAKE_REMOTE_ROOT is ", Quoted(root.native()), ", but ", cause);
   };
   if (absl::StartsWith(root.native(), "/tmp/")) return refusal("snapshots leave /tmp out");
   if (root.is_relative() || root.parent_path() == "/") {

@@ -158,7 +158,7 @@ class ChatLoop {
 absl::Status Chats::Ask(const v1::AskRequest& request, const ChatEventSink& emit,
                         std::stop_token stop) {
   if (absl::StripAsciiWhitespace(request.prompt()).empty()) {
-    return absl::InvalidArgumentError("the prompt is blank");
+    return Invalid("the prompt is blank");
   }
   if (request.prompt().size() > kMaxPromptBytes) {
     return absl::OutOfRangeError("the prompt is over the limit of 128 KiB");
@@ -172,7 +172,7 @@ absl::Status Chats::Ask(const v1::AskRequest& request, const ChatEventSink& emit
   accepted.mutable_accepted();
   emit(accepted);
   if (settings_.model == nullptr) {
-    return absl::FailedPreconditionError("no model is configured: " + settings_.how_to_set_model);
+    return FailedPrecondition("no model is configured: " + settings_.how_to_set_model);
   }
   return ChatLoop(settings_, interpreter_, request, emit, std::move(stop)).Run();
 }

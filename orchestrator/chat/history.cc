@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
 #include "orchestrator/models/anthropic.h"
 #include "orchestrator/models/openai.h"
 #include "orchestrator/workspaces/command_log.h"

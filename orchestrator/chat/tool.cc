@@ -5,9 +5,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "api/chat/program.h"
+#include "common/lenient_json.h"
+#include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/chat/chat_text.h"
-#include "orchestrator/json/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -38,12 +39,11 @@ ToolSpec DescribeTool(const v1::InterpreterOffer& offer) {
 
 absl::StatusOr<v1::Program> ReadCall(const ToolUse& call, bool cut_short) {
   if (call.name != kToolName) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("there is no tool ", Quoted(call.name), ", only ", kToolName));
+    return Invalid("there is no tool ", Quoted(call.name), ", only ", kToolName);
   }
   const nlohmann::json arguments = lenient::ParseObject(call.arguments);
   if (cut_short && arguments.empty()) {
-    return absl::InvalidArgumentError(
+    return Invalid(
         "your reply reached its length limit in the middle of this call: write a shorter program");
   }
   return ParseProgram(arguments);

@@ -1,4 +1,4 @@
-fixrunner_library(ecosystems_shared . trees messages lenient_json PkgConfig::re2 pugixml::pugixml
+fixrunner_library(ecosystems_shared . trees messages nlohmann_json::nlohmann_json PkgConfig::re2 pugixml::pugixml
                   tomlplusplus::tomlplusplus)
 
 # The files of each hooks/ run inside test frameworks. HookText gives them by their names.

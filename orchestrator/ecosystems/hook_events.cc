@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {

@@ -14,9 +14,7 @@ constexpr size_t kMaxBytesOfAllIds = size_t{128} << 20;
 constexpr size_t kMaxBytesOfAllMessages = size_t{16} << 20;
 
 std::string Start(absl::string_view text, size_t bytes) {
-  if (text.size() <= bytes) return ToValidUtf8(text);
-  text = text.substr(0, bytes);
-  return ToValidUtf8(text.substr(0, WholeCharacters(text))) + "…";
+  return ToValidUtf8(Shortened(text, bytes));
 }
 
 // The digest keeps apart long ids that differ only near their ends.

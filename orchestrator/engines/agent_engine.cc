@@ -1,12 +1,11 @@
-#include "orchestrator/engines/agent_engine.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/engines/briefing.h"
+#include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/engines/engine_workspace.h"
 #include "orchestrator/engines/recorder.h"
@@ -50,10 +49,10 @@ class AgentEngine final : public Engine {
     RETURN_IF_ERROR(HandOverTask(feedback));
     ASSIGN_OR_RETURN(const v1::Exit exit, RunAgent());
     if (exit.outcome() == v1::OUTCOME_NOT_STARTED) {
-      return absl::FailedPreconditionError(
-          absl::StrCat(DescribeEnd(exit),
-                       " If it is installed outside the system's folders, add its folder to "
-                       "AGENT_READ_ONLY_PATHS."));
+      return FailedPrecondition(
+          DescribeEnd(exit),
+          " If it is installed outside the system's folders, add its folder to "
+          "AGENT_READ_ONLY_PATHS.");
     }
     ASSIGN_OR_RETURN(Proposal proposal, workspace_->Harvest());
     if (!workspace_->git_problem().empty()) proposal.warnings.push_back(workspace_->git_problem());

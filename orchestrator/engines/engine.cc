@@ -2,9 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
-#include "orchestrator/engines/agent_engine.h"
 #include "orchestrator/engines/engine_settings.h"
-#include "orchestrator/engines/model_engine.h"
 #include "orchestrator/patches/apply.h"
 
 namespace fixrunner::orchestrator {

@@ -72,6 +72,11 @@ struct EngineSettings;
 // The engine that the request names. `settings` must outlive it.
 std::unique_ptr<Engine> MakeEngine(EngineContext context, const EngineSettings& settings);
 
+// Lets the configured model work in a fork with tools, in one conversation for the whole run.
+std::unique_ptr<Engine> MakeModelEngine(EngineContext context, const EngineSettings& settings);
+// Runs the request's agent in a fork, once for each attempt, and proposes what it changed.
+std::unique_ptr<Engine> MakeAgentEngine(EngineContext context, const EngineSettings& settings);
+
 // INVALID_ARGUMENT if the request's patch or edits would write outside the tree.
 absl::Status CheckPatchPaths(const v1::RunRequest& request, const Tree& source);
 

@@ -18,7 +18,7 @@ absl::StatusOr<std::optional<Prices>> ReadPrices(const Settings& settings) {
                   settings.Amount(kModelCacheWritePrice).value_or(*input)};
   }
   if (!input && !output && !settings.Amount(kModelMaxCostUsd)) return std::nullopt;
-  return absl::InvalidArgumentError(
+  return Invalid(
       "a cost cannot be worked out without both MODEL_INPUT_PRICE and MODEL_OUTPUT_PRICE");
 }
 

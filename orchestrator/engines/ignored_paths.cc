@@ -1,7 +1,6 @@
 #include "orchestrator/engines/ignored_paths.h"
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/files.h"

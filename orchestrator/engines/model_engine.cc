@@ -1,4 +1,3 @@
-#include "orchestrator/engines/model_engine.h"
 
 #include <algorithm>
 
@@ -12,11 +11,12 @@
 #include "orchestrator/engines/briefing.h"
 #include "orchestrator/engines/budget.h"
 #include "orchestrator/engines/conversation.h"
+#include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/prompt_text.h"
 #include "orchestrator/engines/recorder.h"
 #include "orchestrator/engines/toolbox.h"
 #include "orchestrator/patches/apply.h"
-#include "orchestrator/patches/parse_diff.h"
+#include "orchestrator/patches/file_diff.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -50,8 +50,7 @@ std::string Gist(absl::string_view text) {
   }
   std::string line = absl::StrReplaceAll(text.substr(0, 2 * kSummaryBytes), {{"\n", " "}});
   absl::RemoveExtraAsciiWhitespace(&line);
-  if (line.size() <= kSummaryBytes) return line;
-  return line.substr(0, WholeCharacters(line.substr(0, kSummaryBytes))) + "…";
+  return Shortened(line, kSummaryBytes);
 }
 
 bool HoldsDiff(absl::string_view text) {
@@ -74,8 +73,7 @@ class ModelEngine final : public Engine {
 
   absl::StatusOr<Proposal> Propose(const Feedback& feedback) override {
     if (settings_.model == nullptr) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("No model is configured: ", kHowToSetModel));
+      return FailedPrecondition("No model is configured: ", kHowToSetModel);
     }
     recorder_.BeginAttempt(feedback.attempt_number);
     RETURN_IF_ERROR(Brief(feedback));
@@ -169,10 +167,10 @@ class ModelEngine final : public Engine {
       RETURN_IF_ERROR(recorded);
       if (!absl::IsOutOfRange(reply.status())) return reply;
       if (!conversation_.Shrink()) {
-        return absl::FailedPreconditionError(absl::StrCat(
+        return FailedPrecondition(
             "The task does not fit the model's context window. Set MODEL_CONTEXT_TOKENS to its "
             "size, or shorten the instruction. ",
-            reply.status().message()));
+            reply.status().message());
       }
     }
   }

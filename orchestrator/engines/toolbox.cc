@@ -24,15 +24,10 @@ using Json = nlohmann::json;
 
 constexpr int64_t kLargestFile = int64_t{8} << 20;
 
-template <typename... Pieces>
-absl::Status Mistake(const Pieces&... pieces) {
-  return absl::InvalidArgumentError(absl::StrCat(pieces...));
-}
-
 absl::StatusOr<std::string> TextArgument(const Json& arguments, const char* name) {
   const auto found = arguments.find(name);
   if (found != arguments.end() && found->is_string()) return found->get<std::string>();
-  return Mistake("the argument `", name, "` is needed, as a string");
+  return Invalid("the argument `", name, "` is needed, as a string");
 }
 
 int64_t Occurrences(absl::string_view text, absl::string_view piece) {
@@ -70,11 +65,11 @@ absl::StatusOr<CallResult> Toolbox::Call(const ToolUse& call, int timeout_second
 
 absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_seconds) {
   if (call.name != "bash" && call.name != "read" && call.name != "edit" && call.name != "write") {
-    return Mistake("there is no tool ", Quoted(call.name), ", only bash, read, edit and write");
+    return Invalid("there is no tool ", Quoted(call.name), ", only bash, read, edit and write");
   }
   const Json arguments = Json::parse(call.arguments, nullptr, /*allow_exceptions=*/false);
   if (!arguments.is_object()) {
-    return Mistake("nothing was run, since the arguments are not one whole JSON object: ",
+    return Invalid("nothing was run, since the arguments are not one whole JSON object: ",
                    Quoted(call.arguments));
   }
   if (call.name == "bash") {
@@ -87,7 +82,7 @@ absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_se
   if (call.name == "read") {
     const auto line = arguments.find("line");
     const bool has_line = line != arguments.end() && !line->is_null();
-    if (has_line && !line->is_number_integer()) return Mistake("`line` must be an integer");
+    if (has_line && !line->is_number_integer()) return Invalid("`line` must be an integer");
     ASSIGN_OR_RETURN(result.text, Read(path, has_line ? line->get<int64_t>() : 1));
   } else if (call.name == "edit") {
     ASSIGN_OR_RETURN(std::string old_text, TextArgument(arguments, "old"));
@@ -116,11 +111,11 @@ absl::StatusOr<CallResult> Toolbox::Bash(const std::string& command, int timeout
 absl::StatusOr<std::string> Toolbox::Read(const std::string& path, int64_t first_line) {
   ASSIGN_OR_RETURN(const File file, Load(path));
   if (file.content().empty()) return "[The file is empty.]";
-  if (absl::StrContains(file.content(), '\0')) return Mistake(Quoted(path), " is not text");
+  if (absl::StrContains(file.content(), '\0')) return Invalid(Quoted(path), " is not text");
   const std::vector<absl::string_view> lines =
       absl::StrSplit(absl::StripSuffix(file.content(), "\n"), '\n');
   if (first_line > std::ssize(lines)) {
-    return Mistake(Quoted(path), " has only ", Counted(std::ssize(lines), "line"));
+    return Invalid(Quoted(path), " has only ", Counted(std::ssize(lines), "line"));
   }
   const int64_t first = std::max<int64_t>(first_line, 1);
   int64_t last = first;
@@ -135,15 +130,15 @@ absl::StatusOr<std::string> Toolbox::Read(const std::string& path, int64_t first
 
 absl::StatusOr<std::string> Toolbox::Edit(const std::string& path, std::string old_text,
                                           std::string new_text) {
-  if (old_text.empty()) return Mistake("`old` is empty; to make a new file, use write");
+  if (old_text.empty()) return Invalid("`old` is empty; to make a new file, use write");
   ASSIGN_OR_RETURN(const File file, Load(path));
   old_text = WithLineEndsOf(file.content(), std::move(old_text));
   const int64_t count = Occurrences(file.content(), old_text);
   if (count == 0) {
-    return Mistake("`old` is not in ", Quoted(path), "; read the file and copy the text exactly");
+    return Invalid("`old` is not in ", Quoted(path), "; read the file and copy the text exactly");
   }
   if (count > 1) {
-    return Mistake("`old` is in ", Quoted(path), " ", count, " times; add the lines around it");
+    return Invalid("`old` is in ", Quoted(path), " ", count, " times; add the lines around it");
   }
   std::string content(file.content());
   content.replace(content.find(old_text), old_text.size(),
@@ -153,7 +148,7 @@ absl::StatusOr<std::string> Toolbox::Edit(const std::string& path, std::string o
 
 absl::StatusOr<std::string> Toolbox::Write(const std::string& path, std::string content) {
   if (const std::optional<std::string> above = FileAbove(context_.source, path)) {
-    return Mistake(Quoted(*above), " is not a folder");
+    return Invalid(Quoted(*above), " is not a folder");
   }
   ASSIGN_OR_RETURN(const std::optional<File> old, Find(path));
   if (!old) return Store(path, File(std::move(content)));
@@ -164,7 +159,7 @@ absl::StatusOr<std::string> Toolbox::InRepository(absl::string_view path) const 
   absl::ConsumePrefix(&path, workspace_.workspace().info().repo_path() + "/");
   std::string normal = std::filesystem::path(std::string(path)).lexically_normal();
   if (normal == "." || absl::EndsWith(normal, "/")) {
-    return Mistake(Quoted(path), " is a folder; list it with bash");
+    return Invalid(Quoted(path), " is a folder; list it with bash");
   }
   RETURN_IF_ERROR(CheckRelativePath(normal));
   return normal;
@@ -173,26 +168,26 @@ absl::StatusOr<std::string> Toolbox::InRepository(absl::string_view path) const 
 absl::StatusOr<std::optional<File>> Toolbox::Find(const std::string& path) {
   const absl::StatusOr<Tree> files = workspace_.workspace().Read(v1::AREA_REPO, path, kLargestFile);
   if (absl::IsOutOfRange(files.status())) {
-    return Mistake(Quoted(path), " is a folder or a very large file; use bash");
+    return Invalid(Quoted(path), " is a folder or a very large file; use bash");
   }
   RETURN_IF_ERROR(files.status());
   if (const File* file = FindFile(*files, path)) return *file;
-  if (!files->empty()) return Mistake(Quoted(path), " is a folder; list it with bash");
+  if (!files->empty()) return Invalid(Quoted(path), " is a folder; list it with bash");
   const File* original = FindFile(context_.source, path);
   if (original != nullptr && original->kind() == v1::FILE_KIND_SYMLINK) {
-    return Mistake(Quoted(path), " is a symlink to ", Quoted(original->content()));
+    return Invalid(Quoted(path), " is a symlink to ", Quoted(original->content()));
   }
   return std::nullopt;
 }
 
 absl::StatusOr<File> Toolbox::Load(const std::string& path) {
   ASSIGN_OR_RETURN(std::optional<File> file, Find(path));
-  if (!file) return Mistake("there is no file ", Quoted(path));
+  if (!file) return Invalid("there is no file ", Quoted(path));
   return *std::move(file);
 }
 
 absl::StatusOr<std::string> Toolbox::Store(const std::string& path, File file) {
-  if (IsLeftOutOfSources(path)) return Mistake(Quoted(path), " can be no part of a fix");
+  if (IsLeftOutOfSources(path)) return Invalid(Quoted(path), " can be no part of a fix");
   RETURN_IF_ERROR(workspace_.Write({{path, std::move(file)}}));
   return absl::StrCat("Wrote ", path, ".",
                       context_.is_protected(path)

@@ -1,7 +1,8 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
+#include "common/status.h"
 #include "orchestrator/models/anthropic.h"
 
 namespace fixrunner::orchestrator {
@@ -56,7 +57,7 @@ class AnthropicReader : public ReplyReader {
   bool Ended() const override { return ended_; }
 
   absl::StatusOr<ModelReply> Finish() override {
-    if (stop_reason_ == "refusal") return absl::FailedPreconditionError("refusal");
+    if (stop_reason_ == "refusal") return FailedPrecondition("refusal");
     ModelReply reply{.message = {.role = Message::Role::kAssistant}, .tokens = tokens_};
     reply.tokens.input += tokens_.cache_read + tokens_.cache_write;
     reply.cut_short =

@@ -3,7 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "common/http/event_stream.h"
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {

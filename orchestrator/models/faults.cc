@@ -5,8 +5,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/lenient_json.h"
 #include "common/text.h"
-#include "orchestrator/json/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -160,10 +160,7 @@ std::string FaultReader::Shown(absl::string_view text) const {
     const std::string escaped = absl::StrReplaceAll(key_, {{"/", "\\/"}});
     absl::StrReplaceAll({{key_, "***"}, {escaped, "***"}}, &shown);
   }
-  if (shown.size() > kMaxShownBytes) {
-    shown = shown.substr(0, WholeCharacters({shown.data(), kMaxShownBytes})) + "…";
-  }
-  shown = ToValidUtf8(shown);
+  shown = ToValidUtf8(Shortened(shown, kMaxShownBytes));
   RE2::GlobalReplace(&shown, *kGaps, " ");
   shown.erase(shown.find_last_not_of(". ") + 1);
   return shown;

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <condition_variable>
-#include <mutex>
 
 #include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
+#include "common/pause.h"
 #include "orchestrator/models/anthropic.h"
 #include "orchestrator/models/dropped_prompt.h"
 #include "orchestrator/models/exchange.h"
@@ -28,13 +27,6 @@ absl::Duration Backoff(int retries_so_far) {
   absl::BitGen random;
   return std::min(kFirstWait * std::exp2(retries_so_far), kLongestBackoff) *
          absl::Uniform(random, 0.75, 1.25);
-}
-
-void SleepUnlessStopped(absl::Duration wait, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, absl::ToChronoMilliseconds(wait),
-                                         [] { return false; });
 }
 
 absl::Status GiveUp(const Fault& fault, absl::string_view note = "") {
@@ -83,7 +75,7 @@ class HttpModel : public Model {
         listener.on_retry(absl::StrFormat("%s. Retry %d of %d in %.1f s.", fault.what, retried,
                                           retries_, absl::ToDoubleSeconds(wait)));
       }
-      SleepUnlessStopped(wait, stop);
+      Pause(absl::ToChronoMilliseconds(wait), stop);
     }
   }
 

@@ -6,7 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <map>
 
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
+#include "common/status.h"
 #include "orchestrator/models/openai.h"
 
 namespace fixrunner::orchestrator {
@@ -59,7 +60,7 @@ class OpenAiReader : public ReplyReader {
   bool Ended() const override { return !finish_reason_.empty() && finish_reason_ != "error"; }
 
   absl::StatusOr<ModelReply> Finish() override {
-    if (finish_reason_ == "content_filter") return absl::FailedPreconditionError(finish_reason_);
+    if (finish_reason_ == "content_filter") return FailedPrecondition(finish_reason_);
     Message& message = reply_.message;
     for (CallPart& call : calls_) AddCall(std::move(call.use), message.calls);
     message.replay = ToOpenAiReply(message);

@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "common/ids.h"
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 

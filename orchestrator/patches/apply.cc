@@ -8,10 +8,9 @@
 #include "absl/strings/strip.h"
 #include "common/status.h"
 #include "common/text.h"
-#include "orchestrator/patches/apply_hunks.h"
 #include "orchestrator/patches/draft.h"
+#include "orchestrator/patches/file_diff.h"
 #include "orchestrator/patches/git_binary.h"
-#include "orchestrator/patches/parse_diff.h"
 #include "orchestrator/patches/target.h"
 
 namespace fixrunner::orchestrator {
@@ -23,7 +22,7 @@ using Action = FileDiff::Action;
 constexpr uint64_t kMaxBinaryBytes = uint64_t{256} << 20;
 
 absl::Status WritesThroughSymlink() {
-  return absl::InvalidArgumentError("it is a symlink; change the file that it points to");
+  return Invalid("it is a symlink; change the file that it points to");
 }
 
 bool HasContent(const FileDiff& diff) { return diff.binary || !diff.hunks.empty(); }
@@ -34,7 +33,7 @@ class DiffApplier {
 
   absl::Status Apply(const FileDiff& diff, const Target& target) {
     if (target.action == Action::kModify && !HasContent(diff) && !diff.new_kind) {
-      return absl::FailedPreconditionError("the patch names this file, but has no hunk for it");
+      return FailedPrecondition("the patch names this file, but has no hunk for it");
     }
     ASSIGN_OR_RETURN(const File old, FileBefore(target));
     if (target.action == Action::kDelete) return Delete(diff, target.from, old);
@@ -43,8 +42,7 @@ class DiffApplier {
     }
     if (target.action == Action::kRename) draft_.Set(target.from, std::nullopt);
     if (target.action != Action::kModify && draft_.Find(target.to) != nullptr) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("the patch makes ", Quoted(target.to), ", which exists already"));
+      return FailedPrecondition("the patch makes ", Quoted(target.to), ", which exists already");
     }
     ASSIGN_OR_RETURN(File patched, Patched(diff, old));
     draft_.Set(target.to, std::move(patched));
@@ -58,13 +56,13 @@ class DiffApplier {
                                                       : draft_.Find(target.from);
     if (file != nullptr) return *file;
     RETURN_IF_ERROR(draft_.CheckNotBehindSymlink(target.from));
-    return absl::FailedPreconditionError("the repository has no such file");
+    return FailedPrecondition("the repository has no such file");
   }
 
   absl::Status Delete(const FileDiff& diff, const std::string& path, const File& old) {
     ASSIGN_OR_RETURN(const File rest, Patched(diff, old));
     if (HasContent(diff) && !absl::StripPrefix(rest.content(), kByteOrderMark).empty()) {
-      return absl::FailedPreconditionError(
+      return FailedPrecondition(
           "the patch deletes this file, but hunk 1 does not hold all of its lines");
     }
     draft_.Set(path, std::nullopt);
@@ -82,7 +80,7 @@ class DiffApplier {
   // A binary hunk has no context, so the id of the old content stands in for it.
   absl::StatusOr<std::string> PatchedBinary(const FileDiff& diff, absl::string_view old) {
     if (diff.action != Action::kCreate && !absl::StartsWith(BlobId(old), diff.old_blob)) {
-      return absl::FailedPreconditionError("the binary patch is for another version of this file");
+      return FailedPrecondition("the binary patch is for another version of this file");
     }
     ASSIGN_OR_RETURN(std::string content, ApplyBinaryHunk(old, *diff.binary, binary_bytes_left_));
     binary_bytes_left_ -= std::max<uint64_t>(content.size(), diff.binary->inflated_size);

@@ -1,5 +1,3 @@
-#include "orchestrator/patches/apply_hunks.h"
-
 #include <algorithm>
 #include <tuple>
 #include <vector>
@@ -9,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "orchestrator/patches/file_diff.h"
 #include "orchestrator/patches/hunk_finder.h"
 
 namespace fixrunner::orchestrator {
@@ -47,8 +46,7 @@ std::vector<HunkLine> OldLines(const Hunk& hunk) {
 }
 
 absl::Status HunkError(absl::Span<const Hunk> hunks, size_t index, absl::string_view problem) {
-  return absl::FailedPreconditionError(
-      absl::StrCat("hunk ", index + 1, " (", Quoted(hunks[index].header), ") ", problem));
+  return FailedPrecondition("hunk ", index + 1, " (", Quoted(hunks[index].header), ") ", problem);
 }
 
 // Only a header that is right in all else, as from `diff -U0`, is believed without context. A lone
@@ -57,8 +55,7 @@ absl::StatusOr<int64_t> PlaceByNumber(const Lines& file, const Hunk& hunk, bool 
   if (file.empty()) return 0;
   if (!hunk.counts_agree || hunk.doubtful_blanks > 0 || *hunk.hint > std::ssize(file) ||
       (alone && *hunk.hint == 0)) {
-    return absl::FailedPreconditionError(
-        "is ambiguous: it has no context, and the file is not empty");
+    return FailedPrecondition("is ambiguous: it has no context, and the file is not empty");
   }
   return *hunk.hint;
 }

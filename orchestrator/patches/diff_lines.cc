@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "common/status.h"
 #include "orchestrator/patches/file_diff.h"
 
 namespace fixrunner::orchestrator {
@@ -32,12 +33,12 @@ absl::string_view IndentOf(const std::vector<absl::string_view>& lines) {
 
 absl::StatusOr<DiffLines> DiffLines::Split(absl::string_view text) {
   if (IsUtf16(text)) {
-    return absl::FailedPreconditionError(
+    return FailedPrecondition(
         "the patch is UTF-16, as `>` in Windows PowerShell writes it; save it as UTF-8, or use "
         "`git diff --output=FILE`");
   }
   if (absl::StrContains(text, "\r+++ ") && !absl::StrContains(text, "\n+++ ")) {
-    return absl::FailedPreconditionError(
+    return FailedPrecondition(
         "the patch's lines end in CR alone; save it with LF or CRLF line ends");
   }
   DiffLines result;

@@ -17,7 +17,7 @@ namespace fixrunner::orchestrator {
 namespace {
 
 absl::Status Unsafe(absl::string_view path, absl::string_view reason) {
-  return absl::InvalidArgumentError(absl::StrCat("the patch's path ", Quoted(path), " ", reason));
+  return Invalid("the patch's path ", Quoted(path), " ", reason);
 }
 
 }  // namespace
@@ -62,15 +62,13 @@ absl::Status Draft::CheckNotBehindSymlink(absl::string_view path) const {
 
 absl::Status Draft::CheckFits(const std::string& path, const File& file) const {
   if (const std::optional<std::string> above = FileAbove(tree_, path)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(Quoted(path), " cannot be made: ", Quoted(*above), " is a file"));
+    return FailedPrecondition(Quoted(path), " cannot be made: ", Quoted(*above), " is a file");
   }
   if (HasFolder(tree_, path)) {
-    return absl::FailedPreconditionError(absl::StrCat(Quoted(path), " is a folder"));
+    return FailedPrecondition(Quoted(path), " is a folder");
   }
   if (file.kind() == v1::FILE_KIND_SYMLINK && !IsSymlinkTarget(file.content())) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the symlink ", Quoted(path), " has no valid target"));
+    return FailedPrecondition("the symlink ", Quoted(path), " has no valid target");
   }
   return absl::OkStatus();
 }

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "fixrunner/v1/workspace.pb.h"
 
 // A parsed diff. Its views point into the diff's text.
@@ -62,5 +64,13 @@ struct ParsedDiff {
   std::vector<FileDiff> files;
   std::vector<std::string> warnings;
 };
+
+// Finds the files' diffs among whatever text surrounds them. Blank text has none.
+// FAILED_PRECONDITION: it is not a unified diff.
+absl::StatusOr<ParsedDiff> ParseDiff(absl::string_view text);
+
+// The hunks may come in any order and share context. Every byte that they do not replace is kept.
+// FAILED_PRECONDITION names the hunk that has no one place.
+absl::StatusOr<std::string> ApplyHunks(absl::string_view content, absl::Span<const Hunk> hunks);
 
 }  // namespace fixrunner::orchestrator

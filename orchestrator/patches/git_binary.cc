@@ -6,10 +6,10 @@
 #include <array>
 #include <memory>
 #include <new>
-#include <optional>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "common/status.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -19,9 +19,9 @@ constexpr absl::string_view kBase85 =
 // A line's first character says how many bytes it holds, from 1.
 constexpr absl::string_view kLengths = kBase85.substr(10, 52);
 
-absl::Status Damaged() { return absl::FailedPreconditionError("the binary patch is damaged"); }
+absl::Status Damaged() { return FailedPrecondition("the binary patch is damaged"); }
 absl::Status TooLarge() {
-  return absl::FailedPreconditionError("the patch's binary files unpack past the limit");
+  return FailedPrecondition("the patch's binary files unpack past the limit");
 }
 
 void EncodeLine(absl::string_view bytes, std::string& out) {

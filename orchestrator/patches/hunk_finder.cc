@@ -27,10 +27,10 @@ absl::StatusOr<int64_t> Nearest(std::vector<int64_t> starts, std::optional<int64
                       [&](int64_t a, int64_t b) { return distance(a) < distance(b); });
     if (2 * distance(starts[0]) < distance(starts[1])) return starts[0];
   }
-  return absl::FailedPreconditionError(absl::StrCat(
-      "is ambiguous: its context matches in ", starts.size(), " places, such as lines ",
-      std::min(starts[0], starts[1]) + 1, " and ", std::max(starts[0], starts[1]) + 1,
-      "; give it more context or the right line number"));
+  return FailedPrecondition("is ambiguous: its context matches in ", starts.size(),
+                            " places, such as lines ", std::min(starts[0], starts[1]) + 1, " and ",
+                            std::max(starts[0], starts[1]) + 1,
+                            "; give it more context or the right line number");
 }
 
 bool IsSameLine(absl::string_view file_line, const HunkLine& line) {
@@ -101,7 +101,7 @@ absl::StatusOr<std::vector<int64_t>> HunkFinder::AllMatches(absl::Span<const Hun
   for (const int64_t place : rarest) {
     if (MatchesAt(place - offset, old_lines)) starts.push_back(place - offset);
     if (budget_ < 0) {
-      return absl::FailedPreconditionError(
+      return FailedPrecondition(
           "is ambiguous: the file repeats itself too much to search; give the right line numbers");
     }
   }

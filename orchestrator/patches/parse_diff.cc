@@ -1,6 +1,3 @@
-#include "orchestrator/patches/parse_diff.h"
-
-#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -12,6 +9,7 @@
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/patches/diff_lines.h"
+#include "orchestrator/patches/file_diff.h"
 #include "orchestrator/patches/header_names.h"
 #include "orchestrator/patches/read_hunk.h"
 
@@ -24,7 +22,7 @@ constexpr absl::string_view kBinaryWithoutData =
     "the patch only says that this binary file differs; `git diff --binary` includes its content";
 
 absl::Status NotADiff(absl::string_view reason) {
-  return absl::FailedPreconditionError(absl::StrCat("the patch is not a unified diff: ", reason));
+  return FailedPrecondition("the patch is not a unified diff: ", reason);
 }
 
 absl::string_view WhyNoFileWasFound(absl::string_view text) {

@@ -45,7 +45,7 @@ bool OnlyAdds(const Hunk& hunk) {
 
 absl::Status CheckNames(const FileDiff& diff) {
   if (diff.old_name.empty() && diff.new_name.empty()) {
-    return absl::FailedPreconditionError("the patch has a header that names no file");
+    return FailedPrecondition("the patch has a header that names no file");
   }
   for (const std::string* name : {&diff.old_name, &diff.new_name}) {
     if (!name->empty()) RETURN_IF_ERROR(SafePatchPath(WithoutGitPrefix(*name)).status());

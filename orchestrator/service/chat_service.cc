@@ -1,37 +1,13 @@
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
 
 #include "api/chat/program.h"
+#include "common/stop_when.h"
 #include "fixrunner/v1/chat.grpc.pb.h"
 #include "orchestrator/chat/chats.h"
 #include "orchestrator/service/services.h"
-#include "orchestrator/service/serving.h"
+#include "rpc/serving.h"
 
 namespace fixrunner::orchestrator {
 namespace {
-
-// Requests a stop when a call is cancelled, which a blocking server can learn only by asking.
-class CancelWatch {
- public:
-  explicit CancelWatch(const grpc::ServerContext& context)
-      : watcher_([this, &context](const std::stop_token& finished) {
-          std::mutex mutex;
-          std::unique_lock lock(mutex);
-          std::condition_variable_any pause;
-          while (!finished.stop_requested() && !context.IsCancelled()) {
-            pause.wait_for(lock, finished, std::chrono::milliseconds(50), [] { return false; });
-          }
-          source_.request_stop();
-        }) {}
-
-  std::stop_token token() const { return source_.get_token(); }
-
- private:
-  std::stop_source source_;
-  std::jthread watcher_;
-};
 
 class ChatService final : public v1::Chat::Service {
  public:
@@ -41,9 +17,9 @@ class ChatService final : public v1::Chat::Service {
   grpc::Status Ask(grpc::ServerContext* context, const v1::AskRequest* request,
                    grpc::ServerWriter<v1::ChatEvent>* writer) override {
     return ServeWithToken(*context, token_, [&] {
-      const CancelWatch watch(*context);
+      const StopWhen cancel([context] { return context->IsCancelled(); });
       return backend_.chats.Ask(
-          *request, [&](const v1::ChatEvent& event) { writer->Write(event); }, watch.token());
+          *request, [&](const v1::ChatEvent& event) { writer->Write(event); }, cancel.token());
     });
   }
 
@@ -53,9 +29,9 @@ class ChatService final : public v1::Chat::Service {
       RETURN_IF_ERROR(CheckProgram(*program));
       v1::RunProgramRequest request;
       *request.mutable_program() = *program;
-      const CancelWatch watch(*context);
+      const StopWhen cancel([context] { return context->IsCancelled(); });
       ASSIGN_OR_RETURN(v1::RunProgramResponse response,
-                       backend_.interpreter.Run(request, watch.token()));
+                       backend_.interpreter.Run(request, cancel.token()));
       result->Swap(response.mutable_result());
       return absl::OkStatus();
     });

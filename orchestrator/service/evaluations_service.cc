@@ -4,7 +4,7 @@
 #include "orchestrator/evals/evaluator.h"
 #include "orchestrator/evals/statistics/tally.h"
 #include "orchestrator/service/services.h"
-#include "orchestrator/service/serving.h"
+#include "rpc/serving.h"
 
 namespace fixrunner::orchestrator {
 namespace {

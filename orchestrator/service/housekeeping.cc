@@ -1,9 +1,14 @@
 #include "orchestrator/service/housekeeping.h"
 
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "api/json/enum_names.h"
 #include "api/rules/finding.h"
+#include "common/pause.h"
 #include "common/status.h"
 #include "common/subprocess.h"
 #include "orchestrator/executors/interpreter.h"
@@ -160,7 +165,7 @@ v1::DiagnoseResponse Diagnose(const Backend& backend) {
 
 absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend,
                                                           int64_t older_than_seconds) {
-  if (older_than_seconds < 0) return absl::InvalidArgumentError("the age cannot be negative");
+  if (older_than_seconds < 0) return Invalid("the age cannot be negative");
   // The executors go first, so that a full disk has room again for the database's journal.
   const absl::StatusOr<v1::PruneResponse> pruning = PruneAll(backend.executors, older_than_seconds);
   ASSIGN_OR_RETURN(v1::CollectGarbageResponse removed,
@@ -171,6 +176,24 @@ absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend
   removed.set_kept_workspaces(pruned.kept_workspaces());
   removed.set_bytes(pruned.bytes() + tree_bytes);
   return removed;
+}
+
+std::jthread StartRetention(const Backend& backend) {
+  constexpr double kMaxDays = 36'500;
+  const double days = backend.settings.Amount(Setting::kRetentionDays).value_or(0);
+  if (days == 0) return {};
+  const auto seconds = static_cast<int64_t>(std::min(days, kMaxDays) * 24 * 60 * 60);
+  const std::chrono::seconds period(std::clamp<int64_t>(seconds, 1, int64_t{60} * 60));
+  return std::jthread([backend, seconds, period](const std::stop_token& stop) {
+    do {
+      const auto removed = CollectGarbage(backend, seconds);
+      if (!removed.ok()) {
+        spdlog::warn("retention: {}", std::string(removed.status().message()));
+      } else if (removed->runs() > 0) {
+        spdlog::info("retention removed {} runs", removed->runs());
+      }
+    } while (Pause(period, stop));
+  });
 }
 
 }  // namespace fixrunner::orchestrator

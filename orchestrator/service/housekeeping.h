@@ -1,5 +1,7 @@
 #pragma once
 
+#include <thread>
+
 #include "fixrunner/v1/orchestrator.pb.h"
 #include "orchestrator/service/backend.h"
 
@@ -12,5 +14,8 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner);
 v1::DiagnoseResponse Diagnose(const Backend& backend);
 absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(const Backend& backend,
                                                           int64_t older_than_seconds);
+
+// Collects the garbage that is older than RETENTION_DAYS, if that is set, until it is destroyed.
+std::jthread StartRetention(const Backend& backend);
 
 }  // namespace fixrunner::orchestrator

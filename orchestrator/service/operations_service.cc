@@ -1,8 +1,8 @@
 #include "fixrunner/v1/operations.grpc.pb.h"
 #include "orchestrator/service/run_metrics.h"
 #include "orchestrator/service/services.h"
-#include "orchestrator/service/serving.h"
 #include "orchestrator/store/database.h"
+#include "rpc/serving.h"
 
 namespace fixrunner::orchestrator {
 namespace {

@@ -5,7 +5,7 @@
 #include "fixrunner/v1/orchestrator.grpc.pb.h"
 #include "orchestrator/service/housekeeping.h"
 #include "orchestrator/service/services.h"
-#include "orchestrator/service/serving.h"
+#include "rpc/serving.h"
 
 namespace fixrunner::orchestrator {
 namespace {

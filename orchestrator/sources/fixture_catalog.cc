@@ -19,7 +19,7 @@ using nlohmann::json;
 constexpr const char* kManifest = "fixture.json";
 
 absl::Status Malformed(const fs::path& file, absl::string_view problem) {
-  return absl::FailedPreconditionError(ToValidUtf8(absl::StrCat(file.native(), ": ", problem)));
+  return FailedPrecondition(ToValidUtf8(absl::StrCat(file.native(), ": ", problem)));
 }
 
 // One that is absent stays unset, and so is detected.

@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "common/files.h"
 #include "common/folder_listing.h"
 #include "common/status.h"
@@ -22,7 +21,7 @@ namespace {
 // With errno's reason. The fault lies with the folder, not with this machine.
 absl::Status Unreadable(absl::string_view path) {
   const std::string reason = std::generic_category().message(errno);
-  return absl::FailedPreconditionError(absl::StrCat("cannot read ", Quoted(path), ": ", reason));
+  return FailedPrecondition("cannot read ", Quoted(path), ": ", reason);
 }
 
 absl::Status AddSymlink(int root, const std::string& path, std::string& buffer,

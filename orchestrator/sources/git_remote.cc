@@ -1,7 +1,6 @@
 #include "orchestrator/sources/git_remote.h"
 
 #include <re2/re2.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,8 +11,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "common/http/url.h"
+#include "common/settings.h"
 #include "common/status.h"
 
 namespace fixrunner::orchestrator {
@@ -47,12 +46,7 @@ bool IsPlainlyWritten(const Url& url, const std::string& text) {
 }  // namespace
 
 GitRemote RemoteForOwner(const std::string& url) {
-  GitRemote remote{.url = url};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::pair<std::string, std::string> pair =
-        absl::StrSplit(*variable, absl::MaxSplits('=', 1));
-    remote.environment.insert(pair);
-  }
+  GitRemote remote{.url = url, .environment = CurrentEnvironment()};
   for (const char* name : kRepositoryVariables) remote.environment.erase(name);
   remote.environment["GIT_ALLOW_PROTOCOL"] = "https:http:ssh:git:file";
   return remote;
@@ -65,7 +59,7 @@ absl::StatusOr<GitRemote> RemoteForNetworkClient(const std::string& url, const A
   }
   const std::optional<Url> parsed = Url::Parse(url);
   if (!parsed || !IsPlainlyWritten(*parsed, url)) {
-    return absl::InvalidArgumentError("the git URL is not of the form https://host[:port]/path");
+    return Invalid("the git URL is not of the form https://host[:port]/path");
   }
   const HostPort& target = parsed->server;
   ASSIGN_OR_RETURN(const std::vector<std::string> addresses, rule.Resolve(target));

@@ -43,12 +43,11 @@ struct Blob {
 absl::Status CheckSource(const v1::GitSource& source) {
   const std::string& url = source.url();
   if (url.empty() || url[0] == '-' || std::any_of(url.begin(), url.end(), absl::ascii_iscntrl)) {
-    return absl::InvalidArgumentError("the git URL is malformed");
+    return Invalid("the git URL is malformed");
   }
   static const LazyRE2 kNotOneRef = {R"(^[-+]|[[:cntrl:] ~^:?*\[\\]|\.\.|@\{)"};
   if (RE2::PartialMatch(source.ref(), *kNotOneRef)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(Quoted(source.ref()), " is not the name of a branch, tag or commit"));
+    return Invalid(Quoted(source.ref()), " is not the name of a branch, tag or commit");
   }
   return absl::OkStatus();
 }
@@ -117,7 +116,7 @@ class Fetcher {
     call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
     absl::StatusOr<ToolResult> result = RunTool(call);
     if (absl::IsNotFound(result.status())) {
-      return absl::FailedPreconditionError("git is not installed");
+      return FailedPrecondition("git is not installed");
     }
     if (absl::IsDeadlineExceeded(result.status())) {
       return absl::DeadlineExceededError(
@@ -144,7 +143,7 @@ class Fetcher {
         version >= std::pair(2, 37)) {
       return absl::OkStatus();
     }
-    return absl::FailedPreconditionError("URLs from network clients need git 2.37 or later");
+    return FailedPrecondition("URLs from network clients need git 2.37 or later");
   }
 
   absl::StatusOr<ToolResult> GitFetch(std::vector<std::string> arguments) const {

@@ -14,7 +14,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/files.h"
@@ -36,13 +35,10 @@ struct Entry {
   uint64_t size;
 };
 
-absl::Status Corrupt(absl::string_view reason) {
-  return absl::InvalidArgumentError(absl::StrCat("the zip is corrupt: ", reason));
-}
+absl::Status Corrupt(absl::string_view reason) { return Invalid("the zip is corrupt: ", reason); }
 
 absl::Status Unsafe(absl::string_view name, absl::string_view reason) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("the zip is unsafe: its entry ", Quoted(name), " ", reason));
+  return Invalid("the zip is unsafe: its entry ", Quoted(name), " ", reason);
 }
 
 absl::StatusOr<Archive> Open(absl::string_view bytes) {
@@ -132,7 +128,7 @@ absl::StatusOr<std::vector<Entry>> ListFiles(zip_t* archive, const SourceLimits&
     const std::optional<v1::FileKind> kind = KindOf(archive, i, info.name);
     if (!kind) continue;
     if (info.encryption_method != ZIP_EM_NONE) {
-      return absl::InvalidArgumentError("the zip is encrypted; make it again without a password");
+      return Invalid("the zip is encrypted; make it again without a password");
     }
     RETURN_IF_ERROR(limits.CheckUnpackedBytes(info.size));  // So that the sum cannot overflow.
     bytes += info.size;
@@ -158,8 +154,7 @@ void Unwrap(std::vector<Entry>& files) {
 
 absl::Status Unpack(zip_t* archive, const Entry& entry, std::string& buffer, TreeBuilder& builder) {
   const auto unreadable = [&](absl::string_view reason) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the zip is corrupt or of an unknown kind: ", Quoted(entry.path), ": ", reason));
+    return Invalid("the zip is corrupt or of an unknown kind: ", Quoted(entry.path), ": ", reason);
   };
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
       zip_fopen_index(archive, entry.index, 0), zip_fclose);

@@ -5,7 +5,6 @@
 
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "common/ids.h"
 #include "common/relative_path.h"
 #include "common/status.h"
@@ -49,7 +48,7 @@ absl::Status TreeBuilder::Begin(absl::string_view path, v1::FileKind kind) {
   RETURN_IF_ERROR(CheckRelativePath(path));
   if (kind == v1::FILE_KIND_UNSPECIFIED) kind = v1::FILE_KIND_REGULAR;
   if (kind == v1::FILE_KIND_DELETED || !v1::FileKind_IsValid(kind)) {
-    return absl::InvalidArgumentError(absl::StrCat(Quoted(path), " is neither file nor symlink"));
+    return Invalid(Quoted(path), " is neither file nor symlink");
   }
   skipping_ = IsLeftOutOfSources(path);
   if (skipping_) return absl::OkStatus();
@@ -60,7 +59,7 @@ absl::Status TreeBuilder::Begin(absl::string_view path, v1::FileKind kind) {
 
 absl::Status TreeBuilder::Append(absl::string_view data) {
   if (skipping_ || data.empty()) return absl::OkStatus();
-  if (entries_.empty()) return absl::InvalidArgumentError("the first file has no path");
+  if (entries_.empty()) return Invalid("the first file has no path");
   RETURN_IF_ERROR(limits_.CheckUnpackedBytes(bytes_ + data.size()));
   bytes_ += std::ssize(data);
   entries_.back().size += std::ssize(data);
@@ -86,18 +85,16 @@ absl::StatusOr<Tree> TreeBuilder::Finish() && {
   for (const Entry& entry : entries_) {
     const File file(mapping.bytes.substr(entry.offset, entry.size), entry.kind, mapping.owner);
     if (entry.kind == v1::FILE_KIND_SYMLINK && !IsSymlinkTarget(file.content())) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the symlink ", Quoted(entry.path), " has no valid target"));
+      return Invalid("the symlink ", Quoted(entry.path), " has no valid target");
     }
     if (!tree.emplace(entry.path, file).second) {
-      return absl::InvalidArgumentError(absl::StrCat(Quoted(entry.path), " comes twice"));
+      return Invalid(Quoted(entry.path), " comes twice");
     }
   }
   for (const auto& [path, file] : tree) {
     if (HasFolder(tree, path)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(Quoted(path), " is both a ",
-                       file.kind() == v1::FILE_KIND_SYMLINK ? "symlink" : "file", " and a folder"));
+      return Invalid(Quoted(path), " is both a ",
+                     file.kind() == v1::FILE_KIND_SYMLINK ? "symlink" : "file", " and a folder");
     }
   }
   const Change removal = RemovalOfEscapingSymlinks(tree);

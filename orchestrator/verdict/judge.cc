@@ -1,7 +1,6 @@
 #include "orchestrator/verdict/judge.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "absl/container/flat_hash_map.h"

@@ -34,7 +34,7 @@ absl::Status AfterACall(const absl::Status& refusal) {
                                         std::make_shared<RefusingOrchestrator>(refusal)}})
                           .value();
   absl::Status received = Client({.address = server.address}).Call(rpc::kGetConfig).status();
-  server.Stop();
+  server.server.reset();
   return received;
 }
 

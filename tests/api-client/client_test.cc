@@ -81,7 +81,7 @@ class FakeOrchestrator : public v1::Orchestrator::Service {
 
 class ClientTest : public ::testing::Test {
  protected:
-  ~ClientTest() override { server_.Stop(); }
+  ~ClientTest() override { server_.server.reset(); }
 
   TempFolder temp_ = TempFolder::Create(::testing::TempDir()).value();
   std::shared_ptr<FakeOrchestrator> service_ = std::make_shared<FakeOrchestrator>();

@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
+#include "common/lenient_json.h"
 #include "web-gateway/json_body.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
@@ -16,15 +17,12 @@ constexpr int64_t kMaxLogInBytes = 16384;
 std::string OfferedToken(const Request& request) {
   const absl::StatusOr<nlohmann::json> body = ReadJsonBody(request, kMaxLogInBytes);
   if (!body.ok()) return "";
-  const auto token = body->find("token");
-  if (token == body->end() || !token->is_string()) return "";
-  return std::string(absl::StripAsciiWhitespace(token->get_ref<const std::string&>()));
+  return std::string(absl::StripAsciiWhitespace(lenient::TextAt(*body, "token")));
 }
 
 }  // namespace
 
-absl::StatusOr<Reply> AuthState(const Gateway& gateway, const Request& request,
-                                const PathParameters&) {
+absl::StatusOr<Reply> AuthState(const Gateway& gateway, const Request& request) {
   // It must answer while the orchestrator is away.
   const v1::Config config = gateway.orchestrator.Call(rpc::kGetConfig).value_or(v1::Config());
   const auto or_null = [](const std::string& text) {
@@ -37,7 +35,7 @@ absl::StatusOr<Reply> AuthState(const Gateway& gateway, const Request& request,
                          {"authed", gateway.access.IsAuthenticated(request, absl::Now())}});
 }
 
-absl::StatusOr<Reply> LogIn(const Gateway& gateway, const Request& request, const PathParameters&) {
+absl::StatusOr<Reply> LogIn(const Gateway& gateway, const Request& request) {
   Reply reply = JsonReply(200, {{"ok", true}});
   if (!gateway.access.NeedsToken()) return reply;
   if (!gateway.access.IsToken(OfferedToken(request))) {

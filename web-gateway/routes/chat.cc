@@ -4,6 +4,7 @@
 
 #include "api/chat/chat_json.h"
 #include "api/chat/program.h"
+#include "common/lenient_json.h"
 #include "common/status.h"
 #include "web-gateway/json_body.h"
 #include "web-gateway/replies.h"
@@ -16,7 +17,7 @@ constexpr absl::Duration kClientCheckInterval = absl::Milliseconds(100);
 
 absl::StatusOr<nlohmann::json> ReadBody(const Gateway& gateway, const Request& request) {
   if (!HasJsonContentType(request)) {
-    return absl::InvalidArgumentError("the body must be sent as Content-Type: application/json");
+    return Invalid("the body must be sent as Content-Type: application/json");
   }
   return ReadJsonBody(request, gateway.max_json_bytes);
 }
@@ -24,12 +25,13 @@ absl::StatusOr<nlohmann::json> ReadBody(const Gateway& gateway, const Request& r
 absl::StatusOr<v1::AskRequest> ReadQuestion(const nlohmann::json& body) {
   const auto prompt = body.find("prompt");
   if (prompt == body.end() || !prompt->is_string()) {
-    return absl::InvalidArgumentError("`prompt` is required, and must be a string");
+    return Invalid("`prompt` is required, and must be a string");
   }
   v1::AskRequest question;
   question.set_prompt(prompt->get<std::string>());
   const auto history = body.find("history");
-  if (history != body.end() && IsShallow(*history, 128)) question.set_history(history->dump());
+  if (history != body.end() && lenient::IsShallow(*history, 128))
+    question.set_history(history->dump());
   return question;
 }
 
@@ -49,7 +51,7 @@ void Relay(MessageStream<v1::ChatEvent>& events, std::ostream& out,
 
 }  // namespace
 
-absl::StatusOr<Reply> Chat(const Gateway& gateway, const Request& request, const PathParameters&) {
+absl::StatusOr<Reply> Chat(const Gateway& gateway, const Request& request) {
   ASSIGN_OR_RETURN(const nlohmann::json body, ReadBody(gateway, request));
   ASSIGN_OR_RETURN(const v1::AskRequest question, ReadQuestion(body));
   const std::shared_ptr events = gateway.orchestrator.Open(rpc::kAsk, question);
@@ -67,8 +69,7 @@ absl::StatusOr<Reply> Chat(const Gateway& gateway, const Request& request, const
                }};
 }
 
-absl::StatusOr<Reply> Interpret(const Gateway& gateway, const Request& request,
-                                const PathParameters&) {
+absl::StatusOr<Reply> Interpret(const Gateway& gateway, const Request& request) {
   ASSIGN_OR_RETURN(const nlohmann::json body, ReadBody(gateway, request));
   ASSIGN_OR_RETURN(const v1::Program program, ParseProgram(body));
   ASSIGN_OR_RETURN(const v1::ProgramResult result,

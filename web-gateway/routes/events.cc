@@ -15,7 +15,7 @@ absl::StatusOr<int64_t> LastEventSeen(const Request& request) {
   }
   int64_t number = 0;
   if (!text.empty() && (!absl::SimpleAtoi(text, &number) || number < 0)) {
-    return absl::InvalidArgumentError("Last-Event-ID and `after` must be the number of an event");
+    return Invalid("Last-Event-ID and `after` must be the number of an event");
   }
   return number;
 }
@@ -26,10 +26,9 @@ bool HasEnded(const v1::Run& run) {
 
 }  // namespace
 
-absl::StatusOr<Reply> WatchRun(const Gateway& gateway, const Request& request,
-                               const PathParameters& path) {
+absl::StatusOr<Reply> WatchRun(const Gateway& gateway, const Request& request) {
   ASSIGN_OR_RETURN(const int64_t after, LastEventSeen(request));
-  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, path.at("id"), /*brief=*/true));
+  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, request.id(), /*brief=*/true));
   auto watch = rpc::RequestFor<v1::WatchRunRequest>(run.id());
   watch.set_after(after);
   const std::shared_ptr<EventStream> events = gateway.orchestrator.Open(rpc::kWatchRun, watch);

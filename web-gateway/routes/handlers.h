@@ -1,11 +1,23 @@
 #pragma once
 
 #include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
+#include "api/json/eval_json.h"
+#include "api/json/public_json.h"
+#include "common/status.h"
+#include "web-gateway/replies.h"
 #include "web-gateway/routes/routes.h"
 
 namespace fixrunner::gateway::routes {
 
-using Handler = absl::StatusOr<Reply>(const Gateway&, const Request&, const PathParameters&);
+template <typename Message>
+absl::StatusOr<Reply> Answer(const absl::StatusOr<Message>& message, int status = 200) {
+  RETURN_IF_ERROR(message.status());
+  return JsonTextReply(status, ToJson(*message));
+}
+
+// An error becomes its ErrorReply.
+using Handler = absl::StatusOr<Reply>(const Gateway&, const Request&);
 
 // ui.cc
 Handler Page, Asset, OpenApi;
@@ -25,5 +37,22 @@ Handler ListRuns, GetRun, GetDiff, GetTrajectory, ListTests, CancelRun, DeleteRu
 Handler StartEval, ListEvals, GetEval, CompareEvals, CancelEval, ResumeEval;
 // events.cc
 Handler WatchRun;
+
+// A request for a list, with the query's `limit` and `cursor`.
+template <typename List>
+absl::StatusOr<List> ReadPaging(const Request& request) {
+  List list;
+  ASSIGN_OR_RETURN(*list.mutable_cursor(), request.Query("cursor"));
+
+  ASSIGN_OR_RETURN(const std::string limit, request.Query("limit"));
+  if (!limit.empty()) {
+    int number = 0;
+    if (!absl::SimpleAtoi(limit, &number) || number < 1) {
+      return Invalid("limit must be an integer from 1 to 500");
+    }
+    list.set_limit(number);
+  }
+  return list;
+}
 
 }  // namespace fixrunner::gateway::routes

@@ -1,5 +1,7 @@
 #include "web-gateway/routes/routes.h"
 
+#include "absl/strings/str_split.h"
+#include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
 namespace fixrunner::gateway {
@@ -13,10 +15,10 @@ bool IsWholeId(const std::string& id) {
 // A handler of what the path names by whole ids. The orchestrator would take a prefix, but a URL
 // must not come to mean another run as runs are added and deleted.
 template <routes::Handler handler>
-absl::StatusOr<Reply> ById(const Gateway& gateway, const Request& request,
-                           const PathParameters& path) {
-  if (IsWholeId(path.at("id")) && (!path.contains("other") || IsWholeId(path.at("other")))) {
-    absl::StatusOr<Reply> reply = handler(gateway, request, path);
+absl::StatusOr<Reply> ById(const Gateway& gateway, const Request& request) {
+  if (IsWholeId(request.id()) &&
+      (!request.parameters.contains("other") || IsWholeId(request.parameters.at("other")))) {
+    absl::StatusOr<Reply> reply = handler(gateway, request);
     if (!absl::IsNotFound(reply.status())) return reply;
   }
   return absl::NotFoundError("not found");
@@ -67,14 +69,29 @@ constexpr Route kRoutes[] = {
     {"POST", "/api/evals/:id/resume", ById<routes::ResumeEval>},
 };
 
+// Also sets the request's parameters.
+bool Matches(const char* pattern, const std::vector<std::string>& path, Request& request) {
+  request.parameters.clear();
+  auto segment = path.begin();
+  for (absl::string_view part : absl::StrSplit(pattern, '/', absl::SkipEmpty())) {
+    if (segment == path.end() || (part[0] != ':' && part != *segment)) return false;
+    if (part[0] == ':') request.parameters.emplace(part.substr(1), *segment);
+    ++segment;
+  }
+  return segment == path.end();
+}
+
 }  // namespace
 
-Router AllRoutes(const Gateway& gateway) {
-  Router router;
+Reply Dispatch(const Gateway& gateway, Request request) {
+  const std::string method = request.head.getMethod() == "HEAD" ? "GET" : request.head.getMethod();
+  const std::vector<std::string> path = PathSegments(request.head.getURI());
   for (const Route& route : kRoutes) {
-    router.Add(route.method, route.pattern, std::bind_front(route.handler, gateway));
+    if (route.method != method || !Matches(route.pattern, path, request)) continue;
+    absl::StatusOr<Reply> reply = route.handler(gateway, request);
+    return reply.ok() ? *std::move(reply) : ErrorReply(reply.status());
   }
-  return router;
+  return JsonReply(404, {{"error", "not found"}, {"path", request.Path()}});
 }
 
 }  // namespace fixrunner::gateway

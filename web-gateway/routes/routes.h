@@ -4,12 +4,12 @@
 
 #include "api/client/client.h"
 #include "web-gateway/access_rule.h"
-#include "web-gateway/router.h"
+#include "web-gateway/http.h"
 #include "web-gateway/ui_files.h"
 
 namespace fixrunner::gateway {
 
-// What the routes work with. Its references must outlive the router.
+// What the routes work with.
 struct Gateway {
   Client& orchestrator;
   const AccessRule& access;
@@ -18,7 +18,9 @@ struct Gateway {
   int64_t max_upload_bytes;
 };
 
-// docs/api.md describes each route.
-Router AllRoutes(const Gateway& gateway);
+// Answers with the handler of the method and path, whose letter case and trailing slash are
+// ignored. A GET route also answers HEAD. docs/api.md describes each route. Safe to call from any
+// thread.
+Reply Dispatch(const Gateway& gateway, Request request);
 
 }  // namespace fixrunner::gateway

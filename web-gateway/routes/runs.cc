@@ -1,12 +1,10 @@
 #include "absl/strings/str_join.h"
 #include "api/client/queries.h"
 #include "api/json/enum_names.h"
-#include "api/json/public_json.h"
 #include "api/json/trajectory.h"
 #include "common/status.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
-#include "web-gateway/routes/paging.h"
 
 namespace fixrunner::gateway::routes {
 namespace {
@@ -17,8 +15,7 @@ absl::StatusOr<v1::ListRunsRequest> ReadListQuery(const Request& request) {
   if (!status.empty()) {
     const std::optional<v1::RunStatus> wanted = ParseEnum<v1::RunStatus>(status);
     if (!wanted) {
-      return absl::InvalidArgumentError("status must be one of " +
-                                        absl::StrJoin(EnumNames<v1::RunStatus>(), ", "));
+      return Invalid("status must be one of " + absl::StrJoin(EnumNames<v1::RunStatus>(), ", "));
     }
     list.set_status(*wanted);
   }
@@ -30,58 +27,45 @@ Reply Conflict(const absl::Status& status) { return ErrorReply(409, status.messa
 
 }  // namespace
 
-absl::StatusOr<Reply> ListRuns(const Gateway& gateway, const Request& request,
-                               const PathParameters&) {
+absl::StatusOr<Reply> ListRuns(const Gateway& gateway, const Request& request) {
   ASSIGN_OR_RETURN(const v1::ListRunsRequest list, ReadListQuery(request));
-  ASSIGN_OR_RETURN(const v1::ListRunsResponse page,
-                   gateway.orchestrator.Call(rpc::kListRuns, list));
-  return JsonTextReply(200, ToJson(page));
+  return Answer(gateway.orchestrator.Call(rpc::kListRuns, list));
 }
 
-absl::StatusOr<Reply> GetRun(const Gateway& gateway, const Request&, const PathParameters& path) {
-  ASSIGN_OR_RETURN(const v1::Run run,
-                   ReadRun(gateway.orchestrator, path.at("id"), /*brief=*/false));
-  return JsonTextReply(200, ToJson(run));
+absl::StatusOr<Reply> GetRun(const Gateway& gateway, const Request& request) {
+  return Answer(ReadRun(gateway.orchestrator, request.id(), /*brief=*/false));
 }
 
-absl::StatusOr<Reply> GetDiff(const Gateway& gateway, const Request&, const PathParameters& path) {
-  auto change = ReadChange(gateway.orchestrator, path.at("id"), /*with_files=*/false);
+absl::StatusOr<Reply> GetDiff(const Gateway& gateway, const Request& request) {
+  auto change = ReadChange(gateway.orchestrator, request.id(), /*with_files=*/false);
   if (absl::IsFailedPrecondition(change.status())) return Conflict(change.status());
   RETURN_IF_ERROR(change.status());
   return Reply{200, "text/x-diff", std::move(*change->mutable_diff())};
 }
 
-absl::StatusOr<Reply> GetTrajectory(const Gateway& gateway, const Request&,
-                                    const PathParameters& path) {
-  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, path.at("id"), /*brief=*/true));
+absl::StatusOr<Reply> GetTrajectory(const Gateway& gateway, const Request& request) {
+  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, request.id(), /*brief=*/true));
   ASSIGN_OR_RETURN(const auto transcript, ReadTranscript(gateway.orchestrator, run.id()));
   absl::StatusOr<std::string> trajectory = ToTrajectory(run, transcript);
   return trajectory.ok() ? JsonTextReply(200, *std::move(trajectory))
                          : Conflict(trajectory.status());
 }
 
-absl::StatusOr<Reply> ListTests(const Gateway& gateway, const Request&,
-                                const PathParameters& path) {
-  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, path.at("id"), /*brief=*/true));
+absl::StatusOr<Reply> ListTests(const Gateway& gateway, const Request& request) {
+  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(gateway.orchestrator, request.id(), /*brief=*/true));
   for (const v1::Attempt& attempt : run.attempts()) {
-    if (std::to_string(attempt.number()) != path.at("number")) continue;
-    ASSIGN_OR_RETURN(const v1::ListTestsResponse tests,
-                     ReadTests(gateway.orchestrator, run.id(), attempt.number()));
-    return JsonTextReply(200, ToJson(tests));
+    if (std::to_string(attempt.number()) != request.parameters.at("number")) continue;
+    return Answer(ReadTests(gateway.orchestrator, run.id(), attempt.number()));
   }
   return absl::NotFoundError("no such attempt");
 }
 
-absl::StatusOr<Reply> CancelRun(const Gateway& gateway, const Request&,
-                                const PathParameters& path) {
-  ASSIGN_OR_RETURN(const v1::RunSummary summary,
-                   gateway.orchestrator.Call(rpc::kCancelRun, path.at("id")));
-  return JsonTextReply(200, ToJson(summary));
+absl::StatusOr<Reply> CancelRun(const Gateway& gateway, const Request& request) {
+  return Answer(gateway.orchestrator.Call(rpc::kCancelRun, request.id()));
 }
 
-absl::StatusOr<Reply> DeleteRun(const Gateway& gateway, const Request&,
-                                const PathParameters& path) {
-  const absl::Status status = gateway.orchestrator.Call(rpc::kDeleteRun, path.at("id")).status();
+absl::StatusOr<Reply> DeleteRun(const Gateway& gateway, const Request& request) {
+  const absl::Status status = gateway.orchestrator.Call(rpc::kDeleteRun, request.id()).status();
   if (absl::IsFailedPrecondition(status)) return Conflict(status);
   RETURN_IF_ERROR(status);
   return Reply{204};

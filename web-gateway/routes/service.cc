@@ -1,7 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "api/json/public_json.h"
-#include "common/status.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
 
@@ -14,12 +12,12 @@ Reply NotReady(absl::string_view why) {
 
 }  // namespace
 
-absl::StatusOr<Reply> Health(const Gateway&, const Request&, const PathParameters&) {
+absl::StatusOr<Reply> Health(const Gateway&, const Request&) {
   return JsonReply(200, {{"ok", true}});
 }
 
 // Open to anyone, so it passes on no address or other detail of the failure.
-absl::StatusOr<Reply> Ready(const Gateway& gateway, const Request&, const PathParameters&) {
+absl::StatusOr<Reply> Ready(const Gateway& gateway, const Request&) {
   const absl::StatusOr<v1::Readiness> readiness = gateway.orchestrator.Call(rpc::kGetReadiness);
   if (!readiness.ok()) return NotReady("the orchestrator is unavailable");
   if (!readiness->database()) return NotReady("the database cannot be written");
@@ -27,21 +25,18 @@ absl::StatusOr<Reply> Ready(const Gateway& gateway, const Request&, const PathPa
   return JsonReply(200, {{"ok", true}});
 }
 
-absl::StatusOr<Reply> Metrics(const Gateway& gateway, const Request&, const PathParameters&) {
+absl::StatusOr<Reply> Metrics(const Gateway& gateway, const Request&) {
   const absl::StatusOr<v1::Metrics> metrics = gateway.orchestrator.Call(rpc::kGetMetrics);
   if (!metrics.ok()) return NotReady("the orchestrator is unavailable");
   return Reply{200, "text/plain; version=0.0.4; charset=utf-8", metrics->text()};
 }
 
-absl::StatusOr<Reply> GetConfig(const Gateway& gateway, const Request&, const PathParameters&) {
-  ASSIGN_OR_RETURN(const v1::Config config, gateway.orchestrator.Call(rpc::kGetConfig));
-  return JsonTextReply(200, ToJson(config));
+absl::StatusOr<Reply> GetConfig(const Gateway& gateway, const Request&) {
+  return Answer(gateway.orchestrator.Call(rpc::kGetConfig));
 }
 
-absl::StatusOr<Reply> ListFixtures(const Gateway& gateway, const Request&, const PathParameters&) {
-  ASSIGN_OR_RETURN(const v1::ListFixturesResponse fixtures,
-                   gateway.orchestrator.Call(rpc::kListFixtures));
-  return JsonTextReply(200, ToJson(fixtures));
+absl::StatusOr<Reply> ListFixtures(const Gateway& gateway, const Request&) {
+  return Answer(gateway.orchestrator.Call(rpc::kListFixtures));
 }
 
 }  // namespace fixrunner::gateway::routes

@@ -23,7 +23,7 @@ absl::StatusOr<Reply> Start(const Gateway& gateway, const Request& request,
   RunForm form = RunForm::Read(*body, source_key);
   if (!form.valid()) return form.ReplyTo(request);
   const std::string key = request.Header("Idempotency-Key");
-  if (ToValidUtf8(key) != key) return absl::InvalidArgumentError("Idempotency-Key must be UTF-8");
+  if (ToValidUtf8(key) != key) return Invalid("Idempotency-Key must be UTF-8");
 
   v1::StartRunRequest start;
   *start.mutable_run() = std::move(form.request);
@@ -36,20 +36,17 @@ absl::StatusOr<Reply> Start(const Gateway& gateway, const Request& request,
 
 }  // namespace
 
-absl::StatusOr<Reply> StartRun(const Gateway& gateway, const Request& request,
-                               const PathParameters&) {
+absl::StatusOr<Reply> StartRun(const Gateway& gateway, const Request& request) {
   return Start(gateway, request, RunForm::SourceKey::kSource);
 }
 
-absl::StatusOr<Reply> StartRunFromUpload(const Gateway& gateway, const Request& request,
-                                         const PathParameters&) {
+absl::StatusOr<Reply> StartRunFromUpload(const Gateway& gateway, const Request& request) {
   return Start(gateway, request, RunForm::SourceKey::kUploadId);
 }
 
-absl::StatusOr<Reply> RepeatRun(const Gateway& gateway, const Request&,
-                                const PathParameters& path) {
+absl::StatusOr<Reply> RepeatRun(const Gateway& gateway, const Request& request) {
   ASSIGN_OR_RETURN(const v1::StartRunResponse started,
-                   gateway.orchestrator.Call(rpc::kRepeatRun, path.at("id")));
+                   gateway.orchestrator.Call(rpc::kRepeatRun, request.id()));
   return Accepted(started);
 }
 

@@ -18,8 +18,7 @@ absl::Status CheckIsZip(const FormFile& file) {
   if (absl::EndsWithIgnoreCase(file.name, ".zip") || file.media_type == "application/zip") {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("a .zip archive is needed, and ", Quoted(file.name), " is not one"));
+  return Invalid("a .zip archive is needed, and ", Quoted(file.name), " is not one");
 }
 
 absl::Status RelayZip(const Request& request,
@@ -54,8 +53,7 @@ absl::StatusOr<v1::UploadSourceResponse> Receive(const Gateway& gateway, const R
 
 }  // namespace
 
-absl::StatusOr<Reply> Upload(const Gateway& gateway, const Request& request,
-                             const PathParameters&) {
+absl::StatusOr<Reply> Upload(const Gateway& gateway, const Request& request) {
   const absl::StatusOr<v1::UploadSourceResponse> stored = Receive(gateway, request);
   if (absl::IsNotFound(stored.status())) return ErrorReply(400, stored.status().message());
   if (!stored.ok()) return BadBodyReply(stored.status());

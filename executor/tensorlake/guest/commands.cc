@@ -37,8 +37,7 @@ absl::Status Serve(const Spool& spool, const std::filesystem::path& repo) {
 }  // namespace
 
 int RunGuest(const std::vector<std::string>& arguments) {
-  absl::Status failure =
-      absl::InvalidArgumentError("it is a part of fixrunner-executor, and is started by it");
+  absl::Status failure = Invalid("it is a part of fixrunner-executor, and is started by it");
   int64_t call = 0;
   int64_t reply = 0;
   if (arguments.size() == 3 && arguments[0] == "serve") {

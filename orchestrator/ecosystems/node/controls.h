@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "orchestrator/ecosystems/framework.h"
 #include "orchestrator/ecosystems/node/assertions.h"

@@ -6,9 +6,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/lenient_json.h"
 #include "orchestrator/ecosystems/ecosystem.h"
 #include "orchestrator/ecosystems/source_text.h"
-#include "orchestrator/json/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {

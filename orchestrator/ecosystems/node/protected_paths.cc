@@ -7,10 +7,10 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "common/lenient_json.h"
 #include "orchestrator/ecosystems/glob.h"
 #include "orchestrator/ecosystems/node/framework.h"
 #include "orchestrator/ecosystems/node/source.h"
-#include "orchestrator/json/lenient_json.h"
 
 namespace fixrunner::orchestrator {
 namespace {

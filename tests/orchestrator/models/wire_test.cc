@@ -1,4 +1,4 @@
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
 #include "orchestrator/models/anthropic.h"
 #include "orchestrator/models/dropped_prompt.h"
 #include "orchestrator/models/openai.h"

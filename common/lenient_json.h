@@ -7,7 +7,10 @@
 #include "absl/strings/string_view.h"
 
 // JSON from servers, models and projects, which keep to no schema. Nothing here throws.
-namespace fixrunner::orchestrator::lenient {
+namespace fixrunner::lenient {
+
+// Whether it nests little enough to be copied and printed, which recurse.
+bool IsShallow(const nlohmann::json& value, int levels = 64);
 
 // Null unless the text is an object, nested no deeper than is safe to copy and print. Bytes that
 // are not UTF-8 become U+FFFD.
@@ -21,4 +24,4 @@ const std::string& TextAt(const nlohmann::json& object, const char* name);
 const nlohmann::json::array_t& ListAt(const nlohmann::json& object, const char* name);
 int64_t CountAt(const nlohmann::json& object, const char* name);
 
-}  // namespace fixrunner::orchestrator::lenient
+}  // namespace fixrunner::lenient

@@ -7,7 +7,7 @@
 
 #include "common/pause.h"
 
-namespace fixrunner::executor {
+namespace fixrunner {
 
 // A stop token for a condition that can only be polled, which it does from a thread of its own.
 class StopWhen {
@@ -25,4 +25,4 @@ class StopWhen {
   std::jthread poller_;
 };
 
-}  // namespace fixrunner::executor
+}  // namespace fixrunner

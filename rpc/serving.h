@@ -7,7 +7,7 @@
 #include "common/status.h"
 #include "rpc/grpc_support.h"
 
-namespace fixrunner::orchestrator {
+namespace fixrunner {
 
 // Answers a call with `handler` if it carries the token.
 inline grpc::Status ServeWithToken(const grpc::ServerContext& context, absl::string_view token,
@@ -26,4 +26,4 @@ absl::Status Fill(Response* response, absl::StatusOr<Response> result) {
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner::orchestrator
+}  // namespace fixrunner

@@ -1,10 +1,10 @@
-#include "orchestrator/json/lenient_json.h"
+#include "common/lenient_json.h"
 
 #include <algorithm>
 
 #include "common/text.h"
 
-namespace fixrunner::orchestrator::lenient {
+namespace fixrunner::lenient {
 namespace {
 
 using nlohmann::json;
@@ -13,18 +13,17 @@ constexpr int kMaxDepth = 100;
 // So that sums of counts cannot overflow.
 constexpr double kMaxCount = 1e12;
 
-bool IsDeeperThan(const json& value, int depth) {
-  if (!value.is_structured()) return false;
-  return depth == 0 || std::any_of(value.begin(), value.end(), [&](const json& member) {
-           return IsDeeperThan(member, depth - 1);
-         });
-}
-
 }  // namespace
+
+bool IsShallow(const json& value, int levels) {
+  if (!value.is_structured()) return true;
+  return levels > 0 &&
+         std::ranges::all_of(value, [&](const json& item) { return IsShallow(item, levels - 1); });
+}
 
 json ParseObject(absl::string_view text) {
   json value = json::parse(ToValidUtf8(text), nullptr, /*allow_exceptions=*/false);
-  if (!value.is_object() || IsDeeperThan(value, kMaxDepth)) return nullptr;
+  if (!value.is_object() || !IsShallow(value, kMaxDepth)) return nullptr;
   return value;
 }
 
@@ -56,4 +55,4 @@ int64_t CountAt(const json& object, const char* name) {
   return static_cast<int64_t>(std::clamp(value.get<double>(), 0.0, kMaxCount));
 }
 
-}  // namespace fixrunner::orchestrator::lenient
+}  // namespace fixrunner::lenient

@@ -1,1 +1,0 @@
-fixrunner_library(lenient_json . common nlohmann_json::nlohmann_json)
