@@ -35,13 +35,11 @@ class BriefingTest : public testing::Test {
     return places;
   }
 
-  v1::RunRequest request_;
   Tree source_;
   Feedback feedback_;
-  const EngineContext context_{
-      .request = request_, .source = source_, .is_protected = [](absl::string_view path) {
-        return absl::StrContains(path, "test");
-      }};
+  EngineContext context_{.source = source_, .is_protected = [](absl::string_view path) {
+                           return absl::StrContains(path, "test");
+                         }};
 };
 
 TEST_F(BriefingTest, FollowsTheTracesOfEachLanguage) {
@@ -102,7 +100,7 @@ TEST_F(BriefingTest, StaysInItsBudgetHoweverLargeTheRepository) {
 
 TEST_F(BriefingTest, UsersTextIsNotTakenForAPlaceholder) {
   Put("a.js");
-  request_.set_instruction("Keep {files} as it is.");
+  context_.request.set_instruction("Keep {files} as it is.");
 
   EXPECT_THAT(DescribeTask(context_, feedback_, 5000), HasSubstr("Keep {files} as it is."));
 }
