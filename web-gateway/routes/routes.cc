@@ -1,5 +1,7 @@
 #include "web-gateway/routes/routes.h"
 
+#include <nlohmann/json.hpp>
+
 #include "absl/strings/str_split.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
