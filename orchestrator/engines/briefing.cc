@@ -155,7 +155,11 @@ std::string DescribeTask(const EngineContext& context, const Feedback& feedback,
   for (const auto& [path, file] : context.source) {
     (context.is_protected(path) ? locked : editable).push_back(path);
   }
-  const std::string failures = Failures(feedback, budget * 3 / 10);
+  std::string failures = Failures(feedback, budget * 3 / 10);
+  if (!context.earlier.empty()) {
+    failures.insert(
+        0, absl::StrReplaceAll(PromptText("resumed.md"), {{"{verdict}", feedback.verdict}}));
+  }
   const std::string protected_paths = ListedPaths(locked, budget / 10);
   const std::string files = ListedPaths(editable, budget * 3 / 20);
   const std::string sources = Sources(

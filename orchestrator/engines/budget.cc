@@ -49,7 +49,7 @@ std::string Budget::WhySpent() const {
   if (time_left() <= absl::ZeroDuration()) {
     return spent(Counted(limits_.seconds, "second"), Setting::kModelMaxSeconds);
   }
-  if (limits_.cost_usd && cost_usd_ >= *limits_.cost_usd) {
+  if (HasNoTokensOrMoney()) {
     return spent(absl::StrCat("$", *limits_.cost_usd), Setting::kModelMaxCostUsd);
   }
   return "";

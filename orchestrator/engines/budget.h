@@ -23,6 +23,10 @@ class Budget {
 
   // Empty while another call may be made. Else a sentence that names the setting.
   std::string WhySpent() const;
+  // These two limits hold across restarts, whereas turns and time start afresh.
+  bool HasNoTokensOrMoney() const {
+    return tokens_ >= limits_.tokens || (limits_.cost_usd && cost_usd_ >= *limits_.cost_usd);
+  }
 
  private:
   const BudgetLimits limits_;

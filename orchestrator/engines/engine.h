@@ -54,6 +54,8 @@ struct EngineContext {
   std::function<absl::Status(const v1::TranscriptEntry&)> record;
   // What the run used before a restart.
   v1::Usage spent;
+  // The last change that was offered before a restart. The first feedback is then about that.
+  Change earlier;
   std::stop_token stop;
 };
 
@@ -63,7 +65,7 @@ class Engine {
   virtual ~Engine() = default;
   // An error is a fault of the engine, its model or the executor, never a poor patch.
   virtual absl::StatusOr<Proposal> Propose(const Feedback& feedback) = 0;
-  // Whether it has stopped because EngineContext::spent and its own use reached a limit.
+  // Whether it has stopped at a limit that EngineContext::spent counts towards.
   virtual bool RanOutOfBudget() const { return false; }
 };
 

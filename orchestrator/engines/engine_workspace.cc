@@ -31,6 +31,7 @@ absl::StatusOr<EngineWorkspace> EngineWorkspace::Open(const EngineContext& conte
   ASSIGN_OR_RETURN(Workspace workspace, context.fork());
   EngineWorkspace opened(context, secrets, std::move(workspace));
   RETURN_IF_ERROR(opened.StartRepository());
+  RETURN_IF_ERROR(opened.Write(context.earlier));
   return opened;
 }
 

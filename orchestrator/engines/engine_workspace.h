@@ -11,8 +11,8 @@ namespace fixrunner::orchestrator {
 // An engine's own fork. It is never graded: only the files that the engine changed leave it.
 class EngineWorkspace {
  public:
-  // The fork is a git repository with one commit, if the runner has git. The arguments must
-  // outlive it.
+  // The fork is a git repository with one commit, if the runner has git, and has the earlier change
+  // in it. The arguments must outlive it.
   static absl::StatusOr<EngineWorkspace> Open(const EngineContext& context, const Secrets& secrets);
 
   Workspace& workspace() { return workspace_; }

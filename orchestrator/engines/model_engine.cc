@@ -91,7 +91,7 @@ class ModelEngine final : public Engine {
   absl::StatusOr<Proposal> Work() {
     for (int stumbles = 0;;) {
       if (const std::string spent = budget_.WhySpent(); !spent.empty()) {
-        ran_out_ = true;
+        ran_out_ = budget_.HasNoTokensOrMoney();
         return GiveUp(spent);
       }
       ASSIGN_OR_RETURN(const ModelReply reply, Ask());
@@ -265,7 +265,7 @@ class ModelEngine final : public Engine {
   Budget budget_;
   Conversation conversation_;
   std::unique_ptr<EngineWorkspace> workspace_;
-  Change proposed_;
+  Change proposed_ = context_.earlier;
   std::set<std::string> warnings_;
   bool ran_out_ = false;
   bool warned_of_server_ = false;

@@ -46,8 +46,7 @@ std::string OutermostNew(const Tree& source, const std::string& path) {
 
 }  // namespace
 
-EngineContext ContextForEngine(const Baseline& baseline, const v1::Usage& spent, Steps& steps,
-                               Journal& journal) {
+EngineContext ContextForEngine(const Baseline& baseline, Steps& steps, Journal& journal) {
   const Tree& source = baseline.hidden.plain_source();
   std::set<std::string> generated;
   for (const std::string& path : baseline.tests.touched)
@@ -62,7 +61,6 @@ EngineContext ContextForEngine(const Baseline& baseline, const v1::Usage& spent,
                 return generated.contains(OutermostNew(source, path));
               },
           .record = std::bind_front(&Journal::Record, &journal),
-          .spent = spent,
           .stop = steps.stop()};
 }
 

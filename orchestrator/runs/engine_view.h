@@ -7,8 +7,7 @@ namespace fixrunner::orchestrator {
 // The only two ways by which anything reaches an engine. Both leave out a task's hidden parts.
 
 // The arguments must outlive the result.
-EngineContext ContextForEngine(const Baseline& baseline, const v1::Usage& spent, Steps& steps,
-                               Journal& journal);
+EngineContext ContextForEngine(const Baseline& baseline, Steps& steps, Journal& journal);
 
 // `tests` and `command` are the last that ran on the code which `conclusion` is about.
 Feedback FeedbackOf(const Baseline& baseline, const Conclusion& conclusion, int attempt_number,

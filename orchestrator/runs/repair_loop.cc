@@ -31,13 +31,8 @@ absl::StatusOr<Conclusion> RepairLoop(const Baseline& baseline, Standing standin
 
     judged.push_back(proposal.change);
     const Offer offer{proposal, number, standing.feedback.attempt_number};
-    ASSIGN_OR_RETURN(Standing next, Verify(baseline, offer, steps, journal));
-    if (next.conclusion.verdict == v1::VERDICT_FIXED) return next.conclusion;
-    if (is_recovered) {  // This engine did not make it, and so starts from the baseline.
-      standing.feedback.attempt_number = next.feedback.attempt_number;
-      next.feedback = standing.feedback;
-    }
-    standing = std::move(next);
+    ASSIGN_OR_RETURN(standing, Verify(baseline, offer, steps, journal));
+    if (standing.conclusion.verdict == v1::VERDICT_FIXED) return standing.conclusion;
   }
   standing.conclusion.message.insert(
       0, absl::StrCat("No test run is left: maxAttempts is ", max_attempts, ". "));
@@ -58,8 +53,10 @@ absl::StatusOr<Conclusion> Repair(const Baseline& baseline, const EngineFactory&
 
   ASSIGN_OR_RETURN(std::optional<Offer> recovered, journal.RecoverOffer());
   const bool lost_work = spent.input_tokens() > journal.UsefulUsage().input_tokens();
-  const std::unique_ptr<Engine> engine =
-      make_engine(ContextForEngine(baseline, spent, steps, journal));
+  EngineContext context = ContextForEngine(baseline, steps, journal);
+  context.spent = spent;
+  if (recovered) context.earlier = recovered->proposal.change;
+  const std::unique_ptr<Engine> engine = make_engine(std::move(context));
   ASSIGN_OR_RETURN(Conclusion conclusion, RepairLoop(baseline, std::move(unchanged), *engine,
                                                      std::move(recovered), steps, journal));
   if (conclusion.verdict == v1::VERDICT_FIXED || !lost_work || !engine->RanOutOfBudget()) {

@@ -48,14 +48,24 @@ void RunQueue::EmployWorkers(int count) {
   }
 }
 
-bool RunQueue::HasRoom() {
+std::vector<std::string> RunQueue::OwnersWithRoom() {
   const std::lock_guard lock(leases_mutex_);
-  return std::ssize(active_) < cap_ || std::ranges::any_of(
-                                           leases_,
-                                           [&](const auto& entry) {
-                                             return !entry.second.end.stop_requested() &&
-                                                    std::ssize(active_) < entry.second.least_cap;
-                                           });
+  std::erase_if(leases_, [](const auto& entry) { return entry.second.end.stop_requested(); });
+  // Other runs get the places that a wider lease has, but never more than the cap of them.
+  int widest = cap_;
+  int64_t others = std::ssize(active_);
+  for (const auto& entry : leases_) {
+    if (entry.second.least_cap <= cap_) continue;
+    widest = std::max(widest, entry.second.least_cap);
+    others -=
+        std::ranges::count(active_, entry.first, [](const auto& run) { return run.second.owner; });
+  }
+  std::vector<std::string> owners;
+  for (const auto& [owner, lease] : leases_) {
+    if (std::ssize(active_) < widest && (lease.least_cap > cap_ || others < cap_))
+      owners.push_back(owner);
+  }
+  return owners;
 }
 
 void RunQueue::Wake() {
@@ -73,15 +83,15 @@ void RunQueue::GrantLease(const std::string& owner, std::stop_token end, int lea
   changed_.notify_all();
 }
 
-std::vector<std::string> RunQueue::LeaseHolders() {
-  const std::lock_guard lock(leases_mutex_);
-  std::erase_if(leases_, [](const auto& lease) { return lease.second.end.stop_requested(); });
+absl::StatusOr<int64_t> RunQueue::CountWaiting() {
+  std::unique_lock lock(leases_mutex_);
   std::vector<std::string> owners;
-  for (const auto& [owner, lease] : leases_) owners.push_back(owner);
-  return owners;
+  for (const auto& [owner, lease] : leases_) {
+    if (!lease.end.stop_requested()) owners.push_back(owner);
+  }
+  lock.unlock();
+  return store_.CountQueued(owners);
 }
-
-absl::StatusOr<int64_t> RunQueue::CountWaiting() { return store_.CountQueued(LeaseHolders()); }
 
 absl::Status RunQueue::AwaitEnd(const std::string& id, std::stop_token stop) {
   std::unique_lock lock(mutex_);
@@ -111,9 +121,8 @@ void RunQueue::Interrupt(const std::string& owner) {
 
 void RunQueue::WorkUntil(std::stop_token stop) {
   std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, stop, [&] { return may_have_work_ && HasRoom(); }) &&
-         !stop.stop_requested()) {
-    const absl::StatusOr<std::optional<Job>> next = store_.ClaimNext(LeaseHolders());
+  while (changed_.wait(lock, stop, [&] { return may_have_work_; }) && !stop.stop_requested()) {
+    const absl::StatusOr<std::optional<Job>> next = store_.ClaimNext(OwnersWithRoom());
     if (!next.ok()) {
       PauseAfter(next.status(), stop, lock);
       continue;

@@ -33,7 +33,8 @@ class RunQueue {
   // Call after enqueuing a run.
   void Wake();
   // An owner's runs are begun only while it has a lease, which lasts until `end` is requested.
-  // Until then the cap is `least_cap` or more.
+  // Until then they are begun while fewer than `least_cap` runs are going, even if that is over the
+  // cap.
   void GrantLease(const std::string& owner, std::stop_token end, int least_cap = 0);
   absl::StatusOr<int64_t> CountWaiting();
 
@@ -62,12 +63,11 @@ class RunQueue {
   };
 
   void WorkUntil(std::stop_token stop);
-  std::vector<std::string> LeaseHolders();
   // The rest need mutex_, and these two unlock it for a time.
   void Perform(const Job& job, std::stop_token stop, std::unique_lock<std::mutex>& lock);
   void PauseAfter(const absl::Status& failure, std::stop_token stop,
                   std::unique_lock<std::mutex>& lock);
-  bool HasRoom();
+  std::vector<std::string> OwnersWithRoom();
   void EmployWorkers(int count);
   absl::Status Finish(const std::string& id, const Conclusion& conclusion);
   absl::Status Settle(const std::string& id, const absl::StatusOr<Conclusion>& result,
@@ -79,7 +79,8 @@ class RunQueue {
 
   // A lock of its own, since mutex_ is held while the store is written.
   std::mutex leases_mutex_;
-  std::map<std::string, OwnerLease> leases_;
+  // The runs that have no owner always hold one.
+  std::map<std::string, OwnerLease> leases_ = {{"", OwnerLease{{}, 0}}};
 
   std::mutex mutex_;  // Guards what follows, and a run's leaving the queue.
   std::condition_variable_any changed_;

@@ -13,13 +13,13 @@ namespace fixrunner::orchestrator {
 struct TestOutcome {
   v1::CommandResult command;
   TestRun run;
-  // Unset if no runner started.
+  // Unset if no test framework started.
   std::optional<ReportSource> source;
   // See Workspace::ListTouched.
   std::set<std::string> touched;
 };
 
-// Runs the test command so that its runners report, and reads what they leave. With `source`,
+// Runs the test command so that its frameworks report, and reads what they leave. With `source`,
 // results from anywhere else are ignored.
 absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
                                          Command command, std::optional<ReportSource> source,

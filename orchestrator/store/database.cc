@@ -51,7 +51,8 @@ absl::Status InTransaction(SQLite::Database& connection, const char* preamble, c
 Database::Database(UniqueFd lock, const std::filesystem::path& path)
     : lock_(std::move(lock)), writer_(path.string(), SQLite::OPEN_READWRITE, kBusyTimeoutMs) {
   writer_.exec(
-      "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON");
+      "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; "
+      "PRAGMA journal_size_limit = 16777216");
   for (int i = 0; i < kReaders; ++i) {
     idle_readers_.emplace_back(path.string(), SQLite::OPEN_READONLY, kBusyTimeoutMs);
   }

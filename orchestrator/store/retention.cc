@@ -61,13 +61,18 @@ absl::Status RunStore::DeleteRun(const std::string& id) {
 
 absl::StatusOr<v1::CollectGarbageResponse> RunStore::DeleteUpTo(absl::Time cutoff) {
   const int64_t millis = absl::ToUnixMillis(cutoff);
+  int64_t passed = 0;
   const auto delete_some_runs = [&](SQLite::Database& db) {
-    return Query(db,
-                 "DELETE FROM runs WHERE arrival IN (SELECT arrival FROM runs WHERE "
-                 "eval_id IN (SELECT id FROM evals WHERE updated_at <= ?1 AND state != ?2) OR "
-                 "eval_id IS NULL AND updated_at <= ?1 AND status NOT IN (?3, ?4) LIMIT 200)",
-                 millis, v1::Eval::STATE_RUNNING, v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING)
-        .exec();
+    Query some(db,
+               "DELETE FROM runs WHERE arrival IN (SELECT arrival FROM runs NOT INDEXED WHERE "
+               "(eval_id IN (SELECT id FROM evals WHERE updated_at <= ?1 AND state != ?2) OR "
+               "eval_id IS NULL AND updated_at <= ?1 AND status NOT IN (?3, ?4)) AND arrival > ?5 "
+               "ORDER BY arrival LIMIT 200) RETURNING arrival",
+               millis, v1::Eval::STATE_RUNNING, v1::RUN_STATUS_QUEUED, v1::RUN_STATUS_RUNNING,
+               passed);
+    int count = 0;
+    for (; some.executeStep(); ++count) passed = std::max(passed, some.getColumn(0).getInt64());
+    return count;
   };
   ASSIGN_OR_RETURN(const int runs, WriteInSteps(*database_, delete_some_runs));
   v1::CollectGarbageResponse removed;

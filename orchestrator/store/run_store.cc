@@ -1,8 +1,8 @@
 #include "orchestrator/store/run_store.h"
 
+#include <map>
 #include <set>
 
-#include "absl/strings/str_join.h"
 #include "api/rules/busy.h"
 #include "api/rules/clock.h"
 #include "api/rules/evaluation.h"
@@ -75,12 +75,24 @@ absl::StatusOr<std::optional<std::string>> RunWithKey(SQLite::Database& db,
   return absl::AlreadyExistsError("the idempotency key was used for a different request");
 }
 
-int64_t CountWaiting(SQLite::Database& db, const std::vector<std::string>& owners) {
-  return Query(db,
-               "SELECT count(*) FROM runs WHERE status = ? AND "
-               "(eval_id IS NULL OR instr(?, eval_id))",
-               v1::RUN_STATUS_QUEUED, absl::StrJoin(owners, " "))
+int64_t CountWaiting(SQLite::Database& db, const std::string& owner) {
+  return Query(db, "SELECT count(*) FROM runs WHERE eval_id IS nullif(?, '') AND status = ?", owner,
+               v1::RUN_STATUS_QUEUED)
       .Number();
+}
+
+// The id of the run that ClaimNext gives. Empty if there is none.
+std::string NextOf(SQLite::Database& db, const std::vector<std::string>& owners) {
+  std::map<int64_t, std::string> by_arrival;
+  for (const std::string& owner : owners) {
+    Query first(db,
+                "SELECT arrival, id FROM runs WHERE eval_id IS nullif(?, '') AND status = ? "
+                "ORDER BY arrival LIMIT 1",
+                owner, v1::RUN_STATUS_QUEUED);
+    if (!first.executeStep()) continue;
+    by_arrival[owner.empty() ? 0 : first.getColumn(0).getInt64()] = first.getColumn(1).getString();
+  }
+  return by_arrival.empty() ? "" : by_arrival.begin()->second;
 }
 
 void SetCandidate(SQLite::Database& db, const std::string& id, int number) {
@@ -127,7 +139,7 @@ absl::StatusOr<std::string> RunStore::Enqueue(const Job& job, const Idempotency&
   const auto insert = [&](SQLite::Database& db) -> absl::Status {
     ASSIGN_OR_RETURN(earlier, RunWithKey(db, idempotency));
     if (earlier) return absl::OkStatus();
-    if (max_queued && CountWaiting(db, {}) >= *max_queued) {
+    if (max_queued && CountWaiting(db, "") >= *max_queued) {
       return BusyError(absl::StrCat(Counted(*max_queued, "run"),
                                     " in the queue, the most that MAX_QUEUED_RUNS allows"));
     }
@@ -149,21 +161,22 @@ absl::StatusOr<std::optional<std::string>> RunStore::FindRepeated(const Idempote
 }
 
 absl::StatusOr<int64_t> RunStore::CountQueued(const std::vector<std::string>& owners) {
-  return database_->Read<int64_t>([&](SQLite::Database& db) { return CountWaiting(db, owners); });
+  return database_->Read<int64_t>([&](SQLite::Database& db) {
+    int64_t count = 0;
+    for (const std::string& owner : owners) count += CountWaiting(db, owner);
+    return count;
+  });
 }
 
 absl::StatusOr<std::optional<Job>> RunStore::ClaimNext(const std::vector<std::string>& owners) {
   std::optional<Job> job;
-  RETURN_IF_ERROR(database_->Write([&](SQLite::Database& db) {
-    Query next(db,
-               "SELECT run FROM runs WHERE status = ? AND (eval_id IS NULL OR instr(?, eval_id)) "
-               "ORDER BY eval_id IS NOT NULL, arrival LIMIT 1",
-               v1::RUN_STATUS_QUEUED, absl::StrJoin(owners, " "));
-    if (!next.executeStep()) return;
-    auto run = next.Parsed<v1::Run>(0);
-    next.reset();
+  RETURN_IF_ERROR(database_->Write([&](SQLite::Database& db) -> absl::Status {
+    const std::string id = NextOf(db, owners);
+    if (id.empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
     MoveTo(db, run, v1::RUN_STATUS_RUNNING, "");
-    job = {run, rows::LoadTask(db, run.id())};
+    job = {run, rows::LoadTask(db, id)};
+    return absl::OkStatus();
   }));
   if (job) Announce(job->run.id());
   return job;

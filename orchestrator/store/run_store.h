@@ -87,9 +87,9 @@ class RunStore {
                                       std::optional<int64_t> max_queued = std::nullopt);
   // The run that has this key, if any. Fails as Enqueue does.
   absl::StatusOr<std::optional<std::string>> FindRepeated(const Idempotency& idempotency);
-  // Marks the next run as running: the longest-waiting one that has no owner, or else the
-  // longest-waiting one of these owners.
-  absl::StatusOr<std::optional<Job>> ClaimNext(const std::vector<std::string>& owners = {});
+  // Marks the longest-waiting run of these owners as running. "" stands for the runs that have no
+  // owner, and they go first.
+  absl::StatusOr<std::optional<Job>> ClaimNext(const std::vector<std::string>& owners = {""});
   // Puts it back in the queue, in its old place. Its attempts are dropped, and its candidates stay.
   absl::Status Requeue(const std::string& id, absl::string_view reason, bool counts_as_restart);
   // Ends it, durably. An attempt that is still running becomes an error. A run ends only once:

@@ -137,9 +137,10 @@ void MoveJobsToTasks(SQLite::Database& db) {
 
 void MoveChangesToCandidates(SQLite::Database& db) {
   Query change(db,
-               "SELECT run, attempt, row_number() OVER (PARTITION BY id ORDER BY number) "
-               "FROM changes JOIN attempts USING (run_id) JOIN runs ON id = run_id "
-               "WHERE number = attempt_number");
+               "SELECT run, attempt, (SELECT count(*) FROM changes AS earlier "
+               "WHERE earlier.run_id = id AND earlier.attempt_number <= number) "
+               "FROM changes CROSS JOIN attempts USING (run_id) CROSS JOIN runs ON id = run_id "
+               "WHERE number = changes.attempt_number");
   while (change.executeStep()) {
     const auto run = change.Parsed<v1::Run>(0);
     const auto attempt = change.Parsed<v1::Attempt>(1);
@@ -176,13 +177,13 @@ CREATE TABLE candidates (
 
 -- The number of the candidate whose change is the run's, or 0.
 ALTER TABLE runs ADD COLUMN candidate INTEGER NOT NULL DEFAULT 0;
-CREATE INDEX queue ON runs (status, eval_id IS NOT NULL, arrival);
 CREATE INDEX eval_tasks_by_id ON eval_tasks (eval_id, id);
 )sql");
   MoveJobsToTasks(db);
   MoveChangesToCandidates(db);
   db.exec(R"sql(
-UPDATE runs SET candidate = (SELECT count(*) FROM candidates WHERE run_id = id);
+UPDATE runs SET candidate = (SELECT count(*) FROM candidates WHERE run_id = id)
+  WHERE id IN (SELECT run_id FROM candidates);
 DROP INDEX eval_tasks_by_id;
 DROP TABLE jobs;
 DROP TABLE changes;

@@ -96,3 +96,24 @@ def test_a_lost_executor_is_never_blamed_on_the_model(tmp_path, lost_in, verdict
 
     assert (run["verdict"], run["restarts"], len(model.requests)) == (verdict, 1, 1)
     assert run["changedFiles"] == (["fixed"] if verdict == "fixed" else [])
+
+
+def test_after_a_restart_a_model_goes_on_from_its_last_change(tmp_path):
+    marker = f"slow-{uuid.uuid4()}"
+    test = f"test -e half && sleep 2 && test -e whole && : {marker}"
+    script = [costly("bash", command="touch half"), "Half."]
+    script += [costly("bash", command="git status --short; touch whole"), "Whole."]
+    with (
+        ModelServer(script) as model,
+        Server(tmp_path, **model.settings("openai"), **SETTINGS) as server,
+    ):
+        commands = only_test("sh", "-c", test)
+        run_id = server.start_run(source=upload(server), commands=commands, confirm=0)
+        wait_for(lambda: model.requests and pids_with(marker), "the first change's tests")
+        os.kill(server.pid_of("executor"), signal.SIGKILL)
+        run = server.wait_run(run_id)
+
+    assert (run["verdict"], run["restarts"]) == ("fixed", 1)
+    assert "An earlier change of yours" in model.requests[2].last_text
+    assert model.requests[3].results[0].startswith("?? half\n")
+    assert "b/half" in run["diff"]

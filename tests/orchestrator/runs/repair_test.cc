@@ -276,19 +276,19 @@ TEST_F(RepairTest, ARestartGivesTheEngineNoExtraTry) {
   EXPECT_EQ(run.diff(), DiffOf(second));
 }
 
-TEST_F(RepairTest, AnEngineThatBeginsAfterARestartIsToldOfTheBaseline) {
+TEST_F(RepairTest, AfterARestartTheEngineGoesOnFromItsLastChange) {
   const Change breaking = Writing({{"src/a", "a\n"}, {"src/b", "broken\n"}});
   LoseExecutorWhileTesting(breaking);
   Feedback told;
-  turns_ = {Proposing(breaking), [&](const auto&, const Feedback& feedback) {
+  turns_ = {Proposing(breaking), [&](const EngineContext& context, const Feedback& feedback) {
+              EXPECT_EQ(context.earlier, breaking);
               told = feedback;
               return Proposal{fix_};
             }};
 
   EXPECT_EQ(Repair().verdict(), v1::VERDICT_FIXED);
   ASSERT_EQ(told.failures.size(), 1);
-  EXPECT_EQ(told.failures[0].id(), "a");
-  EXPECT_EQ(told.attempt_number, 2);
+  EXPECT_EQ(told.failures[0].id(), "b");
 }
 
 TEST_F(RepairTest, ABudgetThatWentOnLostWorkIsOurFault) {

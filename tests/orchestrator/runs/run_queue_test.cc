@@ -5,6 +5,7 @@
 #include <semaphore>
 
 #include "common/files.h"
+#include "orchestrator/store/eval_store.h"
 #include "tests/support/jobs.h"
 #include "tests/support/status_matchers.h"
 
@@ -59,20 +60,26 @@ TEST_F(RunQueueTest, RunsBeyondThePoolWaitTheirTurn) {
   EXPECT_EQ(Current("d").verdict(), v1::VERDICT_CANCELLED);
 }
 
-TEST_F(RunQueueTest, ALeaseRaisesTheCapOnlyWhileItLasts) {
-  for (const char* id : {"a", "b", "c"}) Enqueue(id);
+TEST_F(RunQueueTest, AWideLeaseLetsNoMoreOtherRunsGo) {
+  v1::Eval owner;
+  owner.set_id("owner");
+  ASSERT_OK(EvalStore(store_->database()).Add({owner}, {}));
+  for (const char* id : {"x", "y", "z"}) {
+    Job job = JobWithId(id);
+    job.run.mutable_evaluation()->set_eval_id("owner");
+    ASSERT_OK(store_->Enqueue(job, {}));
+  }
+  for (const char* id : {"a", "b"}) Enqueue(id);
   RunQueue queue(*store_, Endless());
   ASSERT_OK(queue.Start(1));
   const std::stop_source lease;
-  queue.GrantLease("owner", lease.get_token(), 2);
-  began_.acquire();
-  began_.acquire();
+  queue.GrantLease("owner", lease.get_token(), 3);
+  for (int i = 0; i < 3; ++i) began_.acquire();
+  EXPECT_THAT(*store_->RunningIds(), testing::UnorderedElementsAre("a", "x", "y"));
 
-  lease.request_stop();
   ASSERT_OK(queue.Cancel("a"));
-  EXPECT_EQ(Current("c").status(), v1::RUN_STATUS_QUEUED);
-  ASSERT_OK(queue.Cancel("b"));
   began_.acquire();
+  EXPECT_THAT(*store_->RunningIds(), testing::UnorderedElementsAre("b", "x", "y"));
 }
 
 TEST_F(RunQueueTest, StoppingPutsARunBackWithoutCountingIt) {

@@ -139,7 +139,7 @@ TEST_F(RunStoreTest, ReadersNeverWaitForAWriter) {
       EXPECT_EQ(store_->GetRun("a", false)->status(), v1::RUN_STATUS_QUEUED);
       EXPECT_EQ(store_->ListRuns({})->runs_size(), 1);
       EXPECT_EQ(store_->ReadEvents("a", 0, {})->events.size(), 1);
-      EXPECT_EQ(store_->CountQueued({}).value(), 1);
+      EXPECT_EQ(store_->CountQueued({""}).value(), 1);
     }).join();
   }));
   EXPECT_EQ(store_->ListRuns({})->runs_size(), 0);
