@@ -11,9 +11,7 @@ add_compile_options(-pthread)
 # So that the static helpers take only what they use of a batch of files.
 add_compile_options(-ffunction-sections -fdata-sections)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND FIXRUNNER_BATCH)
-  # With its default of 128 MB, g++ spends a tenth of its time collecting garbage.
-  add_compile_options("SHELL:--param ggc-min-heapsize=700000")
-  # It takes each file of a batch for a header.
+  # g++ takes each file of a batch for a header.
   add_compile_options(-Wno-subobject-linkage)
 endif()
 

@@ -17,12 +17,6 @@ constexpr std::chrono::milliseconds kRetryPause(500);
 // A result stays small, so that a whole evaluation can be read at once. Its run has the rest.
 constexpr size_t kMaxMessageBytes = 400;
 
-std::string Shortened(const std::string& message) {
-  if (message.size() <= kMaxMessageBytes) return message;
-  const std::string start = message.substr(0, kMaxMessageBytes);
-  return start.substr(0, WholeCharacters(start)) + "…";
-}
-
 std::string WhyInvalid(const v1::Run& run) {
   if (!IsJudged(run.verdict())) return "";
   const auto baseline =
@@ -110,8 +104,8 @@ absl::StatusOr<v1::Run> Sampler::Run(const Job& job) {
 
 void Sampler::Note(const v1::Run& run, v1::SampleResult& result) const {
   result.set_verdict(run.verdict());
-  result.set_message(Shortened(run.message()));
-  result.set_invalid_reason(Shortened(WhyInvalid(run)));
+  result.set_message(Shortened(run.message(), kMaxMessageBytes));
+  result.set_invalid_reason(Shortened(WhyInvalid(run), kMaxMessageBytes));
   AddUsage(run.usage(), *result.mutable_usage());
   // From its first step, since it may have waited for the evaluation to be resumed.
   if (run.attempts().empty()) return;
