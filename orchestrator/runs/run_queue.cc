@@ -38,11 +38,14 @@ absl::Status RunQueue::Start(int parallel_runs) {
     RETURN_IF_ERROR(RestartOrGiveUp(id, "the orchestrator stopped without warning"));
   }
   cap_ = parallel_runs;
-  EmployWorkers(cap_);
+  EmployWorkers();
   return absl::OkStatus();
 }
 
-void RunQueue::EmployWorkers(int count) {
+void RunQueue::EmployWorkers() {
+  if (cap_ == 0) return;  // Start would take a run that is begun now for one that a crash left.
+  int count = cap_;
+  for (const auto& [owner, lease] : leases_) count = std::max(count, lease.least_cap);
   while (std::ssize(workers_) < count) {
     workers_.emplace_back([this](std::stop_token stop) { WorkUntil(stop); });
   }
@@ -62,8 +65,9 @@ std::vector<std::string> RunQueue::OwnersWithRoom() {
   }
   std::vector<std::string> owners;
   for (const auto& [owner, lease] : leases_) {
-    if (std::ssize(active_) < widest && (lease.least_cap > cap_ || others < cap_))
+    if (std::ssize(active_) < widest && (lease.least_cap > cap_ || others < cap_)) {
       owners.push_back(owner);
+    }
   }
   return owners;
 }
@@ -78,7 +82,7 @@ void RunQueue::GrantLease(const std::string& owner, std::stop_token end, int lea
   const std::lock_guard lock(mutex_);
   const std::lock_guard leasing(leases_mutex_);
   leases_[owner] = {std::move(end), least_cap};
-  EmployWorkers(least_cap);
+  EmployWorkers();
   may_have_work_ = true;
   changed_.notify_all();
 }

@@ -68,7 +68,7 @@ class RunQueue {
   void PauseAfter(const absl::Status& failure, std::stop_token stop,
                   std::unique_lock<std::mutex>& lock);
   std::vector<std::string> OwnersWithRoom();
-  void EmployWorkers(int count);
+  void EmployWorkers();
   absl::Status Finish(const std::string& id, const Conclusion& conclusion);
   absl::Status Settle(const std::string& id, const absl::StatusOr<Conclusion>& result,
                       bool cancelled, bool stopping);
@@ -77,7 +77,8 @@ class RunQueue {
   RunStore& store_;
   const Work work_;
 
-  // A lock of its own, since mutex_ is held while the store is written.
+  // Changed under both locks and read under either, since mutex_ is held while the store is
+  // written.
   std::mutex leases_mutex_;
   // The runs that have no owner always hold one.
   std::map<std::string, OwnerLease> leases_ = {{"", OwnerLease{{}, 0}}};

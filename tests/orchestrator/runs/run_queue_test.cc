@@ -71,9 +71,9 @@ TEST_F(RunQueueTest, AWideLeaseLetsNoMoreOtherRunsGo) {
   }
   for (const char* id : {"a", "b"}) Enqueue(id);
   RunQueue queue(*store_, Endless());
-  ASSERT_OK(queue.Start(1));
   const std::stop_source lease;
   queue.GrantLease("owner", lease.get_token(), 3);
+  ASSERT_OK(queue.Start(1));
   for (int i = 0; i < 3; ++i) began_.acquire();
   EXPECT_THAT(*store_->RunningIds(), testing::UnorderedElementsAre("a", "x", "y"));
 
