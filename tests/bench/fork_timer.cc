@@ -11,7 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
-#include "orchestrator/executors/grpc_executor.h"
+#include "orchestrator/executors/endpoint.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/workspaces/workspace.h"
 
@@ -56,8 +56,9 @@ absl::Status RunInFork(WorkspaceFactory& workspaces, const Lease& snapshot) {
 }
 
 absl::Status AnswerRequests(const std::string& address) {
-  const std::unique_ptr<Executor> executor = MakeExecutor(address, OpenChannel(address), "");
-  WorkspaceFactory workspaces(*executor, {}, [](v1::Isolation) { return absl::OkStatus(); });
+  const Endpoint endpoint(address, "", {}, [] {});
+  WorkspaceFactory workspaces(endpoint.executor(), {},
+                              [](v1::Isolation) { return absl::OkStatus(); });
   std::map<std::string, Lease> snapshots;
   for (std::string request; std::getline(std::cin, request);) {
     const bool is_bare = request == "bubblewrap";
