@@ -14,6 +14,7 @@
 #include "orchestrator/runs/repairer.h"
 #include "orchestrator/runs/run_queue.h"
 #include "tests/orchestrator/runs/fake_executor.h"
+#include "tests/orchestrator/runs/library_setup.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/trees.h"
 
