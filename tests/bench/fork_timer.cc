@@ -10,6 +10,7 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
+#include "common/logging.h"
 #include "common/status.h"
 #include "orchestrator/executors/endpoint.h"
 #include "orchestrator/verdict/judge.h"
@@ -56,6 +57,7 @@ absl::Status RunInFork(WorkspaceFactory& workspaces, const Lease& snapshot) {
 }
 
 absl::Status AnswerRequests(const std::string& address) {
+  SetUpLogging("fork_timer", "warn", /*json=*/false);  // Keeps stdout for the answers.
   const Endpoint endpoint(address, "", {}, [] {});
   WorkspaceFactory workspaces(endpoint.executor(), {},
                               [](v1::Isolation) { return absl::OkStatus(); });
