@@ -1,28 +1,25 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <stop_token>
-#include <thread>
-
-#include "common/pause.h"
 
 namespace fixrunner {
 
-// A stop token for a condition that can only be polled, which it does from a thread of its own.
+// A stop token for a condition that can only be polled. One thread polls them all, so that a quick
+// call pays for no thread of its own; the condition and the token's callbacks must not block.
 class StopWhen {
  public:
-  explicit StopWhen(std::function<bool()> condition)
-      : poller_([this, condition = std::move(condition)](const std::stop_token& done) {
-          while (Pause(std::chrono::milliseconds(20), done) && !condition()) continue;
-          source_.request_stop();
-        }) {}
+  explicit StopWhen(std::function<bool()> condition);
+  StopWhen(const StopWhen&) = delete;
+  ~StopWhen();
 
   std::stop_token token() const { return source_.get_token(); }
 
  private:
+  struct Poller;
+
+  const std::function<bool()> condition_;
   std::stop_source source_;
-  std::jthread poller_;
 };
 
 }  // namespace fixrunner

@@ -55,6 +55,8 @@ Database::Database(UniqueFd lock, const std::filesystem::path& path)
       "PRAGMA journal_size_limit = 16777216");
   for (int i = 0; i < kReaders; ++i) {
     idle_readers_.emplace_back(path.string(), SQLite::OPEN_READONLY, kBusyTimeoutMs);
+    // In KiB. Each write voids a reader's cache, so a larger one only takes memory.
+    idle_readers_.back().exec("PRAGMA cache_size = -256");
   }
 }
 
