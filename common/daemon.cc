@@ -1,10 +1,13 @@
 #include "common/daemon.h"
 
+#include <malloc.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <csignal>
 #include <iostream>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "common/logging.h"
@@ -43,6 +46,8 @@ int RunDaemon(const DaemonInfo& info, int argc, char** argv,
   const sigset_t stop = StopSignals();
   pthread_sigmask(SIG_BLOCK, &stop, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+  // Each arena keeps what it has freed, and by default threads spread over eight for each core.
+  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
 
   SettingSources sources{.environment = CurrentEnvironment()};
   std::string env_file;
