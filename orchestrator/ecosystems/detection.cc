@@ -72,14 +72,19 @@ std::string RecognisedKinds() {
   return absl::StrCat(absl::StrJoin(kinds.begin(), kinds.end() - 1, ", "), " and ", kinds.back());
 }
 
-InstallPlan PlanInstall(const Tree& tree, const v1::Argv& install) {
+InstallPlan PlanInstall(const Tree& tree, const v1::Argv& install, const v1::RunRequest& run) {
   const InstallNeeds needs = NeedsOf(tree, install);
   InstallPlan plan{.inputs = needs.sources == SourceUse::kNone ? needs.manifests : tree,
                    .pinned = needs.pinned,
                    .builds_from_sources = needs.sources == SourceUse::kBuilds};
   Assign(needs.precompile, plan.precompile);
+  const InstallRequest request{tree, {install.words().begin(), install.words().end()}, run};
   for (const Ecosystem& ecosystem : Ecosystems()) {
-    if (ecosystem.environment != nullptr) plan.environment.merge(ecosystem.environment(tree));
+    if (ecosystem.set_up != nullptr) ecosystem.set_up(request, plan.setup);
+  }
+  for (const auto& [name, value] : run.env()) {
+    plan.setup.environment[name] = value;
+    plan.setup.install_environment.erase(name);
   }
   return plan;
 }

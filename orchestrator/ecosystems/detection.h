@@ -1,10 +1,9 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "fixrunner/v1/run.pb.h"
-#include "orchestrator/trees/tree.h"
+#include "orchestrator/ecosystems/ecosystem.h"
 
 namespace fixrunner::orchestrator {
 
@@ -22,8 +21,7 @@ struct InstallPlan {
   Tree inputs;
   // A lockfile fixes what is installed. Otherwise the snapshot must expire.
   bool pinned = false;
-  // For the install, and for the commands after it.
-  std::map<std::string, std::string> environment;
+  InstallSetup setup;
   // Warms the compiler's cache, offline and on the whole source. It may fail. No words: none.
   v1::Argv precompile;
   // The install makes something out of the sources, which a patch would leave stale.
@@ -31,7 +29,7 @@ struct InstallPlan {
 };
 
 // `install` is any command, detected or not. One that is not known gets the cautious plan.
-InstallPlan PlanInstall(const Tree& tree, const v1::Argv& install);
+InstallPlan PlanInstall(const Tree& tree, const v1::Argv& install, const v1::RunRequest& run = {});
 
 // Whether an install that was made for `tree` is unfit for testing `patched`.
 bool MustRepeatInstall(const Tree& tree, const Tree& patched, const v1::Argv& install);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fixrunner/v1/run.pb.h"
 #include "orchestrator/trees/tree.h"
 
 namespace fixrunner::orchestrator {
@@ -36,6 +37,29 @@ struct InstallNeeds {
   Words precompile;
 };
 
+struct InstallRequest {
+  const Tree& tree;
+  // No words: the step is skipped.
+  Words install;
+  // For its test command, `as_of` and `revision`.
+  const v1::RunRequest& run;
+};
+
+// What surrounds the install command. In a variable's value, `${HOME}` stands for the workspace's.
+struct InstallSetup {
+  // Put in HOME first.
+  Change home_files;
+  // These run in the install's workspace, with its network. One that fails fails the install.
+  std::vector<Words> before;
+  std::vector<Words> after;
+  // For the install, and for the commands after it.
+  std::map<std::string, std::string> environment;
+  // For the install alone.
+  std::map<std::string, std::string> install_environment;
+  // The install keeps to the request's `as_of`.
+  bool dated = false;
+};
+
 // One kind of project, such as Node.js or Cargo. Its folder defines a `const RegisterEcosystem`,
 // and a Framework for each way in which its tests are run. The first three members are required.
 struct Ecosystem {
@@ -47,8 +71,11 @@ struct Ecosystem {
   std::optional<ProjectCommands> (*detect)(const Tree& tree);
   // `install` has one word or more. No value: it is no command whose behaviour is known.
   std::optional<InstallNeeds> (*install_needs)(const Tree& tree, const Words& install) = nullptr;
-  // Variables for the install and the commands after it. It is asked about every tree.
-  std::map<std::string, std::string> (*environment)(const Tree& tree) = nullptr;
+  // These two are asked about every tree and every command.
+  void (*set_up)(const InstallRequest& request, InstallSetup& setup) = nullptr;
+  // What the commands need, with the versions that the repository pins or else allows.
+  std::vector<v1::ToolchainNeed> (*toolchains)(const Tree& tree,
+                                               const v1::Commands& commands) = nullptr;
 
   // Lowest first. Where a tree holds several kinds of project, the first that has tests wins.
   int detection_order = 100;

@@ -24,6 +24,20 @@ struct Project {
 // if there is none.
 absl::string_view HookText(absl::string_view name);
 
+// The tests that one execution should run. Running more is no error, since the report is narrowed
+// afterwards; running fewer is.
+struct TestSelection {
+  // All tests are run.
+  bool empty() const { return files.empty() && ids.empty(); }
+
+  // Files of the tree, whose every test is wanted.
+  std::vector<std::string> files;
+  // As reports give them. An id also stands for its subtests and its parameters.
+  std::vector<std::string> ids;
+  // The names of the controls that are planted beside them, which must run too.
+  std::vector<std::string> controls;
+};
+
 // What is added to a test command's workspace to make its test frameworks report.
 struct Probe {
   // Absolute paths, as the command sees them.
@@ -35,6 +49,9 @@ struct Probe {
   Change home_files;
   // Starts as the install's own additions.
   std::map<std::string, std::string> environment;
+  TestSelection selection;
+  // Starts as the test command. It is changed only where no hook can make the selection.
+  std::vector<std::string> argv;
 
   // Exists when the command starts. What is in it when the command ends is read back.
   std::string ReportFolder() const { return scratch_path + "/reports"; }
@@ -82,7 +99,7 @@ class Framework {
   // Whether to use the methods below for this project. When in doubt, say yes.
   virtual bool Applies(const Project& project) const = 0;
 
-  // Per-test results, with the command unchanged and its console output still readable.
+  // Per-test results of the probe's selection, with the console output still readable.
   virtual void Instrument(const Project& /*project*/, Probe& /*probe*/) const {}
   virtual ReportSource Source() const { return ReportSource::kHook; }
   // May be null. The arguments outlive the reader.

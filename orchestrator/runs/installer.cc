@@ -41,7 +41,16 @@ bool ReadNote(const std::string& note, Layer& layer) {
 std::string InstallKey(const InstallPlan& plan, const v1::Argv& argv) {
   Digest key;
   key.Add("install").Add(TreeId(plan.inputs)).Add(argv.SerializeAsString());
-  for (const auto& [name, value] : plan.environment) key.Add(name).Add(value);
+  const InstallSetup& setup = plan.setup;
+  key.Add(TreeId(WithChange({}, setup.home_files)));
+  for (const Variables* variables : {&setup.environment, &setup.install_environment}) {
+    for (const auto& [name, value] : *variables) key.Add(name).Add(value);
+    key.Add("");
+  }
+  for (const std::vector<Words>* commands : {&setup.before, &setup.after}) {
+    for (const Words& words : *commands) key.Add(absl::StrJoin(words, std::string(1, '\0')));
+    key.Add("");
+  }
   return key.Hex();
 }
 
@@ -64,7 +73,7 @@ class Installer {
         workspaces_(workspaces),
         locks_(locks),
         stop_(std::move(stop)),
-        plan_(PlanInstall(tree, order.argv)) {
+        plan_(PlanInstall(tree, order.argv, order.run)) {
     if (order.argv.words().empty()) plan_.inputs.clear();
     if (!order.detected) plan_.precompile.Clear();
   }
@@ -76,7 +85,7 @@ class Installer {
                        CachedOr(InstallKey(plan_, order_.argv),
                                 [&](const std::string& key) { return RunInstall(key, log); }));
     }
-    Installation installation{.environment = plan_.environment,
+    Installation installation{.environment = plan_.setup.environment,
                               .command = installed.command,
                               .cached = installed.cached,
                               .touched = installed.touched};
@@ -110,14 +119,36 @@ class Installer {
     return layer;
   }
 
+  // Gives the result of the command that failed, or else the install's, with the output of all.
+  absl::StatusOr<v1::CommandResult> RunWithSetup(Workspace& workspace, CommandLog& log) const {
+    const InstallSetup& setup = plan_.setup;
+    Variables variables = setup.install_environment;
+    variables.merge(Variables(setup.environment));
+    workspace.SetEnvironment(std::move(variables));
+    RETURN_IF_ERROR(workspace.Upload(v1::AREA_HOME, setup.home_files));
+    std::vector<Words> commands = setup.before;
+    commands.emplace_back(order_.argv.words().begin(), order_.argv.words().end());
+    commands.insert(commands.end(), setup.after.begin(), setup.after.end());
+    v1::CommandResult result;
+    for (const Words& words : commands) {
+      Command command{.timeout_seconds = order_.timeout_seconds, .install_network = true};
+      command.argv.mutable_words()->Assign(words.begin(), words.end());
+      ASSIGN_OR_RETURN(v1::CommandResult next, workspace.Run(command, log));
+      if (result.has_started_at()) *next.mutable_started_at() = result.started_at();
+      v1::Exit& exit = *next.mutable_exit();
+      exit.set_duration_ms(exit.duration_ms() + result.exit().duration_ms());
+      result = std::move(next);
+      if (!Succeeded(result.exit())) return result;
+    }
+    *result.mutable_argv() = order_.argv.words();
+    return result;
+  }
+
   absl::StatusOr<Layer> RunInstall(const std::string& key, CommandLog& log) {
     ASSIGN_OR_RETURN(Workspace workspace,
                      workspaces_.Fork(Lease(), ChangeBetween({}, plan_.inputs), stop_));
     Layer layer;
-    ASSIGN_OR_RETURN(layer.command,
-                     workspace.Run({order_.argv, plan_.environment, order_.timeout_seconds,
-                                    /*install_network=*/true},
-                                   log));
+    ASSIGN_OR_RETURN(layer.command, RunWithSetup(workspace, log));
     if (!Succeeded(layer.command->exit())) return layer;
     if (plan_.builds_from_sources) {
       ASSIGN_OR_RETURN(layer.touched, workspace.ListTouched());
@@ -131,9 +162,9 @@ class Installer {
     Layer layer;
     if (!plan_.precompile.words().empty()) {
       CommandLog log(order_.log_cap);
-      ASSIGN_OR_RETURN(
-          layer.command,
-          workspace.Run({plan_.precompile, plan_.environment, order_.timeout_seconds}, log));
+      workspace.SetEnvironment(plan_.setup.environment);
+      ASSIGN_OR_RETURN(layer.command,
+                       workspace.Run({plan_.precompile, {}, order_.timeout_seconds}, log));
     }
     // Code that does not compile is an ordinary bug, but a command that was cut short left half.
     const bool ran_out = layer.command && layer.command->exit().outcome() != v1::OUTCOME_EXITED;
@@ -169,9 +200,10 @@ std::string Installation::DescribeFailure() const {
   return text;
 }
 
-std::string FirstSnapshotKey(const Tree& tree, const v1::Argv& install) {
+std::string FirstSnapshotKey(const Tree& tree, const v1::RunRequest& run) {
+  const v1::Argv& install = run.commands().install();
   return install.words().empty() ? SourceKey({}, tree, {})
-                                 : InstallKey(PlanInstall(tree, install), install);
+                                 : InstallKey(PlanInstall(tree, install, run), install);
 }
 
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,

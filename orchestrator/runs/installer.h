@@ -12,6 +12,8 @@ namespace fixrunner::orchestrator {
 struct InstallOrder {
   // No words: the step is skipped.
   v1::Argv argv;
+  // It must outlive the install.
+  const v1::RunRequest& run;
   int timeout_seconds = 0;
   // Only an install that was detected is followed by a precompile.
   bool detected = false;
@@ -39,7 +41,7 @@ struct Installation {
 };
 
 // The key that Install looks for first.
-std::string FirstSnapshotKey(const Tree& tree, const v1::Argv& install);
+std::string FirstSnapshotKey(const Tree& tree, const v1::RunRequest& run);
 
 // Makes the snapshot that tests and builds fork from, in two cached layers: the install, keyed by
 // all that it saw, and the rest of the source on top. Runs that share `locks` share one install.

@@ -44,7 +44,7 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
   const auto first_snapshot = [&] {
     v1::LeaseSnapshotRequest snapshot;
     *snapshot.mutable_placement() = placement;
-    snapshot.set_key(FirstSnapshotKey(hidden->tree(), task.request().commands().install()));
+    snapshot.set_key(FirstSnapshotKey(hidden->tree(), task.request()));
     return snapshot;
   };
   ASSIGN_OR_RETURN(const ExecutorPool::Slot executor,

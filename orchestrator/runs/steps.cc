@@ -34,7 +34,7 @@ bool Steps::HasBuild() const {
 absl::StatusOr<Workspace> Steps::Fork(const PreparedTree& tree, std::stop_token stop) {
   ASSIGN_OR_RETURN(Workspace workspace,
                    workspaces_.Fork(tree.installation->snapshot, tree.files, std::move(stop)));
-  workspace.environment() = tree.installation->environment;
+  workspace.SetEnvironment(tree.installation->environment);
   return workspace;
 }
 
@@ -47,6 +47,7 @@ StepPtr<Installation> Steps::Install(Tree tree) {
     if (!again.words().empty() && again.words(0) == argv.words(0)) argv = again;
   }
   const InstallOrder order{.argv = argv,
+                           .run = task_.request(),
                            .timeout_seconds = task_.request().timeouts().install(),
                            .detected = task_.install_detected(),
                            .use_cache = task_.request().cache(),
@@ -66,7 +67,9 @@ StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep) {
         workspace.NameInRun();
         const Command command{project_.commands.test(), {}, task_.request().timeouts().test()};
         ASSIGN_OR_RETURN(TestOutcome outcome,
-                         ExecuteTests(workspace, project_, command, tree.report_source, log));
+                         ExecuteTests(workspace, project_, command,
+                                      SelectionOf(project_.tree, task_.request().only()),
+                                      tree.report_source, log));
         if (may_keep && (settings_.keep_workspaces ||
                          (settings_.keep_sandboxes && workspace.info().has_sandbox()))) {
           const std::lock_guard lock(mutex_);

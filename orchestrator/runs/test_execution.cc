@@ -1,6 +1,7 @@
 #include "orchestrator/runs/test_execution.h"
 
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/report_collector.h"
 
@@ -38,12 +39,32 @@ absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project&
 
 }  // namespace
 
+TestSelection SelectionOf(const Tree& tree,
+                          const google::protobuf::RepeatedPtrField<std::string>& names) {
+  TestSelection selection;
+  for (const std::string& name : names) {
+    const std::string path(absl::StripSuffix(absl::StripPrefix(name, "./"), "/"));
+    const size_t known = selection.files.size();
+    if (tree.contains(path)) selection.files.push_back(path);
+    for (auto file = tree.lower_bound(path + "/");
+         file != tree.end() && absl::StartsWith(file->first, path + "/"); ++file) {
+      selection.files.push_back(file->first);
+    }
+    if (selection.files.size() == known) selection.ids.push_back(name);
+  }
+  return selection;
+}
+
 absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
-                                         Command command, std::optional<ReportSource> source,
-                                         CommandLog& log) {
+                                         Command command, TestSelection selection,
+                                         std::optional<ReportSource> source, CommandLog& log) {
+  auto& words = *command.argv.mutable_words();
   ReportCollector collector(project, {.repo_path = workspace.info().repo_path(),
                                       .scratch_path = workspace.info().scratch_path(),
-                                      .environment = workspace.environment()});
+                                      .environment = workspace.environment(),
+                                      .selection = std::move(selection),
+                                      .argv = {words.begin(), words.end()}});
+  words.Assign(collector.probe().argv.begin(), collector.probe().argv.end());
   command.environment = collector.probe().environment;
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_SCRATCH, collector.probe().files));
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_HOME, collector.probe().home_files));

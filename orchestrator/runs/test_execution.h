@@ -19,10 +19,14 @@ struct TestOutcome {
   std::set<std::string> touched;
 };
 
+// Each of `names` is a file or a folder of the tree, or else an id.
+TestSelection SelectionOf(const Tree& tree,
+                          const google::protobuf::RepeatedPtrField<std::string>& names);
+
 // Runs the test command so that its frameworks report, and reads what they leave. With `source`,
 // results from anywhere else are ignored.
 absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
-                                         Command command, std::optional<ReportSource> source,
-                                         CommandLog& log);
+                                         Command command, TestSelection selection,
+                                         std::optional<ReportSource> source, CommandLog& log);
 
 }  // namespace fixrunner::orchestrator

@@ -1,6 +1,7 @@
 #include "orchestrator/workspaces/workspace.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "api/rules/clock.h"
 #include "common/relative_path.h"
 #include "common/status.h"
@@ -30,6 +31,13 @@ absl::StatusOr<v1::ReleaseResponse> Workspace::Release(bool keep) {
   absl::StatusOr<v1::ReleaseResponse> response = lease_.Release(keep);
   report_->AddCleanup(response.ok() ? response->cleanup() : v1::Sandbox::CLEANUP_FAILED);
   return response;
+}
+
+void Workspace::SetEnvironment(Variables variables) {
+  for (auto& [name, value] : variables) {
+    absl::StrReplaceAll({{"${HOME}", info_.home_path()}}, &value);
+  }
+  environment_ = std::move(variables);
 }
 
 absl::Status Workspace::Upload(v1::Area area, const Change& files) {

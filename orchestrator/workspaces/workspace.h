@@ -36,7 +36,9 @@ class Workspace {
   const v1::CreateWorkspaceResponse& info() const { return info_; }
 
   // What every command in it gets.
-  Variables& environment() { return environment_; }
+  const Variables& environment() const { return environment_; }
+  // In a value, `${HOME}` stands for this workspace's.
+  void SetEnvironment(Variables variables);
 
   // Makes its sandbox, if it has one, the one that the run names.
   void NameInRun() { report_->Name(info_.sandbox()); }

@@ -272,10 +272,10 @@ TEST(PlanPythonTest, FollowsRequirementsFiles) {
 
 TEST(PlanPythonTest, GivesAVersionToAProjectThatAsksGit) {
   const Tree tree = TreeOf({{"pyproject.toml", "[build-system]\nrequires = ['hatch-vcs']"}});
-  EXPECT_THAT(PlanInstall(tree, ArgvOf("uv sync")).environment,
+  EXPECT_THAT(PlanInstall(tree, ArgvOf("uv sync")).setup.environment,
               ElementsAre(Pair("SETUPTOOLS_SCM_PRETEND_VERSION", "9999.0")));
-  EXPECT_THAT(PlanOf(With(tree, "PKG-INFO", "")).environment, IsEmpty());
-  EXPECT_THAT(PlanOf(TreeOf({{"setup.py", ""}})).environment, IsEmpty());
+  EXPECT_THAT(PlanOf(With(tree, "PKG-INFO", "")).setup.environment, IsEmpty());
+  EXPECT_THAT(PlanOf(TreeOf({{"setup.py", ""}})).setup.environment, IsEmpty());
 }
 
 TEST(PlanCompiledTest, DownloadsWithoutSourcesAndThenPrecompiles) {
