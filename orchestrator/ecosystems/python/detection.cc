@@ -174,8 +174,10 @@ const RegisterEcosystem kPython({
     .test_programs = "^(python[0-9.]*|pytest)$",
     .detect = DetectPython,
     .install_needs = NeedsOfPip,
-    .set_up = [](const InstallRequest& request,
-                 InstallSetup& setup) { setup.environment.merge(VersionInPlaceOfGit(request.tree)); },
+    .set_up =
+        [](const InstallRequest& request, InstallSetup& setup) {
+          setup.environment.merge(VersionInPlaceOfGit(request.tree));
+        },
     .detection_order = 30,
     .listing_order = 20,
     .test_settings = {"pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini",

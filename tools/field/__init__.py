@@ -1,0 +1,1 @@
+"""Runs public repositories with no flags, to measure how many of them work."""
