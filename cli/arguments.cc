@@ -119,6 +119,15 @@ void DescribeRun(CLI::App& command, RunOptions& options) {
   steps.Switch("--no-cache", options.no_cache, "Install afresh, and keep no snapshot.");
   steps.Text("--runner", "NAME", options.runner, "Where they run. Default: RUNNER_DEFAULT.");
 
+  const Flags environment{command, "The environment"};
+  environment.Text("--directory", "DIR", options.directory,
+                   "The folder of the source in which commands run.");
+  environment.Repeated("--env", "NAME=VALUE", options.env, "A variable for every command.");
+  environment.Repeated("--toolchain", "NAME=VERSION", options.toolchains,
+                       "A version to use, such as python=3.9.");
+  environment.Text("--as-of", "DATE", options.as_of,
+                   "Without a lockfile, install the dependencies that existed then.");
+
   const Flags verdict{command, "The verdict"};
   verdict.Number("--confirm", "N", options.confirm,
                  "Rounds that rerun the tests to expose flakiness and tampering. Default 1.");
@@ -138,6 +147,8 @@ void Describe(CLI::App& command, FixOptions& options) {
   DescribeRun(command, options);
 
   const Flags verdict{command, "The verdict"};
+  verdict.Repeated("--only", "TESTS", options.only,
+                   "Run only these tests: a file, a folder or an id.");
   verdict.Repeated("--target", "ID", options.targets,
                    "A test that must come to pass. Default: all that fail at first.");
   verdict.Repeated("--protect", "GLOB", options.protect, "Paths that a patch may not change.");

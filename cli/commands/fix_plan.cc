@@ -55,6 +55,7 @@ absl::StatusOr<FixPlan> PlanFix(const FixOptions& options) {
                    ChooseSource(options, *request.mutable_source()));
   RETURN_IF_ERROR(CheckDestinations(options, plan));
   RETURN_IF_ERROR(PlanRun(options, request));
+  request.mutable_only()->Assign(options.only.begin(), options.only.end());
   request.mutable_targets()->Assign(options.targets.begin(), options.targets.end());
   request.mutable_protect()->Assign(options.protect.begin(), options.protect.end());
   request.mutable_allow()->Assign(options.allow.begin(), options.allow.end());

@@ -20,6 +20,10 @@ struct RunOptions {
   std::optional<std::string> test;
   std::optional<std::string> build;
   std::optional<std::string> runner;
+  std::optional<std::string> directory;
+  std::optional<std::string> as_of;
+  std::vector<std::string> env;
+  std::vector<std::string> toolchains;
   std::optional<int> max_attempts;
   std::optional<int> timeout_seconds;
   std::optional<int> confirm;
@@ -36,6 +40,7 @@ struct FixOptions : RunOptions {
   std::optional<std::string> instruction;
   std::optional<std::string> junit;
   std::optional<std::string> output;
+  std::vector<std::string> only;
   std::vector<std::string> targets;
   std::vector<std::string> protect;
   std::vector<std::string> allow;

@@ -35,6 +35,28 @@ absl::Status PlanCommands(const RunOptions& options, v1::Commands& commands) {
   return absl::OkStatus();
 }
 
+// Of two with one name, the later wins.
+absl::Status PlanPairs(absl::string_view flag, absl::string_view form,
+                       const std::vector<std::string>& pairs,
+                       google::protobuf::Map<std::string, std::string>& values) {
+  for (const std::string& pair : pairs) {
+    const size_t equals = pair.find('=');
+    if (equals == std::string::npos) return Invalid(flag, " takes ", form, ", not ", Quoted(pair));
+    values[pair.substr(0, equals)] = pair.substr(equals + 1);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PlanEnvironment(const RunOptions& options, v1::RunRequest& request) {
+  // In a request, an empty one would leave the choice to the settings file.
+  if (options.directory)
+    request.set_directory(options.directory->empty() ? "." : *options.directory);
+  request.set_as_of(options.as_of.value_or(""));
+  RETURN_IF_ERROR(PlanPairs("--env", "NAME=VALUE", options.env, *request.mutable_env()));
+  return PlanPairs("--toolchain", "NAME=VERSION", options.toolchains,
+                   *request.mutable_toolchains());
+}
+
 }  // namespace
 
 absl::StatusOr<LocalSource> PlanSource(const std::string& text,
@@ -80,6 +102,7 @@ absl::StatusOr<std::string> ReadInput(absl::string_view what, const std::string&
 
 absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
   RETURN_IF_ERROR(PlanCommands(options, *request.mutable_commands()));
+  RETURN_IF_ERROR(PlanEnvironment(options, request));
   if (options.engine) {
     ASSIGN_OR_RETURN(const auto engine, ParseChoice<v1::Engine>("--engine", *options.engine));
     request.set_engine(engine);
