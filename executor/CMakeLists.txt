@@ -1,4 +1,4 @@
-foreach(folder backend proxy machine files storage launcher process interpreter service)
+foreach(folder backend proxy machine files storage launcher process interpreter service toolchains/kit)
   add_subdirectory(${folder})
 endforeach()
 
@@ -9,4 +9,4 @@ foreach(runner local tensorlake)
 endforeach()
 
 fixrunner_program(fixrunner-executor executor_service)
-add_dependencies(fixrunner-executor fixrunner-launcher)
+add_dependencies(fixrunner-executor fixrunner-launcher kit)

@@ -15,6 +15,11 @@ namespace fixrunner::executor {
 
 namespace fs = std::filesystem;
 
+fs::path KitFolder() {
+  static const auto& folder = *new fs::path(ProgramFolder().parent_path() / "share/fixrunner/kit");
+  return folder;
+}
+
 bool Exists(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 bool IsFolder(const fs::path& path) {

@@ -10,6 +10,9 @@
 // Looks at the operator's own files. What cannot be read counts as absent.
 namespace fixrunner::executor {
 
+// What fixrunner ships for toolchains: uv in `bin`, and the conda client.
+std::filesystem::path KitFolder();
+
 bool Exists(const std::filesystem::path& path);
 bool IsFolder(const std::filesystem::path& path);
 bool IsProgram(const std::filesystem::path& path);

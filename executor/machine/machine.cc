@@ -56,6 +56,7 @@ View MakeView(const Settings& settings, const Account& account, const Toolchains
               const Registries& registries, const std::vector<std::string>& granted = {}) {
   View view;
   toolchains.ShowIn(view);
+  view.Show(KitFolder() / "bin");
   const fs::path home = RealPath(account.home());
   for (const fs::path& path : registries.paths) {
     if (!IsWithin(home, RealPath(path))) view.Show(path);
@@ -113,6 +114,7 @@ struct Machine::Parts {
     for (const fs::path path : site.is_agent ? agent_paths : std::vector<std::string>()) {
       variables["PATH"] += ":" + (path.filename() == "bin" ? path : path / "bin").native();
     }
+    variables["PATH"] += ":" + (KitFolder() / "bin").native();
     return variables;
   }
 
@@ -182,7 +184,8 @@ bool Machine::Finds(absl::string_view program, bool sandboxed) const {
     return IsProgram(path) && (!sandboxed || parts_->view.Reaches(path));
   };
   if (absl::StrContains(program, '/')) return name.is_relative() || runs(name);
-  return std::ranges::any_of(parts_->toolchains.search_path(),
+  return runs(KitFolder() / "bin" / name) ||
+         std::ranges::any_of(parts_->toolchains.search_path(),
                              [&](const fs::path& folder) { return runs(folder / name); });
 }
 

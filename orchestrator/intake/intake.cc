@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "api/rules/run_request.h"
+#include "api/rules/toolchain_names.h"
 #include "common/http/url.h"
 #include "common/ids.h"
 #include "common/status.h"
@@ -220,7 +221,7 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy) {
                              true));
   RETURN_IF_ERROR(policy.CheckPrograms(task.request()));
   RETURN_IF_ERROR(CheckPatchPaths(task.request(), draft.tree));
-  return CheckExecutor(task);
+  return CheckExecutor(task, draft.tree);
 }
 
 absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
@@ -255,13 +256,16 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
   return absl::OkStatus();
 }
 
-absl::Status Intake::CheckExecutor(const Task& task) {
-  // Only the first program must be there now: an install may bring the others.
+absl::Status Intake::CheckExecutor(const Task& task, const Tree& tree) {
+  // Only the first program can be missed now: an install may bring the others.
   const v1::Commands& commands = task.request().commands();
   const std::string& program =
       (commands.install().words().empty() ? commands.test() : commands.install()).words(0);
   v1::DescribeRequest request;
-  if (!absl::StrContains(program, '/')) request.add_programs(program);
+  const bool will_be_brought =
+      !ToolchainOfProgram(program).empty() ||
+      !PlanInstall(tree, commands.install(), task.request()).setup.before.empty();
+  if (!will_be_brought && !absl::StrContains(program, '/')) request.add_programs(program);
   const absl::StatusOr<v1::DescribeResponse> described = describe_(request);
   if (!described.ok()) return absl::OkStatus();
 

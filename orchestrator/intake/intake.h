@@ -73,7 +73,7 @@ class Intake {
   absl::Status CheckAvailable(Job& job);
   // Fills in the commands and timeouts of a draft whose source is loaded, and checks them.
   absl::Status Complete(Draft& draft, const Policy& policy);
-  absl::Status CheckExecutor(const Task& task);
+  absl::Status CheckExecutor(const Task& task, const Tree& tree);
   // Stores the tree, and gives its id. It is not removed for as long as the result lives.
   absl::StatusOr<std::shared_ptr<const std::string>> PutPinned(const Tree& tree);
 
