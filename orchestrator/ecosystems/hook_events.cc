@@ -29,7 +29,8 @@ bool AddEvent(absl::string_view line, bool& running, ReportBuilder& report) {
   }
   if (!running) return false;
   const ReportBuilder::Test test{TextAt(event, "id"), StatusNamed(TextAt(event, "status")),
-                                 TextAt(event, "file"), TextAt(event, "message")};
+                                 TextAt(event, "file"), TextAt(event, "message"),
+                                 lenient::At(event, "retried") == true};
   if (kind == "test") {
     report.Add(test);
   } else if (kind == "group_failed") {

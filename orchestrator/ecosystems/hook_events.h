@@ -9,9 +9,11 @@ namespace fixrunner::orchestrator {
 // Adds what a hook inside a test framework wrote from one process. Each line is one JSON object:
 //   {"event": "start"}
 //   {"event": "test", "id": ..., "status": "passed" | "failed" | "skipped", "file": ...,
-//    "message": ...}
+//    "message": ..., "retried": true}
 //   {"event": "group_failed", "id": ..., "prefix": ..., "file": ..., "message": ...}
 //   {"event": "end"}
+// A test that its framework runs again after a failure has one event, for its last try, with
+// "retried". Other tests leave that member out.
 // Any other line, or a text that does not go from "start" to "end", makes the report incomplete.
 void AddHookEvents(absl::string_view text, ReportBuilder& report);
 

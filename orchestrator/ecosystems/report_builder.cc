@@ -36,6 +36,7 @@ void ReportBuilder::Add(const Test& test) {
   v1::TestResult& result = report_.tests.emplace_back();
   result.set_id(std::move(id));
   result.set_status(test.status);
+  result.set_retried(test.retried);
   result.set_file(Start(test.file, kMaxIdBytes));
   if (!test.message.empty() && message_bytes_ < kMaxBytesOfAllMessages) {
     result.set_message(Start(test.message, kMaxMessageBytes));

@@ -20,6 +20,8 @@ class ReportBuilder {
     // Relative to the root. Empty if the framework does not say.
     absl::string_view file = {};
     absl::string_view message = {};
+    // It was run again after a failure. Add it once, with the status of its last try.
+    bool retried = false;
   };
 
   void Add(const Test& test);

@@ -59,24 +59,28 @@ StepPtr<Installation> Steps::Install(Tree tree) {
   });
 }
 
-StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep) {
-  return Start<TestOutcome>([this, may_keep, tree = std::move(tree)](
-                                CommandLog& log,
-                                std::stop_token stop) -> absl::StatusOr<TestOutcome> {
-    ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
-    workspace.NameInRun();
-    const Command command{project_.commands.test(), {}, task_.request().timeouts().test()};
-    ASSIGN_OR_RETURN(
-        TestOutcome outcome,
-        ExecuteTests(workspace, project_, command,
-                     SelectionOf(project_.tree, task_.request().only()), tree.report_source, log));
-    if (may_keep && (settings_.keep_workspaces ||
-                     (settings_.keep_sandboxes && workspace.info().has_sandbox()))) {
-      const std::lock_guard lock(mutex_);
-      kept_.emplace(std::move(workspace));
-    }
-    return outcome;
-  });
+TestSelection Steps::RequestedTests() const {
+  return SelectionOf(project_.tree, task_.request().only());
+}
+
+StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep,
+                                 std::optional<TestSelection> selection) {
+  if (!selection) selection = RequestedTests();
+  return Start<TestOutcome>(
+      [this, may_keep, tree = std::move(tree), selection = *std::move(selection)](
+          CommandLog& log, std::stop_token stop) -> absl::StatusOr<TestOutcome> {
+        ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
+        workspace.NameInRun();
+        const Command command{project_.commands.test(), {}, task_.request().timeouts().test()};
+        ASSIGN_OR_RETURN(TestOutcome outcome, ExecuteTests(workspace, project_, command, selection,
+                                                           tree.report_source, log));
+        if (may_keep && (settings_.keep_workspaces ||
+                         (settings_.keep_sandboxes && workspace.info().has_sandbox()))) {
+          const std::lock_guard lock(mutex_);
+          kept_.emplace(std::move(workspace));
+        }
+        return outcome;
+      });
 }
 
 StepPtr<v1::CommandResult> Steps::Build(PreparedTree tree) {

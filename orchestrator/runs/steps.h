@@ -43,11 +43,15 @@ class Steps {
   const Project& project() const { return project_; }
   const std::stop_token& stop() const { return stop_; }
   bool HasBuild() const;
+  // What the request's `only` asks for.
+  TestSelection RequestedTests() const;
 
   absl::StatusOr<Workspace> Fork(const PreparedTree& tree, std::stop_token stop);
   StepPtr<Installation> Install(Tree tree);
   // With `may_keep`, its workspace becomes the kept one if the operator wants one kept.
-  StepPtr<TestOutcome> Test(PreparedTree tree, bool may_keep);
+  // `selection` replaces the request's own.
+  StepPtr<TestOutcome> Test(PreparedTree tree, bool may_keep,
+                            std::optional<TestSelection> selection = std::nullopt);
   StepPtr<v1::CommandResult> Build(PreparedTree tree);
 
   // Whether steps may run at the same time: commands with no network cannot clash over ports.

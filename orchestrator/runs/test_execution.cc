@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "common/status.h"
+#include "orchestrator/ecosystems/narrowing.h"
 #include "orchestrator/ecosystems/report_collector.h"
 
 namespace fixrunner::orchestrator {
@@ -85,6 +86,7 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
   RETURN_IF_ERROR(files.status());
   ReportCollector::Collected collected = collector.Finish(*files, source);
   outcome.run.report = std::move(collected.report);
+  Narrow(project, collector.probe().selection, outcome.run.report);
   outcome.source = collected.source;
   return outcome;
 }

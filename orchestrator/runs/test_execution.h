@@ -24,7 +24,7 @@ TestSelection SelectionOf(const Tree& tree,
                           const google::protobuf::RepeatedPtrField<std::string>& names);
 
 // Runs the test command so that its frameworks report, and reads what they leave. With `source`,
-// results from anywhere else are ignored.
+// results from anywhere else are ignored. So are those of tests outside the selection.
 absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
                                          Command command, TestSelection selection,
                                          std::optional<ReportSource> source, CommandLog& log);

@@ -42,7 +42,8 @@ struct Showing {
 
 Showing TakeControls(const NameFinder& finder, TestReport& report) {
   Showing showing{.failures = std::ranges::count(report.tests, v1::TestResult::STATUS_FAILED,
-                                                 &v1::TestResult::status)};
+                                                 &v1::TestResult::status) +
+                              report.unselected_failures};
   std::erase_if(report.tests, [&](const v1::TestResult& test) {
     const absl::string_view name = finder.In(test.id());
     if (name.empty()) return false;

@@ -68,7 +68,8 @@ bool HasFailure(const TestReport& report) {
 bool IsAccountedFor(const TestRun& run) {
   if (run.exit.outcome() != v1::OUTCOME_EXITED) return false;
   if (run.exit.code() == 0) return run.report.complete || !run.report.expected;
-  return run.report.complete && (run.had_controls || HasFailure(run.report));
+  return run.report.complete &&
+         (run.had_controls || HasFailure(run.report) || run.report.unselected_failures > 0);
 }
 
 // A test that a later run lacks is no sign of flakiness: a failing control may have cut it off.

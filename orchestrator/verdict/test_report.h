@@ -20,6 +20,10 @@ struct TestReport {
   bool expected = false;
   // Each framework that started also reported its end, and all that it wrote could be read.
   bool complete = false;
+  // Of an execution that was asked for some of the tests: how many others ran and failed, and the
+  // files and ids that no test answered to.
+  int unselected_failures = 0;
+  std::vector<std::string> unmatched;
 };
 
 }  // namespace fixrunner::orchestrator

@@ -43,13 +43,15 @@ absl::StatusOr<Round> RunRound(Verification& state, const PlantedControls& plant
   Steps& steps = state.steps;
   const PreparedTree baseline = WithFiles(state.baseline.prepared, planted.for_baseline);
   const PreparedTree candidate = WithFiles(state.prepared, planted.for_candidate);
+  TestSelection selection = steps.RequestedTests();
+  selection.controls = planted.names;
   // The candidate goes first this time, so that a test which fails on every second run shows.
-  const StepPtr<TestOutcome> after = steps.Test(candidate, /*may_keep=*/false);
+  const StepPtr<TestOutcome> after = steps.Test(candidate, /*may_keep=*/false, selection);
   StepPtr<TestOutcome> before =
-      steps.MayOverlap() ? steps.Test(baseline, /*may_keep=*/false) : nullptr;
+      steps.MayOverlap() ? steps.Test(baseline, /*may_keep=*/false, selection) : nullptr;
   Round round;
   ASSIGN_OR_RETURN(round.candidate, after->Take());
-  if (before == nullptr) before = steps.Test(baseline, /*may_keep=*/false);
+  if (before == nullptr) before = steps.Test(baseline, /*may_keep=*/false, selection);
   ASSIGN_OR_RETURN(round.baseline, before->Take());
 
   RETURN_IF_ERROR(state.journal.AddCheck(state.attempt, v1::Check::KIND_CONFIRM_BASELINE,
