@@ -168,4 +168,12 @@ absl::StatusOr<Paths> ListSourceFiles(const fs::path& folder) {
   return files;
 }
 
+std::optional<GitRevision> DescribeFolder(const fs::path& folder) {
+  std::error_code error;
+  const fs::path root = fs::canonical(folder, error);
+  const std::optional<Repository> repository = error ? std::nullopt : RepositoryOf(root);
+  if (!repository) return std::nullopt;
+  return DescribeCommit(std::bind_front(RunGit, *repository, root), "HEAD");
+}
+
 }  // namespace fixrunner

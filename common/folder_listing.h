@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/git_revision.h"
 
 namespace fixrunner {
 
@@ -14,5 +15,8 @@ namespace fixrunner {
 // repository, and no setting of one can make this run a program.
 // NOT_FOUND: it is no folder. FAILED_PRECONDITION: git is not installed, or cannot read it.
 absl::StatusOr<std::vector<std::string>> ListSourceFiles(const std::filesystem::path& folder);
+
+// Of the commit that is checked out in the repository which holds the folder, if there is one.
+std::optional<GitRevision> DescribeFolder(const std::filesystem::path& folder);
 
 }  // namespace fixrunner

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "api/client/queries.h"
 #include "api/json/public_json.h"
+#include "api/rules/revision.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/fix_plan.h"
 #include "cli/commands/interrupts.h"
@@ -55,6 +56,7 @@ class Fix {
       if (paths_.empty()) {
         return Invalid(plan_.folder.string() + " has no files, or only ones that git ignores");
       }
+      SetDefaultRevision(DescribeFolder(plan_.folder), plan_.request);
     }
     ASSIGN_OR_RETURN(client_, session_.Connect(Session::Match::kAll));
     if (plan_.folder.empty() && plan_.zip.empty()) return absl::OkStatus();

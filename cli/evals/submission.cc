@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "api/rules/evaluation.h"
+#include "api/rules/revision.h"
 #include "cli/evals/predictions.h"
 #include "cli/folder/upload.h"
 #include "cli/view/printable.h"
@@ -88,6 +89,7 @@ absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
 
 absl::StatusOr<v1::Eval> Submission::Start(Client& client, StatusLine& status) && {
   std::map<fs::path, std::string> uploads;
+  std::map<fs::path, std::optional<GitRevision>> revisions;
   for (SuiteTask& one : suite.tasks) {
     if (one.task.source().has_upload_id()) {
       std::string& id = uploads[one.local.folder / one.local.zip];
@@ -96,7 +98,9 @@ absl::StatusOr<v1::Eval> Submission::Start(Client& client, StatusLine& status) &
         const auto uploaded = Upload(one.local, suite.answers, client);
         if (!uploaded.ok()) return WithContext(uploaded.status(), one.place);
         id = uploaded->upload_id();
+        if (one.local.zip.empty()) revisions[one.local.folder] = DescribeFolder(one.local.folder);
       }
+      SetDefaultRevision(revisions[one.local.folder], one.task);
       one.task.mutable_source()->set_upload_id(id);
     }
   }

@@ -3,8 +3,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "api/rules/revision.h"
 #include "api/rules/run_request.h"
 #include "api/rules/toolchain_names.h"
+#include "common/folder_listing.h"
 #include "common/http/url.h"
 #include "common/ids.h"
 #include "common/status.h"
@@ -129,6 +131,7 @@ absl::StatusOr<std::string> Intake::RepeatRun(const std::string& id, const Polic
   }
   v1::StartRunRequest start;
   v1::RunRequest& request = *start.mutable_run() = job.task.request();
+  if (!source.has_upload_id()) request.clear_revision();  // The source is read again.
   if (job.task.install_detected()) request.mutable_commands()->clear_install();
   if (job.task.build_detected()) request.mutable_commands()->clear_build();
   if (request.engine() == v1::ENGINE_REFERENCE) request.clear_patch();
@@ -239,6 +242,7 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
           "local paths are switched off; ALLOW_CUSTOM_REPO_PATHS=true allows them");
     }
     ASSIGN_OR_RETURN(draft.tree, ReadFolder(source.local_path(), policy.limits, trees_.scratch()));
+    SetDefaultRevision(DescribeFolder(source.local_path()), draft.request());
   } else {
     absl::StatusOr<FetchedCommit> fetched =
         FetchGit(source.git(), {.address_rule = policy.address_rule,
@@ -251,6 +255,7 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
     }
     RETURN_IF_ERROR(fetched.status());
     draft.tree = std::move(fetched->tree);
+    SetDefaultRevision(fetched->revision, draft.request());
     draft.job.task.set_source_warning(absl::StrJoin(fetched->warnings, " "));
   }
   return absl::OkStatus();

@@ -18,7 +18,8 @@
 #include "common/status.h"
 #include "common/subprocess.h"
 #include "common/text.h"
-#include "orchestrator/sources/git_remote.h"
+#include "orchestrator/sources/bare_repository.h"
+#include "orchestrator/sources/submodules.h"
 #include "orchestrator/trees/tree_builder.h"
 
 namespace fixrunner::orchestrator {
@@ -32,6 +33,8 @@ constexpr uint64_t kBatchBytes = uint64_t{32} << 20;
 // small the download.
 constexpr uint64_t kListingBytes = uint64_t{16} << 20;
 constexpr uint64_t kListingBytesPerEntry = 1024;
+constexpr int kMaxSubmodules = 500;
+constexpr int kMaxSubmoduleDepth = 8;
 
 struct Blob {
   std::string id;
@@ -40,218 +43,220 @@ struct Blob {
   uint64_t size;
 };
 
-absl::Status CheckSource(const v1::GitSource& source) {
-  const std::string& url = source.url();
+absl::Status CheckUrl(const std::string& url) {
   if (url.empty() || url[0] == '-' || std::any_of(url.begin(), url.end(), absl::ascii_iscntrl)) {
     return Invalid("the git URL is malformed");
-  }
-  static const LazyRE2 kNotOneRef = {R"(^[-+]|[[:cntrl:] ~^:?*\[\\]|\.\.|@\{)"};
-  if (RE2::PartialMatch(source.ref(), *kNotOneRef)) {
-    return Invalid(Quoted(source.ref()), " is not the name of a branch, tag or commit");
   }
   return absl::OkStatus();
 }
 
-uint64_t BytesUnder(const fs::path& folder) {
-  uint64_t total = 0;
-  std::error_code error;  // Git renames files while they are counted.
-  for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
-       entry.increment(error)) {
-    const uint64_t size = entry->file_size(error);
-    if (!error) total += size;
+absl::Status CheckRef(const std::string& ref) {
+  static const LazyRE2 kNotOneRef = {R"(^[-+]|[[:cntrl:] ~^:?*\[\\]|\.\.|@\{)"};
+  if (RE2::PartialMatch(ref, *kNotOneRef)) {
+    return Invalid(Quoted(ref), " is not the name of a branch, tag or commit");
   }
-  return total;
+  return absl::OkStatus();
 }
 
-// Git's complaint, on one line.
-std::string Reason(const ToolResult& result) {
-  constexpr size_t kMaxBytes = 600;
-  static const LazyRE2 kUserInfo = {R"(://[^/\s]*@)"};
-  static const LazyRE2 kQuery = {R"((://[^\s?']*)\?[^\s']*)"};
-  static const LazyRE2 kBreaks = {R"([[:cntrl:] ]+)"};
-  std::string text = ToValidUtf8(result.err);
-  RE2::GlobalReplace(&text, *kUserInfo, "://");
-  RE2::GlobalReplace(&text, *kQuery, "\\1");
-  RE2::GlobalReplace(&text, *kBreaks, " ");
-  return ToValidUtf8(absl::StripAsciiWhitespace(text).substr(0, kMaxBytes));
+v1::FileKind KindOfMode(absl::string_view mode) {
+  if (mode == "120000") return v1::FILE_KIND_SYMLINK;
+  return mode == "100755" ? v1::FILE_KIND_EXECUTABLE : v1::FILE_KIND_REGULAR;
 }
 
-// Fetches into a bare repository and reads the objects. With no checkout, none of the repository's
-// attributes or filters has any effect.
+struct Download {
+  BareRepository repository;
+  std::string commit;
+  // It has every branch and tag, and not the one commit alone.
+  bool whole = false;
+};
+
+struct Listing {
+  std::vector<Blob> blobs;
+  // The commit of each submodule, by path.
+  std::map<std::string, std::string> links;
+};
+
+absl::Status ReadBatch(const BareRepository& repository, absl::Span<const Blob> blobs,
+                       const std::string& prefix, TreeBuilder& builder) {
+  std::string ids;
+  for (const Blob& blob : blobs) absl::StrAppend(&ids, blob.id, "\n");
+  ASSIGN_OR_RETURN(const std::string output,
+                   repository.Output({"cat-file", "--batch", "--buffer"}, std::move(ids)));
+  absl::string_view rest = output;
+  for (const Blob& blob : blobs) {
+    const std::string header = absl::StrCat(blob.id, " blob ", blob.size, "\n");
+    if (!absl::StartsWith(rest, header) || rest.size() <= header.size() + blob.size) {
+      return absl::InternalError(absl::StrCat("git cannot read ", Quoted(blob.path)));
+    }
+    RETURN_IF_ERROR(builder.Begin(prefix + blob.path, blob.kind));
+    RETURN_IF_ERROR(builder.Append(rest.substr(header.size(), blob.size)));
+    rest.remove_prefix(header.size() + blob.size + 1);
+  }
+  return absl::OkStatus();
+}
+
+std::optional<GitRevision> Describe(const BareRepository& repository, const std::string& commit) {
+  return DescribeCommit(
+      [&](const std::vector<std::string>& arguments) { return repository.Git(arguments); }, commit);
+}
+
+// Gathers a commit and its submodules into one tree. They share the limits and the deadline.
 class Fetcher {
  public:
-  Fetcher(GitRemote remote, fs::path folder, const GitOptions& options)
-      : remote_(std::move(remote)), folder_(std::move(folder)), options_(options) {}
+  Fetcher(fs::path downloads, TreeBuilder builder, const GitOptions& options)
+      : downloads_(std::move(downloads)), builder_(std::move(builder)), options_(options) {}
 
-  absl::StatusOr<FetchedCommit> Fetch(const std::string& ref) {
-    if (options_.address_rule) RETURN_IF_ERROR(CheckThatGitCanPin());
-    RETURN_IF_ERROR(Output({"init", "--quiet", "--bare", "--template="}).status());
-    ASSIGN_OR_RETURN(const std::string commit, Download(ref.empty() ? "HEAD" : ref));
-    FetchedCommit fetched;
-    ASSIGN_OR_RETURN(const std::vector<Blob> blobs, ListBlobs(commit, fetched.warnings));
-    ASSIGN_OR_RETURN(fetched.tree, ReadBlobs(blobs));
-    return fetched;
+  absl::StatusOr<FetchedCommit> Fetch(const std::string& url, const std::string& ref) && {
+    ASSIGN_OR_RETURN(const Download download, FetchCommit(url, ref));
+    RETURN_IF_ERROR(AddFiles(download, url, "", 0));
+    ASSIGN_OR_RETURN(fetched_.tree, std::move(builder_).Finish());
+    fetched_.revision = Describe(download.repository, download.commit);
+    const absl::Status searched = download.whole ? absl::OkStatus() : FindTag(download, url, ref);
+    if (options_.keep_going) RETURN_IF_ERROR(options_.keep_going());
+    if (!searched.ok()) {
+      fetched_.warnings.push_back(
+          absl::StrCat("The commit's nearest tag is unknown: ", searched.message(), "."));
+    }
+    return std::move(fetched_);
   }
 
  private:
-  absl::Status KeepGoing() const {
-    if (options_.keep_going) RETURN_IF_ERROR(options_.keep_going());
-    return options_.limits.CheckArchiveBytes(BytesUnder(folder_ / "objects"));
-  }
-
-  absl::StatusOr<ToolResult> Git(const std::vector<std::string>& arguments, std::string input = "",
-                                 size_t max_output = SIZE_MAX) const {
-    RETURN_IF_ERROR(KeepGoing());
-    ToolCall call{.argv = {"git", "--git-dir", folder_, "-c", "fetch.unpackLimit=1", "-c",
-                           "core.hooksPath=/dev/null"},
-                  .environment = remote_.environment,
-                  .input = std::move(input),
-                  .timeout = deadline_ - absl::Now(),
-                  .keep_going = [this] { return KeepGoing(); },
-                  .max_output_bytes = max_output};
-    call.environment["GIT_TERMINAL_PROMPT"] = "0";
-    for (const std::string& setting : remote_.settings) {
-      call.argv.insert(call.argv.end(), {"-c", setting});
-    }
-    call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
-    absl::StatusOr<ToolResult> result = RunTool(call);
-    if (absl::IsNotFound(result.status())) {
-      return FailedPrecondition("git is not installed");
-    }
-    if (absl::IsDeadlineExceeded(result.status())) {
-      return absl::DeadlineExceededError(
-          absl::StrCat("it took longer than ", absl::FormatDuration(options_.timeout)));
-    }
-    return result;
-  }
-
-  absl::StatusOr<std::string> Output(const std::vector<std::string>& arguments,
-                                     std::string input = "", size_t max_output = SIZE_MAX) const {
-    ASSIGN_OR_RETURN(ToolResult result, Git(arguments, std::move(input), max_output));
-    if (result.exit_code != 0) {
-      return absl::InternalError(absl::StrCat("git ", arguments[0], " failed: ", Reason(result)));
-    }
-    return std::move(result.out);
-  }
-
-  // An older git would ignore http.curloptResolve and look the host up again.
-  absl::Status CheckThatGitCanPin() const {
-    static const LazyRE2 kVersion = {R"((\d+)\.(\d+))"};
-    ASSIGN_OR_RETURN(const std::string text, Output({"version"}));
-    std::pair<int, int> version;
-    if (RE2::PartialMatch(text, *kVersion, &version.first, &version.second) &&
-        version >= std::pair(2, 37)) {
-      return absl::OkStatus();
-    }
-    return FailedPrecondition("URLs from network clients need git 2.37 or later");
-  }
-
-  absl::StatusOr<ToolResult> GitFetch(std::vector<std::string> arguments) const {
-    constexpr size_t kMaxChatter = size_t{1} << 20;
-    arguments.insert(arguments.begin(),
-                     {"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"});
-    return Git(arguments, "", kMaxChatter);
-  }
-
-  // Gives the commit's id.
-  absl::StatusOr<std::string> Download(const std::string& ref) const {
+  absl::StatusOr<Download> FetchCommit(const std::string& url, const std::string& ref) const {
     static const LazyRE2 kCommitId = {"[[:xdigit:]]{7,40}"};
-    std::string name = "FETCH_HEAD";
-    ASSIGN_OR_RETURN(ToolResult result, GitFetch({"--depth=1", "--", remote_.url, ref}));
-    if (result.exit_code != 0 && RE2::FullMatch(ref, *kCommitId)) {
-      // No server takes a shortened id, and some take no id at all: search the history for it.
-      name = ref;
-      ASSIGN_OR_RETURN(result, GitFetch({"--", remote_.url, "refs/heads/*:refs/fetched/heads/*",
-                                         "refs/tags/*:refs/fetched/tags/*"}));
-    }
-    if (result.exit_code != 0) return absl::NotFoundError(Reason(result));
-    ASSIGN_OR_RETURN(result, Git({"rev-parse", "--quiet", "--verify", name + "^{commit}"}));
-    if (result.exit_code != 0) return absl::NotFoundError("it has no commit " + Quoted(ref));
-    return std::string(absl::StripAsciiWhitespace(result.out));
+    ASSIGN_OR_RETURN(BareRepository repository,
+                     BareRepository::Create(url, downloads_, options_, deadline_));
+    absl::Status fetched = repository.Fetch({"--no-tags", "--depth=1", "--", "origin", ref});
+    // No server takes a shortened id, and some take no id at all: search the history for it.
+    const bool whole = absl::IsNotFound(fetched) && RE2::FullMatch(ref, *kCommitId);
+    if (whole) fetched = repository.Fetch({"--tags", "origin", "refs/heads/*:refs/fetched/*"});
+    RETURN_IF_ERROR(fetched);
+    ASSIGN_OR_RETURN(const ToolResult found,
+                     repository.Git({"rev-parse", "--quiet", "--verify",
+                                     (whole ? ref : "FETCH_HEAD") + "^{commit}"}));
+    if (found.exit_code != 0) return absl::NotFoundError("it has no commit " + Quoted(ref));
+    return Download{std::move(repository), std::string(absl::StripAsciiWhitespace(found.out)),
+                    whole};
   }
 
-  absl::StatusOr<std::vector<Blob>> ListBlobs(const std::string& commit,
-                                              std::vector<std::string>& warnings) const {
-    const SourceLimits& limits = options_.limits;
-    const absl::StatusOr<std::string> listing =
-        Output({"ls-tree", "-r", "-z", "--long", commit}, "",
-               kListingBytes + limits.entries * kListingBytesPerEntry);
-    if (absl::IsOutOfRange(listing.status())) return limits.CheckEntries(limits.entries + 1);
-    RETURN_IF_ERROR(listing.status());
-    std::vector<Blob> blobs;
-    uint64_t bytes = 0;
-    for (const absl::string_view line : absl::StrSplit(*listing, '\0', absl::SkipEmpty())) {
-      // <mode> <type> <id> <size> TAB <path>
-      const size_t tab = line.find('\t');
-      const std::vector<std::string> fields =
-          absl::StrSplit(line.substr(0, tab), ' ', absl::SkipEmpty());
-      Blob blob{fields.at(2), std::string(line.substr(tab + 1)), KindOf(fields.at(0))};
-      if (IsLeftOutOfSources(blob.path)) continue;
-      RETURN_IF_ERROR(limits.CheckEntries(std::ssize(blobs) + std::ssize(warnings) + 1));
-      if (!absl::SimpleAtoi(fields.at(3), &blob.size)) {
-        warnings.push_back(absl::StrCat("the submodule ", Quoted(blob.path), " was not fetched"));
-        continue;
-      }
-      bytes += blob.size;
-      RETURN_IF_ERROR(limits.CheckUnpackedBytes(bytes));
-      blobs.push_back(std::move(blob));
-    }
-    return blobs;
-  }
-
-  static v1::FileKind KindOf(absl::string_view mode) {
-    if (mode == "120000") return v1::FILE_KIND_SYMLINK;
-    return mode == "100755" ? v1::FILE_KIND_EXECUTABLE : v1::FILE_KIND_REGULAR;
-  }
-
-  absl::StatusOr<Tree> ReadBlobs(absl::Span<const Blob> blobs) const {
-    ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(options_.scratch, options_.limits));
-    while (!blobs.empty()) {
-      size_t count = 0;
-      for (uint64_t bytes = 0; count < blobs.size() && bytes < kBatchBytes; ++count) {
-        bytes += blobs[count].size;
-      }
-      RETURN_IF_ERROR(ReadBatch(blobs.first(count), builder));
-      blobs.remove_prefix(count);
-    }
-    return std::move(builder).Finish();
-  }
-
-  absl::Status ReadBatch(absl::Span<const Blob> blobs, TreeBuilder& builder) const {
-    std::string ids;
-    for (const Blob& blob : blobs) absl::StrAppend(&ids, blob.id, "\n");
-    ASSIGN_OR_RETURN(const std::string output,
-                     Output({"cat-file", "--batch", "--buffer"}, std::move(ids)));
-    absl::string_view rest = output;
-    for (const Blob& blob : blobs) {
-      const std::string header = absl::StrCat(blob.id, " blob ", blob.size, "\n");
-      if (!absl::StartsWith(rest, header) || rest.size() <= header.size() + blob.size) {
-        return absl::InternalError(absl::StrCat("git cannot read ", Quoted(blob.path)));
-      }
-      RETURN_IF_ERROR(builder.Begin(blob.path, blob.kind));
-      RETURN_IF_ERROR(builder.Append(rest.substr(header.size(), blob.size)));
-      rest.remove_prefix(header.size() + blob.size + 1);
+  // Fetches the commit's ancestors without their files. Git brings the tags that are on them.
+  absl::Status FindTag(const Download& download, const std::string& url, const std::string& ref) {
+    ASSIGN_OR_RETURN(const bool has_tags, download.repository.RemoteHasTags());
+    if (!has_tags) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const BareRepository history,
+                     BareRepository::Create(url, downloads_, options_, deadline_));
+    for (const char* depth : {"--depth=1000", "--depth=100000"}) {
+      RETURN_IF_ERROR(history.Fetch({"--filter=tree:0", depth, "origin", ref + ":refs/history"}));
+      const std::optional<GitRevision> revision = Describe(history, download.commit);
+      if (!revision || revision->tag.empty()) continue;
+      fetched_.revision = revision;
+      break;
     }
     return absl::OkStatus();
   }
 
-  const GitRemote remote_;
-  const fs::path folder_;
+  absl::StatusOr<Listing> List(const Download& download) {
+    const SourceLimits& limits = options_.limits;
+    const absl::StatusOr<std::string> text =
+        download.repository.Output({"ls-tree", "-r", "-z", "--long", download.commit}, "",
+                                   kListingBytes + limits.entries * kListingBytesPerEntry);
+    if (absl::IsOutOfRange(text.status())) return limits.CheckEntries(limits.entries + 1);
+    RETURN_IF_ERROR(text.status());
+    Listing listing;
+    uint64_t bytes = builder_.bytes();
+    for (const absl::string_view line : absl::StrSplit(*text, '\0', absl::SkipEmpty())) {
+      // <mode> <type> <id> <size> TAB <path>
+      const size_t tab = line.find('\t');
+      const std::vector<std::string> fields =
+          absl::StrSplit(line.substr(0, tab), ' ', absl::SkipEmpty());
+      Blob blob{fields.at(2), std::string(line.substr(tab + 1)), KindOfMode(fields.at(0))};
+      if (IsLeftOutOfSources(blob.path)) continue;
+      RETURN_IF_ERROR(limits.CheckEntries(++entries_));
+      if (!absl::SimpleAtoi(fields.at(3), &blob.size)) {
+        listing.links.emplace(blob.path, blob.id);
+        continue;
+      }
+      bytes += blob.size;
+      RETURN_IF_ERROR(limits.CheckUnpackedBytes(bytes));
+      listing.blobs.push_back(std::move(blob));
+    }
+    return listing;
+  }
+
+  absl::Status AddFiles(const Download& download, const std::string& url, const std::string& prefix,
+                        int depth) {
+    ASSIGN_OR_RETURN(const Listing listing, List(download));
+    for (absl::Span<const Blob> blobs = listing.blobs; !blobs.empty();) {
+      size_t count = 0;
+      for (uint64_t bytes = 0; count < blobs.size() && bytes < kBatchBytes; ++count) {
+        bytes += blobs[count].size;
+      }
+      RETURN_IF_ERROR(ReadBatch(download.repository, blobs.first(count), prefix, builder_));
+      blobs.remove_prefix(count);
+    }
+    if (listing.links.empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const ToolResult settings,
+                     download.repository.Git({"config", "-z", "--no-includes", "--list", "--blob",
+                                              download.commit + ":.gitmodules"}));
+    std::map<std::string, Submodule> submodules = ParseSubmodules(settings.out);
+    for (const auto& [path, commit] : listing.links) {
+      const Submodule& submodule = submodules[path];
+      if (submodule.skipped) continue;
+      std::string own_url = ResolveSubmoduleUrl(url, submodule.url);
+      const absl::StatusOr<Download> inner = FetchSubmodule(url, own_url, commit, depth);
+      if (inner.ok()) {
+        RETURN_IF_ERROR(AddFiles(*inner, own_url, absl::StrCat(prefix, path, "/"), depth + 1));
+        continue;
+      }
+      if (options_.keep_going) RETURN_IF_ERROR(options_.keep_going());
+      if (absl::IsOutOfRange(inner.status()) || absl::IsDeadlineExceeded(inner.status())) {
+        return WithContext(inner.status(), "the submodule " + Quoted(prefix + path));
+      }
+      // Many hold only documentation or benchmarks, so the tests may do without.
+      fetched_.warnings.push_back(absl::StrCat("The submodule ", Quoted(prefix + path),
+                                               " was not fetched: ", inner.status().message(),
+                                               "."));
+    }
+    return absl::OkStatus();
+  }
+
+  // `url` becomes the one that served.
+  absl::StatusOr<Download> FetchSubmodule(const std::string& parent_url, std::string& url,
+                                          const std::string& commit, int depth) {
+    if (url.empty()) return absl::NotFoundError(".gitmodules gives no URL for it");
+    RETURN_IF_ERROR(CheckUrl(url));
+    if (depth >= kMaxSubmoduleDepth || ++submodules_ > kMaxSubmodules) {
+      return FailedPrecondition("there are too many, or they are nested too deep");
+    }
+    if (IsLocalGitUrl(url) && !IsLocalGitUrl(parent_url)) {
+      return absl::PermissionDeniedError("a remote repository may not name one on this machine");
+    }
+    if (!options_.address_rule) {
+      absl::StatusOr<Download> download = FetchCommit(url, commit);
+      if (!absl::IsNotFound(download.status()) || AsHttps(url) == url) return download;
+    }
+    url = AsHttps(url);
+    return FetchCommit(url, commit);
+  }
+
+  const fs::path downloads_;
+  TreeBuilder builder_;
   const GitOptions& options_;
   const absl::Time deadline_ = absl::Now() + options_.timeout;
+  FetchedCommit fetched_;
+  int64_t entries_ = 0;
+  int submodules_ = 0;
 };
 
 }  // namespace
 
 absl::StatusOr<FetchedCommit> FetchGit(const v1::GitSource& source, const GitOptions& options) {
-  RETURN_IF_ERROR(CheckSource(source));
-  ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Create(options.scratch));
-  ASSIGN_OR_RETURN(GitRemote remote,
-                   options.address_rule
-                       ? RemoteForNetworkClient(source.url(), *options.address_rule, folder.path())
-                       : RemoteForOwner(source.url()));
+  RETURN_IF_ERROR(CheckUrl(source.url()));
+  RETURN_IF_ERROR(CheckRef(source.ref()));
+  ASSIGN_OR_RETURN(const TempFolder downloads, TempFolder::Create(options.scratch));
+  ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(options.scratch, options.limits));
   absl::StatusOr<FetchedCommit> fetched =
-      Fetcher(std::move(remote), folder.path(), options).Fetch(source.ref());
+      Fetcher(downloads.path(), std::move(builder), options)
+          .Fetch(source.url(), source.ref().empty() ? "HEAD" : source.ref());
   if (fetched.ok()) return fetched;
   return WithContext(fetched.status(), "cannot fetch " + Quoted(WithoutCredentials(source.url())));
 }

@@ -10,6 +10,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "common/addresses.h"
+#include "common/git_revision.h"
 #include "fixrunner/v1/run.pb.h"
 #include "orchestrator/trees/source_limits.h"
 #include "orchestrator/trees/tree.h"
@@ -30,11 +31,12 @@ struct GitOptions {
 
 struct FetchedCommit {
   Tree tree;
-  // Names the submodules, which are not fetched.
+  std::optional<GitRevision> revision;
+  // Sentences, on what could not be fetched.
   std::vector<std::string> warnings;
 };
 
-// The files of one commit, as they are stored. No message holds the URL's credentials.
+// The files of one commit and of its submodules. No message holds the URL's credentials.
 // INVALID_ARGUMENT: a malformed URL or ref. PERMISSION_DENIED: a network client may not use the
 // URL. NOT_FOUND: the repository or ref could not be fetched, with git's reason. OUT_OF_RANGE: a
 // limit is passed. DEADLINE_EXCEEDED: out of time. FAILED_PRECONDITION: git is missing or too old.

@@ -5,7 +5,9 @@
 #include <sys/socket.h>
 
 #include "absl/strings/str_cat.h"
+#include "common/folder_listing.h"
 #include "orchestrator/sources/git_remote.h"
+#include "orchestrator/sources/submodules.h"
 #include "tests/support/trees.h"
 
 namespace fixrunner::orchestrator {
@@ -93,10 +95,77 @@ TEST_F(GitSourceTest, GivesTheStoredFilesWhateverTheirAttributes) {
   EXPECT_EQ(Fetch(url_).value().tree, tree);
 }
 
-TEST_F(GitSourceTest, WarnsOfSubmodules) {
-  origin_.Git({"update-index", "--add", "--cacheinfo", "160000," + Commit({}) + ",lib"});
-  origin_.Git({"commit", "-q", "-m", "Add a submodule"});
-  EXPECT_THAT(Fetch(url_).value().warnings, ElementsAre(HasSubstr("submodule \"lib\"")));
+TEST_F(GitSourceTest, FindsTheNearestEarlierTagThatCouldBeAVersion) {
+  const std::string untagged = Commit(TreeOf({{"f", "0"}}));
+  Commit(TreeOf({{"f", "1"}}));
+  origin_.Git({"tag", "-a", "-m", "Release", "v1.0-rc-1"});
+  Commit(TreeOf({{"f", "2"}}));
+  origin_.Git({"tag", "latest"});
+  const std::string wanted = Commit(TreeOf({{"f", "3"}}));
+  Commit(TreeOf({{"f", "4"}}));
+  origin_.Git({"tag", "v2.0"});
+  for (const auto& [ref, tag, distance] :
+       std::vector<std::tuple<std::string, std::string, int>>{{wanted, "v1.0-rc-1", 2},
+                                                              {wanted.substr(0, 8), "v1.0-rc-1", 2},
+                                                              {"v1.0-rc-1", "v1.0-rc-1", 0},
+                                                              {"", "v2.0", 0},
+                                                              {untagged, "", 0}}) {
+    ASSERT_OK_AND_ASSIGN(const FetchedCommit fetched, Fetch(url_, ref));
+    EXPECT_THAT(fetched.warnings, ElementsAre()) << ref;
+    EXPECT_EQ(fetched.revision.value().tag, tag) << ref;
+    EXPECT_EQ(fetched.revision->distance, distance) << ref;
+    EXPECT_EQ(absl::StrCat(fetched.revision->commit_seconds, "\n"),
+              origin_.Git({"log", "-1", "--format=%ct", ref.empty() ? "HEAD" : ref}));
+  }
+  EXPECT_EQ(DescribeFolder(origin_.path()).value().tag, "v2.0");
+  EXPECT_FALSE(DescribeFolder(scratch_.path()).has_value());
+}
+
+// Commits `files`, with a submodule at `lib`.
+std::string CommitWithSubmodule(Scratch& repository, Tree files, const std::string& url,
+                                const std::string& commit) {
+  files.emplace(".gitmodules", File("[submodule \"a.b\"]\npath = lib\nurl = " + url + "\n"));
+  CheckOut(files, repository);
+  repository.Commit();
+  repository.Git({"update-index", "--add", "--cacheinfo", "160000," + commit + ",lib"});
+  repository.Git({"commit", "-q", "-m", "Add a submodule"});
+  return repository.Git({"rev-parse", "HEAD"}).substr(0, 40);
+}
+
+TEST_F(GitSourceTest, FetchesNestedSubmodulesAtTheirCommitsWithinTheSameLimits) {
+  Scratch inner, middle;
+  inner.Write("f", "pinned");
+  const std::string pinned = inner.Commit();
+  inner.Write("f", "later");
+  inner.Commit();
+  const std::string commit = CommitWithSubmodule(middle, {}, inner.path(), pinned);
+  CommitWithSubmodule(origin_, {}, "../" + middle.path().filename().string(), commit);
+  ASSERT_OK_AND_ASSIGN(const FetchedCommit fetched, Fetch(url_));
+  EXPECT_THAT(fetched.warnings, ElementsAre());
+  EXPECT_THAT(fetched.tree,
+              ElementsAre(Key(".gitmodules"), Key("lib/.gitmodules"), Key("lib/lib/f")));
+  EXPECT_EQ(fetched.tree.at("lib/lib/f").content(), "pinned");
+  options_.limits = {.entries = 4};
+  EXPECT_THAT(Fetch(url_), FailsWith(kOutOfRange, "4 entries"));
+}
+
+TEST_F(GitSourceTest, SaysWhyASubmoduleIsMissing) {
+  CommitWithSubmodule(origin_, {}, "./gone", std::string(40, '1'));
+  EXPECT_THAT(Fetch(url_).value().warnings,
+              ElementsAre(testing::AllOf(HasSubstr("submodule \"lib\""), HasSubstr("/gone"))));
+}
+
+TEST(SubmoduleUrlTest, ResolvesAsGitDoesButStaysOnTheHost) {
+  EXPECT_EQ(ResolveSubmoduleUrl("https://h/a/b.git/", "../c.git"), "https://h/a/c.git");
+  EXPECT_EQ(ResolveSubmoduleUrl("https://h/a/b", "./../.././d/c"), "https://h/d/c");
+  EXPECT_EQ(ResolveSubmoduleUrl("https://me:pw@h/a", "../../../x/c"), "https://me:pw@h/x/c");
+  EXPECT_EQ(ResolveSubmoduleUrl("git@h:a/b", "../../d/c"), "git@h:d/c");
+  EXPECT_EQ(ResolveSubmoduleUrl("/a/b", "../c"), "/a/c");
+  EXPECT_EQ(ResolveSubmoduleUrl("https://h/a", "git@i:c"), "git@i:c");
+  EXPECT_EQ(AsHttps("git@h.example:a/b.git"), "https://h.example/a/b.git");
+  EXPECT_EQ(AsHttps("git://h.example/a"), "https://h.example/a");
+  EXPECT_TRUE(IsLocalGitUrl("/a/b:c") && IsLocalGitUrl("b") && IsLocalGitUrl("file:///a"));
+  EXPECT_FALSE(IsLocalGitUrl("git@h:a/b") || IsLocalGitUrl("https://h/a"));
 }
 
 TEST_F(GitSourceTest, NamesWhatIsMissing) {
