@@ -1,5 +1,6 @@
 #include "web-gateway/eval_form.h"
 
+#include "api/json/project_keys.h"
 #include "api/rules/evaluation.h"
 #include "web-gateway/run_fields.h"
 
@@ -11,6 +12,8 @@ using json::Value;
 void ReadTask(const Value& row, v1::EvalTask& task) {
   task.set_id(row["id"].NonEmptyText());
   ReadSource(row["source"], *task.mutable_source());
+  json::ReadKeys(row, json::kEnvironmentKeys<v1::EvalTask>, task);
+  json::ReadKeys(row, json::kStepKeys<v1::EvalTask>, task);
   if (const Value value = row["commands"]) ReadCommands(value, *task.mutable_commands());
   if (const Value value = row["referencePatch"]) task.set_reference_patch(value.Text());
   if (const Value value = row["testPatch"]) task.set_test_patch(value.Text());

@@ -637,7 +637,41 @@ components:
           properties: { source: { $ref: "#/components/schemas/Source" } }
         - $ref: "#/components/schemas/RunOptions"
 
+    TextsByName: { type: object, additionalProperties: { type: string } }
+
+    CommandLine:
+      description: Split as a shell would, but given to none. An empty one, or false, skips the step.
+      oneOf: [{ type: string }, { $ref: "#/components/schemas/Strings" }, { const: false }]
+
+    Environment:
+      type: object
+      description: These win over the source's fixrunner.toml.
+      properties:
+        directory: { type: string, description: The folder of the source in which commands run. }
+        env:
+          $ref: "#/components/schemas/TextsByName"
+          description: Plain values for every command. They are stored, so they must hold no secret.
+        toolchains: { $ref: "#/components/schemas/TextsByName", description: Versions by name. }
+        asOf:
+          type: string
+          description: A date or an RFC 3339 time. Without a lockfile, install what existed then.
+        only:
+          $ref: "#/components/schemas/Strings"
+          description: Run only these files, folders or ids.
+        timeout: { type: integer, minimum: 1, description: Seconds for each step. }
+        timeouts: { $ref: "#/components/schemas/Timeouts" }
+
+    ProjectKeys:
+      allOf: [{ $ref: "#/components/schemas/Environment" }]
+      type: object
+      properties:
+        install: { $ref: "#/components/schemas/CommandLine" }
+        test: { $ref: "#/components/schemas/CommandLine" }
+        build: { $ref: "#/components/schemas/CommandLine" }
+        image: { const: "", description: Images are not supported yet. }
+
     RunOptions:
+      allOf: [{ $ref: "#/components/schemas/ProjectKeys" }]
       type: object
       properties:
         commands: { $ref: "#/components/schemas/GivenCommands" }
@@ -685,7 +719,6 @@ components:
             type: string,
             description: "A JUnit XML file that the tests write, or a folder of them.",
           }
-        timeouts: { $ref: "#/components/schemas/Timeouts" }
         cache: { type: boolean, default: true, description: False installs afresh. }
         runner: { $ref: "#/components/schemas/Runner" }
 
@@ -754,6 +787,11 @@ components:
         - changedFiles
         - diff
         - commands
+        - directory
+        - env
+        - toolchains
+        - asOf
+        - only
         - maxAttempts
         - model
         - agent
@@ -773,6 +811,21 @@ components:
         changedFiles: { $ref: "#/components/schemas/Strings" }
         diff: { type: [string, "null"], description: The last change judged. }
         commands: { $ref: "#/components/schemas/Commands" }
+        directory: { type: [string, "null"], description: Where they run. Null is the root. }
+        env: { $ref: "#/components/schemas/TextsByName" }
+        toolchains:
+          type: array
+          description: Empty until they have been chosen.
+          items:
+            type: object
+            required: [name, version, fetched, reason]
+            properties:
+              name: { type: string }
+              version: { type: string }
+              fetched: { type: boolean, description: The machine lacked it. }
+              reason: { type: string }
+        asOf: { type: [string, "null"] }
+        only: { $ref: "#/components/schemas/Strings" }
         maxAttempts: { type: integer }
         model: { type: [string, "null"] }
         agent: { type: [array, "null"], items: { type: string } }
@@ -786,6 +839,7 @@ components:
         attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
 
     EvalRequest:
+      allOf: [{ $ref: "#/components/schemas/Environment" }]
       type: object
       required: [tasks]
       properties:
@@ -800,10 +854,10 @@ components:
         maxAttempts: { type: integer, minimum: 1, maximum: 10, default: 3 }
         confirm: { type: integer, minimum: 0, maximum: 10, default: 1 }
         runBuildAfterTestsPass: { type: boolean, default: true }
-        timeouts: { $ref: "#/components/schemas/Timeouts" }
         cache: { type: boolean, default: true }
 
     EvalTask:
+      allOf: [{ $ref: "#/components/schemas/ProjectKeys" }]
       type: object
       required: [id, source]
       properties:

@@ -1,5 +1,7 @@
 #include "web-gateway/run_fields.h"
 
+#include "api/json/project_keys.h"
+
 namespace fixrunner::gateway {
 namespace {
 
@@ -11,12 +13,6 @@ v1::Argv ReadArgv(const Value& value) {
   *argv.mutable_words() = value.Texts();
   value.Require(!argv.words().empty(), "must not be empty; false skips an install or a build");
   return argv;
-}
-
-void ReadTimeouts(const Value& value, v1::Timeouts& timeouts) {
-  if (const Value install = value["install"]) timeouts.set_install(install.Integer());
-  if (const Value test = value["test"]) timeouts.set_test(test.Integer());
-  if (const Value build = value["build"]) timeouts.set_build(build.Integer());
 }
 
 void ReadEdits(const Value& value, v1::RunRequest& request) {
@@ -32,14 +28,9 @@ void ReadEdits(const Value& value, v1::RunRequest& request) {
   value.Require(!request.edits().empty(), "must not be empty");
 }
 
-struct Field {
-  const char* key;
-  void (*read)(const Value&, v1::RunRequest&);
-};
-
 using Run = v1::RunRequest;
 
-constexpr Field kOptionalFields[] = {
+constexpr json::Key<Run> kOptionalFields[] = {
     {"commands", [](const Value& v, Run& r) { ReadCommands(v, *r.mutable_commands()); }},
     {"maxAttempts", [](const Value& v, Run& r) { r.set_max_attempts(v.Integer()); }},
     {"runBuildAfterTestsPass",
@@ -48,7 +39,6 @@ constexpr Field kOptionalFields[] = {
     {"engine", [](const Value& v, Run& r) { r.set_engine(v.Choice<v1::Engine>()); }},
     {"patch", [](const Value& v, Run& r) { r.set_patch(v.Text()); }},
     {"edits", ReadEdits},
-    {"timeouts", [](const Value& v, Run& r) { ReadTimeouts(v, *r.mutable_timeouts()); }},
     {"cache", [](const Value& v, Run& r) { r.set_cache(v.Flag()); }},
     {"confirm", [](const Value& v, Run& r) { r.set_confirm(v.Integer()); }},
     {"targets", [](const Value& v, Run& r) { *r.mutable_targets() = v.Texts(); }},
@@ -92,10 +82,15 @@ void ReadField(const nlohmann::json& body, const std::string& key, FormErrors& e
 }
 
 void ReadRunOptions(const nlohmann::json& body, v1::RunRequest& request, FormErrors& errors) {
-  for (const Field& field : kOptionalFields) {
-    if (!body.contains(field.key)) continue;
-    ReadField(body, field.key, errors, [&](const Value& value) { field.read(value, request); });
-  }
+  const auto read = [&](const auto& keys) {
+    for (const json::Key<Run>& key : keys) {
+      if (!body.contains(key.name)) continue;
+      ReadField(body, key.name, errors, [&](const Value& value) { key.read(value, request); });
+    }
+  };
+  read(json::kEnvironmentKeys<Run>);
+  read(json::kStepKeys<Run>);
+  read(kOptionalFields);
 }
 
 }  // namespace fixrunner::gateway

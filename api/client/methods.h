@@ -6,6 +6,7 @@
 #include "fixrunner/v1/evaluation.pb.h"
 #include "fixrunner/v1/operations.pb.h"
 #include "fixrunner/v1/orchestrator.pb.h"
+#include "fixrunner/v1/project.pb.h"
 
 // The orchestrator's methods, for Client. Their errors are in the .proto files.
 namespace fixrunner::rpc {
@@ -74,6 +75,9 @@ inline constexpr Unary<v1::CancelEvalRequest, v1::Eval> kCancelEval{
     {"Evaluations/CancelEval", kWrite}};
 inline constexpr Unary<v1::ResumeEvalRequest, v1::Eval> kResumeEval{
     {"Evaluations/ResumeEval", kWrite}};
+
+inline constexpr ServerStream<v1::InitializeRequest, v1::InitializeEvent> kInitialize{
+    {"Projects/Initialize", kOpenEnded}};
 
 inline constexpr ServerStream<v1::AskRequest, v1::ChatEvent> kAsk{{"Chat/Ask", kOpenEnded}};
 inline constexpr Unary<v1::Program, v1::ProgramResult> kInterpret{{"Chat/Interpret", kSlow}};

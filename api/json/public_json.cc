@@ -1,6 +1,7 @@
 #include "api/json/public_json.h"
 
 #include <algorithm>
+#include <map>
 
 #include "api/json/building.h"
 
@@ -149,6 +150,19 @@ Json EntryJson(const v1::TranscriptEntry& entry) {
                         : Json());
 }
 
+// Sorted, which a map of protobuf's is not.
+Json VariablesJson(const google::protobuf::Map<std::string, std::string>& variables) {
+  return std::map<std::string, std::string>(variables.begin(), variables.end());
+}
+
+Json ToolchainJson(const v1::Toolchain& toolchain) {
+  return Object()
+      .Add("name", toolchain.name())
+      .Add("version", toolchain.version())
+      .Add("fetched", toolchain.fetched())
+      .Add("reason", toolchain.reason());
+}
+
 Json RunJson(const v1::Run& run) {
   return Object()
       .Add("id", run.id())
@@ -165,6 +179,11 @@ Json RunJson(const v1::Run& run) {
       .Add("uploadName", TextOrNull(run.upload_name()))
       .Add("evaluation", PlaceJson(run.evaluation()))
       .Add("commands", CommandsJson(run.commands()))
+      .Add("directory", TextOrNull(run.directory()))
+      .Add("env", VariablesJson(run.env()))
+      .Add("toolchains", Each(run.toolchains(), ToolchainJson))
+      .Add("asOf", TextOrNull(run.as_of()))
+      .Add("only", Texts(run.only()))
       .Add("maxAttempts", run.max_attempts())
       .Add("engine", Name(run.engine()))
       .Add("model", TextOrNull(run.model()))

@@ -93,6 +93,13 @@ class Value {
     return texts;
   }
 
+  google::protobuf::Map<std::string, std::string> TextsByName() const {
+    google::protobuf::Map<std::string, std::string> texts;
+    if (!Require(*this && json_->is_object(), "must be an object")) return texts;
+    for (const auto& member : json_->items()) texts[member.key()] = (*this)[member.key()].Text();
+    return texts;
+  }
+
  private:
   Value(const nlohmann::json* json, std::string name, std::string& problem)
       : json_(json), name_(std::move(name)), problem_(problem) {}

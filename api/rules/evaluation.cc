@@ -63,6 +63,13 @@ v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task) {
   *request.mutable_allow() = task.allow();
   request.set_instruction(task.instruction());
   request.set_junit(task.junit());
+  if (!task.directory().empty()) request.set_directory(task.directory());
+  if (!task.as_of().empty()) request.set_as_of(task.as_of());
+  if (!task.only().empty()) *request.mutable_only() = task.only();
+  if (task.has_revision()) *request.mutable_revision() = task.revision();
+  if (task.has_timeouts()) request.mutable_timeouts()->MergeFrom(task.timeouts());
+  for (const auto& [name, value] : task.env()) (*request.mutable_env())[name] = value;
+  for (const auto& [name, value] : task.toolchains()) (*request.mutable_toolchains())[name] = value;
   return request;
 }
 

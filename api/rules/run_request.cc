@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/time/time.h"
 #include "common/relative_path.h"
+#include "common/text.h"
 
 namespace fixrunner {
 namespace {
@@ -18,11 +23,35 @@ constexpr int kMaxTimeoutSeconds = 24 * 60 * 60;
 constexpr size_t kMaxModelBytes = 200;
 constexpr int kMaxGlobs = 1000;
 constexpr size_t kMaxGlobBytes = 1024;
+constexpr size_t kMaxVariables = 200;
+constexpr size_t kMaxVariableBytes = 32'768;
+constexpr size_t kMaxToolchains = 20;
+constexpr size_t kMaxVersionBytes = 100;
+constexpr int kMaxSelected = 10'000;
 
+using Pairs = google::protobuf::Map<std::string, std::string>;
 using Strings = google::protobuf::RepeatedPtrField<std::string>;
 
 bool IsBlankOrHasNul(const std::string& text) {
   return text.empty() || absl::StrContains(text, '\0');
+}
+
+// Letters, digits and `others`, and at least one.
+bool IsMadeOf(absl::string_view text, absl::string_view others) {
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains(others, c);
+  });
+}
+
+bool IsDateOrTime(const std::string& text) {
+  constexpr absl::string_view kDate = "%Y-%m-%d";
+  // The parser alone would take `23-5-1`, spaces and `infinite-past`.
+  const std::string date = text.substr(0, std::size("2023-05-31") - 1);
+  absl::Time time;
+  return absl::ParseTime(kDate, date, &time, nullptr) &&
+         absl::FormatTime("%E4Y-%m-%d", time, absl::UTCTimeZone()) == date &&
+         (text == date ||
+          (IsMadeOf(text, "-:.+") && absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)));
 }
 
 class Checker {
@@ -124,6 +153,49 @@ class Checker {
     Require(status.ok(), "junit", std::string(status.message()));
   }
 
+  void CheckDirectory(const std::string& directory) {
+    const std::string folder = TidyPath(directory);
+    if (folder.empty()) return;
+    const absl::Status status = CheckRelativePath(folder);
+    Require(status.ok(), "directory",
+            absl::StrCat("directory must be a folder inside the source: ", status.message()));
+  }
+
+  void CheckVariables(const Pairs& variables) {
+    Require(variables.size() <= kMaxVariables, "env",
+            absl::StrCat("env takes up to ", kMaxVariables, " variables"));
+    for (const auto& [name, value] : variables) {
+      const std::string subject = "env cannot set " + Quoted(name);
+      Require(IsMadeOf(name, "_.-"), "env", subject + ", which is no name of a variable");
+      Require(!absl::StartsWith(name, "FIXRUNNER_"), "env",
+              subject + ": names that begin so are fixrunner's own");
+      Require(name.size() + value.size() <= kMaxVariableBytes && !absl::StrContains(value, '\0'),
+              "env", absl::StrCat(subject, " to a NUL, or to over ", kMaxVariableBytes, " bytes"));
+    }
+  }
+
+  void CheckToolchains(const Pairs& versions) {
+    Require(versions.size() <= kMaxToolchains, "toolchains",
+            absl::StrCat("toolchains takes up to ", kMaxToolchains, " versions"));
+    for (const auto& [name, version] : versions) {
+      Require(IsMadeOf(name, "") && IsMadeOf(version, ".-+_*<>=!~^,| ") &&
+                  name.size() + version.size() <= kMaxVersionBytes,
+              "toolchains",
+              absl::StrCat("a toolchain is a name and a version, such as python and 3.9, not ",
+                           Quoted(name), " and ", Quoted(version)));
+    }
+  }
+
+  // One that begins with a dash could reach a test command as an option.
+  void CheckSelection(const Strings& names) {
+    const auto is_bad = [](const std::string& name) {
+      return IsBlankOrHasNul(name) || name.front() == '-';
+    };
+    Require(names.size() <= kMaxSelected && std::ranges::none_of(names, is_bad), "only",
+            absl::StrCat("only takes up to ", kMaxSelected,
+                         " files, folders or ids, none empty or beginning with a dash"));
+  }
+
   std::vector<FieldProblem> Take() { return std::move(problems_); }
 
  private:
@@ -131,6 +203,20 @@ class Checker {
 };
 
 }  // namespace
+
+std::string TidyPath(absl::string_view path) {
+  const auto says_something = [](absl::string_view part) { return !part.empty() && part != "."; };
+  return absl::StrCat(absl::StartsWith(path, "/") ? "/" : "",
+                      absl::StrJoin(absl::StrSplit(path, '/', says_something), "/"));
+}
+
+v1::Timeouts TimeoutsOf(int seconds) {
+  v1::Timeouts timeouts;
+  timeouts.set_install(seconds);
+  timeouts.set_test(seconds);
+  timeouts.set_build(seconds);
+  return timeouts;
+}
 
 std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
   Checker checker;
@@ -149,6 +235,14 @@ std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
   checker.CheckGlobs(request.protect(), "protect");
   checker.CheckGlobs(request.allow(), "allow");
   checker.CheckJunit(request.junit());
+  checker.CheckDirectory(request.directory());
+  checker.CheckVariables(request.env());
+  checker.CheckToolchains(request.toolchains());
+  checker.Require(request.as_of().empty() || IsDateOrTime(request.as_of()), "asOf",
+                  "asOf must be a date such as 2023-05-31, or a time such as "
+                  "2023-05-31T12:00:00Z, not " +
+                      Quoted(request.as_of()));
+  checker.CheckSelection(request.only());
   return checker.Take();
 }
 

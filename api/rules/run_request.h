@@ -3,11 +3,21 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "fixrunner/v1/run.pb.h"
 
 namespace fixrunner {
 
 inline constexpr size_t kMaxInstructionBytes = 100'000;
+
+inline constexpr char kProjectFileName[] = "fixrunner.toml";
+inline constexpr char kImagesAreUnsupported[] = "is not supported yet, so it must be empty";
+
+// Without `.` parts, and doubled or final slashes. The root is empty.
+std::string TidyPath(absl::string_view path);
+
+// The same for each step.
+v1::Timeouts TimeoutsOf(int seconds);
 
 struct FieldProblem {
   // The top-level field, by its name in the REST API, such as `maxAttempts`.

@@ -111,11 +111,7 @@ absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
     ASSIGN_OR_RETURN(const auto runner, ParseChoice<v1::Runner>("--runner", *options.runner));
     request.set_runner(runner);
   }
-  if (options.timeout_seconds) {
-    request.mutable_timeouts()->set_install(*options.timeout_seconds);
-    request.mutable_timeouts()->set_test(*options.timeout_seconds);
-    request.mutable_timeouts()->set_build(*options.timeout_seconds);
-  }
+  if (options.timeout_seconds) *request.mutable_timeouts() = TimeoutsOf(*options.timeout_seconds);
   if (options.max_attempts) request.set_max_attempts(*options.max_attempts);
   if (options.confirm) request.set_confirm(*options.confirm);
   if (options.no_cache) request.set_cache(false);
@@ -127,9 +123,11 @@ absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
 }
 
 absl::Status InTermsOfFlags(const FieldProblem& problem) {
-  if (problem.field == "maxAttempts") {
-    return Invalid("--max-attempts", absl::StripPrefix(problem.message, problem.field));
+  if (problem.field == "maxAttempts" || problem.field == "asOf") {
+    return Invalid(problem.field == "asOf" ? "--as-of" : "--max-attempts",
+                   absl::StripPrefix(problem.message, problem.field));
   }
+  if (problem.field == "toolchains") return Invalid("--toolchain: ", problem.message);
   if (problem.field == "timeouts") return Invalid("--timeout: ", problem.message);
   if (problem.field == "junit" || problem.field == "engine") {
     return Invalid("--", problem.field, ": ", problem.message);

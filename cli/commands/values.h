@@ -15,8 +15,7 @@
 
 namespace fixrunner::cli {
 
-// Splits a command into words by a shell's rules for quotes and backslashes. Nothing is expanded,
-// and what only a shell could do, such as `&&`, `$VAR` or a leading `VAR=x`, is refused.
+// As in api/rules/command_line.h, with advice that can be pasted into a shell.
 absl::StatusOr<std::vector<std::string>> SplitCommand(absl::string_view flag,
                                                       absl::string_view command);
 

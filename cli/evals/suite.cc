@@ -2,7 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "api/json/reading.h"
+#include "api/json/project_keys.h"
 #include "api/rules/evaluation.h"
 #include "cli/evals/records.h"
 #include "common/relative_path.h"
@@ -17,7 +17,8 @@ using json::Value;
 
 constexpr absl::string_view kKeys[] = {
     "id",      "source",        "commands", "instruction", "referencePatch", "testPatch",
-    "targets", "mustStillPass", "protect",  "allow",       "junit"};
+    "targets", "mustStillPass", "protect",  "allow",       "junit",          "directory",
+    "env",     "toolchains",    "asOf",     "only"};
 
 // Other keys are the user's own, but hidden tests must not be lost to a slip in spelling.
 absl::Status CheckSpelling(const nlohmann::json& record) {
@@ -106,6 +107,8 @@ class SuiteReader {
                      PlanSource(source[source["url"] ? "url" : "path"].NonEmptyText(),
                                 ref && !ref.IsNull() ? std::optional(ref.Text()) : std::nullopt,
                                 base_, *task.mutable_source()));
+    json::ReadKeys(row, json::kEnvironmentKeys<v1::EvalTask>, task);
+    json::ReadKeys(row, json::kStepKeys<v1::EvalTask>, task);
     if (const Value commands = row["commands"]) {
       v1::Commands& own = *task.mutable_commands();
       RETURN_IF_ERROR(ReadCommand(commands, "install", &v1::Commands::mutable_install, own));
@@ -137,6 +140,7 @@ class SuiteReader {
     ASSIGN_OR_RETURN(const std::string url, FindRepository(row["repo"].NonEmptyText(), task.id()));
     task.mutable_source()->mutable_git()->set_url(url);
     task.mutable_source()->mutable_git()->set_ref(row["base_commit"].NonEmptyText());
+    json::ReadKeys(row, json::kEnvironmentKeys<v1::EvalTask>, task);
     if (const Value patch = row["patch"]; patch && !patch.Text().empty()) {
       task.set_reference_patch(patch.Text());
     }

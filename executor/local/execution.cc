@@ -2,6 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "common/status.h"
+#include "executor/machine/home_layout.h"
 #include "executor/process/command.h"
 #include "executor/proxy/install_proxy.h"
 
@@ -54,12 +55,12 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                                         .overlays = host.abilities.overlays.ok()});
   Command command = {.argv = std::move(plan.argv),
                      .environment = std::move(plan.environment),
-                     .directory = site.repo,
+                     .directory = site.repo / request.directory(),
                      .timeout_ms = request.timeout_ms(),
                      .limits = LimitsOf(host.settings),
                      .disk = &site.disk,
                      .prepare = site.prepare};
-  command.environment["PWD"] = site.repo;
+  EnterDirectory(site.repo, request.directory(), command.environment);
   command.environment["TMPDIR"] = host.sandboxed() ? kSandboxTmp : site.private_folder;
   for (const auto& [name, value] : request.environment()) command.environment[name] = value;
 

@@ -22,4 +22,18 @@ inline std::map<std::string, std::string> HomeVariables(const std::string& home,
           {"npm_config_prefix", home + "/.local"}};
 }
 
+// For a command that starts in `directory` of the repository. As in a package manager's scripts,
+// the programs of nearer folders come first.
+inline void EnterDirectory(const std::string& repo, const std::string& directory,
+                           std::map<std::string, std::string>& variables) {
+  variables["PWD"] = directory.empty() ? repo : absl::StrCat(repo, "/", directory);
+  std::string& path = variables["PATH"];
+  const size_t place = path.find(repo + "/node_modules/.bin:");
+  if (directory.empty() || place == std::string::npos) return;
+  for (size_t end = 0; end != std::string::npos;) {
+    end = directory.find('/', end + 1);
+    path.insert(place, absl::StrCat(repo, "/", directory.substr(0, end), "/node_modules/.bin:"));
+  }
+}
+
 }  // namespace fixrunner::executor

@@ -39,6 +39,7 @@ absl::Status CheckRequest(const v1::ExecuteRequest& request) {
   if (request.install_network() && request.agent_grants()) {
     return Invalid("a command cannot have both install_network and agent_grants");
   }
+  if (!request.directory().empty()) RETURN_IF_ERROR(CheckRelativePath(request.directory()));
   if (request.timeout_ms() <= 0) return Invalid("timeout_ms must be positive");
   return absl::OkStatus();
 }

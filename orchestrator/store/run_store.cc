@@ -41,6 +41,10 @@ v1::Run NewRun(const Job& job) {
   run.set_model(request.model());
   if (request.has_agent()) *run.mutable_agent() = request.agent();
   run.set_instruction(request.instruction());
+  run.set_directory(request.directory());
+  *run.mutable_env() = request.env();
+  run.set_as_of(request.as_of());
+  *run.mutable_only() = request.only();
   *run.mutable_updated_at() = *run.mutable_created_at() = TimestampNow();
   return run;
 }

@@ -35,7 +35,7 @@ absl::StatusOr<v1::ReleaseResponse> Workspace::Release(bool keep) {
 
 void Workspace::SetEnvironment(Variables variables) {
   for (auto& [name, value] : variables) {
-    absl::StrReplaceAll({{"${HOME}", info_.home_path()}}, &value);
+    absl::StrReplaceAll({{"${$}", "$"}, {"${HOME}", info_.home_path()}}, &value);
   }
   environment_ = std::move(variables);
 }
@@ -52,6 +52,7 @@ absl::StatusOr<v1::Exit> Workspace::Execute(const Command& command, const Output
   request.mutable_environment()->insert(environment_.begin(), environment_.end());
   request.set_timeout_ms(int64_t{command.timeout_seconds} * 1000);
   request.set_install_network(command.install_network);
+  request.set_directory(command.directory);
   request.set_agent_grants(command.agent_grants);
   ASSIGN_OR_RETURN(v1::Exit exit, executor_->Execute(request, sink, stop_));
   if (exit.outcome() == v1::OUTCOME_TIMED_OUT) {
@@ -68,7 +69,8 @@ absl::StatusOr<v1::CommandResult> Workspace::Run(const Command& command, Command
   };
   v1::CommandResult result;
   *result.mutable_argv() = command.argv.words();
-  result.set_cwd(info_.repo_path());
+  result.set_cwd(
+      absl::StrCat(info_.repo_path(), command.directory.empty() ? "" : "/", command.directory));
   result.set_runner(runner_);
   result.set_sandbox_id(info_.sandbox().id());
   *result.mutable_started_at() = TimestampNow();

@@ -23,6 +23,8 @@ struct Command {
   int timeout_seconds = 0;
   bool install_network = false;
   bool agent_grants = false;
+  // Where it starts. Empty: the source's root.
+  std::string directory;
 };
 
 // A workspace on the executor, released on destruction. Its calls fail as Executor's do.
@@ -37,7 +39,7 @@ class Workspace {
 
   // What every command in it gets.
   const Variables& environment() const { return environment_; }
-  // In a value, `${HOME}` stands for this workspace's.
+  // In a value, `${HOME}` stands for this workspace's, and `${$}` for a dollar sign.
   void SetEnvironment(Variables variables);
 
   // Makes its sandbox, if it has one, the one that the run names.

@@ -102,7 +102,7 @@ absl::Status GuestWorkspace::Execute(const v1::GuestRequest& request, Call& call
   const Command command = {
       .argv = {execute.argv().begin(), execute.argv().end()},
       .environment = EnvironmentOf(execute),
-      .directory = repo_,
+      .directory = repo_ / execute.directory(),
       .timeout_ms = execute.timeout_ms(),
       .limits = {limits.memory_mb(), limits.processes(), limits.disk_mb(), limits.output_mb()},
       .disk = &*disk_};
@@ -147,7 +147,7 @@ KeyValues GuestWorkspace::EnvironmentOf(const v1::ExecuteRequest& request) const
   for (const auto& [name, value] : HomeVariables(base_ / kHomeFolder, repo_, variables["PATH"])) {
     variables[name] = value;
   }
-  variables["PWD"] = repo_;
+  EnterDirectory(repo_, request.directory(), variables);
   variables["TMPDIR"] = temporary;
   if (request.install_network()) {
     // Downloads would only swell the snapshot.
