@@ -46,6 +46,9 @@ install_toolchains() {
   install_packages python3 python3-pip python3-venv
   install_unless_on_path go golang-go
   install_unless_on_path cargo cargo-web
+  install_unless_on_path javac default-jdk-headless
+  install_unless_on_path mvn maven
+  install_packages make perl
 }
 
 # install_venv FOLDER REQUIREMENTS

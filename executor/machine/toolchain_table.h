@@ -69,5 +69,6 @@ ToolchainRow NodeToolchain();
 ToolchainRow PythonToolchain();
 ToolchainRow GoToolchain();
 ToolchainRow RustToolchain();
+ToolchainRow JavaToolchain();
 
 }  // namespace fixrunner::executor

@@ -52,6 +52,8 @@ struct Probe {
   TestSelection selection;
   // Starts as the test command. It is changed only where no hook can make the selection.
   std::vector<std::string> argv;
+  // The install saw the repository at another path, as it does without a sandbox.
+  bool has_moved = false;
 
   // Exists when the command starts. What is in it when the command ends is read back.
   std::string ReportFolder() const { return scratch_path + "/reports"; }
@@ -67,6 +69,8 @@ struct ReportFiles {
   Tree reports;
   // What Project::junit names, by paths from the root.
   Tree junit;
+  // Those that this execution wrote and Framework::IsReport accepts, by paths from the root.
+  Tree written;
 };
 
 // Reads the results of one execution. All that it is given comes from untrusted code.
@@ -101,6 +105,10 @@ class Framework {
 
   // Per-test results of the probe's selection, with the console output still readable.
   virtual void Instrument(const Project& /*project*/, Probe& /*probe*/) const {}
+  // Whether the framework leaves results at this path of the repository.
+  virtual bool IsReport(const Project& /*project*/, absl::string_view /*path*/) const {
+    return false;
+  }
   virtual ReportSource Source() const { return ReportSource::kHook; }
   // May be null. The arguments outlive the reader.
   virtual std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/,

@@ -1,5 +1,7 @@
 #include "orchestrator/runs/test_execution.h"
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "common/status.h"
@@ -24,7 +26,33 @@ Change RemovalOfOldReports(const Project& project) {
   return removal;
 }
 
-absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project& project) {
+// Only what the command itself wrote, so that no report of the repository, of its install or of a
+// patch counts.
+absl::StatusOr<Tree> ReadWrittenReports(Workspace& workspace, const Project& project,
+                                        const std::set<std::string>& touched) {
+  const std::vector<const Framework*> frameworks = FrameworksOf(project);
+  std::set<absl::string_view> paths;
+  std::set<std::string> places;
+  for (const std::string& path : touched) {
+    const auto reads = [&](const Framework* one) { return one->IsReport(project, path); };
+    if (std::ranges::none_of(frameworks, reads)) continue;
+    paths.insert(path);
+    places.insert(path.substr(0, path.rfind('/')));
+  }
+  Tree written;
+  int64_t room = kMaxReportBytes;
+  for (const std::string& place : places) {
+    ASSIGN_OR_RETURN(const Tree files, workspace.Read(v1::AREA_REPO, place, room));
+    for (const auto& [path, file] : files) {
+      if (paths.contains(path) && written.emplace(path, file).second) room -= file.content().size();
+    }
+    if (room <= 0) return absl::OutOfRangeError("the reports are too large");
+  }
+  return written;
+}
+
+absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project& project,
+                                            const std::set<std::string>& touched) {
   constexpr absl::string_view kFolder = "reports";
   ReportFiles files;
   ASSIGN_OR_RETURN(const Tree reports,
@@ -35,6 +63,7 @@ absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project&
   if (!project.junit.empty()) {
     ASSIGN_OR_RETURN(files.junit, workspace.Read(v1::AREA_REPO, project.junit, kMaxReportBytes));
   }
+  ASSIGN_OR_RETURN(files.written, ReadWrittenReports(workspace, project, touched));
   return files;
 }
 
@@ -60,11 +89,13 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
                                          Command command, TestSelection selection,
                                          std::optional<ReportSource> source, CommandLog& log) {
   auto& words = *command.argv.mutable_words();
-  ReportCollector collector(project, {.repo_path = workspace.info().repo_path(),
-                                      .scratch_path = workspace.info().scratch_path(),
-                                      .environment = workspace.environment(),
-                                      .selection = std::move(selection),
-                                      .argv = {words.begin(), words.end()}});
+  ReportCollector collector(project,
+                            {.repo_path = workspace.info().repo_path(),
+                             .scratch_path = workspace.info().scratch_path(),
+                             .environment = workspace.environment(),
+                             .selection = std::move(selection),
+                             .argv = {words.begin(), words.end()},
+                             .has_moved = workspace.info().isolation() == v1::ISOLATION_NONE});
   words.Assign(collector.probe().argv.begin(), collector.probe().argv.end());
   command.environment = collector.probe().environment;
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_SCRATCH, collector.probe().files));
@@ -78,7 +109,7 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
   outcome.run.exit = outcome.command.exit();
   ASSIGN_OR_RETURN(outcome.touched, workspace.ListTouched());
 
-  const absl::StatusOr<ReportFiles> files = ReadReportFiles(workspace, project);
+  const absl::StatusOr<ReportFiles> files = ReadReportFiles(workspace, project, outcome.touched);
   if (absl::IsOutOfRange(files.status())) {
     outcome.run.report.expected = true;  // Too large to read, so it proves nothing.
     return outcome;

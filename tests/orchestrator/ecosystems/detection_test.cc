@@ -72,7 +72,7 @@ TEST(DetectTest, AGuessGivesWayOnlyToALaterEcosystem) {
 }
 
 TEST(DetectTest, ListsTheKindsThatItKnows) {
-  EXPECT_EQ(RecognisedKinds(), "npm, pnpm, yarn, Python, Go and Cargo");
+  EXPECT_EQ(RecognisedKinds(), "npm, pnpm, yarn, Python, Go, Cargo, Maven, Gradle and CMake");
 }
 
 TEST(DetectNodeTest, FindsOnlyTheScriptsThatExist) {
