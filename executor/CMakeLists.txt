@@ -1,4 +1,4 @@
-foreach(folder backend proxy machine files storage launcher process interpreter service toolchains/kit)
+foreach(folder backend proxy machine files storage launcher process toolchains interpreter service)
   add_subdirectory(${folder})
 endforeach()
 

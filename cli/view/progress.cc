@@ -21,6 +21,10 @@ std::string Progress::Take(const v1::RunEvent& event) {
 }
 
 std::string Progress::TakeStatus(const v1::RunEvent::StatusChange& change) {
+  if (change.status() == v1::RUN_STATUS_RUNNING && !change.message().empty()) {
+    activity_ = "preparing";
+    return style_.Paint(Tone::kQuiet, "  " + PrintableLine(change.message())) + "\n";
+  }
   if (change.status() != v1::RUN_STATUS_QUEUED) {
     activity_ = change.status() == v1::RUN_STATUS_RUNNING ? "preparing" : "";
     return "";

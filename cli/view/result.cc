@@ -121,6 +121,12 @@ std::string Notes(const v1::Run& run, Style style) {
          absl::StrCat(PrintableLine(run.model()), ": ", UsageText(run.usage()), "; ",
                       ShowHint(run, "--transcript")));
   }
+  for (const v1::Toolchain& toolchain : run.toolchains()) {
+    note("Toolchain", false,
+         PrintableLine(absl::StrCat(toolchain.name(), toolchain.version().empty() ? "" : " ",
+                                    toolchain.version(), toolchain.fetched() ? ", fetched: " : ": ",
+                                    toolchain.reason())));
+  }
   if (run.isolation() == v1::ISOLATION_NONE) {
     note("Isolation", true, "none: the repository's code ran outside any sandbox");
   }

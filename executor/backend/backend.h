@@ -56,6 +56,16 @@ class BackgroundProcess {
   virtual v1::Exit AwaitEnd() = 0;
 };
 
+// Told what is being downloaded.
+using FetchObserver = std::function<void(const std::string&)>;
+
+struct ChosenToolchains {
+  // All but the lease.
+  v1::ToolchainChoice choice;
+  // Those that were fetched.
+  std::vector<SnapshotHold> holds;
+};
+
 // Serves one call at a time. Destroying it removes it, and is quick however large it is.
 class Workspace {
  public:
@@ -99,6 +109,10 @@ class Backend {
   // All but `runner`.
   virtual v1::RunnerDescription Describe(const v1::DescribeRequest& request) = 0;
   virtual std::vector<v1::Finding> Diagnose() = 0;
+  // With no observer, it uses no network.
+  virtual absl::StatusOr<ChosenToolchains> ChooseToolchains(
+      const v1::ChooseToolchainsRequest& request, const FetchObserver& on_fetch,
+      const std::stop_token& stop) = 0;
   // An empty workspace if `snapshot` is null.
   virtual absl::StatusOr<std::unique_ptr<Workspace>> Create(const v1::Placement& placement,
                                                             SnapshotHold snapshot,

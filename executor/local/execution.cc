@@ -52,7 +52,8 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                                         .network = network,
                                         .sandboxed = host.sandboxed(),
                                         .is_agent = request.agent_grants(),
-                                        .overlays = host.abilities.overlays.ok()});
+                                        .overlays = host.abilities.overlays.ok(),
+                                        .toolchains = host.toolchains.additions});
   Command command = {.argv = std::move(plan.argv),
                      .environment = std::move(plan.environment),
                      .directory = site.repo / request.directory(),

@@ -20,10 +20,13 @@ class LocalBackend final : public Backend {
         devices_(std::move(devices)),
         machine_(settings, CurrentEnvironment()),
         storage_(storage),
-        abilities_(std::async(std::launch::async, [this] {
-          return ProbeAbilities(settings_, machine_, storage_.root,
-                                [this] { return stopping_.load(); });
-        })) {}
+        abilities_(std::async(std::launch::async,
+                              [this] {
+                                return ProbeAbilities(settings_, machine_, storage_.root,
+                                                      [this] { return stopping_.load(); });
+                              })),
+        toolchains_(settings, CurrentEnvironment(), machine_, storage,
+                    [this] { return Host().sandboxed(); }) {}
 
   ~LocalBackend() override {
     stopping_ = true;
@@ -44,23 +47,31 @@ class LocalBackend final : public Backend {
   }
 
   std::vector<v1::Finding> Diagnose() override {
+    auto toolchains = std::async([this] { return toolchains_.Diagnose(); });
     std::vector<v1::Finding> findings = DescribeAbilities(abilities_.get(), settings_, devices_);
     findings.push_back(DescribeDisk(storage_.root.path(), storage_.snapshots.Bytes(), settings_));
     for (v1::Finding& finding : machine_.Diagnose()) findings.push_back(std::move(finding));
+    for (v1::Finding& finding : toolchains.get()) findings.push_back(std::move(finding));
     return findings;
+  }
+
+  absl::StatusOr<ChosenToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
+                                                    const FetchObserver& on_fetch,
+                                                    const std::stop_token& stop) override {
+    return toolchains_.Choose(request, on_fetch, stop);
   }
 
   absl::StatusOr<std::unique_ptr<Workspace>> Create(const v1::Placement& placement,
                                                     SnapshotHold snapshot,
                                                     const std::stop_token&) override {
-    RETURN_IF_ERROR(CheckPlacement(placement));
-    return LocalWorkspace::Create(Host(), std::move(snapshot));
+    ASSIGN_OR_RETURN(const LocalHost host, HostFor(placement));
+    return LocalWorkspace::Create(host, std::move(snapshot));
   }
 
   absl::StatusOr<SnapshotHold> Find(const v1::LeaseSnapshotRequest& request,
                                     const std::stop_token&) override {
-    RETURN_IF_ERROR(CheckPlacement(request.placement()));
-    return storage_.snapshots.Find(Host().scope(), request.key());
+    ASSIGN_OR_RETURN(const LocalHost host, HostFor(request.placement()));
+    return storage_.snapshots.Find(host.scope(), request.key());
   }
 
  private:
@@ -69,11 +80,13 @@ class LocalBackend final : public Backend {
     return {settings_, machine_, abilities_.get(), storage_.root, storage_.snapshots};
   }
 
-  absl::Status CheckPlacement(const v1::Placement& placement) const {
-    const LocalHost host = Host();
+  absl::StatusOr<LocalHost> HostFor(const v1::Placement& placement) {
+    LocalHost host = Host();
     const std::string refusal = RefusalOf(host.abilities, settings_);
-    if (refusal.empty() || (placement.trusted() && !host.sandboxed())) return absl::OkStatus();
-    return FailedPrecondition(refusal);
+    if (!refusal.empty() && (!placement.trusted() || host.sandboxed()))
+      return FailedPrecondition(refusal);
+    ASSIGN_OR_RETURN(host.toolchains, toolchains_.Activate(placement));
+    return host;
   }
 
   const Settings& settings_;
@@ -82,6 +95,7 @@ class LocalBackend final : public Backend {
   const Storage storage_;
   std::atomic<bool> stopping_ = false;
   const std::shared_future<Abilities> abilities_;
+  ToolchainProvider toolchains_;
 };
 
 }  // namespace

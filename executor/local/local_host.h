@@ -2,6 +2,7 @@
 
 #include "executor/local/abilities.h"
 #include "executor/storage/snapshot_store.h"
+#include "executor/toolchains/provider.h"
 
 namespace fixrunner::executor {
 
@@ -12,6 +13,8 @@ struct LocalHost {
   const Abilities& abilities;
   WorkspaceRoot& root;
   SnapshotStore& snapshots;
+  // These are one workspace's own.
+  ActiveToolchains toolchains;
 
   bool sandboxed() const { return abilities.sandbox.ok(); }
   bool forks_by_overlay() const {
@@ -20,7 +23,7 @@ struct LocalHost {
   // What plain spawn made holds paths under this root, which are of no use under another.
   SnapshotScope scope() const {
     return {v1::RUNNER_LOCAL, sandboxed() ? "sandbox" : root.path().native(),
-            machine.Fingerprint()};
+            machine.Fingerprint() + toolchains.fingerprint};
   }
 };
 

@@ -107,8 +107,9 @@ struct Machine::Parts {
         agent_proxy_options(AgentProxyOptions(settings, registries.upstream)) {}
 
   KeyValues HomeEnvironment(const CommandSite& site) const {
-    const std::vector<std::string> folders(toolchains.search_path().begin(),
-                                           toolchains.search_path().end());
+    std::vector<std::string> folders(site.toolchains.search_path.begin(),
+                                     site.toolchains.search_path.end());
+    folders.insert(folders.end(), toolchains.search_path().begin(), toolchains.search_path().end());
     KeyValues variables = HomeVariables(site.home, site.repo, absl::StrJoin(folders, ":"));
     // Last, so that an agent's own Python does not stand in for the project's.
     for (const fs::path path : site.is_agent ? agent_paths : std::vector<std::string>()) {
@@ -155,8 +156,10 @@ CommandPlan Machine::Plan(const CommandSite& site) const {
   Add(parts_->toolchains.environment(), plan.environment);
   Add(parts_->registries.environment, plan.environment);
   Add(parts_->NetworkEnvironment(site), plan.environment);
+  Add(site.toolchains.environment, plan.environment);
   if (site.sandboxed) {
     plan.mounts = site.is_agent ? parts_->agent_mounts : parts_->mounts;
+    std::ranges::copy(site.toolchains.mounts, std::back_inserter(plan.mounts));
     for (Mount& file : IdentityFiles(site)) {
       if (!parts_->view.Reaches(file.path)) plan.mounts.push_back(std::move(file));
     }
@@ -187,6 +190,17 @@ bool Machine::Finds(absl::string_view program, bool sandboxed) const {
   return runs(KitFolder() / "bin" / name) ||
          std::ranges::any_of(parts_->toolchains.search_path(),
                              [&](const fs::path& folder) { return runs(folder / name); });
+}
+
+const Toolchains& Machine::toolchains() const { return parts_->toolchains; }
+
+std::vector<Mount> Machine::MountsFor(const fs::path& program) const {
+  View view = parts_->view;
+  parts_->toolchains.ShowProgram(program, view);
+  std::vector<Mount> mounts = view.Mounts();
+  std::erase_if(mounts,
+                [&](const Mount& one) { return std::ranges::count(parts_->mounts, one) > 0; });
+  return mounts;
 }
 
 std::string Machine::Fingerprint() const {

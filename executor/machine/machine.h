@@ -25,6 +25,16 @@ enum class CommandNetwork {
   kAgent,
 };
 
+class Toolchains;
+
+// What commands get in place of the machine's default toolchains.
+struct ToolchainAdditions {
+  // Before the machine's PATH.
+  std::vector<std::filesystem::path> search_path;
+  KeyValues environment;
+  std::vector<Mount> mounts;
+};
+
 // A command, and where it is to run. Paths are as the command sees them.
 struct CommandSite {
   std::vector<std::string> argv;
@@ -41,6 +51,7 @@ struct CommandSite {
   // Without them, npm, Yarn and pip start with empty caches. By plain spawn, which can write
   // anywhere, they use the machine's own.
   bool overlays = true;
+  ToolchainAdditions toolchains;
 };
 
 struct CommandPlan {
@@ -75,6 +86,10 @@ class Machine {
   // Whether a command would find the program among the machine's. True for a relative path with a
   // slash, which only a workspace can answer.
   bool Finds(absl::string_view program, bool sandboxed) const;
+
+  const Toolchains& toolchains() const;
+  // What a sandbox needs, besides its usual mounts, to run a program that is not on PATH.
+  std::vector<Mount> MountsFor(const std::filesystem::path& program) const;
 
   // For snapshot keys: the registry settings as they were read, and the toolchains as they are now.
   // Costs a few dozen stat calls.

@@ -38,7 +38,11 @@ class CapacityService final : public v1::Capacity::Service {
     const absl::StatusOr<Backend*> backend = runners_.BackendOf(request->placement().runner());
     if (!backend.ok()) return ToGrpc(backend.status());
     const StopWhen cancel([context] { return context->IsCancelled(); });
-    const auto snapshot = (*backend)->Find(*request, cancel.token());
+    const auto chosen = (*backend)->ChooseToolchains(request->toolchains(), {}, cancel.token());
+    if (!chosen.ok() || !chosen->choice.failure().empty()) return ToGrpc(chosen.status());
+    v1::LeaseSnapshotRequest placed = *request;
+    placed.mutable_placement()->mutable_toolchains()->MergeFrom(chosen->choice.toolchains());
+    const auto snapshot = (*backend)->Find(placed, cancel.token());
     response->set_holds(snapshot.ok() && *snapshot != nullptr);
     return ToGrpc(snapshot.status());
   }

@@ -56,6 +56,29 @@ class ExecutorService final : public v1::Executor::Service {
     });
   }
 
+  grpc::Status ChooseToolchains(ServerContext* context, const v1::ChooseToolchainsRequest* request,
+                                ServerWriter<v1::ChooseToolchainsResponse>* writer) override {
+    return Answer(context, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(Backend* const backend, runners_.BackendOf(request->runner()));
+      const StopWhen cancel([context] { return context->IsCancelled(); });
+      v1::ChooseToolchainsResponse message;
+      const auto on_fetch = [&](const std::string& what) {
+        spdlog::info("fetching {}", what);
+        message.set_fetching(what);
+        writer->Write(message);
+      };
+      ASSIGN_OR_RETURN(ChosenToolchains chosen,
+                       backend->ChooseToolchains(*request, on_fetch, cancel.token()));
+      if (!chosen.holds.empty()) {
+        ASSIGN_OR_RETURN(*chosen.choice.mutable_lease(),
+                         Grant(*context, {.toolchains = std::move(chosen.holds)}));
+      }
+      *message.mutable_choice() = std::move(chosen.choice);
+      writer->WriteLast(message, {});
+      return absl::OkStatus();
+    });
+  }
+
   grpc::Status CreateWorkspace(ServerContext* context, const v1::CreateWorkspaceRequest* request,
                                v1::CreateWorkspaceResponse* response) override {
     return Answer(context, [&]() -> absl::Status {

@@ -20,10 +20,11 @@ class Leases {
   struct Entry;
 
  public:
-  // One of the two is set.
+  // One of the three is set.
   struct Held {
     std::unique_ptr<Workspace> workspace;
     SnapshotHold snapshot;
+    std::vector<SnapshotHold> toolchains;
   };
 
   // One call's sole use of a workspace.

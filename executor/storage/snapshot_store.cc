@@ -105,6 +105,17 @@ SnapshotHold SnapshotStore::Find(const SnapshotScope& scope, const std::string& 
   return HoldOf(scope.runner, found->first);
 }
 
+std::vector<std::string> SnapshotStore::KeysInNotes(const SnapshotScope& scope,
+                                                    const std::string& start) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> keys;
+  for (const auto& [name, entry] : entries_) {
+    const std::string& note = entry.record.note;
+    if (note.starts_with(start) && entry.record.key == FullKey(scope, note)) keys.push_back(note);
+  }
+  return keys;
+}
+
 v1::PruneResponse SnapshotStore::Prune(absl::Time cutoff) {
   measurer_.CatchUp();
   const std::lock_guard lock(mutex_);

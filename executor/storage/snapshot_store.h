@@ -47,6 +47,8 @@ class SnapshotStore {
       const std::function<absl::Status(const std::filesystem::path&)>& fill);
   // Null on a miss.
   SnapshotHold Find(const SnapshotScope& scope, const std::string& key);
+  // For snapshots whose note is their key: the keys in this scope that begin with `start`.
+  std::vector<std::string> KeysInNotes(const SnapshotScope& scope, const std::string& start);
 
   // Removes those that were last used before `cutoff` and can go. Sets `snapshots` and `bytes`.
   v1::PruneResponse Prune(absl::Time cutoff);

@@ -53,6 +53,20 @@ class TensorlakeBackend final : public Backend {
 
   std::vector<v1::Finding> Diagnose() override { return {CheckService()}; }
 
+  absl::StatusOr<ChosenToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
+                                                    const FetchObserver&,
+                                                    const std::stop_token&) override {
+    ChosenToolchains chosen;
+    std::set<std::string> told;
+    for (const v1::ToolchainNeed& need : request.needs()) {
+      if (need.version().empty() || !told.insert(need.name()).second) continue;
+      chosen.choice.add_warnings(absl::StrCat(need.origin(), " asks for ", need.name(), " ",
+                                              need.version(),
+                                              ", but on Tensorlake a run gets the image's."));
+    }
+    return chosen;
+  }
+
   absl::StatusOr<std::unique_ptr<Workspace>> Create(const v1::Placement& placement,
                                                     SnapshotHold snapshot,
                                                     const std::stop_token& stop) override {

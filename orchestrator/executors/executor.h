@@ -24,6 +24,9 @@ class Executor {
   virtual const std::string& address() const = 0;
 
   virtual absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request) = 0;
+  virtual absl::StatusOr<v1::ToolchainChoice> ChooseToolchains(
+      const v1::ChooseToolchainsRequest& request,
+      const std::function<void(const std::string&)>& on_fetch, std::stop_token stop) = 0;
   virtual absl::StatusOr<v1::CreateWorkspaceResponse> CreateWorkspace(
       const v1::CreateWorkspaceRequest& request, std::stop_token stop) = 0;
   virtual absl::Status Upload(const std::string& workspace_id, v1::Area area, const Change& files,

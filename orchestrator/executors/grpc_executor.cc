@@ -14,6 +14,9 @@ namespace {
 
 using Stub = v1::Executor::Stub;
 
+// The executor has a limit of its own for each download.
+constexpr absl::Duration kDownloadsLimit = absl::Hours(3);
+
 class GrpcExecutor final : public Executor {
  public:
   explicit GrpcExecutor(const Endpoint& endpoint)
@@ -28,6 +31,27 @@ class GrpcExecutor final : public Executor {
 
   absl::StatusOr<v1::DescribeResponse> Describe(const v1::DescribeRequest& request) override {
     return Call(endpoint_.token(), {}).Unary(*stub_, &Stub::Describe, request);
+  }
+
+  absl::StatusOr<v1::ToolchainChoice> ChooseToolchains(
+      const v1::ChooseToolchainsRequest& request,
+      const std::function<void(const std::string&)>& on_fetch, std::stop_token stop) override {
+    v1::ReleaseRequest undo;
+    undo.set_lease_id(RandomHex(kLeaseIdBytes));
+    Call call(endpoint_.token(), stop, kDownloadsLimit);
+    call.context()->AddMetadata(kLeaseIdHeader, undo.lease_id());
+    const auto stream = stub_->ChooseToolchains(call.context(), request);
+    v1::ToolchainChoice choice;
+    for (v1::ChooseToolchainsResponse response; stream->Read(&response);) {
+      if (response.has_fetching()) on_fetch(response.fetching());
+      if (response.has_choice()) choice = response.choice();
+    }
+    const absl::Status ended = call.Outcome(stream->Finish());
+    if (absl::IsCancelled(ended)) Release(undo).IgnoreError();
+    // An executor of an earlier release has only the machine's.
+    if (!absl::IsUnimplemented(ended)) RETURN_IF_ERROR(ended);
+    if (choice.has_lease()) renewer_.Add(choice.lease());
+    return choice;
   }
 
   absl::StatusOr<v1::CreateWorkspaceResponse> CreateWorkspace(

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/strings/str_cat.h"
+#include "orchestrator/runs/toolchain_choice.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -41,15 +42,23 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
   placement.set_runner(task.request().runner());
   placement.set_trusted(task.trusted());
   placement.set_label(id);
+  const v1::ChooseToolchainsRequest needed = ToolchainsNeeded(task, hidden->tree());
   const auto first_snapshot = [&] {
     v1::LeaseSnapshotRequest snapshot;
     *snapshot.mutable_placement() = placement;
+    *snapshot.mutable_toolchains() = needed;
     snapshot.set_key(FirstSnapshotKey(hidden->tree(), task.request()));
     return snapshot;
   };
   ASSIGN_OR_RETURN(const ExecutorPool::Slot executor,
                    take_slot_({first_snapshot, job.run.has_evaluation()}, stop));
   spdlog::info("placed on {}", executor->address());
+  ASSIGN_OR_RETURN(const RunToolchains toolchains,
+                   ChooseToolchains(needed, *executor, store_, id, stop));
+  if (!toolchains.choice.failure().empty()) {
+    return Conclusion{v1::VERDICT_INSTALL_FAILED, toolchains.choice.failure()};
+  }
+  *placement.mutable_toolchains() = toolchains.choice.toolchains();
 
   const auto on_isolation = [&](v1::Isolation isolation) {
     return store_.Amend(id, [&](v1::Run& run) { run.set_isolation(isolation); });

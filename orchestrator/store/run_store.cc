@@ -196,6 +196,7 @@ absl::Status RunStore::Requeue(const std::string& id, absl::string_view reason,
     SetCandidate(db, id, 0);
     run.clear_isolation();
     run.clear_warnings();
+    run.clear_toolchains();
     if (counts_as_restart) run.set_restarts(run.restarts() + 1);
     MoveTo(db, run, v1::RUN_STATUS_QUEUED, reason);
     return absl::OkStatus();
@@ -232,6 +233,13 @@ absl::Status RunStore::Finish(const std::string& id, const Conclusion& conclusio
 
 absl::Status RunStore::PutAttempt(const std::string& id, const v1::Attempt& attempt) {
   return WriteEvent(id, [&](SQLite::Database& db) { SaveAttempt(db, id, attempt); });
+}
+
+absl::Status RunStore::AddActivity(const std::string& id, absl::string_view activity) {
+  v1::RunEvent event;
+  event.mutable_status()->set_status(v1::RUN_STATUS_RUNNING);
+  event.mutable_status()->set_message(ToValidUtf8(activity));
+  return WriteEvent(id, [&](SQLite::Database& db) { rows::AppendEvent(db, id, event); });
 }
 
 absl::Status RunStore::PutTests(const std::string& id, int attempt,

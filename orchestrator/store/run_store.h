@@ -107,6 +107,8 @@ class RunStore {
   // Leaves its change as it is.
   absl::Status UpdateCandidate(const std::string& id, const Candidate& candidate);
   absl::Status AddOutput(const std::string& id, const v1::RunEvent::Output& output);
+  // Tells of what a running run does outside any attempt, in a status event.
+  absl::Status AddActivity(const std::string& id, absl::string_view activity);
   // Also adds its usage to the run's.
   absl::Status AddTranscriptEntry(const std::string& id, const v1::TranscriptEntry& entry);
   // For the fields that no event tells of: isolation, warnings and the kept workspace.

@@ -10,4 +10,8 @@ add_custom_command(
           --only-binary :all: --target ${kit} --requirement ${CMAKE_CURRENT_SOURCE_DIR}/requirements.txt
   DEPENDS requirements.txt
   COMMENT "Fetching uv and the conda client")
-add_custom_target(kit ALL DEPENDS ${kit}/bin/uv)
+add_custom_command(
+  OUTPUT ${kit}/conda_client.py
+  COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/conda_client.py ${kit}
+  DEPENDS conda_client.py ${kit}/bin/uv)
+add_custom_target(kit ALL DEPENDS ${kit}/conda_client.py)

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/go/toolchain_pins.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -63,6 +64,7 @@ const RegisterEcosystem kGo({
     .test_programs = "^go$",
     .detect = DetectGo,
     .install_needs = NeedsOfGo,
+    .toolchains = GoToolchains,
     .detection_order = 20,
     .listing_order = 30,
     .import_keywords = {"import"},

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/lenient_json.h"
 #include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/node/toolchain_pins.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -207,6 +208,7 @@ const RegisterEcosystem kNode({
     .test_programs = "^(npm|npx|node|pnpm|yarn)$",
     .detect = DetectNode,
     .install_needs = NeedsOfNode,
+    .toolchains = NodeToolchains,
     .detection_order = 10,
     .listing_order = 10,
     .test_settings = {"package.json"},

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "orchestrator/ecosystems/ecosystem.h"
 #include "orchestrator/ecosystems/python/pip.h"
+#include "orchestrator/ecosystems/python/toolchain_pins.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -178,6 +179,7 @@ const RegisterEcosystem kPython({
         [](const InstallRequest& request, InstallSetup& setup) {
           setup.environment.merge(VersionInPlaceOfGit(request.tree));
         },
+    .toolchains = PythonToolchains,
     .detection_order = 30,
     .listing_order = 20,
     .test_settings = {"pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini",

@@ -1,4 +1,5 @@
 #include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/rust/toolchain_pins.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -43,6 +44,7 @@ const RegisterEcosystem kRust({
     .test_programs = "^cargo$",
     .detect = DetectCargo,
     .install_needs = NeedsOfCargo,
+    .toolchains = RustToolchains,
     .detection_order = 40,
     .listing_order = 40,
     .import_keywords = {"use"},

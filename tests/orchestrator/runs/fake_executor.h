@@ -39,6 +39,12 @@ class FakeExecutor final : public Executor {
     return v1::DescribeResponse();
   }
 
+  absl::StatusOr<v1::ToolchainChoice> ChooseToolchains(
+      const v1::ChooseToolchainsRequest&, const std::function<void(const std::string&)>&,
+      std::stop_token) override {
+    return v1::ToolchainChoice();
+  }
+
   absl::StatusOr<v1::CreateWorkspaceResponse> CreateWorkspace(
       const v1::CreateWorkspaceRequest& request, std::stop_token) override {
     const std::string& snapshot = request.snapshot_lease_id();

@@ -1,0 +1,236 @@
+#include "executor/toolchains/channel.h"
+
+#include <re2/re2.h>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "common/http/url.h"
+#include "common/status.h"
+#include "common/subprocess.h"
+#include "common/text.h"
+#include "executor/machine/host_files.h"
+
+namespace fixrunner::executor {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kListKey[] = "the list of versions";
+constexpr absl::Duration kListLife = absl::Hours(24);
+constexpr absl::Duration kFetchTimeout = absl::Minutes(20);
+constexpr size_t kMaxCauseBytes = 240;
+
+absl::StatusOr<std::unique_lock<std::timed_mutex>> AwaitTurn(std::timed_mutex& mutex,
+                                                             const std::stop_token& stop) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  // ThreadSanitizer does not know the wait on a steady clock.
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50))) {
+    if (stop.stop_requested()) return ClientLeft();
+  }
+  return lock;
+}
+
+Channel::Catalog ParseListing(absl::string_view listing) {
+  Channel::Catalog catalog;
+  for (const absl::string_view line : absl::StrSplit(listing, '\n')) {
+    const std::vector<std::string> words = absl::StrSplit(line, ' ');
+    int64_t seconds = 0;
+    if (words.size() != 3 || !IsStable(words[1]) || !absl::SimpleAtoi(words[2], &seconds)) continue;
+    for (const ToolchainKind& kind : ToolchainKinds()) {
+      if (kind.package != words[0]) continue;
+      catalog[kind.name].push_back({words[1], absl::FromUnixSeconds(seconds)});
+    }
+  }
+  return catalog;
+}
+
+// The client gives a chain of causes, of which the last is the root.
+std::string RootCause(absl::string_view message) {
+  const std::vector<absl::string_view> causes = absl::StrSplit(message, "Caused by: ");
+  const std::vector<absl::string_view> words =
+      absl::StrSplit(causes.back(), absl::ByAnyChar(" \n"), absl::SkipEmpty());
+  std::string cause = ToValidUtf8(absl::StrJoin(words, " "));
+  RE2::GlobalReplace(&cause, R"(://[^/@\s]*@)", "://");
+  return Shortened(cause, kMaxCauseBytes);
+}
+
+// The channel's packages bring their own lists of authorities, which lack any that the machine
+// adds.
+void TrustAsTheMachineDoes(const fs::path& prefix) {
+  constexpr std::pair<const char*, const char*> kStores[] = {
+      {"ssl/cacert.pem", "/etc/pki/tls/cert.pem"},
+      {"ssl/cacert.pem", "/etc/ssl/certs/ca-certificates.crt"},
+      {"lib/jvm/lib/security/cacerts", "/etc/ssl/certs/java/cacerts"},
+      {"lib/security/cacerts", "/etc/ssl/certs/java/cacerts"},
+      {"jre/lib/security/cacerts", "/etc/ssl/certs/java/cacerts"}};
+  for (const auto& [own, machines] : kStores) {
+    std::error_code error;
+    if (Exists(machines) && fs::remove(prefix / own, error)) {
+      fs::create_symlink(machines, prefix / own, error);
+    }
+  }
+}
+
+}  // namespace
+
+Channel::Channel(const Settings& settings, const Account& account, InstalledToolchains& installed,
+                 Storage storage, std::function<bool()> sandboxed)
+    : settings_(settings),
+      account_(account),
+      installed_(installed),
+      storage_(storage),
+      sandboxed_(std::move(sandboxed)) {
+  for (const ToolchainKind& kind : ToolchainKinds()) fetching_[kind.name];
+}
+
+std::string Channel::name() const {
+  std::string channel = WithoutCredentials(settings_.Text(Setting::kToolchainChannel));
+  RE2::Replace(&channel, "/t/[^/]+/", "/");
+  return channel;
+}
+
+absl::Status Channel::AllowsDownloads() const {
+  if (settings_.Text(Setting::kToolchainDownloads) != "off") return absl::OkStatus();
+  return FailedPrecondition("TOOLCHAIN_DOWNLOADS is off");
+}
+
+SnapshotScope Channel::Scope() const {
+  return {v1::RUNNER_LOCAL, sandboxed_() ? "sandbox" : storage_.root.path().native(),
+          "toolchains of " + name()};
+}
+
+absl::StatusOr<Channel::Catalog> Channel::List(absl::Duration timeout,
+                                               const std::stop_token& stop) {
+  RETURN_IF_ERROR(AllowsDownloads());
+  ASSIGN_OR_RETURN(const auto turn, AwaitTurn(listing_, stop));
+  const SnapshotHold last = storage_.snapshots.Find(Scope(), kListKey);
+  if (last != nullptr && absl::Now() < last->record.made + kListLife) {
+    return ParseListing(last->record.note);
+  }
+  std::vector<std::string> arguments = {"list"};
+  for (const ToolchainKind& kind : ToolchainKinds()) arguments.push_back(kind.package);
+  const absl::StatusOr<std::string> listing = RunClient(arguments, timeout, stop);
+  if (listing.ok()) {
+    RETURN_IF_ERROR(Remember(*listing));
+    return ParseListing(*listing);
+  }
+  if (stop.stop_requested()) return ClientLeft();
+  if (last != nullptr) return ParseListing(last->record.note);
+  return FailedPrecondition("TOOLCHAIN_CHANNEL (", name(),
+                            ") cannot be read: ", listing.status().message());
+}
+
+Channel::Catalog Channel::LastList() {
+  const SnapshotHold last = storage_.snapshots.Find(Scope(), kListKey);
+  return last == nullptr ? Catalog() : ParseListing(last->record.note);
+}
+
+void Channel::Strike(const ToolchainKind& kind, const std::string& version) {
+  const SnapshotHold last = storage_.snapshots.Find(Scope(), kListKey);
+  if (last == nullptr) return;
+  std::vector<absl::string_view> lines = absl::StrSplit(last->record.note, '\n');
+  const std::string start = absl::StrCat(kind.package, " ", version, " ");
+  std::erase_if(lines, [&](absl::string_view line) { return absl::StartsWith(line, start); });
+  // At worst the version is tried again.
+  Remember(absl::StrJoin(lines, "\n")).IgnoreError();
+}
+
+absl::Status Channel::Remember(const std::string& listing) {
+  v1::SnapshotRequest request;
+  request.set_key(kListKey);
+  request.set_note(listing);
+  return storage_.snapshots
+      .Add(Scope(), request, {.bytes = 0}, [](const fs::path&) { return absl::OkStatus(); })
+      .status();
+}
+
+std::vector<std::string> Channel::FetchedVersions(const ToolchainKind& kind) {
+  std::vector<std::string> versions;
+  for (const std::string& key : storage_.snapshots.KeysInNotes(Scope(), kind.name + " ")) {
+    versions.push_back(key.substr(kind.name.size() + 1));
+  }
+  return versions;
+}
+
+SnapshotHold Channel::Find(const ToolchainKind& kind, const std::string& version) {
+  return storage_.snapshots.Find(Scope(), absl::StrCat(kind.name, " ", version));
+}
+
+fs::path Channel::SeenAt(const ToolchainKind& kind, const std::string& version,
+                         const fs::path& files) const {
+  return sandboxed_() ? fs::path(absl::StrCat("/toolchains/", kind.name, "-", version)) : files;
+}
+
+absl::StatusOr<SnapshotHold> Channel::Fetch(const ToolchainKind& kind, const std::string& version,
+                                            const std::stop_token& stop) {
+  RETURN_IF_ERROR(AllowsDownloads());
+  ASSIGN_OR_RETURN(const auto turn, AwaitTurn(fetching_.at(kind.name), stop));
+  if (SnapshotHold fetched = Find(kind, version)) return fetched;
+
+  v1::SnapshotRequest request;
+  request.set_key(absl::StrCat(kind.name, " ", version));
+  request.set_note(request.key());
+  const auto fill = [&](const fs::path& files) -> absl::Status {
+    std::vector<std::string> arguments = {"install", files, SeenAt(kind, version, files),
+                                          kind.alone ? kind.package : "",
+                                          absl::StrCat(kind.package, "==", version)};
+    arguments.insert(arguments.end(), kind.companions.begin(), kind.companions.end());
+    RETURN_IF_ERROR(RunClient(arguments, kFetchTimeout, stop).status());
+    if (ProgramIn(files / "bin", kind).empty()) {
+      return FailedPrecondition("the package has no ", kind.programs.front());
+    }
+    TrustAsTheMachineDoes(files);
+    return absl::OkStatus();
+  };
+  absl::StatusOr<SnapshotHold> fetched = storage_.snapshots.Add(Scope(), request, {}, fill);
+  if (fetched.ok() || absl::IsCancelled(fetched.status())) return fetched;
+  return FailedPrecondition(version, " could not be fetched from ", name(), ": ",
+                            fetched.status().message());
+}
+
+absl::StatusOr<std::string> Channel::RunClient(const std::vector<std::string>& arguments,
+                                               absl::Duration timeout,
+                                               const std::stop_token& stop) {
+  const std::optional<Installation> python = installed_.Default(*KindNamed("python"));
+  const bool is_recent = python && Version::Of(python->version) >= Version::Of("3.10");
+  // Beside the snapshots, so that packages are linked into place rather than copied.
+  ASSIGN_OR_RETURN(const fs::path cache, storage_.root.NewFolder(storage_.root.live()));
+  const absl::Cleanup discard_cache = [&] { storage_.root.Discard(cache); };
+
+  ToolCall call{
+      .argv = {is_recent ? python->program : "/usr/bin/python3", "-EsB",
+               KitFolder() / "conda_client.py", cache},
+      .environment = {{"CHANNEL", settings_.Text(Setting::kToolchainChannel)},
+                      {"RATTLER_CACHE_DIR", cache},
+                      {"TMPDIR", cache}},
+      .directory = cache,
+      .timeout = timeout,
+      .keep_going = [&] { return stop.stop_requested() ? ClientLeft() : absl::OkStatus(); }};
+  call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
+  for (const auto& [name, value] : account_.environment()) {
+    if (absl::EndsWithIgnoreCase(name, "_proxy") || name.starts_with("SSL_CERT_") ||
+        name == "HOME" || name == "NETRC" || name == "RATTLER_AUTH_FILE") {
+      call.environment[name] = value;
+    }
+  }
+  const absl::StatusOr<ToolResult> result = RunTool(call);
+  if (absl::IsNotFound(result.status())) {
+    return FailedPrecondition("fetching needs Python 3.10 or later on the machine");
+  }
+  if (absl::IsDeadlineExceeded(result.status())) {
+    return FailedPrecondition("it took more than ", absl::FormatDuration(timeout));
+  }
+  RETURN_IF_ERROR(result.status());
+  if (result->exit_code == 0) return result->out;
+  if (result->err.empty()) return FailedPrecondition("the client ended with ", result->exit_code);
+  return FailedPrecondition(RootCause(result->err));
+}
+
+}  // namespace fixrunner::executor

@@ -1,0 +1,95 @@
+#include "orchestrator/runs/toolchain_choice.h"
+
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "api/rules/toolchain_names.h"
+#include "common/status.h"
+#include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/ecosystems/pin_files.h"
+#include "orchestrator/ecosystems/source_text.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+// The files of `directory`, with the pins of the folders above, as version managers find them.
+Tree WithPinsFromAbove(const Tree& tree, absl::string_view directory) {
+  Tree files;
+  const std::string start = absl::StrCat(directory, "/");
+  for (auto file = tree.lower_bound(start); file != tree.end() && file->first.starts_with(start);
+       ++file) {
+    files.emplace_hint(files.end(), file->first.substr(start.size()), file->second);
+  }
+  while (!directory.empty()) {
+    directory = FolderOf(directory);
+    for (const char* name :
+         {".python-version", ".nvmrc", ".node-version", ".go-version", ".java-version", ".sdkmanrc",
+          ".tool-versions", "mise.toml", ".mise.toml", "rust-toolchain", "rust-toolchain.toml"}) {
+      if (const File* pin = FindFile(tree, PathIn(directory, name))) files.emplace(name, *pin);
+    }
+  }
+  return files;
+}
+
+std::vector<v1::ToolchainNeed> NeedsOfRepository(const Tree& tree, const v1::RunRequest& run) {
+  const v1::Commands& commands = run.commands();
+  std::vector<v1::ToolchainNeed> needs;
+  for (const Ecosystem& ecosystem : Ecosystems()) {
+    if (ecosystem.toolchains == nullptr) continue;
+    std::ranges::move(ecosystem.toolchains(tree, commands), std::back_inserter(needs));
+  }
+  // The install may bring a later command's program, and what runs before it even the first's.
+  bool is_first = true;
+  for (const v1::Argv* command : {&commands.install(), &commands.test(), &commands.build()}) {
+    if (command->words().empty()) continue;
+    const absl::string_view name = ToolchainOfProgram(command->words(0));
+    if (!name.empty() && std::ranges::count(needs, name, &v1::ToolchainNeed::name) == 0 &&
+        PlanInstall(tree, commands.install(), run).setup.before.empty()) {
+      needs.push_back(MakeToolchainNeed(name, {}, /*optional=*/!is_first));
+    }
+    is_first = false;
+  }
+  return needs;
+}
+
+}  // namespace
+
+v1::ChooseToolchainsRequest ToolchainsNeeded(const Task& task, const Tree& tree) {
+  const v1::RunRequest& run = task.request();
+  v1::ChooseToolchainsRequest request;
+  request.set_runner(run.runner());
+  request.set_as_of(run.as_of());
+  for (const auto& [name, version] :
+       std::map<std::string, std::string>(run.toolchains().begin(), run.toolchains().end())) {
+    const bool is_from_file = task.has_given() && !task.given().toolchains().contains(name);
+    *request.add_needs() = MakeToolchainNeed(
+        name, {version == "system" ? "" : version, is_from_file ? "fixrunner.toml" : "--toolchain"},
+        /*optional=*/false);
+  }
+  for (const v1::ToolchainNeed& need :
+       run.directory().empty() ? NeedsOfRepository(tree, run)
+                               : NeedsOfRepository(WithPinsFromAbove(tree, run.directory()), run)) {
+    if (!run.toolchains().contains(need.name())) *request.add_needs() = need;
+  }
+  return request;
+}
+
+absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
+                                               Executor& executor, RunStore& store,
+                                               const std::string& run_id, std::stop_token stop) {
+  if (request.needs().empty()) return RunToolchains();
+  // A store that fails shows below.
+  const auto on_fetch = [&](const std::string& what) {
+    store.AddActivity(run_id, "fetching " + what).IgnoreError();
+  };
+  ASSIGN_OR_RETURN(const v1::ToolchainChoice choice,
+                   executor.ChooseToolchains(request, on_fetch, std::move(stop)));
+  RunToolchains toolchains{choice, Lease(executor, choice.lease())};
+  RETURN_IF_ERROR(store.Amend(run_id, [&](v1::Run& run) {
+    *run.mutable_toolchains() = choice.toolchains();
+    run.mutable_warnings()->MergeFrom(choice.warnings());
+  }));
+  return toolchains;
+}
+
+}  // namespace fixrunner::orchestrator

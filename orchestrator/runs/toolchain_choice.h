@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "orchestrator/executors/lease.h"
+#include "orchestrator/store/run_store.h"
+
+namespace fixrunner::orchestrator {
+
+// What the task's commands need on `tree`. Its own versions replace the repository's.
+v1::ChooseToolchainsRequest ToolchainsNeeded(const Task& task, const Tree& tree);
+
+struct RunToolchains {
+  v1::ToolchainChoice choice;
+  // Keeps those that were fetched.
+  Lease lease;
+};
+
+// Has the executor choose, and records the downloads, the choice and its warnings in the run.
+absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
+                                               Executor& executor, RunStore& store,
+                                               const std::string& run_id, std::stop_token stop);
+
+}  // namespace fixrunner::orchestrator
