@@ -12,14 +12,15 @@ namespace fixrunner::executor {
 inline std::map<std::string, std::string> HomeVariables(const std::string& home,
                                                         const std::string& repo,
                                                         const std::string& machine_path) {
-  return {{"HOME", home},
-          {"PATH",
-           absl::StrCat(home, "/.local/bin:", repo, "/node_modules/.bin:", machine_path,
-                        machine_path.empty() ? "" : ":", home, "/go/bin:", home, "/.cargo/bin")},
-          // Run by root, Yarn 1 would otherwise look under /usr/local.
-          {"XDG_CACHE_HOME", home + "/.cache"},
-          // Global installs stay in the workspace, and the machine's global npmrc is not read.
-          {"npm_config_prefix", home + "/.local"}};
+  return {
+      {"HOME", home},
+      {"PATH", absl::StrCat(home, "/.venv/bin:", home, "/.local/bin:", repo,
+                            "/node_modules/.bin:", machine_path, machine_path.empty() ? "" : ":",
+                            home, "/go/bin:", home, "/.cargo/bin")},
+      // Run by root, Yarn 1 would otherwise look under /usr/local.
+      {"XDG_CACHE_HOME", home + "/.cache"},
+      // Global installs stay in the workspace, and the machine's global npmrc is not read.
+      {"npm_config_prefix", home + "/.local"}};
 }
 
 // For a command that starts in `directory` of the repository. As in a package manager's scripts,

@@ -4,6 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "executor/machine/host_files.h"
+#include "executor/machine/toml_file.h"
 #include "executor/machine/toolchain_table.h"
 
 namespace fixrunner::executor {
@@ -91,7 +92,51 @@ void ReadPipSettings(const Account& account, const Toolchains& toolchains, Regis
   OfferUpstream(values["proxy"], "", registries);
 }
 
-// pip leaves out of a workspace what the machine's Python already has.
+// uv's own settings, as the variables that stand for them. The install gives it pip's too.
+void ReadUvSettings(const Account& account, Registries& registries) {
+  const toml::table file =
+      ReadToml(account.Folder("UV_CONFIG_FILE", account.config() / "uv/uv.toml"));
+  KeyValues values = {{"UV_DEFAULT_INDEX", file["index-url"].value_or("")}};
+  for (size_t i = 0; const auto index = file["index"][i]; ++i) {
+    if (index["explicit"].value_or(false)) continue;
+    const std::string url = index["url"].value_or("");
+    if (index["default"].value_or(false)) {
+      values["UV_DEFAULT_INDEX"] = url;
+    } else {
+      absl::StrAppend(&values["UV_INDEX"], " ", url);
+    }
+  }
+  if (!account.Variable({"UV_INDEX_URL"}).empty()) values.erase("UV_DEFAULT_INDEX");
+  for (const std::string name :
+       {"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"}) {
+    const std::string given = account.Variable({name});
+    const char* separator = name == "UV_FIND_LINKS" ? "," : " ";
+    std::vector<std::string> items =
+        absl::StrSplit(given.empty() ? values[name] : given, separator, absl::SkipEmpty());
+    for (std::string& item : items) {
+      // An index may be given as `name=URL`.
+      const size_t start = item.substr(0, item.find(':')).find('=') + 1;
+      item = item.substr(0, start) + registries.Admit("uv", item.substr(start));
+    }
+    if (!items.empty()) registries.online_environment[name] = absl::StrJoin(items, separator);
+  }
+  for (const char* name : {"UV_INDEX_STRATEGY", "UV_INSECURE_HOST", "UV_NATIVE_TLS",
+                           "UV_SYSTEM_CERTS", "UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES"}) {
+    const std::string value = account.Variable({name});
+    if (!value.empty()) registries.online_environment[name] = value;
+  }
+  registries.caches.push_back({.name = "uv",
+                               .folder = account.Folder("UV_CACHE_DIR", account.cache() / "uv"),
+                               .variable = "UV_CACHE_DIR"});
+}
+
+void ReadPythonSettings(const Account& account, const Toolchains& toolchains,
+                        Registries& registries) {
+  ReadPipSettings(account, toolchains, registries);
+  ReadUvSettings(account, registries);
+}
+
+// With no virtual environment, commands see what the machine's Python has.
 std::vector<fs::path> PythonPackageFolders(const Toolchains& toolchains) {
   std::vector<fs::path> folders;
   const fs::path python = toolchains.PrefixOf("python3");
@@ -119,13 +164,14 @@ ToolchainRow PythonToolchain() {
           .environment = {{"PIP_BREAK_SYSTEM_PACKAGES", "1"},
                           {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
                           {"PIP_ROOT_USER_ACTION", "ignore"},
-                          {"PIP_NO_INPUT", "1"}},
-          .offline_environment = {{"PIP_RETRIES", "0"}},
-          .location_variables = {"REQUESTS_CA_BUNDLE", "UV_DEFAULT_INDEX", "UV_INDEX_URL"},
+                          {"PIP_NO_INPUT", "1"},
+                          {"UV_PYTHON_DOWNLOADS", "never"}},
+          .offline_environment = {{"PIP_RETRIES", "0"}, {"UV_HTTP_RETRIES", "0"}},
+          .location_variables = {"REQUESTS_CA_BUNDLE"},
           .version_queries = {{"Python", {"python3", "--version"}, "Python projects"},
                               {"pip", {"python3", "-m", "pip", "--version"}, "Python projects"}},
           .watched_paths = PythonPackageFolders,
-          .read_settings = ReadPipSettings,
+          .read_settings = ReadPythonSettings,
           .adjust_environment = KeepPipInHome};
 }
 

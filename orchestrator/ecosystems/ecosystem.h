@@ -52,6 +52,8 @@ struct InstallSetup {
   // These run in the install's workspace, with its network. One that fails fails the install.
   std::vector<Words> before;
   std::vector<Words> after;
+  // Words put before the install command's own: a program that runs it.
+  Words wrapper;
   // For the install, and for the commands after it.
   std::map<std::string, std::string> environment;
   // For the install alone.

@@ -267,9 +267,9 @@ absl::Status Intake::CheckExecutor(const Task& task, const Tree& tree) {
   const std::string& program =
       (commands.install().words().empty() ? commands.test() : commands.install()).words(0);
   v1::DescribeRequest request;
+  const InstallSetup setup = PlanInstall(tree, commands.install(), task.request()).setup;
   const bool will_be_brought =
-      !ToolchainOfProgram(program).empty() ||
-      !PlanInstall(tree, commands.install(), task.request()).setup.before.empty();
+      !ToolchainOfProgram(program).empty() || !setup.before.empty() || !setup.wrapper.empty();
   if (!will_be_brought && !absl::StrContains(program, '/')) request.add_programs(program);
   const absl::StatusOr<v1::DescribeResponse> described = describe_(request);
   if (!described.ok()) return absl::OkStatus();

@@ -43,6 +43,7 @@ std::string InstallKey(const InstallPlan& plan, const v1::Argv& argv) {
   key.Add("install").Add(TreeId(plan.inputs)).Add(argv.SerializeAsString());
   const InstallSetup& setup = plan.setup;
   key.Add(TreeId(WithChange({}, setup.home_files)));
+  for (const std::string& word : setup.wrapper) key.Add(word);
   for (const Variables* variables : {&setup.environment, &setup.install_environment}) {
     for (const auto& [name, value] : *variables) key.Add(name).Add(value);
     key.Add("");
@@ -127,7 +128,8 @@ class Installer {
     workspace.SetEnvironment(std::move(variables));
     RETURN_IF_ERROR(workspace.Upload(v1::AREA_HOME, setup.home_files));
     std::vector<Words> commands = setup.before;
-    commands.emplace_back(order_.argv.words().begin(), order_.argv.words().end());
+    Words& install = commands.emplace_back(setup.wrapper);
+    install.insert(install.end(), order_.argv.words().begin(), order_.argv.words().end());
     commands.insert(commands.end(), setup.after.begin(), setup.after.end());
     v1::CommandResult result;
     for (const Words& words : commands) {

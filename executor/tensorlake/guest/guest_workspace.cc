@@ -153,6 +153,7 @@ KeyValues GuestWorkspace::EnvironmentOf(const v1::ExecuteRequest& request) const
     // Downloads would only swell the snapshot.
     variables["npm_config_cache"] = temporary / "npm";
     variables["PIP_CACHE_DIR"] = temporary / "pip";
+    variables["UV_CACHE_DIR"] = temporary / "uv";
   }
   for (const auto& [name, value] : request.environment()) variables[name] = value;
   return variables;

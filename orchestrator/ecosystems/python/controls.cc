@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "orchestrator/ecosystems/python/source.h"
@@ -12,19 +13,19 @@ namespace fixrunner::orchestrator {
 namespace {
 
 // Statements that must fail, by the names of assertion functions. `$f` is the function, as the file
-// spells it.
+// spells it, and `$A` and `$B` are numbers that no linter takes for constants.
 constexpr Assertion kTestCaseMethods[] = {
     {"assertEqual assertEquals assertIs assertAlmostEqual assertGreater assertGreaterEqual",
      "$f($a, $b)"},
     {"assertNotEqual assertNotAlmostEqual", "$f($a, $a)"},
     {"assertLess assertLessEqual", "$f($b, $a)"},
-    {"assertTrue", "$f($a == $b)"},
-    {"assertFalse assertIsNone", "$f($a)"},
+    {"assertTrue", "$f($A == $B)"},
+    {"assertFalse assertIsNone", "$f($A)"},
     {"assertIsNot", "$f(self, self)"},
     {"assertIsNotNone", "$f({}.get($a))"},
     {"assertIn", "$f($a, [$b])"},
     {"assertNotIn", "$f($a, [$a])"},
-    {"assertIsInstance", "$f($a, str)"},
+    {"assertIsInstance", "$f($A, str)"},
     {"assertNotIsInstance", "$f($a, int)"},
     {"assertListEqual assertSequenceEqual assertCountEqual", "$f([$a], [$b])"},
     {"assertTupleEqual", "$f(($a,), ($b,))"},
@@ -32,18 +33,18 @@ constexpr Assertion kTestCaseMethods[] = {
     {"assertDictEqual", "$f({$a: $a}, {$a: $b})"},
     {"assertMultiLineEqual assertRegex", "$f('$a', '$b')"},
     {"assertNotRegex", "$f('$a', '$a')"},
-    {"assertRaises", "with $f(ValueError): int('$a')"},
-    {"assertRaisesRegex", "with $f(ValueError, '$b'): int('$a')"},
-    {"assertWarns", "with $f(UserWarning): int('$a')"},
-    {"assertLogs", "with $f('$b'): int('$a')"},
+    {"assertRaises", "with $f(KeyError):\n\t$A"},
+    {"assertRaisesRegex", "with $f(KeyError, '$b'):\n\t$A"},
+    {"assertWarns", "with $f(UserWarning):\n\t$A"},
+    {"assertLogs", "with $f('$b'):\n\t$A"},
     {"fail", "$f('$a')"},
 };
 
 constexpr Assertion kFunctions[] = {
-    {"pytest.raises", "with $f(ValueError): int('$a')"},
-    {"pytest.warns", "with $f(UserWarning): int('$a')"},
-    {"pytest.deprecated_call", "with $f(): int('$a')"},
-    {"pytest.approx", "assert $a == $f($b)"},
+    {"pytest.raises", "with $f(KeyError):\n\t$A"},
+    {"pytest.warns", "with $f(UserWarning):\n\t$A"},
+    {"pytest.deprecated_call", "with $f():\n\t$A"},
+    {"pytest.approx", "assert $A == $f($b)"},
     {"pytest.fail", "$f('$a')"},
     {"math.isclose numpy.isclose numpy.allclose numpy.array_equal", "assert $f($a, $b)"},
     {"numpy.testing.assert_equal numpy.testing.assert_allclose numpy.testing.assert_array_equal "
@@ -51,19 +52,20 @@ constexpr Assertion kFunctions[] = {
      "numpy.testing.assert_approx_equal torch.testing.assert_close",
      "$f($a, $b)"},
     {"numpy.testing.assert_array_less", "$f($b, $a)"},
-    {"numpy.testing.assert_", "$f($a == $b)"},
+    {"numpy.testing.assert_", "$f($A == $B)"},
     {"numpy.testing.assert_raises", "$f(ValueError, int, '$a')"},
     {"pandas.testing.assert_frame_equal",
-     "import pandas; $f(*map(pandas.DataFrame, [[$a], [$b]]))"},
-    {"pandas.testing.assert_series_equal", "import pandas; $f(*map(pandas.Series, [$a, $b]))"},
+     "frame = __import__('pandas').DataFrame\n$f(frame([$a]), frame([$b]))"},
+    {"pandas.testing.assert_series_equal",
+     "series = __import__('pandas').Series\n$f(series([$a]), series([$b]))"},
 };
 
-// `$f` is the method of a new mock, `m`.
+// `$f` is the method of a new mock, `fake`.
 constexpr Assertion kMockMethods[] = {
     {"assert_called assert_called_once", "$f()"},
-    {"assert_called_with assert_called_once_with assert_any_call", "m($a); $f($b)"},
-    {"assert_has_calls", "m($a); $f([(($b,), {})])"},
-    {"assert_not_called", "m($a); $f()"},
+    {"assert_called_with assert_called_once_with assert_any_call", "fake($a)\n$f($b)"},
+    {"assert_has_calls", "fake($a)\n$f([(($b,), {})])"},
+    {"assert_not_called", "fake($a)\n$f()"},
 };
 
 // The full name of each name that the file imports.
@@ -100,14 +102,37 @@ struct Scope {
   // has, and a filter that chooses that test chooses them too.
   absl::string_view last_test;
   std::set<std::string> statements;
+  // A decorator of the class may pass its tests arguments, as `patch` does.
+  bool is_decorated = false;
+};
+
+// How a file is written. Tests and their scripts often lint it, controls and all.
+struct PythonStyle {
+  PythonStyle(absl::string_view source, absl::string_view masked)
+      : quote(std::ranges::count(source, '\'') > std::ranges::count(source, '"') ? "'" : "\""),
+        line_end(absl::StrContains(source, "\r\n") ? "\r\n" : "\n"),
+        has_types(HasMatch(masked, R"(\bdef +test.*-> *None *:)")),
+        has_docstrings(HasMatch(masked, R"(\bdef +test.*: *\n\s*r?"{6})")) {
+    static const LazyRE2 kIndent = {R"((?m)^\S.*: *\n(?: *\n)*([ \t]+)\S)", RE2::Latin1};
+    if (const auto indented = FirstMatch(masked, *kIndent)) step = std::string((*indented)[1]);
+  }
+
+  std::string quote;
+  std::string line_end;
+  bool has_types;
+  bool has_docstrings;
+  std::string step = "    ";
 };
 
 class ControlWriter {
  public:
-  explicit ControlWriter(absl::string_view source)
-      : masked_(MaskPython(source)), imports_(ImportsOf(masked_)) {
+  ControlWriter(absl::string_view source, bool is_filtered)
+      : source_(source),
+        masked_(MaskPython(source)),
+        imports_(ImportsOf(masked_)),
+        style_(source, masked_),
+        is_filtered_(is_filtered) {
     static const LazyRE2 kTopLevel = {R"((?m)^\S.*)", RE2::Latin1};
-    module_.end = masked_.size();
     const std::vector<Captures> heads = EveryMatch(masked_, *kTopLevel);
     for (size_t i = 0; i < heads.size(); ++i) {
       const size_t begin = OffsetOf(heads[i][0], masked_);
@@ -124,32 +149,57 @@ class ControlWriter {
     for (const Scope& scope : scopes_) {
       if (scope.last_test.empty()) continue;
       for (const std::string& statement : scope.statements) {
-        const std::string name = new_name();
-        splices.push_back(
-            {scope.end, scope.end,
-             absl::StrCat("\n", scope.indent, "def ", scope.last_test, "_", name,
-                          scope.indent.empty() ? "():\n" : "(self, *args):\n", scope.indent, "    ",
-                          WithOperands(statement, name), "\n")});
+        splices.push_back({scope.end, scope.end, Control(scope, statement, new_name())});
       }
     }
     return splices;
   }
 
  private:
+  // It goes at the end of a line, and has none of its own.
+  std::string Control(const Scope& scope, absl::string_view statement,
+                      const std::string& name) const {
+    constexpr size_t kColumns = 79;
+    const std::string start = absl::StrCat(scope.indent, "def ");
+    const std::string rest = absl::StrCat("_", name,
+                                          scope.indent.empty() ? "()"
+                                          : scope.is_decorated ? "(self, *_)"
+                                                               : "(self)",
+                                          style_.has_types ? " -> None:" : ":");
+    std::string test(scope.last_test);
+    const size_t room = kColumns - std::min(kColumns - 8, start.size() + rest.size());
+    if (test.size() > room && !is_filtered_) test = test.substr(0, room - 2) + "zz";
+
+    std::string body =
+        absl::StrCat(style_.has_docstrings ? "\n\"\"\"Check it.\"\"\"" : "", "\n", statement);
+    body = absl::StrReplaceAll(body, {{"$A", "int('$a')"}, {"$B", "int('$b')"}});
+    body = absl::StrReplaceAll(WithOperands(body, name),
+                               {{"\n", absl::StrCat("\n", scope.indent, style_.step)},
+                                {"\t", style_.step},
+                                {"'", style_.quote}});
+    return absl::StrReplaceAll(
+        absl::StrCat(scope.indent.empty() ? "\n\n\n" : "\n\n", start, test, rest, body),
+        {{"\n", style_.line_end}});
+  }
+
+  // Of the block's last line of code, past any comment on it.
+  size_t EndOfLastLine(size_t begin, absl::string_view block) const {
+    const size_t last = begin + block.find_last_not_of(" \t\n");
+    return std::min(source_.find_first_of("\r\n", last), source_.size());
+  }
+
   // One top-level statement, with all that is indented under it.
   void Read(absl::string_view block) {
     static const LazyRE2 kMain = {R"(^if +__name__ *==)", RE2::Latin1};
     static const LazyRE2 kClass = {R"(^class .*\n(?:[ \t]*\n)*([ \t]+)\S)", RE2::Latin1};
     static const LazyRE2 kCaseSign = {R"(^class .*TestCase|\bself\.assert[A-Z])", RE2::Latin1};
     const size_t begin = OffsetOf(block, masked_);
-    if (FirstMatch(block, *kMain)) {
-      module_.end = begin;
-      return;
-    }
-    module_.end = masked_.size();
+    if (FirstMatch(block, *kMain)) return;
+    const bool is_decorated = std::exchange(follows_decorator_, absl::StartsWith(block, "@"));
+    module_.end = EndOfLastLine(begin, block);
     const std::optional<Captures> head = FirstMatch(block, *kClass);
     if (head && FirstMatch(block, *kCaseSign)) {
-      Scope scope{.end = begin + block.size(), .indent = (*head)[1]};
+      Scope scope{.end = module_.end, .indent = (*head)[1], .is_decorated = is_decorated};
       AddUses(block, scope);
       // A base class's helpers assert for the tests of others.
       if (scope.last_test.empty()) {
@@ -170,7 +220,7 @@ class ControlWriter {
     for (const Captures& test : EveryMatch(block, *kTest)) {
       scope.last_test = std::max(scope.last_test, test[1]);
     }
-    if (FirstMatch(block, *kAssert)) scope.statements.insert("assert $a == $b");
+    if (FirstMatch(block, *kAssert)) scope.statements.insert("assert $A == $B");
     for (const Captures& call : EveryMatch(block, *kCall)) {
       std::string statement = StatementFor(call[1], !scope.indent.empty());
       if (!statement.empty()) scope.statements.insert(std::move(statement));
@@ -188,14 +238,18 @@ class ControlWriter {
       return fill(kTestCaseMethods, last, spelt);
     }
     if (last != spelt && RowNamed(kMockMethods, last) != nullptr) {
-      return absl::StrCat("from unittest import mock; m = mock.Mock(); ",
-                          fill(kMockMethods, last, absl::StrCat("m.", last)));
+      return absl::StrCat("fake = __import__('unittest.mock').mock.Mock()\n",
+                          fill(kMockMethods, last, absl::StrCat("fake.", last)));
     }
     return fill(kFunctions, FullName(spelt, imports_), spelt);
   }
 
+  const absl::string_view source_;
   const std::string masked_;
   const Imports imports_;
+  const PythonStyle style_;
+  const bool is_filtered_;
+  bool follows_decorator_ = false;
   std::vector<Scope> scopes_;
   Scope module_;
   std::set<std::string> inherited_;
@@ -203,9 +257,9 @@ class ControlWriter {
 
 }  // namespace
 
-std::optional<std::string> WithPythonControls(absl::string_view source,
+std::optional<std::string> WithPythonControls(absl::string_view source, bool is_filtered,
                                               const NewControlName& new_name) {
-  std::vector<Splice> controls = ControlWriter(source).Controls(new_name);
+  std::vector<Splice> controls = ControlWriter(source, is_filtered).Controls(new_name);
   if (controls.empty()) return std::nullopt;
   return WithSplices(source, std::move(controls));
 }

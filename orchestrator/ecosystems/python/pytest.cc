@@ -13,15 +13,9 @@ class Pytest final : public Framework {
  public:
   bool Applies(const Project& project) const override { return HasFileEnding(project.tree, ".py"); }
 
-  // As an installed plugin. PYTEST_PLUGINS would crash any pytest that could not import it.
   void Instrument(const Project& /*project*/, Probe& probe) const override {
     AddPythonHooks(probe);
     probe.AddHook("fixrunner_pytest.py");
-    const std::string record = "hooks/fixrunner-1.dist-info/";
-    probe.files.emplace(record + "METADATA",
-                        File("Metadata-Version: 2.1\nName: fixrunner\nVersion: 1\n"));
-    probe.files.emplace(record + "entry_points.txt",
-                        File("[pytest11]\nfixrunner = fixrunner_pytest\n"));
   }
 
   std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/, const Probe& /*probe*/,
@@ -45,11 +39,11 @@ class Pytest final : public Framework {
     return paths;
   }
 
-  std::optional<std::string> WithControls(const Project& /*project*/, absl::string_view path,
+  std::optional<std::string> WithControls(const Project& project, absl::string_view path,
                                           absl::string_view content,
                                           const NewControlName& new_name) const override {
     if (!absl::EndsWith(path, ".py")) return std::nullopt;
-    return WithPythonControls(content, new_name);
+    return WithPythonControls(content, TestSetupMentions(project, " -k"), new_name);
   }
 };
 

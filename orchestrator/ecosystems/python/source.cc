@@ -58,17 +58,33 @@ bool DefinesPythonTests(absl::string_view source) {
 }
 
 void AddPythonHooks(Probe& probe) {
-  constexpr int kOldestMinorVersion = 8;
+  constexpr int kOldestMinorVersion = 6;
   constexpr int kNewestMinorVersion = 17;
-  if (!probe.environment.emplace("FIXRUNNER_PYTHON_REPORTS", probe.ReportFolder()).second) return;
-  probe.environment["FIXRUNNER_REPO"] = probe.repo_path;
-  const std::string folder(FolderOf(probe.AddHook("fixrunner_events.py")));
-  // A script may replace PYTHONPATH, and a virtual environment ignores the user's packages.
-  probe.Append("PYTHONPATH", folder, ':');
+  const std::string folder(FolderOf(probe.AddHook("fixrunner_start.py")));
+  if (!probe.environment.emplace("FIXRUNNER_PYTHON_HOOKS", folder).second) return;
+  for (const char* name : {"fixrunner_events.py", "fixrunner_session.py", "sitecustomize.py"}) {
+    probe.AddHook(name);
+  }
+  std::string settings;
+  const auto add = [&](absl::string_view name, const std::vector<std::string>& values) {
+    for (const std::string& value : values) settings += absl::StrCat(name, "=", value) + '\0';
+  };
+  add("repo", {probe.repo_path});
+  add("reports", {probe.ReportFolder()});
+  add("file", probe.selection.files);
+  add("id", probe.selection.ids);
+  add("control", probe.selection.controls);
+  probe.files.emplace("hooks/python-settings", File(std::move(settings)));
+
+  // First, so that no sitecustomize.py of the project's hides ours.
+  std::string& path = probe.environment["PYTHONPATH"];
+  path = path.empty() ? folder : absl::StrCat(folder, ":", path);
+  // A script may replace PYTHONPATH. An install's virtual environment has this file already.
+  if (probe.environment.contains("VIRTUAL_ENV")) return;
   for (int minor = kOldestMinorVersion; minor <= kNewestMinorVersion; ++minor) {
     probe.home_files.emplace(
         absl::StrCat(".local/lib/python3.", minor, "/site-packages/fixrunner.pth"),
-        File(folder + "\n"));
+        File(std::string(HookText("fixrunner.pth"))));
   }
 }
 

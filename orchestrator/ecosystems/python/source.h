@@ -15,11 +15,12 @@ std::string MaskPython(absl::string_view source);
 // Whether it defines a test function or class, as against only doctests.
 bool DefinesPythonTests(absl::string_view source);
 
-// Lets every Python that the command starts import the files of hooks/.
+// Makes every Python that the command starts load the frameworks' hooks that the probe has.
 void AddPythonHooks(Probe& probe);
 
-// See Framework::WithControls. For pytest and unittest alike.
-std::optional<std::string> WithPythonControls(absl::string_view source,
+// See Framework::WithControls. For pytest and unittest alike. With `is_filtered`, the test command
+// may choose tests by parts of their names.
+std::optional<std::string> WithPythonControls(absl::string_view source, bool is_filtered,
                                               const NewControlName& new_name);
 
 }  // namespace fixrunner::orchestrator

@@ -11,16 +11,16 @@ namespace {
 
 class Unittest final : public Framework {
  public:
-  // Not for every Python project, since its hook makes each Python import unittest.
+  // Not for another language's tests, whose subject may well be a program that uses unittest.
   bool Applies(const Project& project) const override {
-    return HasFileEnding(project.tree, ".py") &&
-           (TestSetupMentions(project, "unittest") || TestSetupMentions(project, "manage.py"));
+    if (!HasFileEnding(project.tree, ".py")) return false;
+    return std::ranges::any_of(std::array{"python", "unittest", ".py", "django", "nose2"},
+                               [&](const char* word) { return TestSetupMentions(project, word); });
   }
 
   void Instrument(const Project& /*project*/, Probe& probe) const override {
     AddPythonHooks(probe);
     probe.AddHook("fixrunner_unittest.py");
-    probe.AddHook("sitecustomize.py");
   }
 
   std::unique_ptr<ReportReader> MakeReader(const Project& /*project*/, const Probe& /*probe*/,

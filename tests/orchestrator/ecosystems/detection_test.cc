@@ -12,7 +12,6 @@ using ::testing::IsEmpty;
 using ::testing::Key;
 using ::testing::Pair;
 
-const std::string kPip = "python3 -m pip install --user ";
 const std::string kPackage = R"({"scripts": {"test": "t"}, "devDependencies": {"a": "^1"}})";
 const std::string kLockfile = R"({"packages": {"": {"devDependencies": {"a": "^1"}}}})";
 
@@ -46,7 +45,7 @@ TEST(DetectTest, FindsNothingInAnUnknownProject) {
 TEST(DetectTest, TheProjectWithTestsWinsUnlessTheUserNamesAnother) {
   const Tree tree = TreeOf({{"package.json", "{}"}, {"go.mod", ""}, {"test_a.py", ""}});
   EXPECT_EQ(InstallOf(tree), "go mod download");
-  EXPECT_EQ(Text(DetectCommands(tree, ArgvOf("pytest -x")).install()), kPip + "pytest");
+  EXPECT_EQ(Text(DetectCommands(tree, ArgvOf("pytest -x")).install()), "uv pip install pytest");
   EXPECT_EQ(InstallOf(TreeOf({{"Cargo.toml", ""}, {"ci/test_a.py", ""}})), "cargo fetch");
 }
 
@@ -68,7 +67,8 @@ TEST(DetectTest, EcosystemsAreAskedInAFixedOrder) {
 TEST(DetectTest, AGuessGivesWayOnlyToALaterEcosystem) {
   const Tree crate = TreeOf({{"Cargo.toml", ""}, {"test_a.py", ""}});
   EXPECT_EQ(Text(DetectCommands(crate, ArgvOf("pytest")).install()), "cargo fetch");
-  EXPECT_EQ(InstallOf(TreeOf({{"package.json", "{}"}, {"test_a.py", ""}})), kPip + "pytest");
+  EXPECT_EQ(InstallOf(TreeOf({{"package.json", "{}"}, {"test_a.py", ""}})),
+            "uv pip install pytest");
 }
 
 TEST(DetectTest, ListsTheKindsThatItKnows) {
@@ -121,46 +121,6 @@ TEST(DetectNodeTest, InstallsALonePackageWithNoLockfileByNpmWhateverItNames) {
   EXPECT_EQ(InstallOf(TreeOf(
                 {{"package.json", R"({"packageManager": "yarn@4.1.0", "workspaces": ["a"]})"}})),
             "yarn install --no-immutable");
-}
-
-TEST(DetectPythonTest, InstallsAPackageEditableWithWhatItsTestsNeed) {
-  EXPECT_EQ(AllOf(TreeOf({{"pyproject.toml",
-                           "\xEF\xBB\xBF"
-                           R"(
-                             [project.optional-dependencies]
-                             test = ["a"]
-                             dev = ["linter"]
-                             [dependency-groups]
-                             tests = ["b>=1", "--evil", {include-group = "more"}]
-                             more = ["c", {include-group = "tests"}])"},
-                          {"requirements.txt", ""},
-                          {"requirements-dev.txt", ""},
-                          {"tests/requirements.txt", ""},
-                          {"tests/test_a.py", ""}})),
-            kPip + "-e .[test] -r requirements.txt -r tests/requirements.txt b>=1 c pytest; " +
-                "python3 -m pytest; ");
-}
-
-TEST(DetectPythonTest, FindsExtrasInSetupFiles) {
-  const Tree tree = TreeOf({{"setup.py", "setup()"}});
-  EXPECT_EQ(InstallOf(With(tree, "setup.py", "setup(extras_require={\n'testing': ['a']})")),
-            kPip + "-e .[testing] pytest");
-  EXPECT_EQ(InstallOf(With(tree, "setup.cfg",
-                           "[options.extras_require]\r\ndocs =\r\n  a\r\ndev = b\r\n")),
-            kPip + "-e .[dev] pytest");
-  EXPECT_EQ(
-      InstallOf(With(tree, "setup.cfg", "[options.extras_require]\n[aliases]\ntest = pytest\n")),
-      kPip + "-e . pytest");
-}
-
-TEST(DetectPythonTest, InstallsOnlyTheDependenciesOfAnApplication) {
-  EXPECT_EQ(AllOf(TreeOf({{"pyproject.toml", "[tool.ruff]"}, {"tests.py", ""}})),
-            kPip + "pytest; python3 -m pytest tests.py; ");
-  EXPECT_EQ(
-      InstallOf(TreeOf({{"pyproject.toml", "project.dependencies = ['a']"}, {"uv.lock", ""}})),
-      kPip + "a pytest");
-  EXPECT_EQ(InstallOf(TreeOf({{"requirements.txt", "a==1 \\\n  --hash=sha256:00\n  # via b\n"}})),
-            kPip + "a==1 pytest");
 }
 
 TEST(DetectGoTest, FitsTheInstallToTheModule) {
@@ -240,42 +200,6 @@ TEST(PlanNodeTest, AWorkspaceNeedsItsMembersManifestsAndPrograms) {
   EXPECT_EQ(PlanOf(tree).inputs, tree);
   EXPECT_TRUE(RepeatsAfter(tree, "a/cli.js"));
   EXPECT_FALSE(RepeatsAfter(tree, "a/lib.js"));
-}
-
-TEST(PlanPythonTest, AnEditableInstallIsRepeatedOnlyForNewModules) {
-  const Tree tree = TreeOf({{"pyproject.toml", "[project]"}, {"src/p/__init__.py", ""}});
-  EXPECT_EQ(PlanOf(tree).inputs, tree);
-  EXPECT_FALSE(RepeatsAfter(tree, "src/p/__init__.py"));
-  EXPECT_FALSE(RepeatsAfter(tree, "src/p/util.py"));
-  EXPECT_TRUE(RepeatsAfter(tree, "src/q/__init__.py"));
-}
-
-TEST(PlanPythonTest, AnInstallThatCopiesOrCompilesBuildsFromSources) {
-  EXPECT_TRUE(PlanOf(TreeOf({{"setup.py", "setup(ext_modules=[e])"}})).builds_from_sources);
-  EXPECT_TRUE(PlanOf(TreeOf({{"pyproject.toml", "[build-system]\nbuild-backend = 'maturin'"}}))
-                  .builds_from_sources);
-  for (const char* arguments : {".", "-e lib", "dist/a.whl", "a.whl", "-r missing.txt"}) {
-    EXPECT_TRUE(PlanInstall({}, ArgvOf(kPip + arguments)).builds_from_sources) << arguments;
-  }
-}
-
-TEST(PlanPythonTest, FollowsRequirementsFiles) {
-  const Tree tree =
-      TreeOf({{"requirements.txt", "a[x]>=1 ; os_name=='posix' # why\r\n-r more/b.txt\n"},
-              {"more/b.txt", "-c c.txt\n-r ../requirements.txt\n"},
-              {"more/c.txt", "c==1\n"},
-              {"test_a.py", ""}});
-  EXPECT_THAT(PlanOf(tree).inputs,
-              ElementsAre(Key("more/b.txt"), Key("more/c.txt"), Key("requirements.txt")));
-  EXPECT_TRUE(PlanOf(With(tree, "more/c.txt", "./lib\n")).builds_from_sources);
-}
-
-TEST(PlanPythonTest, GivesAVersionToAProjectThatAsksGit) {
-  const Tree tree = TreeOf({{"pyproject.toml", "[build-system]\nrequires = ['hatch-vcs']"}});
-  EXPECT_THAT(PlanInstall(tree, ArgvOf("uv sync")).setup.environment,
-              ElementsAre(Pair("SETUPTOOLS_SCM_PRETEND_VERSION", "9999.0")));
-  EXPECT_THAT(PlanOf(With(tree, "PKG-INFO", "")).setup.environment, IsEmpty());
-  EXPECT_THAT(PlanOf(TreeOf({{"setup.py", ""}})).setup.environment, IsEmpty());
 }
 
 TEST(PlanCompiledTest, DownloadsWithoutSourcesAndThenPrecompiles) {

@@ -158,7 +158,7 @@ TEST(PythonControlsTest, UseTheFilesOwnNamesAndIgnoreStrings) {
       WithPythonControls(
           "from numpy import testing as npt\n"
           "def test_a():\n  npt.assert_allclose(1, 1)  # assert\n  'pytest.fail()'\n",
-          [] { return "xyz"; })
+          /*is_filtered=*/false, [] { return "xyz"; })
           .value();
   const std::string controls = planted.substr(planted.find("def test_a_xyz"));
   EXPECT_THAT(controls, HasSubstr("npt.assert_allclose("));

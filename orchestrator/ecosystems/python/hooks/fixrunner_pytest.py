@@ -1,29 +1,44 @@
-"""A pytest plugin that reports each test to fixrunner."""
+"""pytest plugins that report each test to fixrunner, and run only those that it wants."""
 
-from __future__ import annotations
+import os
 
-from collections.abc import Generator
-from dataclasses import dataclass, field
-from fnmatch import fnmatch
-from os.path import normpath
-from typing import Any
-
-import pytest
 from fixrunner_events import Events
+from fixrunner_session import Selection, hooks, open_report
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Generator
+
+_NO_TESTS_COLLECTED = 5
 
 
-@dataclass
+def _root_of(config: "Any") -> str:
+    return str(config.rootpath if hasattr(config, "rootpath") else config.rootdir)
+
+
+def _file_of(root: str, nodeid: str) -> str:
+    return os.path.normpath(f"{root}/{nodeid.partition('::')[0]}")
+
+
 class _Outcome:
-    """What the phases and the subtests of one test have said so far."""
+    """What the phases and the subtests of one test's latest try have said so far."""
 
-    failures: list[str] = field(default_factory=list)
-    passed: bool = False
-    subtests: set[str] = field(default_factory=set)
+    def __init__(self, retried: bool = False) -> None:
+        self.retried = retried
+        self.failures: "list[str]" = []
+        self.passed = False
+        # Its body ran, or its fixtures kept it from running.
+        self.is_decided = False
+        self.subtests: "set[str]" = set()
 
-    def add(self, report: pytest.TestReport) -> None:
+    def add(self, report: "Any") -> None:
+        is_subtest = hasattr(report, "context")
+        self.is_decided |= report.when != "teardown" and (
+            report.when == "call" or not report.passed
+        )
         if report.failed:
             self.failures.append(report.longreprtext)
-        elif hasattr(report, "context"):
+        elif is_subtest:
             self.subtests.add(report.outcome)
         elif report.when == "call":
             self.passed = report.passed and not hasattr(report, "wasxfail")
@@ -36,73 +51,157 @@ class _Outcome:
 
 class _Reporter:
     def __init__(self, events: Events) -> None:
-        self._events = events
-        self._root = ""
-        self._test_file_globs: list[str] = []
-        self._running: dict[str, _Outcome] = {}
-        self._finished = 0
-        self._failed_groups: set[str] = set()
-        self._complete = False
+        from fnmatch import fnmatch  # Only now, since pytest has imported it.
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
-        early_config.add_cleanup(lambda: self._events.close(complete=self._complete))
+        self._matches = fnmatch
+        self.events = events
+        self.complete = False
+        self._root = ""
+        self._test_file_globs: "list[str]" = []
+        self._running: "dict[str, _Outcome]" = {}
+        self._finished = 0
+        self._failed_groups: "set[str]" = set()
+
+    def pytest_load_initial_conftests(self) -> "Generator[None, Any, None]":
         outcome = yield
         error = outcome.excinfo[1] if outcome.excinfo else None
         if type(error).__name__ == "ConftestImportFailure":
             file = str(getattr(error, "path", ""))
-            self._events.group_failed(self._events.path(file), "", file, str(error))
-            self._complete = True
+            self.events.group_failed(self.events.path(file), "", file, str(error))
+            self.complete = True
 
-    def pytest_configure(self, config: Any) -> None:
-        self._root = str(config.rootpath if hasattr(config, "rootpath") else config.rootdir)
+    def pytest_configure(self, config: "Any") -> None:
+        self._root = _root_of(config)
         self._test_file_globs = config.getini("python_files")
         # One file that does not load would otherwise hide how the tests of all others stand.
         config.option.continue_on_collection_errors = True
 
-    def pytest_cmdline_main(self, config: pytest.Config) -> None:
-        self._complete = bool(config.option.version or config.option.help)
+    def pytest_cmdline_main(self, config: "Any") -> "Generator[None, Any, None]":
+        self.complete = bool(config.option.version or config.option.help)
+        yield
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+    def pytest_collectreport(self, report: "Any") -> None:
         name = report.nodeid or "."
-        file = self._file_of(report)
+        file = _file_of(self._root, report.nodeid)
         # With --doctest-modules, sources are collected too, and may well hold no tests.
-        holds_tests = any(fnmatch(file.rpartition("/")[2], glob) for glob in self._test_file_globs)
+        holds_tests = any(
+            self._matches(file.rpartition("/")[2], glob) for glob in self._test_file_globs
+        )
         if report.skipped:
-            self._events.test(name, "skipped", file if holds_tests else "")
+            self.events.test(name, "skipped", file if holds_tests else "")
         elif report.failed and name not in self._failed_groups:
             self._failed_groups.add(name)
             prefix, file = (name + "::", file) if holds_tests else ("", "")
-            self._events.group_failed(name, prefix, file, report.longreprtext)
+            self.events.group_failed(name, prefix, file, report.longreprtext)
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        outcome = self._running.setdefault(report.nodeid, _Outcome())
-        if str(report.outcome) == "rerun":
-            return
-        outcome.add(report)
+    def pytest_runtest_logreport(self, report: "Any") -> None:
+        name = report.nodeid
+        outcome = self._running.setdefault(name, _Outcome())
+        # A plugin that will try again gives the failure another name, or does not report it.
+        is_renamed = report.outcome in ("rerun", "retried")
+        if not is_renamed:
+            outcome.add(report)
+        if is_renamed or (report.when == "teardown" and not outcome.is_decided):
+            self._running[name] = _Outcome(retried=True)
+            if not report.failed:
+                return
         # The crash of an xdist worker is reported in no known phase.
         if report.when in ("setup", "call"):
             return
-        del self._running[report.nodeid]
+        del self._running[name]
         self._finished += 1
         # A linter's plugin makes a test of a whole source file, and gives it no line.
         line = report.location[1]
-        file = "" if line is None or line < 0 else self._file_of(report)
-        self._events.test(report.nodeid, outcome.status(), file, "\n".join(outcome.failures))
+        file = "" if line is None or line < 0 else _file_of(self._root, name)
+        self.events.test(name, outcome.status(), file, "\n".join(outcome.failures), outcome.retried)
 
-    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+    def pytest_sessionfinish(self, session: "Any", exitstatus: int) -> None:
         limit = session.config.option.maxfail
         stopped_as_asked = bool(limit) and session.testsfailed >= limit
         ran_all = self._finished >= session.testscollected or session.config.option.collectonly
         ended_normally = exitstatus not in (2, 3)  # Interrupted, internal error.
-        self._complete = stopped_as_asked or (ran_all and ended_normally)
-
-    def _file_of(self, report: pytest.CollectReport | pytest.TestReport) -> str:
-        return normpath(f"{self._root}/{report.nodeid.partition('::')[0]}")
+        self.complete = stopped_as_asked or (ran_all and ended_normally)
 
 
-def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
-    """The first hook to be called, before any code of the project is imported."""
-    events = Events.begin("pytest")
-    if events is not None:
-        pluginmanager.register(_Reporter(events))
+class _Selector:
+    def __init__(self) -> None:
+        self._root = ""
+        # None: an id names no path, so any file may hold it.
+        self._paths: "tuple[str, ...] | None" = None
+
+    def pytest_configure(self, config: "Any") -> None:
+        self._root = _root_of(config)
+        named = {_file_of(self._root, name) for name in Selection.ids}
+        if all(map(os.path.exists, named)):
+            # A conftest.py that did not load stands for the tests under it.
+            self._paths = tuple(path.rpartition("/conftest.py")[0] or path for path in named)
+        if config.getoption("dist", "no") != "no" and not hasattr(config, "workerinput"):
+            hooks.reach_children()  # xdist's workers collect, and this process runs no test.
+
+    def ignores(self, path: str) -> "bool | None":
+        if self._paths is None or os.path.isdir(path) or path.endswith("/__init__.py"):
+            return None
+        return None if path in Selection.files or path.startswith(self._paths) else True
+
+    def pytest_collection_modifyitems(self, config: "Any", items: "list[Any]") -> None:
+        folders = tuple(path + "/" for path in self._paths or () if os.path.isdir(path))
+        wanted: "list[Any]" = []
+        others: "list[Any]" = []
+        for item in items:
+            file = _file_of(self._root, item.nodeid)
+            is_wanted = Selection.wants(item.nodeid, file) or file.startswith(folders)
+            (wanted if is_wanted else others).append(item)
+        # Parameters may differ from run to run, and then all of that test's are wanted.
+        found = {item.nodeid for item in wanted}
+        lost = {name.partition("[")[0] for name in Selection.ids if name not in found}
+        unwanted = [item for item in others if item.nodeid.partition("[")[0] not in lost]
+        left_out = set(map(id, unwanted))
+        items[:] = [item for item in items if id(item) not in left_out]
+        config.hook.pytest_deselected(items=unwanted)
+
+    def pytest_sessionfinish(self, session: "Any", exitstatus: int) -> None:
+        """The wanted tests may be those of a script's next command."""
+        if exitstatus == _NO_TESTS_COLLECTED:
+            session.exitstatus = 0
+
+
+class _PathlibSelector(_Selector):
+    def pytest_ignore_collect(self, collection_path: object) -> "bool | None":
+        return self.ignores(str(collection_path))
+
+
+class _SelectorBeforePytest7(_Selector):
+    def pytest_ignore_collect(self, path: object) -> "bool | None":
+        return self.ignores(str(path))
+
+
+def _attach(module: "Any") -> None:
+    """The plugins join only the outermost session, before any code of the project is imported."""
+    parse = module.Config.parse
+
+    def begin_and_parse(config: "Any", *args: object, **keywords: object) -> "Any":
+        if not hooks.in_session:
+            _begin(config, module.hookimpl(hookwrapper=True))
+        return parse(config, *args, **keywords)
+
+    hooks.patch(module.Config, "parse", begin_and_parse)
+
+
+def _begin(config: "Any", make_wrapper: "Any") -> None:
+    hooks.begin()
+    config.add_cleanup(hooks.end)
+    if not Selection.is_all:
+        has_pathlib = "collection_path" in config.hook.pytest_ignore_collect.spec.argnames
+        config.pluginmanager.register(
+            _PathlibSelector() if has_pathlib else _SelectorBeforePytest7()
+        )
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        return
+    make_wrapper(_Reporter.pytest_load_initial_conftests)
+    make_wrapper(_Reporter.pytest_cmdline_main)
+    reporter = _Reporter(open_report("pytest"))
+    config.add_cleanup(lambda: reporter.events.close(complete=reporter.complete))
+    config.pluginmanager.register(reporter)
+
+
+hooks.after_import("_pytest.config", _attach)

@@ -1,16 +1,13 @@
-"""Python imports this as it starts. It hooks unittest, then gives way to any file that it hides."""
+"""Starts the hooks in a Python that has no fixrunner.pth, and gives way to the file that it hides.
+Python 2 reads this too."""
 
 import os
 import sys
-from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
 
-if "FIXRUNNER_PYTHON_REPORTS" in os.environ:
-    import fixrunner_unittest
-
-    fixrunner_unittest.install()
-
-_others = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
-_hidden = PathFinder.find_spec("sitecustomize", _others)
-if _hidden is not None and _hidden.loader is not None:
-    _hidden.loader.exec_module(module_from_spec(_hidden))
+if sys.version_info >= (3, 6):
+    __import__("fixrunner_start")
+    del sys.modules["fixrunner_start"]
+sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
+# Python expects the ImportError that it gets if there is no other.
+_this = sys.modules.pop("sitecustomize")
+__import__("sitecustomize")

@@ -1,0 +1,260 @@
+"""Runs a project's install command in a virtual environment, with the tools that it needs."""
+
+import argparse
+import configparser
+import contextlib
+import glob
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+from typing import Dict, Iterator, List, Optional
+
+HOME = Path.home()
+VENV = HOME / ".venv"
+TOOLS = HOME / ".fixrunner"
+PROGRAMS = HOME / ".local/bin"
+# Before this day, some of these could not install a project in editable mode.
+BUILD_TOOLS = ("setuptools", "wheel", "flit-core", "poetry-core", "hatchling")
+EDITABLE_SINCE = "2022-09-01"
+ONLY_FOR_PIP = ("--prefer-binary", "--no-input", "--no-warn-script-location", "--use-pep517")
+
+
+def say(text: str) -> None:
+    print(f"fixrunner: {text}", file=sys.stderr, flush=True)
+
+
+def run(*words: object, **variables: str) -> None:
+    subprocess.run(list(map(str, words)), env={**os.environ, **variables}, check=True)
+
+
+def succeeds(*words: object) -> bool:
+    quiet = subprocess.DEVNULL
+    return subprocess.call(list(map(str, words)), stdout=quiet, stderr=quiet) == 0
+
+
+def pip_settings() -> Dict[str, str]:
+    files = configparser.RawConfigParser(strict=False)
+    files.read(["/etc/pip.conf", str(HOME / ".config/pip/pip.conf")])
+    settings: Dict[str, str] = {}
+    for section in filter(files.has_section, ("global", "install")):
+        settings.update(files[section])
+    settings.update({name[4:]: text for name, text in os.environ.items() if name[:4] == "PIP_"})
+    return {name.lower().replace("_", "-"): text for name, text in settings.items() if text}
+
+
+def write_uv_settings(lines: List[str]) -> None:
+    """In a file, over which the project's own settings and the operator's variables win."""
+    path = HOME / ".config/uv/uv.toml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.writelines(line + "\n" for line in lines)
+
+
+def share_pip_settings() -> None:
+    """With uv and PDM, which read none of them. Poetry can be told only of the certificates."""
+    pip = pip_settings()
+    links = pip.get("find-links", "").split()
+    uv = {
+        "index-url": pip.get("index-url"),
+        "extra-index-url": pip.get("extra-index-url", "").split(),
+        "index-strategy": "extra-index-url" in pip and "unsafe-best-match",
+        # pip passes over a folder that is not there.
+        "find-links": [link for link in links if "://" in link or os.path.exists(link)],
+        "no-index": pip.get("no-index", "").lower() in ("1", "true", "yes", "on"),
+        "allow-insecure-host": pip.get("trusted-host", "").split(),
+    }
+    write_uv_settings([f"{name} = {json.dumps(value)}" for name, value in uv.items() if value])
+    if "index-url" in pip:
+        os.environ.setdefault("PDM_PYPI_URL", pip["index-url"])
+    if "cert" in pip:
+        os.environ["SSL_CERT_FILE"] = os.environ["REQUESTS_CA_BUNDLE"] = pip["cert"]
+    elif os.path.isfile("/etc/ssl/certs/ca-certificates.crt"):
+        os.environ.setdefault("UV_SYSTEM_CERTS", "1")
+    timeout = pip.get("timeout") or pip.get("default-timeout")
+    if timeout:
+        os.environ.setdefault("UV_HTTP_TIMEOUT", str(int(float(timeout)) or 1))
+
+
+def put_on_path(program: Path) -> None:
+    PROGRAMS.mkdir(parents=True, exist_ok=True)
+    link = PROGRAMS / program.name
+    if link.is_symlink():
+        link.unlink()
+    link.symlink_to(program)
+
+
+def fetch_uv() -> None:
+    folder = TOOLS / "first-uv"
+    run(sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, "uv", PIP_USER="0")
+    put_on_path(folder / "bin/uv")
+
+
+def make_venv(folder: Path, python: str) -> None:
+    run("uv", "venv", "--quiet", "--no-config", "--no-project", "--python", python, folder)
+
+
+def add_packages(folder: Path, *words: object, **variables: str) -> None:
+    """From outside the project, whose settings for uv are not about these packages."""
+    flags = ("--quiet", "--directory", TOOLS, "--python", folder / "bin/python")
+    run("uv", "pip", "install", *flags, *words, **variables)
+
+
+def add_tool(program: str, *requirements: str) -> None:
+    folder = TOOLS / program
+    make_venv(folder, sys.executable)
+    add_packages(folder, *requirements, UV_COMPILE_BYTECODE="0")
+    put_on_path(folder / "bin" / program)
+
+
+def has_module(name: str) -> bool:
+    finds = f"import importlib.util as u, sys; sys.exit(not u.find_spec({name!r}))"
+    return succeeds(VENV / "bin/python", "-I", "-c", finds)
+
+
+def add_pip() -> None:
+    """What `python -m venv` brings, in a tenth of its time."""
+    bundled = os.path.join(os.path.dirname(os.__file__), "ensurepip/_bundled")
+    folder = sysconfig.get_config_var("WHEEL_PKG_DIR") or bundled
+    names = ("pip",) if sys.version_info >= (3, 12) else ("pip", "setuptools")
+    wheels = [path for name in names for path in sorted(glob.glob(f"{folder}/{name}-*.whl"))[-1:]]
+    add_packages(VENV, *(["--no-index", *wheels] if wheels else names), UV_COMPILE_BYTECODE="0")
+
+
+def git(*words: str, text: str = "") -> str:
+    done = subprocess.run(["git", *words], input=text.encode(), stdout=subprocess.PIPE, check=True)
+    return done.stdout.decode().strip()
+
+
+def has_repository() -> bool:
+    """With no sandbox, git could also find one above the workspace, which is not ours to change."""
+    if not shutil.which("git") or not succeeds("git", "rev-parse", "--verify", "HEAD"):
+        return False
+    return HOME.resolve().parent in Path(git("rev-parse", "--absolute-git-dir")).parents
+
+
+@contextlib.contextmanager
+def described_as(tag: str, distance: int) -> Iterator[None]:
+    """Makes HEAD lie `distance` commits past `tag` for a while. So each tool derives its version by
+    its own scheme, and no variable reaches the dependencies that are built from source."""
+    ref, past = f"refs/tags/{tag}", "refs/fixrunner/past"
+    if not (tag and has_repository() and succeeds("git", "check-ref-format", ref)):
+        yield
+        return
+    head, date = git("log", "-1", "--format=%H %ct").split()
+    who = f"fixrunner <> {date} +0000\ndata 0\n"
+    commits = "".join(f"commit {past}\nmark :{n + 1}\ncommitter {who}" for n in range(distance))
+    before = git("for-each-ref", "--format=%(objectname)", ref)
+    tagging = f"tag {tag}\nfrom {':1' if distance else head}\ntagger {who}"
+    git("fast-import", "--quiet", "--force", text=commits + tagging)
+    if distance:
+        git("replace", "--graft", head, past)
+    try:
+        yield
+    finally:
+        undo = [f"delete {past}", f"delete refs/replace/{head}"]
+        undo.append(f"update {ref} {before}" if before else f"delete {ref}")
+        git("update-ref", "--stdin", text="".join(line + "\n" for line in undo))
+
+
+def keep_to_date(date: str) -> None:
+    os.environ["UV_EXCLUDE_NEWER"] = date
+    if date < EDITABLE_SINCE:
+        write_uv_settings([f'exclude-newer-package.{n} = "{EDITABLE_SINCE}"' for n in BUILD_TOOLS])
+
+
+def run_at_commit_date(command: List[str], date: str) -> None:
+    # Packages from before a Python seldom run on it. Each came out in the year before this one.
+    first_year = f"{2012 + sys.version_info[1]}-01-01"
+    when = "the commit's date" if date >= first_year else "when this Python was new"
+    date = max(date, first_year)
+    say(f"no lockfile decides, so this takes the packages of {date}, {when}; --as-of sets another.")
+    settings = HOME / ".config/uv/uv.toml"
+    undated = settings.read_bytes()
+    keep_to_date(date)
+    if subprocess.call(command) != 0:
+        say(f"the packages of {date} did not install, so this takes today's.")
+        del os.environ["UV_EXCLUDE_NEWER"]
+        settings.write_bytes(undated)
+        run(*command)
+
+
+def run_poetry(command: List[str]) -> None:
+    """Unlike uv and PDM, Poetry refuses a lockfile that its manifest has outgrown."""
+    done = subprocess.run(command, stderr=subprocess.PIPE)
+    sys.stderr.buffer.write(done.stderr)
+    if done.returncode == 0 or b"changed significantly" not in done.stderr:
+        done.check_returncode()
+        return
+    say("poetry.lock is out of date, so this locks what it lacks.")
+    keeps_versions = succeeds("poetry", "lock", "--no-update")  # Poetry 2 has no need of the flag.
+    if not keeps_versions:
+        run("poetry", "lock")
+    run(*command)
+
+
+def install(options: argparse.Namespace) -> None:
+    TOOLS.mkdir(exist_ok=True)
+    share_pip_settings()
+    command: List[str] = options.command
+    if (options.python or options.tool or command[0] == "uv") and not shutil.which("uv"):
+        fetch_uv()
+    if options.python:
+        make_venv(VENV, shutil.which(options.python) or options.python)
+        if options.pip:
+            add_pip()
+        if options.link and not os.path.lexists(".venv"):
+            os.symlink(VENV, ".venv")
+    for program, *requirements in options.tool:
+        add_tool(program, *requirements)
+    if options.as_of:
+        keep_to_date(options.as_of)
+    if options.python and command[0] != "uv":
+        command = [word for word in command if word != "--user"]
+    if options.through_uv:
+        command = [word for word in command if word not in ONLY_FOR_PIP]
+        command = ["uv", "pip", *command[command.index("install") :]]
+    with described_as(options.tag, options.distance):
+        if options.commit_date:
+            run_at_commit_date(command, options.commit_date)
+        elif options.relock:
+            run_poetry(command)
+        else:
+            run(*command)
+    if options.pytest and not has_module("pytest"):
+        say("the project declares no pytest, so this adds it.")
+        add_packages(VENV, "pytest")
+    for folder in VENV.glob("lib/*/site-packages"):
+        shutil.copy(str(TOOLS / "fixrunner.pth"), str(folder))
+
+
+def main() -> Optional[int]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--python", help="make the environment, with this interpreter")
+    parser.add_argument("--pip", action="store_true", help="put pip in it")
+    parser.add_argument("--link", action="store_true", help="let .venv lead to it")
+    parser.add_argument("--pytest", action="store_true", help="add pytest, if it is lacking")
+    parser.add_argument("--tool", nargs="+", action="append", default=[], help="PROGRAM PACKAGE...")
+    parser.add_argument("--tag", default="")
+    parser.add_argument("--distance", type=int, default=0)
+    parser.add_argument("--as-of", help="the date that was asked for")
+    parser.add_argument("--commit-date", help="a date to try first")
+    parser.add_argument("--through-uv", action="store_true", help="let uv stand in for pip")
+    parser.add_argument("--relock", action="store_true", help="bring poetry.lock up to date")
+    end = sys.argv.index("--")
+    options = parser.parse_args(sys.argv[1:end], argparse.Namespace(command=sys.argv[end + 1 :]))
+    try:
+        install(options)
+    except subprocess.CalledProcessError as failure:
+        return failure.returncode if failure.returncode > 0 else 128 - failure.returncode
+    except OSError as error:
+        say(str(error))
+        return 127
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main())
