@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/files.h"
+#include "common/left_out.h"
 #include "common/relative_path.h"
 #include "common/status.h"
 #include "common/subprocess.h"
@@ -58,10 +59,11 @@ absl::StatusOr<ToolResult> RunGit(const Repository& repository, const fs::path& 
   return result;
 }
 
-// A submodule or nested repository is one entry.
+// A submodule or nested repository is one entry. Each starts with a letter, which is `?` if git
+// does not track it, and a space.
 absl::StatusOr<Paths> ListWith(const Repository& repository, const fs::path& folder) {
   ASSIGN_OR_RETURN(const ToolResult result, RunGit(repository, folder,
-                                                   {"ls-files", "-z", "-co", "--exclude-standard",
+                                                   {"ls-files", "-z", "-cot", "--exclude-standard",
                                                     "--exclude=node_modules"}));
   if (result.exit_code != 0) {
     return FailedPrecondition("git cannot list ", Quoted(folder.native()), ": ",
@@ -95,14 +97,14 @@ std::optional<Repository> RepositoryOf(const fs::path& folder) {
   return repository;
 }
 
-absl::StatusOr<Paths> ListEntries(const fs::path& folder) {
-  if (const std::optional<Repository> repository = RepositoryOf(folder)) {
-    // Git fails where .git is a leftover, as in a copy of a submodule. It gives "./" for a
-    // submodule that has lost its .git.
-    absl::StatusOr<Paths> entries = ListWith(*repository, folder);
-    if (entries.ok() && !entries->empty() && entries->front() != "./") return entries;
-  }
-  return ListWithoutRepository(folder);
+std::optional<Paths> ListByOwnRepository(const fs::path& folder) {
+  const std::optional<Repository> repository = RepositoryOf(folder);
+  if (!repository) return std::nullopt;
+  // Git fails where .git is a leftover, as in a copy of a submodule. It gives "./" for a submodule
+  // that has lost its .git.
+  absl::StatusOr<Paths> entries = ListWith(*repository, folder);
+  if (!entries.ok() || entries->empty() || entries->front().substr(2) == "./") return std::nullopt;
+  return *std::move(entries);
 }
 
 // Says which folders under a root hold source, and looks at each only once.
@@ -124,6 +126,15 @@ class FolderFilter {
     return included;
   }
 
+  // Those that it has included, and the root. Each but that ends in a slash.
+  Paths Included() const {
+    Paths folders = {""};
+    for (const auto& [folder, included] : known_) {
+      if (included) folders.push_back(folder + "/");
+    }
+    return folders;
+  }
+
  private:
   static bool IsVirtualEnvironment(const fs::path& folder) {
     return Exists(folder / "pyvenv.cfg") && (Exists(folder / "bin") || Exists(folder / "Scripts"));
@@ -133,38 +144,87 @@ class FolderFilter {
   absl::flat_hash_map<std::string, bool> known_;
 };
 
-absl::Status Collect(const fs::path& folder, const std::string& prefix, Paths& files) {
-  ASSIGN_OR_RETURN(const Paths entries, ListEntries(folder));
-  FolderFilter filter(folder);
-  for (const std::string& entry : entries) {
-    const fs::path path = std::string(absl::StripSuffix(entry, "/"));
-    if (!CheckRelativePath(path.native()).ok() || IsLeftOutOfSources(path.native()) ||
-        !filter.Includes(path.parent_path())) {
+bool LinksToOutside(const fs::path& link, const fs::path& from_root) {
+  std::error_code error;
+  const fs::path target =
+      (from_root.parent_path() / fs::read_symlink(link, error)).lexically_normal();
+  return target.is_absolute() || (!target.empty() && *target.begin() == "..");
+}
+
+absl::Status Collect(const fs::path& folder, const std::string& prefix, SourceFiles& files);
+
+// Git lists none of these if they are ignored, as they mostly are.
+absl::Status LookForUnlisted(const fs::path& folder, const std::string& prefix,
+                             const FolderFilter& filter, bool has_repository, SourceFiles& files) {
+  for (const std::string& inner : filter.Included()) {
+    for (const char* name : {".env", ".env.local"}) {
+      std::error_code error;
+      if (fs::is_regular_file(folder / inner / name, error)) {
+        files.left_out.push_back(prefix + inner + name);
+      }
+    }
+    const std::string modules = inner + "node_modules";
+    if (!IsModuleForTests(prefix + modules) ||
+        TypeOf(folder / modules) != fs::file_type::directory) {
       continue;
     }
-    const fs::file_type type = TypeOf(folder / path);
-    if (type == fs::file_type::regular || type == fs::file_type::symlink) {
-      files.push_back(prefix + path.native());
-    } else if (filter.Includes(path)) {
-      RETURN_IF_ERROR(Collect(folder / path, absl::StrCat(prefix, path.native(), "/"), files));
-    }
+    // With no repository to ask, its place says that it is the tests' data.
+    if (!has_repository) RETURN_IF_ERROR(Collect(folder / modules, prefix + modules + "/", files));
+    files.left_out.push_back(prefix + modules);
   }
   return absl::OkStatus();
 }
 
+absl::Status Collect(const fs::path& folder, const std::string& prefix, SourceFiles& files) {
+  std::optional<Paths> entries = ListByOwnRepository(folder);
+  const bool has_repository = entries.has_value();
+  if (!has_repository) {
+    ASSIGN_OR_RETURN(entries, ListWithoutRepository(folder));
+  }
+  FolderFilter filter(folder);
+  for (const std::string& entry : *entries) {
+    const bool tracked = entry[0] != '?';
+    const fs::path path = std::string(absl::StripSuffix(absl::string_view(entry).substr(2), "/"));
+    const std::string whole = prefix + path.native();
+    if (!CheckRelativePath(path.native()).ok() || IsInGitFolder(whole) ||
+        !filter.Includes(path.parent_path()) || (!tracked && IsEnvFile(whole))) {
+      continue;
+    }
+    const fs::file_type type = TypeOf(folder / path);
+    std::error_code error;
+    if (type == fs::file_type::symlink && !tracked && LinksToOutside(folder / path, whole)) {
+      files.left_out.push_back(whole);
+    } else if (type == fs::file_type::regular || type == fs::file_type::symlink) {
+      files.paths.push_back(whole);
+    } else if (type == fs::file_type::directory && fs::is_empty(folder / path, error)) {
+      files.left_out.push_back(whole + "/");
+    } else if (filter.Includes(path)) {
+      RETURN_IF_ERROR(Collect(folder / path, whole + "/", files));
+    }
+  }
+  return LookForUnlisted(folder, prefix, filter, has_repository, files);
+}
+
 }  // namespace
 
-absl::StatusOr<Paths> ListSourceFiles(const fs::path& folder) {
+absl::StatusOr<SourceFiles> ListSourceFiles(const fs::path& folder) {
   std::error_code error;
   const fs::path root = fs::canonical(folder, error);
   if (error || TypeOf(root) != fs::file_type::directory) {
     return absl::NotFoundError(absl::StrCat(Quoted(folder.native()), " is not a directory"));
   }
-  Paths files;
+  SourceFiles files;
   RETURN_IF_ERROR(Collect(root, "", files));
   // A file with a merge conflict is listed once for each side.
-  std::sort(files.begin(), files.end());
-  files.erase(std::unique(files.begin(), files.end()), files.end());
+  for (Paths* paths : {&files.paths, &files.left_out}) {
+    std::sort(paths->begin(), paths->end());
+    paths->erase(std::unique(paths->begin(), paths->end()), paths->end());
+  }
+  std::erase_if(files.left_out, [&](const std::string& path) {
+    const auto inside = std::ranges::lower_bound(files.paths, path + "/");
+    return std::ranges::binary_search(files.paths, path) ||
+           (inside != files.paths.end() && inside->starts_with(path + "/"));
+  });
   return files;
 }
 

@@ -9,7 +9,7 @@ namespace fixrunner {
 // part, and is short enough for a file system.
 absl::Status CheckRelativePath(absl::string_view path);
 
-// Whether a part of the path is one that no source holds: `node_modules`, `.git`, `.env` or
+// Whether a part of the path is one that no fix adds: `node_modules`, `.git`, `.env` or
 // `.env.local`.
 bool IsLeftOutOfSources(absl::string_view path);
 

@@ -113,7 +113,7 @@ constexpr SettingInfo kTable[] = {
     ShapesRuns({kInstallMachineCaches, "INSTALL_MACHINE_CACHES", kSandbox, kExecutor, kFlag, "true",
                 "Let installs read the machine's package caches, private packages included."}),
     ShapesRuns({kRegistryLogins, "REGISTRY_LOGINS", kSandbox, kExecutor, kSecret, "",
-                "The registries that need a login, with their credentials."}),
+                "Logins for registries, such as URL=bearer:TOKEN, with spaces between them."}),
     ShapesRuns({kToolchainDownloads, "TOOLCHAIN_DOWNLOADS", kSandbox, kExecutor, kChoice, "on",
                 "Fetch the toolchain versions that the machine lacks.", 0, 0, "on|off"}),
     ShapesRuns({kToolchainChannel, "TOOLCHAIN_CHANNEL", kSandbox, kExecutor, kText, "conda-forge",

@@ -89,6 +89,12 @@ absl::Status Serve(const Settings& settings) {
   // The listeners stop before the queue, so that a run whose watcher has gone is still cancelled.
   ASSIGN_OR_RETURN(const auto network, StartPublicListener(backend));
   ASSIGN_OR_RETURN(const auto owner, Listen(settings.OwnerSocket(), backend, Policy::ForOwner()));
+  // A command that started the services for itself has nobody to bring an executor back.
+  queue.HoldWithoutExecutor(
+      [&](absl::Duration timeout, std::stop_token stop) {
+        return executors.Answering(timeout, stop).status();
+      },
+      network ? absl::InfiniteDuration() : absl::Minutes(2));
   RETURN_IF_ERROR(queue.Start(static_cast<int>(settings.Number(Setting::kMaxParallelRuns))));
   // Services that a command started for itself must not spend on another command's evaluation.
   RETURN_IF_ERROR(evaluator.Recover(/*resume=*/network.has_value()));

@@ -52,8 +52,8 @@ class Fix {
   absl::Status ConnectAndUpload() {
     if (!plan_.folder.empty()) {
       // The services are starting meanwhile.
-      ASSIGN_OR_RETURN(paths_, ListSourceFiles(plan_.folder));
-      if (paths_.empty()) {
+      ASSIGN_OR_RETURN(files_, ListSourceFiles(plan_.folder));
+      if (files_.paths.empty()) {
         return Invalid(plan_.folder.string() + " has no files, or only ones that git ignores");
       }
       SetDefaultRevision(DescribeFolder(plan_.folder), plan_.request);
@@ -65,7 +65,7 @@ class Fix {
     status.Show("sending the source");
     const auto send = [&](const UploadWriter& write) {
       if (plan_.folder.empty()) return SendZip(plan_.zip, write);
-      return SendFiles(plan_.folder, paths_, write, options_.apply ? &uploaded_ : nullptr);
+      return SendFiles(plan_.folder, files_, write, options_.apply ? &uploaded_ : nullptr);
     };
     ASSIGN_OR_RETURN(const auto upload, client_->Send(rpc::kUploadSource, send));
     plan_.request.mutable_source()->set_upload_id(upload.upload_id());
@@ -109,7 +109,7 @@ class Fix {
     if (!plan_.zip.empty()) source = PrintableLine(plan_.zip.string());
     if (!plan_.folder.empty()) {
       source = absl::StrCat(PrintableLine(plan_.folder.string()), " (",
-                            Counted(std::ssize(paths_), "file"), ")");
+                            Counted(std::ssize(files_.paths), "file"), ")");
     }
     // A fixture brings its own commands.
     const v1::Commands& given = options_.fixture ? run.commands() : plan_.request.commands();
@@ -148,7 +148,7 @@ class Fix {
   Interrupts& interrupts_;
   const Style style_ = Style::Of(STDERR_FILENO);
   Client* client_ = nullptr;
-  std::vector<std::string> paths_;
+  SourceFiles files_;
   // Kept for --apply only.
   Fingerprints uploaded_;
 };

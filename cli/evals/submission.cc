@@ -38,13 +38,13 @@ absl::StatusOr<v1::UploadSourceResponse> Upload(const LocalSource& local,
                                                 const std::set<fs::path>& answers, Client& client) {
   if (local.folder.empty())
     return client.Send(rpc::kUploadSource, std::bind_front(SendZip, local.zip));
-  ASSIGN_OR_RETURN(std::vector<std::string> paths, ListSourceFiles(local.folder));
-  std::erase_if(paths,
+  ASSIGN_OR_RETURN(SourceFiles files, ListSourceFiles(local.folder));
+  std::erase_if(files.paths,
                 [&](const std::string& path) { return answers.contains(local.folder / path); });
-  if (paths.empty())
+  if (files.paths.empty())
     return Invalid(local.folder.string(), " has no files, or only ones that git ignores");
   return client.Send(rpc::kUploadSource, [&](const UploadWriter& write) {
-    return SendFiles(local.folder, paths, write, /*sent=*/nullptr);
+    return SendFiles(local.folder, files, write, /*sent=*/nullptr);
   });
 }
 

@@ -56,7 +56,8 @@ std::optional<struct stat> Inspect(int root, const fs::path& path) {
 
 absl::Status CheckUnchanged(int root, const std::string& path, const Fingerprints& uploaded) {
   RETURN_IF_ERROR(CheckRelativePath(path));
-  if (IsLeftOutOfSources(path)) return Conflict(path, "is no part of a source");
+  if (IsLeftOutOfSources(path) && !uploaded.contains(path))
+    return Conflict(path, "is no part of a source");
   const std::optional<struct stat> now = Inspect(root, path);
   const auto before = uploaded.find(path);
   if (before == uploaded.end()) {

@@ -21,7 +21,7 @@ absl::Status Unreadable(const std::filesystem::path& path, const absl::Status& c
 
 }  // namespace
 
-absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<std::string>& paths,
+absl::Status SendFiles(const std::filesystem::path& folder, const SourceFiles& files,
                        const UploadWriter& write, Fingerprints* sent) {
   ASSIGN_OR_RETURN(const UniqueFd root, OpenFile(folder, O_PATH | O_DIRECTORY));
   v1::UploadSourceRequest message;
@@ -32,7 +32,7 @@ absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<st
   });
 
   bool stream_open = true;
-  for (const std::string& path : paths) {
+  for (const std::string& path : files.paths) {
     std::optional<Digest> fingerprint;
     if (sent != nullptr) fingerprint.emplace();
     bool first = true;
@@ -49,6 +49,7 @@ absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<st
     if (!status.ok()) return Unreadable(folder / path, status);
     if (fingerprint) sent->emplace(path, fingerprint->Hex());
   }
+  for (const std::string& path : files.left_out) chunker.Add(path, v1::FILE_KIND_DELETED, "");
   chunker.Flush();
   return absl::OkStatus();
 }

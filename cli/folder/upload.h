@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "api/client/client.h"
 #include "cli/folder/fingerprint.h"
+#include "common/folder_listing.h"
 
 namespace fixrunner::cli {
 
@@ -15,7 +16,7 @@ using UploadWriter = Client::Writer<v1::UploadSourceRequest>;
 // Sends these files of the folder, and stops early if the stream breaks. A file that has gone since
 // it was listed is left out. `sent`, unless it is null, gets the fingerprints of what was sent.
 // FAILED_PRECONDITION: a file cannot be read.
-absl::Status SendFiles(const std::filesystem::path& folder, const std::vector<std::string>& paths,
+absl::Status SendFiles(const std::filesystem::path& folder, const SourceFiles& files,
                        const UploadWriter& write, Fingerprints* sent);
 
 absl::Status SendZip(const std::filesystem::path& zip, const UploadWriter& write);

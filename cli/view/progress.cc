@@ -31,8 +31,10 @@ std::string Progress::TakeStatus(const v1::RunEvent::StatusChange& change) {
   }
   activity_ = "waiting for its turn";
   last_output_.clear();
-  if (std::exchange(steps_, {}).empty()) return "";
-  return style_.Paint(Tone::kCaution, "  A service was lost, so the run begins again.") + "\n";
+  const bool had_begun = !std::exchange(steps_, {}).empty();
+  const std::string news =
+      had_begun ? "A service was lost, so the run begins again." : PrintableLine(change.message());
+  return news.empty() ? "" : style_.Paint(Tone::kCaution, "  " + news) + "\n";
 }
 
 std::string Progress::TakeAttempt(const v1::Attempt& attempt) {

@@ -1,4 +1,4 @@
-add_executable(fixrunner-launcher descendants.cc job.cc main.cc)
+add_executable(fixrunner-launcher descendants.cc job.cc main.cc renames.cc)
 target_link_libraries(fixrunner-launcher PRIVATE project_options executor_relay Threads::Threads)
 set_target_properties(fixrunner-launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                     ${PROJECT_BINARY_DIR}/libexec)

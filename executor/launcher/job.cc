@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,6 +15,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+
+#include "executor/launcher/renames.h"
 
 namespace fixrunner::executor::launcher {
 namespace {
@@ -70,6 +73,15 @@ pid_t ForkIntoCgroups(Cgroups cgroups, bool& joined) {
   return pid;
 }
 
+// posix_spawn leaves ignored the two signals that the C library keeps for itself, and sigaction
+// refuses to touch them.
+void RestoreReservedSignals() {
+  const uint64_t default_action[4] = {};
+  for (const int signal : {32, 33}) {
+    syscall(SYS_rt_sigaction, signal, default_action, nullptr, sizeof(uint64_t));
+  }
+}
+
 bool ApplyFilter(const std::string& filter) {
   if (filter.empty()) return true;
   std::vector<sock_filter> code(filter.size() / sizeof(sock_filter));
@@ -79,8 +91,29 @@ bool ApplyFilter(const std::string& filter) {
          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
+// What the child tells the launcher: an error, or else a descriptor.
+struct Note {
+  int error = 0;
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  iovec data = {&error, sizeof error};
+  msghdr message = {
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+};
+
+bool HandOverRenames(int launcher) {
+  const int reports = ReportRenames();
+  if (reports < 0) return true;
+  Note note;
+  cmsghdr* header = CMSG_FIRSTHDR(&note.message);
+  *header = {
+      .cmsg_len = CMSG_LEN(sizeof reports), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(header), &reports, sizeof reports);
+  return sendmsg(launcher, &note.message, 0) >= 0;
+}
+
 // In the child. Returns only on failure, with exec's errno or kSetUpFailed.
-int Become(const Job& job) {
+int Become(const Job& job, int launcher) {
+  RestoreReservedSignals();
   sigset_t none;
   sigemptyset(&none);
   const bool ready =
@@ -89,6 +122,7 @@ int Become(const Job& job) {
       Did(SetLimits(job.spec), "cannot set limits") &&
       Did(chdir(job.directory.c_str()) == 0, "cannot enter the repository") &&
       Did(ApplyFilter(job.filter), "cannot load the seccomp filter") &&
+      Did(!job.spec.sandboxed || HandOverRenames(launcher), "cannot report renames") &&
       Did(close_range(kControlFd, ~0U, CLOSE_RANGE_CLOEXEC) == 0, "cannot close descriptors") &&
       Did(dup2(kStdoutFd, STDOUT_FILENO) >= 0 && dup2(kStderrFd, STDERR_FILENO) >= 0,
           "cannot redirect output");
@@ -126,21 +160,31 @@ std::optional<Job> ReadJob() {
 }
 
 Started Start(const Job& job) {
-  // A successful exec closes this pipe with nothing in it.
-  int failure[2];
-  if (!Did(pipe2(failure, O_CLOEXEC) == 0, "cannot make a pipe")) return {};
+  // A successful exec closes this socket with no error in it.
+  int notes[2];
+  if (!Did(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, notes) == 0, "socketpair")) {
+    return {};
+  }
   bool joined = true;
   const pid_t pid = ForkIntoCgroups(job.spec.cgroups, joined);
   if (!Did(pid >= 0, "cannot fork")) return {};
   if (pid == 0) {
-    const int error = Did(joined, "cannot join the cgroup") ? Become(job) : kSetUpFailed;
-    _exit(write(failure[1], &error, sizeof error) < 0 ? 2 : 1);
+    const int error = Did(joined, "cannot join the cgroup") ? Become(job, notes[1]) : kSetUpFailed;
+    _exit(write(notes[1], &error, sizeof error) < 0 ? 2 : 1);
   }
 
-  close(failure[1]);
-  int error = 0;
-  if (read(failure[0], &error, sizeof error) < 0 || error == kSetUpFailed) return {};
-  return {.pid = pid, .exec_errno = error};
+  close(notes[1]);
+  Started started = {.pid = pid};
+  while (true) {
+    Note note;
+    const ssize_t size = recvmsg(notes[0], &note.message, MSG_CMSG_CLOEXEC);
+    if (size == 0) return started;
+    if (size < 0 || note.error == kSetUpFailed) return {};
+    started.exec_errno = note.error;
+    if (const cmsghdr* header = CMSG_FIRSTHDR(&note.message)) {
+      std::memcpy(&started.renames, CMSG_DATA(header), sizeof started.renames);
+    }
+  }
 }
 
 }  // namespace fixrunner::executor::launcher

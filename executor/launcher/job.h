@@ -27,6 +27,8 @@ struct Started {
   pid_t pid = -1;
   // Not zero: the program could not be executed.
   int exec_errno = 0;
+  // For AnswerRename. Negative: its renames are not reported.
+  int renames = -1;
 };
 
 // Starts the program in a session of its own, under its limits. Call it before any thread starts.

@@ -2,6 +2,7 @@
 //   - starts the program under its limits, and tells a failed exec from a failing program;
 //   - enforces the timeout, and watches memory and processes where no cgroup does;
 //   - ends every process of the command when the program ends, the executor asks, or it dies;
+//   - carries out the renames that only a sandbox's mounts would refuse;
 //   - relays an install's connections to the proxy.
 // In a sandbox it is process 1, which the command can neither signal nor look into.
 
@@ -21,6 +22,7 @@
 
 #include "executor/launcher/descendants.h"
 #include "executor/launcher/job.h"
+#include "executor/launcher/renames.h"
 #include "executor/proxy/relay/relay.h"
 
 namespace fixrunner::executor::launcher {
@@ -104,12 +106,15 @@ class Supervisor {
     return HoldMoreThan(processes, job_.spec.memory_bytes) ? Event::kTooMuchMemory : Event::kEnded;
   }
 
-  // Returns at that time, or when a child has ended. False: the executor wants the end.
+  // Returns at that time, or when a child has ended or renamed. False: the executor wants the end.
   bool AwaitChildren(Clock::time_point until) {
     const int64_t wait_ms = std::chrono::ceil<milliseconds>(until - Clock::now()).count();
     pollfd events[] = {{.fd = kControlFd, .events = POLLIN},
-                       {.fd = child_signals_, .events = POLLIN}};
-    const int ready = poll(events, 2, static_cast<int>(std::clamp<int64_t>(wait_ms, 0, 60'000)));
+                       {.fd = child_signals_, .events = POLLIN},
+                       {.fd = program_.renames, .events = POLLIN}};
+    const int ready = poll(events, 3, static_cast<int>(std::clamp<int64_t>(wait_ms, 0, 60'000)));
+    if ((events[2].revents & POLLIN) != 0) AnswerRename(program_.renames, job_.directory);
+    if ((events[2].revents & POLLHUP) != 0) program_.renames = -1;
     Reap();
     return ready >= 0 && events[0].revents == 0;
   }

@@ -2,6 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "common/status.h"
+#include "executor/local/login_setup.h"
 #include "executor/machine/home_layout.h"
 #include "executor/process/command.h"
 #include "executor/proxy/install_proxy.h"
@@ -30,10 +31,12 @@ absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite
 
   sandbox.proxy_folder = site.private_folder / "proxy";
   RETURN_IF_ERROR(MakePrivateFolder(sandbox.proxy_folder));
+  ProxyOptions options =
+      is_agent ? host.machine.agent_proxy_options() : host.machine.proxy_options();
+  if (!is_agent)
+    RETURN_IF_ERROR(SetUpLogins(host.settings, options, sandbox.mounts, command.environment));
   ASSIGN_OR_RETURN(const std::unique_ptr<InstallProxy> proxy,
-                   InstallProxy::Start(
-                       is_agent ? host.machine.agent_proxy_options() : host.machine.proxy_options(),
-                       sandbox.proxy_folder));
+                   InstallProxy::Start(options, sandbox.proxy_folder));
   ASSIGN_OR_RETURN(v1::Exit exit, RunCommand(command, observer));
   for (const std::string& refused : proxy->RefusedHosts()) exit.add_refused_hosts(refused);
   return exit;

@@ -106,6 +106,7 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenLocalBackend(const Settings& settin
   if (!wants_sandbox && settings.Text(Setting::kLocalForks) == "overlay") {
     return Invalid("LOCAL_FORKS=overlay needs a sandbox, but LOCAL_ISOLATION is none");
   }
+  RETURN_IF_ERROR(ParseLogins(settings.Text(Setting::kRegistryLogins)).status());
   if (access(LauncherPath().c_str(), X_OK) != 0) {
     return FailedPrecondition("a part of the executor is missing: ", LauncherPath().native());
   }

@@ -92,7 +92,7 @@ std::vector<Finding> DiagnoseRegistries(const Registries& registries) {
         Found("registries",
               absl::StrCat("installs do not get the credentials in the settings of ",
                            absl::StrJoin(registries.withheld, ", ")),
-              "For packages that need them, use a mirror that this machine may read without any."));
+              "For packages that need them, name the registry and its login in REGISTRY_LOGINS."));
   }
   for (const fs::path& path : registries.paths) {
     if (Exists(path) || path.native().find(':') != std::string::npos) continue;

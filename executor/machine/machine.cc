@@ -13,6 +13,7 @@
 #include "executor/machine/diagnosis.h"
 #include "executor/machine/home_layout.h"
 #include "executor/machine/host_files.h"
+#include "executor/machine/identity.h"
 #include "executor/machine/registries.h"
 #include "executor/machine/toolchain_table.h"
 #include "executor/machine/toolchains.h"
@@ -31,25 +32,6 @@ KeyValues ProxyEnvironment(const UpstreamProxies& proxies) {
                          {"no_proxy", bypass},           {"NO_PROXY", bypass}};
   std::erase_if(variables, [](const auto& variable) { return variable.second.empty(); });
   return variables;
-}
-
-// The machine's own lists of users and hosts are no business of a command's.
-std::vector<Mount> IdentityFiles(const CommandSite& site) {
-  std::vector<Mount> files = {
-      {Mount::Kind::kText, "/etc/passwd",
-       absl::StrCat("fixrunner:x:", kSandboxUserId, ":", kSandboxUserId, "::", site.home.native(),
-                    ":/bin/sh\nnobody:x:65534:65534::/nonexistent:/bin/false\n")},
-      {Mount::Kind::kText, "/etc/group",
-       absl::StrCat("fixrunner:x:", kSandboxUserId, ":\nnogroup:x:65534:\n")}};
-  if (site.network == CommandNetwork::kMachine) {
-    for (const char* file : {"/etc/hosts", "/etc/resolv.conf"}) {
-      files.push_back({Mount::Kind::kReadOnly, file, file});
-    }
-  } else {
-    files.push_back(
-        {Mount::Kind::kText, "/etc/hosts", "127.0.0.1 localhost fixrunner\n::1 localhost\n"});
-  }
-  return files;
 }
 
 View MakeView(const Settings& settings, const Account& account, const Toolchains& toolchains,
@@ -98,7 +80,8 @@ struct Machine::Parts {
         lend_caches(settings.Flag(Setting::kInstallMachineCaches)),
         proxy_options{.rule = {.allowed_hosts = settings.List(Setting::kInstallAllowedHosts),
                                .registries = registries.hosts},
-                      .upstream = registries.upstream},
+                      .upstream = registries.upstream,
+                      .named_files = {registries.paths.begin(), registries.paths.end()}},
         agent_paths(settings.List(Setting::kAgentReadOnlyPaths)),
         agent_mounts(
             agent_paths.empty()
@@ -152,7 +135,10 @@ Machine::~Machine() = default;
 
 CommandPlan Machine::Plan(const CommandSite& site) const {
   CommandPlan plan{.argv = site.argv, .environment = CleanEnvironment()};
+  Add(IdentityVariables(site), plan.environment);
   Add(parts_->HomeEnvironment(site), plan.environment);
+  // A test that moves HOME expects the cache to follow, and a sandbox's user is never root.
+  if (site.sandboxed) plan.environment.erase("XDG_CACHE_HOME");
   Add(parts_->toolchains.environment(), plan.environment);
   Add(parts_->registries.environment, plan.environment);
   Add(parts_->NetworkEnvironment(site), plan.environment);
@@ -161,7 +147,10 @@ CommandPlan Machine::Plan(const CommandSite& site) const {
     plan.mounts = site.is_agent ? parts_->agent_mounts : parts_->mounts;
     std::ranges::copy(site.toolchains.mounts, std::back_inserter(plan.mounts));
     for (Mount& file : IdentityFiles(site)) {
-      if (!parts_->view.Reaches(file.path)) plan.mounts.push_back(std::move(file));
+      const bool is_taken = std::ranges::any_of(plan.mounts, [&](const Mount& shown) {
+        return IsWithin(file.path, shown.path) || IsWithin(shown.path, file.path);
+      });
+      if (!is_taken) plan.mounts.push_back(std::move(file));
     }
   }
   for (const ToolchainRow& row : ToolchainTable()) {

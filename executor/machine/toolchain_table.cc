@@ -20,7 +20,7 @@ const std::vector<ToolchainRow>& ToolchainTable() {
 }
 
 KeyValues CleanEnvironment() {
-  KeyValues variables = {{"CI", "1"}, {"LANG", "C.UTF-8"}, {"TERM", "dumb"}, {"NO_COLOR", "1"}};
+  KeyValues variables = {{"LANG", "C.UTF-8"}, {"TERM", "xterm-256color"}};
   for (const ToolchainRow& row : ToolchainTable()) variables.merge(KeyValues(row.environment));
   return variables;
 }

@@ -17,7 +17,10 @@ constexpr const char* kSystemPaths[] = {
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store",
     // Programs and libraries.
     "/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/localtime", "/etc/fonts",
-    "/etc/services", "/etc/protocols", "/etc/mime.types",
+    "/etc/services", "/etc/protocols", "/etc/mime.types", "/etc/timezone", "/etc/shells",
+    "/etc/debian_version", "/etc/lsb-release",
+    // How many processors there are.
+    "/sys/devices/system/cpu",
     // Certificates, as Debian, Fedora and Arch keep them. Keys lie beside these.
     "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs",
     "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust/extracted", "/etc/crypto-policies",

@@ -24,8 +24,9 @@ constexpr const char* kForbidden[] = {
     // Namespaces and mounts.
     "setns", "mount", "umount2", "pivot_root", "chroot", "open_tree", "move_mount", "fsopen",
     "fsconfig", "fsmount", "fspick", "mount_setattr", "open_by_handle_at",
-    // Other processes' memory and descriptors.
-    "ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd",
+    // Other processes' descriptors. Debuggers and sanitizers need ptrace, which reaches only the
+    // command's own processes: the launcher is undumpable.
+    "pidfd_getfd",
     // Keyrings, which no namespace divides.
     "add_key", "keyctl", "request_key",
     // Large attack surfaces, and the machine's administration.

@@ -3,6 +3,8 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -58,24 +60,67 @@ absl::Status Connection::Wait(short events, int timeout_ms) const {
   return waits[0].revents == 0 ? absl::OkStatus() : Stopped();
 }
 
-absl::Status Connection::ReadMore() {
+absl::Status Connection::Receive(std::string& into) {
   RETURN_IF_ERROR(Wait(POLLIN));
   char buffer[32 << 10];
   const ssize_t count = recv(socket_.get(), buffer, sizeof buffer, MSG_DONTWAIT);
   if (count == 0) return absl::UnavailableError("the connection was closed");
   if (count < 0) return errno == EAGAIN ? absl::OkStatus() : Failure(errno);
-  unread_.append(buffer, count);
+  into.append(buffer, count);
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> Connection::ReadHead() {
-  constexpr char kEnd[] = "\r\n\r\n";
-  constexpr size_t kEndBytes = sizeof kEnd - 1;
+absl::Status Connection::StartTls(std::shared_ptr<ssl_st> session) {
+  tls_ = std::move(session);
+  SSL_set_bio(tls_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  BIO_write(SSL_get_rbio(tls_.get()), unread_.data(), static_cast<int>(unread_.size()));
+  unread_.clear();
+  while (true) {
+    ERR_clear_error();
+    const int state = SSL_get_error(tls_.get(), SSL_do_handshake(tls_.get()));
+    RETURN_IF_ERROR(FlushTls());
+    if (state == SSL_ERROR_NONE) return absl::OkStatus();
+    if (state != SSL_ERROR_WANT_READ) break;
+    RETURN_IF_ERROR(FeedTls());
+  }
+  const auto verdict = SSL_get_verify_result(tls_.get());
+  return absl::UnavailableError(verdict == X509_V_OK ? "the handshake failed"
+                                                     : X509_verify_cert_error_string(verdict));
+}
+
+absl::Status Connection::FlushTls() {
+  BIO* outgoing = SSL_get_wbio(tls_.get());
+  std::string bytes(BIO_ctrl_pending(outgoing), '\0');
+  BIO_read(outgoing, bytes.data(), static_cast<int>(bytes.size()));
+  return Transmit(bytes);
+}
+
+absl::Status Connection::FeedTls() {
+  std::string bytes;
+  RETURN_IF_ERROR(Receive(bytes));
+  BIO_write(SSL_get_rbio(tls_.get()), bytes.data(), static_cast<int>(bytes.size()));
+  return absl::OkStatus();
+}
+
+absl::Status Connection::ReadMore() {
+  if (tls_ == nullptr) return Receive(unread_);
+  char buffer[16 << 10];
+  ERR_clear_error();
+  const int count = SSL_read(tls_.get(), buffer, sizeof buffer);
+  if (count > 0) {
+    unread_.append(buffer, count);
+    return absl::OkStatus();
+  }
+  if (SSL_get_error(tls_.get(), count) == SSL_ERROR_WANT_READ) return FeedTls();
+  return absl::UnavailableError("the connection was closed");
+}
+
+absl::StatusOr<std::string> Connection::ReadThrough(absl::string_view ending) {
   size_t searched = 0;
   while (searched < kMaxHeadBytes) {
-    const size_t end = unread_.find(kEnd, searched);
-    if (end < kMaxHeadBytes) return Read(end + kEndBytes);
-    searched = unread_.size() < kEndBytes ? 0 : unread_.size() - kEndBytes + 1;
+    const size_t end = unread_.find(ending.data(), searched, ending.size());
+    if (end < kMaxHeadBytes) return Read(end + ending.size());
+    searched = unread_.size() < ending.size() ? 0 : unread_.size() - ending.size() + 1;
     if (searched < kMaxHeadBytes) RETURN_IF_ERROR(ReadMore());
   }
   return Invalid("the headers are over 32 KiB");
@@ -89,6 +134,14 @@ absl::StatusOr<std::string> Connection::Read(size_t limit) {
 }
 
 absl::Status Connection::Write(absl::string_view bytes) {
+  if (tls_ == nullptr || bytes.empty()) return Transmit(bytes);
+  if (SSL_write(tls_.get(), bytes.data(), static_cast<int>(bytes.size())) <= 0) {
+    return absl::UnavailableError("the connection was closed");
+  }
+  return FlushTls();
+}
+
+absl::Status Connection::Transmit(absl::string_view bytes) {
   while (!bytes.empty()) {
     RETURN_IF_ERROR(Wait(POLLOUT));
     const ssize_t count =
@@ -101,6 +154,7 @@ absl::Status Connection::Write(absl::string_view bytes) {
 
 void Connection::Finish(absl::string_view bytes) {
   if (!Write(bytes).ok()) return;
+  if (tls_ != nullptr && SSL_shutdown(tls_.get()) >= 0) FlushTls().IgnoreError();
   shutdown(socket_.get(), SHUT_WR);
   while (ReadMore().ok()) unread_.clear();
 }

@@ -92,6 +92,19 @@ absl::StatusOr<ProxyRequest> ProxyRequest::Parse(absl::string_view head) {
   return request;
 }
 
+absl::StatusOr<ProxyRequest> ProxyRequest::ParseInTunnel(absl::string_view head,
+                                                         const Url& origin) {
+  const size_t target = head.find(' ') + 1;
+  if (head.substr(target, 1) != "/") return Invalid("this is not a request for a path");
+  ASSIGN_OR_RETURN(ProxyRequest request,
+                   Parse(absl::StrCat(head.substr(0, target), "http://", origin.authority,
+                                      head.substr(target))));
+  if (!request.url) return Invalid("this is not a request for a path");
+  request.url->secure = origin.secure;
+  request.url->server = request.server = origin.server;
+  return request;
+}
+
 std::string ProxyRequest::ForwardedHead(bool whole_url, absl::string_view more_headers) const {
   std::string head = absl::StrCat(method, " ", whole_url ? url->Origin() : "", url->target, " ",
                                   version, kLineEnd);

@@ -15,6 +15,8 @@ namespace fixrunner::executor {
 struct ProxyRequest {
   // INVALID_ARGUMENT says what is wrong with it.
   static absl::StatusOr<ProxyRequest> Parse(absl::string_view head);
+  // Of a request that was sent, as to the server itself, through a tunnel to `origin`.
+  static absl::StatusOr<ProxyRequest> ParseInTunnel(absl::string_view head, const Url& origin);
 
   // The head to send on, for a request that has a `url`. A further proxy needs the whole URL.
   std::string ForwardedHead(bool whole_url, absl::string_view more_headers) const;

@@ -19,6 +19,8 @@
 #include "common/status.h"
 #include "executor/proxy/connection.h"
 #include "executor/proxy/http.h"
+#include "executor/proxy/login_exchange.h"
+#include "executor/proxy/login_tls.h"
 #include "executor/proxy/route.h"
 
 namespace fixrunner::executor {
@@ -165,7 +167,7 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
     if (!status.ok()) client.Finish(ErrorResponse(status));
   }
 
-  // These three fail only while the client has been sent nothing.
+  // These fail only while the client has been sent nothing.
   absl::Status Answer(Connection& client) {
     ASSIGN_OR_RETURN(const std::string head, client.ReadHead());
     ASSIGN_OR_RETURN(const ProxyRequest request, ProxyRequest::Parse(head));
@@ -174,16 +176,37 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
   }
 
   absl::Status Tunnel(Connection& client, const HostPort& host, absl::string_view greeting) {
+    if (const Login* login = AnyLoginAt(options_.logins, host)) {
+      return StandInFor(login->registry, client, greeting);
+    }
     absl::StatusOr<Connection> server = OpenTunnel(options_, host, stop_.get());
     RETURN_IF_ERROR(NoteRefusal(server.status(), host));
     if (client.Write(greeting).ok()) client.Join(*server).IgnoreError();
     return absl::OkStatus();
   }
 
+  // Reads the request in the tunnel, so that a login can be added. An error is answered in there.
+  absl::Status StandInFor(const Url& registry, Connection& client, absl::string_view greeting) {
+    RETURN_IF_ERROR(client.Write(greeting));
+    if (registry.secure) RETURN_IF_ERROR(options_.tls->AcceptAs(registry.server.host, client));
+    ASSIGN_OR_RETURN(const std::string head, client.ReadHead());
+    ASSIGN_OR_RETURN(const ProxyRequest request, ProxyRequest::ParseInTunnel(head, registry));
+    return Forward(client, request);
+  }
+
+  absl::StatusOr<Route> RouteTo(const Url& url) const {
+    if (!url.secure) return OpenRoute(options_, url.server, /*secure=*/false, stop_.get());
+    ASSIGN_OR_RETURN(Connection connection, OpenTunnel(options_, url.server, stop_.get()));
+    RETURN_IF_ERROR(options_.tls->ConnectTo(url.server.host, connection));
+    return Route{.connection = std::move(connection)};
+  }
+
   absl::Status Forward(Connection& client, const ProxyRequest& request) {
-    absl::StatusOr<Route> route =
-        OpenRoute(options_, request.server, /*secure=*/false, stop_.get());
+    absl::StatusOr<Route> route = RouteTo(*request.url);
     RETURN_IF_ERROR(NoteRefusal(route.status(), request.server));
+    if (const Login* login = LoginFor(options_.logins, request)) {
+      return ExchangeWithLogin(request, *login, *route, client);
+    }
     ASSIGN_OR_RETURN(const std::string head, SendRequest(request, client, *route));
     if (client.Write(head).ok()) CopyRest(route->connection, client).IgnoreError();
     client.Finish("");

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "common/addresses.h"
+#include "executor/proxy/logins.h"
 
 namespace fixrunner::executor {
 
@@ -22,12 +23,20 @@ struct UpstreamProxies {
   std::vector<std::string> bypass;
 };
 
+class LoginTls;
+
 struct ProxyOptions {
   AddressRule rule;
   UpstreamProxies upstream;
+  // The files that the package managers' settings name, their authorities among them.
+  std::vector<std::filesystem::path> named_files;
+  std::vector<Login> logins;
+  // Set if a login is for https.
+  std::shared_ptr<const LoginTls> tls;
 };
 
-// The only way out of one sandboxed install: an HTTP proxy that applies the address rule.
+// The only way out of one sandboxed install: an HTTP proxy that applies the address rule, and adds
+// the logins.
 class InstallProxy {
  public:
   // Listens on Unix sockets in `folder`, which must exist and be empty; its path may be of any

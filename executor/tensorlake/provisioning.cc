@@ -79,7 +79,9 @@ absl::StatusOr<Provisioned> ProvisionSandbox(const Lifecycle& lifecycle, Resourc
   ASSIGN_OR_RETURN(Provisioned sandbox, Acquire(tracker, describe, ask, stop));
   RemoteState& state = sandbox.state;
   const auto look = [&] { return lifecycle.GetSandbox(state.id, {.stop = stop}); };
-  RETURN_IF_ERROR(Poll(state, [&] { return state.status == "pending"; }, look, stop));
+  // A create that ends with `timeout` has only stopped waiting: the sandbox is still queued.
+  const auto is_queued = [&] { return state.status == "pending" || state.status == "timeout"; };
+  RETURN_IF_ERROR(Poll(state, is_queued, look, stop));
   if (state.status == "running" && state.url.empty()) {
     ASSIGN_OR_RETURN(state, look());
   }

@@ -55,7 +55,6 @@ class AgentEngine final : public Engine {
           "AGENT_READ_ONLY_PATHS.");
     }
     ASSIGN_OR_RETURN(Proposal proposal, workspace_->Harvest());
-    if (!workspace_->git_problem().empty()) proposal.warnings.push_back(workspace_->git_problem());
     if (proposal.rejected) return proposal;
     if (proposal.change.empty()) {
       proposal.summary = absl::StrCat(DescribeEnd(exit), " It changed nothing.", LastWords());

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "common/left_out.h"
 #include "common/text.h"
 #include "orchestrator/engines/prompt_text.h"
 #include "orchestrator/engines/suspects.h"
@@ -152,13 +153,18 @@ std::string DescribeTask(const EngineContext& context, const Feedback& feedback,
   const v1::RunRequest& request = context.request;
   std::vector<std::string> editable;
   std::vector<std::string> locked;
+  std::vector<std::string> withheld;
   for (const auto& [path, file] : context.source) {
-    (context.is_protected(path) ? locked : editable).push_back(path);
+    (IsEnvFile(path) ? withheld : context.is_protected(path) ? locked : editable).push_back(path);
   }
   std::string failures = Failures(feedback, budget * 3 / 10);
   if (!context.earlier.empty()) {
     failures.insert(
         0, absl::StrReplaceAll(PromptText("resumed.md"), {{"{verdict}", feedback.verdict}}));
+  }
+  if (!withheld.empty()) {
+    failures.insert(
+        0, absl::StrReplaceAll(PromptText("env_files.md"), {{"{paths}", NameSome(withheld)}}));
   }
   const std::string protected_paths = ListedPaths(locked, budget / 10);
   const std::string files = ListedPaths(editable, budget * 3 / 20);

@@ -1,14 +1,13 @@
 #include "orchestrator/engines/engine_workspace.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "orchestrator/engines/env_files.h"
 #include "orchestrator/engines/ignored_paths.h"
 #include "orchestrator/engines/prompt_text.h"
 #include "orchestrator/trees/tree_paths.h"
 #include "orchestrator/verdict/judge.h"
-#include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -30,29 +29,11 @@ absl::StatusOr<EngineWorkspace> EngineWorkspace::Open(const EngineContext& conte
                                                       const Secrets& secrets) {
   ASSIGN_OR_RETURN(Workspace workspace, context.fork());
   EngineWorkspace opened(context, secrets, std::move(workspace));
-  RETURN_IF_ERROR(opened.StartRepository());
+  Change setup = RemovalOfEnvFiles(context.source);
+  setup.emplace(".git/info/exclude", File(std::string(PromptText("ignored.gitignore"))));
+  RETURN_IF_ERROR(opened.workspace_.Upload(v1::AREA_REPO, setup));
   RETURN_IF_ERROR(opened.Write(context.earlier));
   return opened;
-}
-
-absl::Status EngineWorkspace::StartRepository() {
-  std::string paths;
-  for (const auto& [path, file] : context_.source) paths += path + '\0';
-  RETURN_IF_ERROR(workspace_.Upload(
-      v1::AREA_SCRATCH, {{"git/files", File(std::move(paths))},
-                         {"git/ignored", File(std::string(PromptText("ignored.gitignore")))}}));
-  CappedLog log(1000);
-  ASSIGN_OR_RETURN(
-      const v1::Exit exit,
-      workspace_.Execute({.argv = ArgvOf({"sh", "-c", PromptText("start_repository.sh"), "sh",
-                                          workspace_.info().scratch_path() + "/git"}),
-                          .timeout_seconds = kHousekeepingSeconds},
-                         [&](v1::Stream, absl::string_view data) { log.Append(data); }));
-  if (!Succeeded(exit)) {
-    git_problem_ = absl::StrCat("The workspace is no git repository, since making one ",
-                                DescribeExit(exit), ": ", absl::StripAsciiWhitespace(log.Text()));
-  }
-  return absl::OkStatus();
 }
 
 absl::Status EngineWorkspace::Write(const Change& files) {

@@ -11,13 +11,10 @@ namespace fixrunner::orchestrator {
 // An engine's own fork. It is never graded: only the files that the engine changed leave it.
 class EngineWorkspace {
  public:
-  // The fork is a git repository with one commit, if the runner has git, and has the earlier change
-  // in it. The arguments must outlive it.
+  // The fork has the earlier change in it, and no env file. The arguments must outlive it.
   static absl::StatusOr<EngineWorkspace> Open(const EngineContext& context, const Secrets& secrets);
 
   Workspace& workspace() { return workspace_; }
-  // Empty, or why the fork is no git repository.
-  const std::string& git_problem() const { return git_problem_; }
 
   absl::Status Write(const Change& files);
   // All that has changed, less what is ignored or generated. It has no summary unless it is
@@ -28,7 +25,6 @@ class EngineWorkspace {
   EngineWorkspace(const EngineContext& context, const Secrets& secrets, Workspace workspace)
       : context_(context), secrets_(secrets), workspace_(std::move(workspace)) {}
 
-  absl::Status StartRepository();
   absl::StatusOr<std::vector<v1::FileChange>> ListOwnChanges();
   absl::StatusOr<std::optional<File>> ReadState(const std::string& path, int64_t max_bytes);
   void LeaveOutUnsafe(Proposal& proposal) const;
@@ -36,7 +32,6 @@ class EngineWorkspace {
   const EngineContext& context_;
   const Secrets& secrets_;
   Workspace workspace_;
-  std::string git_problem_;
   // The executor does not count uploads as changes.
   std::set<std::string> written_;
 };

@@ -12,6 +12,7 @@
 #include "orchestrator/engines/budget.h"
 #include "orchestrator/engines/conversation.h"
 #include "orchestrator/engines/engine.h"
+#include "orchestrator/engines/env_files.h"
 #include "orchestrator/engines/prompt_text.h"
 #include "orchestrator/engines/recorder.h"
 #include "orchestrator/engines/toolbox.h"
@@ -224,16 +225,18 @@ class ModelEngine final : public Engine {
 
   // A second diff may be against the first one's result, or stand in its place.
   absl::StatusOr<Proposal> TakeDiff(const std::string& text) {
-    const Tree current = WithChange(context_.source, proposed_);
+    // A rejection quotes the file.
+    const Tree source = WithChange(context_.source, RemovalOfEnvFiles(context_.source));
+    const Tree current = WithChange(source, proposed_);
     absl::StatusOr<AppliedPatch> applied = ApplyDiff(current, text);
     if (!applied.ok()) {
-      const absl::StatusOr<AppliedPatch> afresh = ApplyDiff(context_.source, text);
+      const absl::StatusOr<AppliedPatch> afresh = ApplyDiff(source, text);
       if (!afresh.ok()) {
         return Proposal{
             .summary = absl::StrCat("The model's diff was rejected: ", applied.status().message()),
             .rejected = true};
       }
-      applied = AppliedPatch{ChangeBetween(current, WithChange(context_.source, afresh->change))};
+      applied = AppliedPatch{ChangeBetween(current, WithChange(source, afresh->change))};
     }
     RETURN_IF_ERROR(workspace_->Write(applied->change));
     return workspace_->Harvest();

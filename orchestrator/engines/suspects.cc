@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/left_out.h"
 #include "orchestrator/ecosystems/ecosystem.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -78,7 +79,7 @@ class SuspectFinder {
 
   void Add(const std::string& path, int line = 0) {
     const File* file = FindFile(context_.source, path);
-    if (file == nullptr || file->kind() == v1::FILE_KIND_SYMLINK) return;
+    if (file == nullptr || file->kind() == v1::FILE_KIND_SYMLINK || IsEnvFile(path)) return;
     const auto known = std::ranges::find(suspects_, path, &Suspect::path);
     if (known != suspects_.end()) {
       if (line > 0) known->lines.insert(line);

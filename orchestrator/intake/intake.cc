@@ -9,6 +9,7 @@
 #include "common/folder_listing.h"
 #include "common/http/url.h"
 #include "common/ids.h"
+#include "common/left_out.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/ecosystems/detection.h"
@@ -236,12 +237,16 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
     ASSIGN_OR_RETURN(const Upload upload, store_.GetUpload(source.upload_id()));
     ASSIGN_OR_RETURN(draft.tree, trees_.Get(upload.tree_id));
     draft.job.run.set_upload_name(upload.name);
+    draft.job.task.set_source_warning(upload.warning);
   } else if (source.has_local_path()) {
     if (!policy.allow_local_paths) {
       return absl::PermissionDeniedError(
           "local paths are switched off; ALLOW_CUSTOM_REPO_PATHS=true allows them");
     }
-    ASSIGN_OR_RETURN(draft.tree, ReadFolder(source.local_path(), policy.limits, trees_.scratch()));
+    std::vector<std::string> left_out;
+    ASSIGN_OR_RETURN(draft.tree,
+                     ReadFolder(source.local_path(), policy.limits, trees_.scratch(), &left_out));
+    draft.job.task.set_source_warning(DescribeLeftOut(left_out));
     SetDefaultRevision(DescribeFolder(source.local_path()), draft.request());
   } else {
     absl::StatusOr<FetchedCommit> fetched =

@@ -1,8 +1,10 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "common/ids.h"
+#include "common/left_out.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/intake/intake.h"
@@ -13,10 +15,12 @@ namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kMaxNameBytes = 255;
+constexpr size_t kMaxLeftOut = 1000;
 
 struct Received {
   Tree tree;
   int64_t size = 0;
+  std::vector<std::string> left_out;
 };
 
 absl::Status MixedKinds() {
@@ -39,7 +43,7 @@ absl::StatusOr<Received> ReceiveZip(v1::UploadSourceRequest& message,
     RETURN_IF_ERROR(WriteAll(archive.get(), message.zip()));
     ASSIGN_OR_RETURN(more, read(message));
   }
-  ASSIGN_OR_RETURN(received.tree, ReadZip(path, limits, scratch));
+  ASSIGN_OR_RETURN(received.tree, ReadZip(path, limits, scratch, &received.left_out));
   return received;
 }
 
@@ -47,12 +51,19 @@ absl::StatusOr<Received> ReceiveFiles(v1::UploadSourceRequest& message,
                                       const Intake::UploadReader& read, const SourceLimits& limits,
                                       const std::filesystem::path& scratch) {
   ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(scratch, limits));
+  Received received;
   for (bool more = true; more;) {
     if (!message.zip().empty()) return MixedKinds();
-    for (const v1::FileChunk& chunk : message.files()) RETURN_IF_ERROR(builder.Add(chunk));
+    for (const v1::FileChunk& chunk : message.files()) {
+      if (chunk.kind() != v1::FILE_KIND_DELETED) {
+        RETURN_IF_ERROR(builder.Add(chunk));
+      } else if (received.left_out.size() < kMaxLeftOut) {
+        received.left_out.push_back(chunk.path().substr(0, PATH_MAX));
+      }
+    }
     ASSIGN_OR_RETURN(more, read(message));
   }
-  Received received{.size = builder.bytes()};
+  received.size = builder.bytes();
   ASSIGN_OR_RETURN(received.tree, std::move(builder).Finish());
   return received;
 }
@@ -76,7 +87,8 @@ absl::StatusOr<v1::UploadSourceResponse> Intake::AcceptUpload(const UploadReader
 
   const std::string name = ToValidUtf8(response.filename().substr(0, kMaxNameBytes));
   ASSIGN_OR_RETURN(const auto tree_id, PutPinned(received.tree));
-  RETURN_IF_ERROR(store_.AddUpload({response.upload_id(), name, *tree_id}));
+  RETURN_IF_ERROR(
+      store_.AddUpload({response.upload_id(), name, *tree_id, DescribeLeftOut(received.left_out)}));
   return response;
 }
 

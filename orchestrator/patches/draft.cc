@@ -80,7 +80,8 @@ absl::StatusOr<Change> Draft::Finish() const {
   }
   // Links that the patch left alone count too, since they may lead through those that it changed.
   for (const auto& [path, file] : tree_) {
-    if (file.kind() == v1::FILE_KIND_SYMLINK && SymlinkLeavesTree(tree_, path)) {
+    if (file.kind() == v1::FILE_KIND_SYMLINK && SymlinkLeavesTree(tree_, path) &&
+        (change.contains(path) || !SymlinkLeavesTree(base_, path))) {
       return Unsafe(path, "would be a symlink that points outside the repository");
     }
   }

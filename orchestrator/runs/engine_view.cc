@@ -3,6 +3,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "orchestrator/engines/env_files.h"
 #include "orchestrator/trees/tree_paths.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/verdict/wording.h"
@@ -94,6 +95,13 @@ Feedback FeedbackOf(const Baseline& baseline, const Conclusion& conclusion, int 
   if (!Succeeded(command.exit())) {
     feedback.output = absl::StrCat(command.stdout(), command.stderr(), "[The command ",
                                    DescribeExit(command.exit()), ".]");
+  }
+  const Secrets secrets = SecretsOfEnvFiles(baseline.hidden.plain_source());
+  feedback.verdict = secrets.Mask(feedback.verdict);
+  feedback.output = secrets.Mask(feedback.output);
+  for (v1::TestResult& failure : feedback.failures) {
+    failure.set_id(secrets.Mask(failure.id()));
+    failure.set_message(secrets.Mask(failure.message()));
   }
   return feedback;
 }

@@ -7,6 +7,8 @@
 #include "common/ids.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/runs/watch_modes.h"
+#include "orchestrator/trees/git_repository.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/verdict/wording.h"
 
@@ -38,8 +40,12 @@ bool ReadNote(const std::string& note, Layer& layer) {
   return true;
 }
 
-std::string InstallKey(const InstallPlan& plan, const v1::Argv& argv) {
+// An install that sees the whole tree finds it committed. Only the tag counts of that commit, so
+// that a new one with the same files needs no new install.
+std::string InstallKey(const InstallPlan& plan, const v1::Argv& argv, const Tree& tree,
+                       const v1::Revision& revision) {
   Digest key;
+  key.Add(plan.inputs == tree ? "committed " + revision.tag() : "");
   key.Add("install").Add(TreeId(plan.inputs)).Add(argv.SerializeAsString());
   const InstallSetup& setup = plan.setup;
   key.Add(TreeId(WithChange({}, setup.home_files)));
@@ -56,11 +62,14 @@ std::string InstallKey(const InstallPlan& plan, const v1::Argv& argv) {
 }
 
 // The install's result has its time in it, so this layer is never found once that one is gone.
-std::string SourceKey(const Layer& installed, const Tree& tree, const v1::Argv& precompile) {
+std::string SourceKey(const Layer& installed, const Tree& tree, const v1::Argv& precompile,
+                      const std::string& committed_id, const v1::Revision& revision) {
   return Digest()
       .Add("source")
       .Add(installed.command ? installed.command->SerializeAsString() : "")
       .Add(TreeId(tree))
+      .Add(committed_id)
+      .Add(revision.tag())
       .Add(precompile.SerializeAsString())
       .Hex();
 }
@@ -83,7 +92,7 @@ class Installer {
     Layer installed;
     if (!order_.argv.words().empty()) {
       ASSIGN_OR_RETURN(installed,
-                       CachedOr(InstallKey(plan_, order_.argv),
+                       CachedOr(InstallKey(plan_, order_.argv, tree_, order_.run.revision()),
                                 [&](const std::string& key) { return RunInstall(key, log); }));
     }
     Installation installation{.environment = plan_.setup.environment,
@@ -92,14 +101,18 @@ class Installer {
                               .touched = installed.touched};
     if (installed.command && !Succeeded(installed.command->exit())) return installation;
 
-    const Change rest = ChangeBetween(plan_.inputs, tree_);
-    if (rest.empty() && plan_.precompile.words().empty() && installed.command) {
+    if (WatchesUnlessInCi(tree_, order_.run.commands().test())) {
+      // Some libraries take CI for a reason to print colours.
+      installation.environment.insert({{"CI", "true"}, {"NO_COLOR", "1"}});
+    }
+    if (InstallHasRepository() && tree_ == order_.committed && plan_.precompile.words().empty()) {
       installation.snapshot = std::move(installed.snapshot);
       return installation;
     }
-    ASSIGN_OR_RETURN(Layer whole, CachedOr(SourceKey(installed, tree_, plan_.precompile),
+    ASSIGN_OR_RETURN(Layer whole, CachedOr(SourceKey(installed, tree_, plan_.precompile,
+                                                     order_.committed_id, order_.run.revision()),
                                            [&](const std::string& key) {
-                                             return AddSource(key, installed.snapshot, rest);
+                                             return AddSource(key, installed.snapshot);
                                            }));
     installation.snapshot = std::move(whole.snapshot);
     installation.precompile = std::move(whole.command);
@@ -118,6 +131,24 @@ class Installer {
     Layer layer{.snapshot = std::move(found.lease), .cached = true};
     if (layer.snapshot.id().empty() || !ReadNote(found.note, layer)) return make(key);
     return layer;
+  }
+
+  bool InstallHasRepository() const {
+    return !order_.argv.words().empty() && plan_.inputs == tree_;
+  }
+
+  absl::Status Commit(Workspace& workspace, const Tree& tree, const Tree* earlier) const {
+    RETURN_IF_ERROR(WriteGitRepository(
+        tree, order_.run.revision(), earlier,
+        [&](const Change& files) { return workspace.Upload(v1::AREA_REPO, files); }));
+    if (!order_.run.has_revision()) return absl::OkStatus();
+    // In a clone the index knows the files' times, without which `git diff-index` calls them all
+    // changed. Where this fails, as for lack of git, the repository is still sound.
+    return workspace
+        .Execute({.argv = ArgvOf({"git", "update-index", "-q", "--refresh"}),
+                  .timeout_seconds = order_.timeout_seconds},
+                 [](v1::Stream, absl::string_view) {})
+        .status();
   }
 
   // Gives the result of the command that failed, or else the install's, with the output of all.
@@ -149,6 +180,7 @@ class Installer {
   absl::StatusOr<Layer> RunInstall(const std::string& key, CommandLog& log) {
     ASSIGN_OR_RETURN(Workspace workspace,
                      workspaces_.Fork(Lease(), ChangeBetween({}, plan_.inputs), stop_));
+    if (InstallHasRepository()) RETURN_IF_ERROR(Commit(workspace, tree_, nullptr));
     Layer layer;
     ASSIGN_OR_RETURN(layer.command, RunWithSetup(workspace, log));
     if (!Succeeded(layer.command->exit())) return layer;
@@ -158,9 +190,13 @@ class Installer {
     return Freeze(std::move(workspace), key, std::move(layer));
   }
 
-  absl::StatusOr<Layer> AddSource(const std::string& key, const Lease& installed,
-                                  const Change& rest) {
-    ASSIGN_OR_RETURN(Workspace workspace, workspaces_.Fork(installed, rest, stop_));
+  absl::StatusOr<Layer> AddSource(const std::string& key, const Lease& installed) {
+    ASSIGN_OR_RETURN(Workspace workspace,
+                     workspaces_.Fork(installed, ChangeBetween(plan_.inputs, tree_), stop_));
+    if (!InstallHasRepository() || tree_ != order_.committed) {
+      RETURN_IF_ERROR(
+          Commit(workspace, order_.committed, InstallHasRepository() ? &tree_ : nullptr));
+    }
     Layer layer;
     if (!plan_.precompile.words().empty()) {
       CommandLog log(order_.log_cap);
@@ -202,10 +238,12 @@ std::string Installation::DescribeFailure() const {
   return text;
 }
 
-std::string FirstSnapshotKey(const Tree& tree, const v1::RunRequest& run) {
+std::string FirstSnapshotKey(const Tree& tree, const std::string& committed_id,
+                             const v1::RunRequest& run) {
   const v1::Argv& install = run.commands().install();
-  return install.words().empty() ? SourceKey({}, tree, {})
-                                 : InstallKey(PlanInstall(tree, install, run), install);
+  return install.words().empty()
+             ? SourceKey({}, tree, {}, committed_id, run.revision())
+             : InstallKey(PlanInstall(tree, install, run), install, tree, run.revision());
 }
 
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,

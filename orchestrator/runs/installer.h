@@ -14,6 +14,9 @@ struct InstallOrder {
   v1::Argv argv;
   // It must outlive the install.
   const v1::RunRequest& run;
+  // What the git repository holds, and its TreeId: the source with no patch and no hidden tests.
+  const Tree& committed;
+  std::string committed_id;
   int timeout_seconds = 0;
   // Only an install that was detected is followed by a precompile.
   bool detected = false;
@@ -28,7 +31,7 @@ struct Installation {
   // Such as "install command exited with code 1.", to follow an article.
   std::string DescribeFailure() const;
 
-  // The installed dependencies and the whole source.
+  // The installed dependencies, the whole source and its git repository.
   Lease snapshot;
   // For the commands that run in its forks.
   Variables environment;
@@ -41,7 +44,8 @@ struct Installation {
 };
 
 // The key that Install looks for first.
-std::string FirstSnapshotKey(const Tree& tree, const v1::RunRequest& run);
+std::string FirstSnapshotKey(const Tree& tree, const std::string& committed_id,
+                             const v1::RunRequest& run);
 
 // Makes the snapshot that tests and builds fork from, in two cached layers: the install, keyed by
 // all that it saw, and the rest of the source on top. Runs that share `locks` share one install.

@@ -47,7 +47,7 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
     v1::LeaseSnapshotRequest snapshot;
     *snapshot.mutable_placement() = placement;
     *snapshot.mutable_toolchains() = needed;
-    snapshot.set_key(FirstSnapshotKey(hidden->tree(), task.request()));
+    snapshot.set_key(FirstSnapshotKey(hidden->tree(), task.tree_id(), task.request()));
     return snapshot;
   };
   ASSIGN_OR_RETURN(const ExecutorPool::Slot executor,
@@ -68,7 +68,7 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
     store_.Amend(id, [&](v1::Run& run) { *run.mutable_sandbox() = sandbox; }).IgnoreError();
   };
   WorkspaceFactory workspaces(*executor, placement, on_isolation, on_sandbox);
-  Steps steps(task, hidden->tree(), settings_, workspaces, install_locks_, std::move(stop));
+  Steps steps(task, hidden->tree(), source, settings_, workspaces, install_locks_, std::move(stop));
   Journal journal(store_, id);
   if (!task.source_warning().empty()) RETURN_IF_ERROR(journal.Warn(task.source_warning()));
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/logging.h"
 #include "common/status.h"
 
@@ -13,6 +14,9 @@ namespace {
 
 // How long to wait before trying a store that failed, as on a full disk, once more.
 constexpr std::chrono::seconds kStoreRetry(1);
+
+// An executor that is starting comes within this, and is not worth a word.
+constexpr absl::Duration kQuietWait = absl::Seconds(2);
 
 Conclusion Cancelled() { return {v1::VERDICT_CANCELLED, "The run was cancelled."}; }
 
@@ -126,6 +130,7 @@ void RunQueue::Interrupt(const std::string& owner) {
 void RunQueue::WorkUntil(std::stop_token stop) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return may_have_work_; }) && !stop.stop_requested()) {
+    if (!MayClaim(stop, lock)) continue;
     const absl::StatusOr<std::optional<Job>> next = store_.ClaimNext(OwnersWithRoom());
     if (!next.ok()) {
       PauseAfter(next.status(), stop, lock);
@@ -136,6 +141,35 @@ void RunQueue::WorkUntil(std::stop_token stop) {
     Perform(**next, stop, lock);
     may_have_work_ = true;
   }
+}
+
+bool RunQueue::MayClaim(std::stop_token stop, std::unique_lock<std::mutex>& lock) {
+  const std::vector<std::string> owners = OwnersWithRoom();
+  if (!await_executor_ || store_.CountQueued(owners).value_or(0) == 0 ||
+      !absl::IsUnavailable(await_executor_(absl::ZeroDuration(), stop))) {
+    held_since_ = absl::InfiniteFuture();
+    return true;
+  }
+  held_since_ = std::min(held_since_, absl::Now());
+  may_have_work_ = false;  // One worker waits for all.
+  lock.unlock();
+  const absl::Status found = await_executor_(kQuietWait, stop);
+  lock.lock();
+  may_have_work_ = true;
+  if (!absl::IsUnavailable(found)) {
+    changed_.notify_all();
+    return false;
+  }
+  const absl::StatusOr<std::vector<std::string>> held =
+      store_.ExplainWait(owners, absl::StrCat("Waiting for an executor: ", found.message(), "."));
+  if (!held.ok() || absl::Now() - held_since_ < patience_) return false;
+  for (const std::string& id : *held) {
+    Finish(id, {v1::VERDICT_INFRA_ERROR,
+                absl::StrCat("Given up after ", absl::FormatDuration(patience_), ": ",
+                             found.message(), ". The data folder's services.log may say why.")})
+        .IgnoreError();  // It is tried again in the next round.
+  }
+  return false;
 }
 
 void RunQueue::Perform(const Job& job, std::stop_token stop, std::unique_lock<std::mutex>& lock) {

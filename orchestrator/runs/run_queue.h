@@ -21,6 +21,9 @@ class RunQueue {
   // Has the contract of Repairer::CarryOut.
   using Work = std::function<absl::StatusOr<Conclusion>(const Job&, std::stop_token)>;
 
+  // Waits up to that long for an executor that takes work. UNAVAILABLE: there is none.
+  using AwaitExecutor = std::function<absl::Status(absl::Duration, std::stop_token)>;
+
   // How often a run is begun again after a crash or a lost executor, before it is given up.
   static constexpr int kMaxRestarts = 3;
 
@@ -28,6 +31,12 @@ class RunQueue {
   // Stops the runs in progress and puts them back in the queue.
   ~RunQueue();
 
+  // Keeps runs in the queue, saying why, while there is no executor. Once there has been none for
+  // `patience`, they end as errors. Call before Start.
+  void HoldWithoutExecutor(AwaitExecutor await, absl::Duration patience) {
+    await_executor_ = std::move(await);
+    patience_ = patience;
+  }
   // Requeues what a crash left running, and starts the workers. Call once.
   absl::Status Start(int parallel_runs);
   // Call after enqueuing a run.
@@ -63,7 +72,9 @@ class RunQueue {
   };
 
   void WorkUntil(std::stop_token stop);
-  // The rest need mutex_, and these two unlock it for a time.
+  // The rest need mutex_, and these three unlock it for a time.
+  // False: runs must stay in the queue for now.
+  bool MayClaim(std::stop_token stop, std::unique_lock<std::mutex>& lock);
   void Perform(const Job& job, std::stop_token stop, std::unique_lock<std::mutex>& lock);
   void PauseAfter(const absl::Status& failure, std::stop_token stop,
                   std::unique_lock<std::mutex>& lock);
@@ -76,6 +87,8 @@ class RunQueue {
 
   RunStore& store_;
   const Work work_;
+  AwaitExecutor await_executor_;
+  absl::Duration patience_;
 
   // Changed under both locks and read under either, since mutex_ is held while the store is
   // written.
@@ -88,6 +101,8 @@ class RunQueue {
   std::map<std::string, Active> active_;
   std::set<std::string> awaited_;
   bool may_have_work_ = true;
+  // Since when runs have waited for an executor.
+  absl::Time held_since_ = absl::InfiniteFuture();
   int cap_ = 0;
   std::vector<std::jthread> workers_;
 };

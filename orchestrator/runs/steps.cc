@@ -16,12 +16,14 @@ absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool pa
   return absl::FailedPreconditionError(absl::StrCat("The ", step, " command ", DescribeExit(exit)));
 }
 
-Steps::Steps(const Task& task, const Tree& source, const RunSettings& settings,
-             WorkspaceFactory& workspaces, KeyLocks& install_locks, std::stop_token stop)
+Steps::Steps(const Task& task, const Tree& source, const Tree& committed,
+             const RunSettings& settings, WorkspaceFactory& workspaces, KeyLocks& install_locks,
+             std::stop_token stop)
     : task_(task),
       project_{
           source, task.request().commands(),
           std::string(absl::StripSuffix(absl::StripPrefix(task.request().junit(), "./"), "/"))},
+      committed_(committed),
       settings_(settings),
       workspaces_(workspaces),
       install_locks_(install_locks),
@@ -48,6 +50,8 @@ StepPtr<Installation> Steps::Install(Tree tree) {
   }
   const InstallOrder order{.argv = argv,
                            .run = task_.request(),
+                           .committed = committed_,
+                           .committed_id = task_.tree_id(),
                            .timeout_seconds = task_.request().timeouts().install(),
                            .detected = task_.install_detected(),
                            .use_cache = task_.request().cache(),

@@ -36,7 +36,8 @@ absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool pa
 // steps, and its arguments it.
 class Steps {
  public:
-  Steps(const Task& task, const Tree& source, const RunSettings& settings,
+  // `source` has the hidden tests in it, and `committed` is the task's own tree.
+  Steps(const Task& task, const Tree& source, const Tree& committed, const RunSettings& settings,
         WorkspaceFactory& workspaces, KeyLocks& install_locks, std::stop_token stop);
 
   const Task& task() const { return task_; }
@@ -67,6 +68,7 @@ class Steps {
 
   const Task& task_;
   const Project project_;
+  const Tree& committed_;
   const RunSettings& settings_;
   WorkspaceFactory& workspaces_;
   KeyLocks& install_locks_;

@@ -52,8 +52,11 @@ absl::Status AddFile(int root, const std::string& path, const SourceLimits& limi
 }  // namespace
 
 absl::StatusOr<Tree> ReadFolder(const std::filesystem::path& folder, const SourceLimits& limits,
-                                const std::filesystem::path& scratch) {
-  ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListSourceFiles(folder));
+                                const std::filesystem::path& scratch,
+                                std::vector<std::string>* left_out) {
+  ASSIGN_OR_RETURN(const SourceFiles files, ListSourceFiles(folder));
+  const std::vector<std::string>& paths = files.paths;
+  if (left_out != nullptr) *left_out = files.left_out;
   RETURN_IF_ERROR(limits.CheckEntries(std::ssize(paths)));
   ASSIGN_OR_RETURN(const UniqueFd root, OpenFile(folder, O_RDONLY | O_DIRECTORY));
   ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(scratch, limits));

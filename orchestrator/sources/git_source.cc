@@ -9,12 +9,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "absl/types/span.h"
 #include "common/files.h"
 #include "common/http/url.h"
-#include "common/relative_path.h"
+#include "common/left_out.h"
 #include "common/status.h"
 #include "common/subprocess.h"
 #include "common/text.h"
@@ -33,6 +34,7 @@ constexpr uint64_t kBatchBytes = uint64_t{32} << 20;
 // small the download.
 constexpr uint64_t kListingBytes = uint64_t{16} << 20;
 constexpr uint64_t kListingBytesPerEntry = 1024;
+constexpr absl::string_view kNotPlainText("\r\0", 2);
 constexpr int kMaxSubmodules = 500;
 constexpr int kMaxSubmoduleDepth = 8;
 
@@ -41,6 +43,8 @@ struct Blob {
   std::string path;
   v1::FileKind kind;
   uint64_t size;
+  // A clone gives it CRLF line ends.
+  bool crlf = false;
 };
 
 absl::Status CheckUrl(const std::string& url) {
@@ -76,6 +80,32 @@ struct Listing {
   std::map<std::string, std::string> links;
 };
 
+// Marks the text files that .gitattributes gives `eol=crlf`.
+absl::Status MarkLineEnds(const Download& download, std::vector<Blob>& blobs) {
+  const BareRepository& repository = download.repository;
+  const auto has_attributes = [](const Blob& blob) {
+    return blob.path.ends_with(".gitattributes");
+  };
+  if (std::ranges::none_of(blobs, has_attributes)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(
+      const ToolResult mentioned,
+      repository.Git({"grep", "-q", "eol=crlf", download.commit, "--", "*.gitattributes"}));
+  if (mentioned.exit_code != 0) return absl::OkStatus();
+  std::string paths;
+  for (const Blob& blob : blobs) paths += blob.path + '\0';
+  RETURN_IF_ERROR(repository.Git({"read-tree", download.commit}).status());
+  ASSIGN_OR_RETURN(
+      const ToolResult listed,
+      repository.Git({"check-attr", "--cached", "-z", "--stdin", "text", "eol"}, paths));
+  // For each file, twice: <path> <attribute> <value>
+  const std::vector<absl::string_view> fields = absl::StrSplit(listed.out, '\0');
+  for (size_t i = 0; i < blobs.size() && 6 * i + 5 < fields.size(); ++i) {
+    blobs[i].crlf = blobs[i].kind != v1::FILE_KIND_SYMLINK && fields[6 * i + 2] != "unset" &&
+                    fields[6 * i + 5] == "crlf";
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadBatch(const BareRepository& repository, absl::Span<const Blob> blobs,
                        const std::string& prefix, TreeBuilder& builder) {
   std::string ids;
@@ -89,7 +119,10 @@ absl::Status ReadBatch(const BareRepository& repository, absl::Span<const Blob> 
       return absl::InternalError(absl::StrCat("git cannot read ", Quoted(blob.path)));
     }
     RETURN_IF_ERROR(builder.Begin(prefix + blob.path, blob.kind));
-    RETURN_IF_ERROR(builder.Append(rest.substr(header.size(), blob.size)));
+    const absl::string_view content = rest.substr(header.size(), blob.size);
+    const bool converts = blob.crlf && content.find_first_of(kNotPlainText) == content.npos;
+    RETURN_IF_ERROR(converts ? builder.Append(absl::StrReplaceAll(content, {{"\n", "\r\n"}}))
+                             : builder.Append(content));
     rest.remove_prefix(header.size() + blob.size + 1);
   }
   return absl::OkStatus();
@@ -169,7 +202,7 @@ class Fetcher {
       const std::vector<std::string> fields =
           absl::StrSplit(line.substr(0, tab), ' ', absl::SkipEmpty());
       Blob blob{fields.at(2), std::string(line.substr(tab + 1)), KindOfMode(fields.at(0))};
-      if (IsLeftOutOfSources(blob.path)) continue;
+      if (IsInGitFolder(blob.path)) continue;
       RETURN_IF_ERROR(limits.CheckEntries(++entries_));
       if (!absl::SimpleAtoi(fields.at(3), &blob.size)) {
         listing.links.emplace(blob.path, blob.id);
@@ -184,7 +217,8 @@ class Fetcher {
 
   absl::Status AddFiles(const Download& download, const std::string& url, const std::string& prefix,
                         int depth) {
-    ASSIGN_OR_RETURN(const Listing listing, List(download));
+    ASSIGN_OR_RETURN(Listing listing, List(download));
+    RETURN_IF_ERROR(MarkLineEnds(download, listing.blobs));
     for (absl::Span<const Blob> blobs = listing.blobs; !blobs.empty();) {
       size_t count = 0;
       for (uint64_t bytes = 0; count < blobs.size() && bytes < kBatchBytes; ++count) {

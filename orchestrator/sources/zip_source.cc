@@ -14,14 +14,16 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/files.h"
-#include "common/relative_path.h"
+#include "common/left_out.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/trees/mapping.h"
 #include "orchestrator/trees/tree_builder.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -96,7 +98,24 @@ bool IsIgnored(absl::string_view path) {
   for (const absl::string_view part : absl::StrSplit(path, '/')) {
     if (part == "__MACOSX" || part == ".DS_Store") return true;
   }
-  return path.empty() || IsLeftOutOfSources(path);
+  return path.empty() || IsInGitFolder(path);
+}
+
+// `git archive`, which makes the hosts' downloads too, packs only what is tracked, and writes the
+// commit's id as the comment.
+bool IsMadeByGit(zip_t* archive) {
+  const char* text = zip_get_archive_comment(archive, nullptr, ZIP_FL_ENC_RAW);
+  const absl::string_view comment = text == nullptr ? "" : text;
+  return (comment.size() == 40 || comment.size() == 64) &&
+         std::ranges::all_of(comment, absl::ascii_isxdigit);
+}
+
+// In a zip whose files may or may not be tracked.
+bool IsInstalled(absl::string_view path) {
+  // A folder named .env is a virtual environment.
+  const std::string whole = absl::StrCat("/", path);
+  return absl::StrContains(whole, "/.env/") ||
+         (absl::StrContains(whole + "/", "/node_modules/") && !IsModuleForTests(path));
 }
 
 // No value: a folder, or something else that is no file.
@@ -115,7 +134,8 @@ std::optional<v1::FileKind> KindOf(zip_t* archive, zip_uint64_t index, absl::str
 }
 
 // Checks all that the directory claims, before anything is unpacked.
-absl::StatusOr<std::vector<Entry>> ListFiles(zip_t* archive, const SourceLimits& limits) {
+absl::StatusOr<std::vector<Entry>> ListFiles(zip_t* archive, bool all_tracked,
+                                             const SourceLimits& limits) {
   std::vector<Entry> files;
   int64_t entries = 0;
   uint64_t bytes = 0;
@@ -123,7 +143,7 @@ absl::StatusOr<std::vector<Entry>> ListFiles(zip_t* archive, const SourceLimits&
     zip_stat_t info;
     if (zip_stat_index(archive, i, 0, &info) != 0) return Corrupt(zip_strerror(archive));
     ASSIGN_OR_RETURN(std::string path, PathOf(info.name));
-    if (IsIgnored(path)) continue;
+    if (IsIgnored(path) || (!all_tracked && IsInstalled(path))) continue;
     RETURN_IF_ERROR(limits.CheckEntries(++entries));
     const std::optional<v1::FileKind> kind = KindOf(archive, i, info.name);
     if (!kind) continue;
@@ -174,18 +194,30 @@ absl::Status Unpack(zip_t* archive, const Entry& entry, std::string& buffer, Tre
 }  // namespace
 
 absl::StatusOr<Tree> ReadZip(const std::filesystem::path& archive, const SourceLimits& limits,
-                             const std::filesystem::path& scratch) {
+                             const std::filesystem::path& scratch,
+                             std::vector<std::string>* left_out) {
   ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(archive, O_RDONLY));
   ASSIGN_OR_RETURN(const Mapping mapping, MapFile(fd.get()));
   RETURN_IF_ERROR(limits.CheckArchiveBytes(mapping.bytes.size()));
   ASSIGN_OR_RETURN(const Archive zip, Open(mapping.bytes));
-  ASSIGN_OR_RETURN(std::vector<Entry> files, ListFiles(zip.get(), limits));
+  const bool all_tracked = IsMadeByGit(zip.get());
+  ASSIGN_OR_RETURN(std::vector<Entry> files, ListFiles(zip.get(), all_tracked, limits));
   RETURN_IF_ERROR(CheckForNulInNames(zip.get(), mapping.bytes));
   Unwrap(files);
   ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(scratch, limits));
   std::string buffer(size_t{64} << 10, '\0');
   for (const Entry& file : files) RETURN_IF_ERROR(Unpack(zip.get(), file, buffer, builder));
-  return std::move(builder).Finish();
+  ASSIGN_OR_RETURN(Tree tree, std::move(builder).Finish());
+  if (all_tracked) return tree;
+  Change removal;
+  for (const auto& [path, file] : tree) {
+    if (IsEnvFile(path) ||
+        (file.kind() == v1::FILE_KIND_SYMLINK && SymlinkLeavesTree(tree, path))) {
+      removal.emplace(path, std::nullopt);
+      if (left_out != nullptr) left_out->push_back(path);
+    }
+  }
+  return WithChange(std::move(tree), removal);
 }
 
 }  // namespace fixrunner::orchestrator

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "orchestrator/trees/source_limits.h"
@@ -11,7 +13,9 @@ namespace fixrunner::orchestrator {
 // The files of a zip, less any folder that wraps them all. `scratch` is as for TreeBuilder.
 // INVALID_ARGUMENT: it is corrupt or encrypted, or an entry's name leads out of it.
 // OUT_OF_RANGE: a limit is passed.
+// `left_out` gets what DescribeLeftOut should name.
 absl::StatusOr<Tree> ReadZip(const std::filesystem::path& archive, const SourceLimits& limits,
-                             const std::filesystem::path& scratch);
+                             const std::filesystem::path& scratch,
+                             std::vector<std::string>* left_out = nullptr);
 
 }  // namespace fixrunner::orchestrator

@@ -178,12 +178,34 @@ absl::StatusOr<std::optional<Job>> RunStore::ClaimNext(const std::vector<std::st
     const std::string id = NextOf(db, owners);
     if (id.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
+    run.clear_message();
     MoveTo(db, run, v1::RUN_STATUS_RUNNING, "");
     job = {run, rows::LoadTask(db, id)};
     return absl::OkStatus();
   }));
   if (job) Announce(job->run.id());
   return job;
+}
+
+absl::StatusOr<std::vector<std::string>> RunStore::ExplainWait(
+    const std::vector<std::string>& owners, const std::string& reason) {
+  std::vector<std::string> ids;
+  RETURN_IF_ERROR(database_->Write([&](SQLite::Database& db) {
+    std::vector<v1::Run> runs;
+    for (Query queued(db, "SELECT run FROM runs WHERE status = ?", v1::RUN_STATUS_QUEUED);
+         queued.executeStep();) {
+      runs.push_back(queued.Parsed<v1::Run>(0));
+    }
+    for (v1::Run& run : runs) {
+      if (std::ranges::count(owners, run.evaluation().eval_id()) == 0) continue;
+      ids.push_back(run.id());
+      if (run.message() == reason) continue;
+      run.set_message(reason);
+      MoveTo(db, run, v1::RUN_STATUS_QUEUED, reason);
+    }
+  }));
+  for (const std::string& id : ids) Announce(id);
+  return ids;
 }
 
 absl::Status RunStore::Requeue(const std::string& id, absl::string_view reason,

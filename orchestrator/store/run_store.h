@@ -56,6 +56,8 @@ struct Upload {
   std::string id;
   std::string name;
   std::string tree_id;
+  // For its runs. It says what was left out.
+  std::string warning;
 };
 
 struct EventPage {
@@ -90,6 +92,10 @@ class RunStore {
   // Marks the longest-waiting run of these owners as running. "" stands for the runs that have no
   // owner, and they go first.
   absl::StatusOr<std::optional<Job>> ClaimNext(const std::vector<std::string>& owners = {""});
+  // Makes `reason` the message of these owners' queued runs until they are claimed, and gives their
+  // ids.
+  absl::StatusOr<std::vector<std::string>> ExplainWait(const std::vector<std::string>& owners,
+                                                       const std::string& reason);
   // Puts it back in the queue, in its old place. Its attempts are dropped, and its candidates stay.
   absl::Status Requeue(const std::string& id, absl::string_view reason, bool counts_as_restart);
   // Ends it, durably. An attempt that is still running becomes an error. A run ends only once:

@@ -190,10 +190,14 @@ DROP TABLE changes;
 )sql");
 }
 
+void MakeFormat3(SQLite::Database& db) {
+  db.exec("ALTER TABLE uploads ADD COLUMN warning TEXT NOT NULL DEFAULT ''");
+}
+
 }  // namespace
 
 absl::Span<const Migration> Migrations() {
-  static constexpr Migration kMigrations[] = {MakeFormat1, MakeFormat2};
+  static constexpr Migration kMigrations[] = {MakeFormat1, MakeFormat2, MakeFormat3};
   return kMigrations;
 }
 

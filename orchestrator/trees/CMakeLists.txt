@@ -1,1 +1,1 @@
-fixrunner_library(trees . common messages)
+fixrunner_library(trees . common messages PkgConfig::re2 ZLIB::ZLIB)

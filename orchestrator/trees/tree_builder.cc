@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/ids.h"
+#include "common/left_out.h"
 #include "common/relative_path.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -16,16 +17,6 @@ namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kFlushBytes = size_t{256} << 10;
-
-Change RemovalOfEscapingSymlinks(const Tree& tree) {
-  Change removal;
-  for (const auto& [path, file] : tree) {
-    if (file.kind() == v1::FILE_KIND_SYMLINK && SymlinkLeavesTree(tree, path)) {
-      removal.emplace(path, std::nullopt);
-    }
-  }
-  return removal;
-}
 
 }  // namespace
 
@@ -50,7 +41,7 @@ absl::Status TreeBuilder::Begin(absl::string_view path, v1::FileKind kind) {
   if (kind == v1::FILE_KIND_DELETED || !v1::FileKind_IsValid(kind)) {
     return Invalid(Quoted(path), " is neither file nor symlink");
   }
-  skipping_ = IsLeftOutOfSources(path);
+  skipping_ = IsInGitFolder(path);
   if (skipping_) return absl::OkStatus();
   RETURN_IF_ERROR(limits_.CheckEntries(std::ssize(entries_) + 1));
   entries_.push_back({.path = std::string(path), .kind = kind, .offset = bytes_, .size = 0});
@@ -97,8 +88,7 @@ absl::StatusOr<Tree> TreeBuilder::Finish() && {
                      file.kind() == v1::FILE_KIND_SYMLINK ? "symlink" : "file", " and a folder");
     }
   }
-  const Change removal = RemovalOfEscapingSymlinks(tree);
-  return WithChange(std::move(tree), removal);
+  return tree;
 }
 
 }  // namespace fixrunner::orchestrator

@@ -15,8 +15,7 @@
 namespace fixrunner::orchestrator {
 
 // Makes a tree of files that arrive in pieces. Their contents go to an unlinked file, not the heap.
-// It drops what IsLeftOutOfSources names, which counts against no limit, and symlinks that leave
-// the tree. After an error, discard it.
+// It drops what lies in a `.git`, which counts against no limit. After an error, discard it.
 //
 // OUT_OF_RANGE: a limit is passed. INVALID_ARGUMENT: a path is unsafe, comes twice, or is both a
 // file and a folder.

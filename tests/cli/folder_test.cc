@@ -26,7 +26,7 @@ class FolderTest : public ::testing::Test {
 
   void Upload(const std::vector<std::string>& paths) {
     const auto accept = [](const v1::UploadSourceRequest&) { return true; };
-    ASSERT_OK(SendFiles(root_, paths, accept, &uploaded_));
+    ASSERT_OK(SendFiles(root_, {paths}, accept, &uploaded_));
   }
 
   void Change(const std::string& path, const std::string& data,
@@ -77,7 +77,8 @@ TEST_F(FolderTest, SendsKindsAndWholeContents) {
     return true;
   };
 
-  ASSERT_OK(SendFiles(root_, {"empty", "gone", "large", "link", "tool"}, receive, nullptr));
+  ASSERT_OK(
+      SendFiles(root_, {.paths = {"empty", "gone", "large", "link", "tool"}}, receive, nullptr));
 
   EXPECT_TRUE(
       received ==
@@ -90,7 +91,7 @@ TEST_F(FolderTest, StopsSendingWhenTheStreamBreaks) {
   Write("b", "b");
   int writes = 0;
   const auto refuse = [&](const v1::UploadSourceRequest&) { return ++writes == 0; };
-  ASSERT_OK(SendFiles(root_, {"a", "b"}, refuse, nullptr));
+  ASSERT_OK(SendFiles(root_, {.paths = {"a", "b"}}, refuse, nullptr));
   ASSERT_OK(SendZip(root_ / "a", refuse));
   EXPECT_EQ(writes, 2);
 }

@@ -16,7 +16,7 @@ class FolderListingTest : public ::testing::Test {
     for (const char* name : names) root_.Write(name, "");
   }
   std::vector<std::string> List(const std::string& folder = "") {
-    return ListSourceFiles(root_.path() / folder).value();
+    return ListSourceFiles(root_.path() / folder).value().paths;
   }
 
   Scratch root_;
@@ -37,9 +37,26 @@ TEST_F(FolderListingTest, KeepsTrackedFilesThatAreIgnoredAndDropsDeletedOnes) {
   EXPECT_THAT(List(), ElementsAre(".gitignore", "kept.log", "new.js"));
 }
 
-TEST_F(FolderListingTest, LeavesOutSecretsDependenciesAndFifosEvenIfTracked) {
-  Touch(
-      {".env", "a/.env.local", "a/node_modules/x.js", "py/pyvenv.cfg", "py/bin/pip", "pipe", "x"});
+TEST_F(FolderListingTest, HoldsEnvFilesModulesAndOutsideLinksOnlyIfTheyAreTracked) {
+  Touch({".env", "test/a/node_modules/x.js", "test/b/y.js"});
+  fs::create_symlink("/dev/null", root_.path() / "null");
+  root_.Commit();
+  Touch({".env.local", "node_modules/x.js", "test/b/node_modules/x.js"});
+  fs::create_symlink("../x", root_.path() / "up");
+  EXPECT_THAT(List(), ElementsAre(".env", "null", "test/a/node_modules/x.js", "test/b/y.js"));
+  EXPECT_THAT(ListSourceFiles(root_.path()).value().left_out,
+              ElementsAre(".env.local", "test/b/node_modules", "up"));
+}
+
+TEST_F(FolderListingTest, WithoutARepositoryModulesAmongTheTestsAreData) {
+  Touch({".env", "node_modules/x.js", "test/node_modules/x/node_modules/y.js", "test/a.js",
+         "test/node_modules/x/x.js"});
+  EXPECT_THAT(List(), ElementsAre("test/a.js", "test/node_modules/x/node_modules/y.js",
+                                  "test/node_modules/x/x.js"));
+}
+
+TEST_F(FolderListingTest, LeavesOutVirtualEnvironmentsAndFifosEvenIfTracked) {
+  Touch({"py/pyvenv.cfg", "py/bin/pip", "pipe", "x"});
   root_.Commit();
   fs::remove(root_.path() / "pipe");
   ASSERT_EQ(mkfifo((root_.path() / "pipe").c_str(), 0600), 0);
@@ -73,6 +90,7 @@ TEST_F(FolderListingTest, EntersSubmodulesAndNestedRepositories) {
   fs::create_directory(root_.path() / "emptied");
   root_.Git({"clone", "-q", library.path(), "nested"});
   EXPECT_THAT(List(), ElementsAre("nested/lib.js", "sub/lib.js"));
+  EXPECT_THAT(ListSourceFiles(root_.path()).value().left_out, ElementsAre("emptied/"));
 }
 
 TEST_F(FolderListingTest, ALeftoverGitFileIsNoObstacle) {
@@ -88,7 +106,7 @@ TEST_F(FolderListingTest, DoesNotFollowASymlinkThatReplacedATrackedFolder) {
   root_.Commit();
   fs::remove_all(root_.path() / "keys");
   fs::create_symlink(outside.path(), root_.path() / "keys");
-  EXPECT_THAT(List(), ElementsAre("keys"));
+  EXPECT_THAT(List(), ElementsAre());
 }
 
 TEST_F(FolderListingTest, RunsNoProgramThatTheRepositoryNames) {

@@ -143,6 +143,22 @@ def test_the_addresses_of_a_name_are_followed(cluster, tmp_path, sandbox):
     assert outcome(cluster, slow) == ("fixed", 0)
 
 
+def test_with_no_executor_runs_wait_in_the_queue_and_say_so(cluster):
+    executor = cluster.add("executor")
+    cluster.serve([executor])
+    executor.stop()
+    wait_for(lambda: cluster.metric('executors{state="unreachable"}') == 1, "the loss")
+    kept, cancelled = start(cluster), start(cluster)
+
+    for run_id in (kept, cancelled):
+        run = cluster.wait_run(run_id, until=lambda run: run["message"])
+        assert (run["status"], executor.address in run["message"]) == ("queued", True)
+    cluster.request("POST", f"/api/runs/{cancelled}/cancel")
+    assert outcome(cluster, cancelled) == ("cancelled", 0)
+    executor.start()
+    assert outcome(cluster, kept) == ("fixed", 0)
+
+
 def test_a_wrong_token_is_named(cluster):
     cluster.serve([cluster.add("executor", EXECUTOR_TOKEN="one")], EXECUTOR_TOKEN="other")
     run = cluster.wait_run(start(cluster))

@@ -35,6 +35,7 @@ PASSING = {
     "create is rate limited": ("create", refuse(429), 2),
     "create is refused by a gateway": ("create", refuse(503), 1),
     "create times out as pending": ("create", amend(504, status="pending"), 1),
+    "create times out while it is queued": ("create", amend(504, status="timeout"), 1),
     "create times out with no id": ("create", lose_answer(Reply(504, "<html>")), 1),
     "create's answer is lost": ("create", lose_answer(), 2),
     "the proxy is late": ("put_file", refuse(400, "sandbox is not running"), 2),
@@ -49,7 +50,6 @@ PASSING = {
 FATAL = {
     "quota": ("create", refuse(402, "out of credit"), "over a quota or a rate limit"),
     "rate limit": ("create", refuse(429, "too many sandboxes"), "too many sandboxes"),
-    "create times out": ("create", amend(504, status="timeout"), 'its status is "timeout"'),
     "create's answers are lost": ("create", lose_answer(), "create a sandbox: it did not answer"),
     "create's answer is junk": ("create", lose_answer(Reply(200, "[1")), "names no sandbox"),
     "no boot": ("create", amend(200, status="terminated", error_details=["full"]), "full"),

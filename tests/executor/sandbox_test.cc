@@ -131,8 +131,8 @@ TEST_P(SandboxTest, HasNoCapabilitiesAndCanGainNone) {
 // With no filter these arguments give other errors.
 TEST_P(SandboxTest, RefusesDangerousSystemCalls) {
   EXPECT_EQ(Output(ForkWith({Subject()}), "./subject calls"),
-            "clone EPERM\nclone3 ENOSYS\nunshare EPERM\nsetns EPERM\nmount EPERM\nptrace EPERM\n"
-            "process_vm_writev EPERM\nkeyctl EPERM\nbpf EPERM\nio_uring ENOSYS\nTIOCSTI EPERM\n"
+            "clone EPERM\nclone3 ENOSYS\nunshare EPERM\nsetns EPERM\nmount EPERM\nptrace ESRCH\n"
+            "process_vm_writev EINVAL\nkeyctl EPERM\nbpf EPERM\nio_uring ENOSYS\nTIOCSTI EPERM\n"
             "TIOCSTI+high EPERM\nvsock EAFNOSUPPORT\n");
 }
 

@@ -258,11 +258,11 @@ TEST_P(OverlayTest, LayersCanBeForkedByCopyingToo) {
   EXPECT_EQ(Output(ForkCached("key"), "cat a d/*"), "13");
 }
 
-TEST_P(OverlayTest, OnlyCopiesCanRenameAFolderOfTheSnapshot) {
+TEST_P(OverlayTest, OverlaysLikeCopiesCanRenameAFolderOfTheSnapshot) {
   const auto rename = [&] {
     return Run(Request(ForkWith({Subject(), {"old/file"}}), {"./subject", "rename"})).out;
   };
-  EXPECT_EQ(rename(), "rename EXDEV\n");
+  EXPECT_EQ(rename(), "rename OK\n");
 
   Restart({{"LOCAL_FORKS", "copy"}});
   EXPECT_EQ(rename(), "rename OK\n");

@@ -365,7 +365,7 @@ TEST_F(RepairTest, SeveralCandidatesAreVerifiedAtOnceOnOneBaseline) {
   KeyLocks locks;
   const RunSettings settings{.log_cap = 1000};
   const HiddenTests hidden = HiddenTests::Apply(source_, "").value();
-  Steps steps(job.task, source_, settings, workspaces, locks, {});
+  Steps steps(job.task, source_, source_, settings, workspaces, locks, {});
   Journal journal(*store_, job.run.id());
   SharedTests shared;
   const auto baseline =

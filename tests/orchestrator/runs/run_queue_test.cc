@@ -42,6 +42,18 @@ class RunQueueTest : public testing::Test {
   std::counting_semaphore<> began_{0};
 };
 
+TEST_F(RunQueueTest, ARunEndsOnceThePatienceForAnExecutorIsSpent) {
+  Enqueue("a");
+  RunQueue queue(*store_, Endless());
+  queue.HoldWithoutExecutor([](auto, auto) { return absl::UnavailableError("none answers"); },
+                            absl::Milliseconds(20));
+  ASSERT_OK(queue.Start(1));
+
+  const v1::Run run = Ended("a");
+  EXPECT_EQ(run.verdict(), v1::VERDICT_INFRA_ERROR);
+  EXPECT_THAT(run.message(), testing::HasSubstr("after 20ms: none answers"));
+}
+
 TEST_F(RunQueueTest, RunsBeyondThePoolWaitTheirTurn) {
   for (const char* id : {"a", "b", "c", "d"}) Enqueue(id);
   RunQueue queue(*store_, Endless());

@@ -86,13 +86,16 @@ TEST_F(GitSourceTest, FetchesABranchTagOrCommitWithoutItsHistory) {
   }
 }
 
-TEST_F(GitSourceTest, GivesTheStoredFilesWhateverTheirAttributes) {
-  const Tree tree = {{".gitattributes", File("test* export-ignore eol=crlf\n")},
-                     {"link", Symlink("run")},
+TEST_F(GitSourceTest, GivesEveryTrackedFileWithTheLineEndsOfAClone) {
+  const Tree tree = {{".gitattributes", File("test* export-ignore eol=crlf\n*.bin -text\n")},
+                     {".env", File("KEY=1\n")},
+                     {"a/node_modules/b.js", File("")},
+                     {"link", Symlink("/dev/null")},
                      {"run", Executable("")},
+                     {"test.bin", File("a\n")},
                      {"test\tü.js", File("a\n")}};
-  Commit(WithChange(tree, {{".env", File("KEY=1")}}));
-  EXPECT_EQ(Fetch(url_).value().tree, tree);
+  Commit(tree);
+  EXPECT_EQ(Fetch(url_).value().tree, WithChange(tree, {{"test\tü.js", File("a\r\n")}}));
 }
 
 TEST_F(GitSourceTest, FindsTheNearestEarlierTagThatCouldBeAVersion) {

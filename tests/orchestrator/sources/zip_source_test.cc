@@ -62,6 +62,14 @@ TEST_F(ZipSourceTest, UnwrapsAFolderAsMacOsZipsIt) {
             TreeOf({{"package.json", "{}"}, {"src/a.js", "a"}}));
 }
 
+TEST_F(ZipSourceTest, HoldsWhatMayBeUntrackedOnlyAmongTheTestsOrIfGitMadeIt) {
+  std::string zip = Zip({{".env", ""}, {"node_modules/a", ""}, {"test/node_modules/b", ""}});
+  EXPECT_EQ(Read(zip).value(), TreeOf({{"test/node_modules/b", ""}}));
+  // The comment's length comes last.
+  zip[zip.size() - 2] = 40;
+  EXPECT_EQ(Read(zip + std::string(40, 'a')).value().size(), 3);
+}
+
 TEST_F(ZipSourceTest, ReadsBackslashesAndDotsAndUnwrapsOnlyWholeNames) {
   EXPECT_EQ(
       Read(Zip({{"./", ""}, {"src\\", ""}, {"src\\a.js", "a"}, {"./src2/b.js", "b"}})).value(),

@@ -3,6 +3,7 @@
 #include "absl/time/clock.h"
 #include "orchestrator/trees/tree_builder.h"
 #include "orchestrator/trees/tree_store.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -78,7 +79,7 @@ TEST_F(TreeBuilderTest, NamesTheSettingOfTheLimitThatIsPassed) {
 TEST_F(TreeBuilderTest, WhatIsLeftOutCountsAgainstNoLimit) {
   limits_ = {.entries = 1, .unpacked_bytes = 1};
   EXPECT_EQ(
-      Build({{"a", File("1")}, {".env", File("KEY=1")}, {"node_modules/x", File("22")}}).value(),
+      Build({{"a", File("1")}, {"b/.git/config", File("22")}}).value(),
       TreeOf({{"a", "1"}}));
 }
 
@@ -93,15 +94,13 @@ TEST_F(TreeBuilderTest, RefusesFilesThatMakeNoTree) {
               FailsWith(kInvalidArgument, "both a symlink and a folder"));
 }
 
-TEST_F(TreeBuilderTest, DropsOnlyTheSymlinksThatLeaveTheTree) {
-  EXPECT_THAT(Build({{"absolute", Symlink("/etc")},
-                     {"a/root", Symlink("..")},
-                     {"a/up", Symlink("../..")},
-                     {"by-way-of-root", Symlink("a/root/..")},
-                     {"dangling", Symlink("nowhere")},
-                     {"loop", Symlink("loop")}})
-                  .value(),
-              ElementsAre(Key("a/root"), Key("dangling"), Key("loop")));
+TEST(TreePathsTest, KnowsWhichSymlinksLeaveTheTree) {
+  Tree tree = {{"absolute", Symlink("/etc")},        {"a/root", Symlink("..")},
+               {"a/up", Symlink("../..")},           {"by-way-of-root", Symlink("a/root/..")},
+               {"dangling", Symlink("nowhere")},     {"loop", Symlink("loop")}};
+  const Tree whole = tree;
+  std::erase_if(tree, [&](const auto& link) { return SymlinkLeavesTree(whole, link.first); });
+  EXPECT_THAT(tree, ElementsAre(Key("a/root"), Key("dangling"), Key("loop")));
 }
 
 class TreeStoreTest : public ::testing::Test {
