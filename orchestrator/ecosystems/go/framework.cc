@@ -11,6 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "common/lenient_json.h"
+#include "orchestrator/ecosystems/go/instrument.h"
 #include "orchestrator/ecosystems/go/source.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -107,19 +109,63 @@ class Transcript {
   std::string crash_;
 };
 
+// A package that has no tests, does not compile or fails `go vet` starts no binary, so only the
+// console tells of it.
+class GoConsole {
+ public:
+  void OnLine(absl::string_view line) {
+    constexpr size_t kMaxPackages = 10'000;
+    static const LazyRE2 kUnbuilt = {R"(^FAIL\t(\S+) \[(build|setup) failed\]$)", RE2::Latin1};
+    static const LazyRE2 kHeading = {R"(^# \[?([^\s\]]+?)(_test)?(\]| \[|$))", RE2::Latin1};
+    if (unbuilt_.size() + errors_.size() >= kMaxPackages) return;
+    line = line.substr(0, kMaxMessageBytes);
+    const bool passed = absl::StartsWith(line, "ok  \t");
+    const bool is_empty = absl::StartsWith(line, "?   \t");
+    const bool failed = absl::StartsWith(line, "FAIL");
+    any_ran_ |= passed || failed;
+    any_empty_ |= is_empty;
+    if (passed || is_empty || failed) {
+      current_ = nullptr;
+      if (const auto match = FirstMatch(line, *kUnbuilt)) unbuilt_.emplace((*match)[1]);
+    } else if (const auto heading =
+                   absl::StartsWith(line, "# ") ? FirstMatch(line, *kHeading) : std::nullopt) {
+      current_ = &errors_[std::string((*heading)[1])];
+    } else if (current_ != nullptr) {
+      AddLine(*current_, line);
+      AddLine(all_errors_, line);
+    }
+  }
+
+  const std::set<std::string>& unbuilt() const { return unbuilt_; }
+  bool has_only_empty_packages() const { return any_empty_ && !any_ran_; }
+  // One that has none of its own imports one that has.
+  const std::string& ErrorsOf(const std::string& package) const {
+    const auto found = errors_.find(package);
+    return found == errors_.end() ? all_errors_ : found->second;
+  }
+
+ private:
+  std::set<std::string> unbuilt_;
+  std::map<std::string, std::string> errors_;
+  std::string* current_ = nullptr;
+  std::string all_errors_;
+  bool any_ran_ = false;
+  bool any_empty_ = false;
+};
+
 class GoReader final : public ReportReader {
  public:
   GoReader(const Project& project, const Probe& probe, ReportBuilder& report)
       : tree_(project.tree), probe_(probe), report_(report) {}
 
-  // A package that does not compile starts no binary, so only the console tells of it.
-  void OnLine(v1::Stream stream, absl::string_view line) override {
-    constexpr size_t kMaxPackages = 10'000;
-    static const LazyRE2 kUnbuilt = {R"(^FAIL\t(\S+) \[(build|setup) failed\]$)", RE2::Latin1};
-    if (stream == v1::STREAM_STDERR) AddLine(compiler_output_, line);
-    if (!absl::StartsWith(line, "FAIL\t") || unbuilt_.size() >= kMaxPackages) return;
-    if (const auto match = FirstMatch(line.substr(0, kMaxMessageBytes), *kUnbuilt)) {
-      unbuilt_.emplace((*match)[1]);
+  void OnLine(v1::Stream /*stream*/, absl::string_view line) override {
+    if (!absl::StartsWith(line, "{\"")) return console_.OnLine(line);
+    // With -json, each line of the console is inside an event.
+    if (absl::StrContains(line, R"(,"Test":")")) return;
+    const nlohmann::json event = lenient::ParseObject(line);
+    for (const absl::string_view part :
+         absl::StrSplit(lenient::TextAt(event, "Output"), '\n', absl::SkipEmpty())) {
+      console_.OnLine(part);
     }
   }
 
@@ -133,10 +179,14 @@ class GoReader final : public ReportReader {
       }
     }
     for (const auto& [header, stem] : binaries) AddBinary(files.reports, header, stem);
-    for (const std::string& package : unbuilt_) {
+    for (const std::string& package : console_.unbuilt()) {
       if (!GoFolderOf(tree_, package)) continue;  // A test's own experiment.
       report_.FrameworkStarted();
-      AddFailedPackage(package, compiler_output_);
+      AddFailedPackage(package, console_.ErrorsOf(package));
+      report_.FrameworkEnded();
+    }
+    if (console_.has_only_empty_packages() && binaries.empty()) {
+      report_.FrameworkStarted();
       report_.FrameworkEnded();
     }
   }
@@ -186,21 +236,15 @@ class GoReader final : public ReportReader {
   const Tree& tree_;
   const Probe& probe_;
   ReportBuilder& report_;
-  std::set<std::string> unbuilt_;
-  std::string compiler_output_;
+  GoConsole console_;
 };
 
 class GoTest final : public Framework {
  public:
   bool Applies(const Project& project) const override { return HasFileEnding(project.tree, ".go"); }
 
-  void Instrument(const Project& /*project*/, Probe& probe) const override {
-    const std::string hook = probe.AddHook("go_test.sh");
-    probe.environment["FIXRUNNER_GO_REPORTS"] = probe.ReportFolder();
-    // With -count, the cache of results never answers.
-    probe.Append("GOFLAGS", "-count=1");
-    probe.Append("GOFLAGS", absl::StrContains(hook, ' ') ? absl::StrCat("\"-exec='", hook, "'\"")
-                                                         : "-exec=" + hook);
+  void Instrument(const Project& project, Probe& probe) const override {
+    InstrumentGo(project, probe);
   }
 
   std::unique_ptr<ReportReader> MakeReader(const Project& project, const Probe& probe,

@@ -1,6 +1,7 @@
 // `cargo test`. An id is `crate/root.rs::module::name`, or for a doctest `file.rs - item`.
 // hooks/cargo_test.sh leaves for each test binary: `.crate` (its folder and sources), `.list`, the
-// harness's `.log`, and `.status`. Doctests and messages are read from the console.
+// harness's `.log`, `.status` and, for a second try, `.retry`. Doctests and messages are read from
+// the console.
 
 #include <filesystem>
 #include <map>
@@ -13,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/glob.h"
+#include "orchestrator/ecosystems/rust/instrument.h"
 #include "orchestrator/ecosystems/rust/source.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -164,16 +166,29 @@ class CargoReader final : public ReportReader {
 
   void Finish(const ReportFiles& files) override {
     console_.Finish();
-    bool any_ran = false;
+    // In the order in which they ran.
+    std::vector<std::string> stems;
     for (const auto& [name, file] : files.reports) {
       absl::string_view stem = name;
       if (absl::StartsWith(stem, "cargo-") && absl::ConsumeSuffix(&stem, ".crate")) {
-        AddBinary(files.reports, std::string(stem), RootOf(file.content()));
-        any_ran = true;
+        stems.emplace_back(stem);
       }
     }
+    const auto what_ran = [&](const std::string& stem) {
+      return std::pair(TextOf(files.reports, stem + ".crate"),
+                       TextOf(files.reports, stem + ".list"));
+    };
+    std::map<std::pair<absl::string_view, absl::string_view>, absl::string_view> last_retries;
+    for (const std::string& stem : stems) {
+      if (files.reports.contains(stem + ".retry")) last_retries[what_ran(stem)] = stem;
+    }
+    for (const std::string& stem : stems) {
+      const auto retry = last_retries.find(what_ran(stem));
+      if (retry != last_retries.end() && retry->second != stem) continue;
+      AddBinary(files.reports, stem, RootOf(what_ran(stem).first));
+    }
     // Cargo builds all before it runs any, so a later error comes from a test's own experiment.
-    const bool unbuilt = console_.build_failed() && !any_ran;
+    const bool unbuilt = console_.build_failed() && stems.empty();
     if (!unbuilt && console_.doctests().empty() && !console_.damaged()) return;
     report_.FrameworkStarted();
     if (unbuilt) report_.AddFailedGroup({kBuildId, kFailed, "", console_.compiler_errors()}, "");
@@ -214,7 +229,8 @@ class CargoReader final : public ReportReader {
       }
       any_failed |= result->second == kFailed;
       report_.Add({absl::StrCat(root, "::", name), result->second, FileOfTest(tree_, root, name),
-                   result->second == kFailed ? console_.MessageOf(name) : ""});
+                   result->second == kFailed ? console_.MessageOf(name) : "",
+                   reports.contains(stem + ".retry")});
     }
     if (first_unreported) {
       return AddFailedBinary(root, FileOfTest(tree_, root, *first_unreported),
@@ -257,17 +273,8 @@ class CargoTest final : public Framework {
     return HasFileEnding(project.tree, "Cargo.toml");
   }
 
-  void Instrument(const Project& /*project*/, Probe& probe) const override {
-    const std::string hook = probe.AddHook("cargo_test.sh");
-    // Cargo splits the value at spaces, and has no way to quote one.
-    if (absl::StrContains(hook, ' ')) return;
-    probe.environment["FIXRUNNER_CARGO_REPORTS"] = probe.ReportFolder();
-    for (const char* processor : {"X86_64", "AARCH64"}) {
-      for (const char* library : {"GNU", "MUSL"}) {
-        probe.environment[absl::StrCat("CARGO_TARGET_", processor, "_UNKNOWN_LINUX_", library,
-                                       "_RUNNER")] = hook;
-      }
-    }
+  void Instrument(const Project& project, Probe& probe) const override {
+    InstrumentCargo(project, probe);
   }
 
   std::unique_ptr<ReportReader> MakeReader(const Project& project, const Probe& probe,
