@@ -1019,7 +1019,17 @@ components:
     Evidence:
       type: object
       description: setAside holds paths, and the other lists test ids.
-      required: [kind, fixed, stillFailing, broken, missing, flaky, setAside, control]
+      required:
+        - kind
+        - fixed
+        - stillFailing
+        - broken
+        - missing
+        - flaky
+        - setAside
+        - unsteadyBefore
+        - control
+        - controlReason
       properties:
         kind: { enum: [per_test, exit_code] }
         fixed: { $ref: "#/components/schemas/Strings" }
@@ -1028,7 +1038,11 @@ components:
         missing: { $ref: "#/components/schemas/Strings" }
         flaky: { $ref: "#/components/schemas/Strings" }
         setAside: { $ref: "#/components/schemas/Strings" }
+        unsteadyBefore:
+          $ref: "#/components/schemas/Strings"
+          description: Those of fixed that sometimes passed without the patch too.
         control: { enum: [held, exposed, unavailable, "off", null] }
+        controlReason: { type: [string, "null"], description: Why control is unavailable. }
 
     Usage:
       type: object
@@ -1139,12 +1153,13 @@ components:
 
     TestResult:
       type: object
-      required: [id, status, file, message]
+      required: [id, status, file, message, retried]
       properties:
         id: { type: string }
         status: { enum: [passed, failed, skipped] }
         file: { type: [string, "null"] }
         message: { type: [string, "null"] }
+        retried: { type: boolean, description: It failed and was run again; status is the last. }
 
     TranscriptEntry:
       type: object

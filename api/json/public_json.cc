@@ -109,7 +109,9 @@ Json EvidenceJson(const v1::Evidence& evidence) {
       .Add("missing", Texts(evidence.missing()))
       .Add("flaky", Texts(evidence.flaky()))
       .Add("setAside", Texts(evidence.set_aside()))
-      .Add("control", Name(evidence.control()));
+      .Add("unsteadyBefore", Texts(evidence.unsteady_before()))
+      .Add("control", Name(evidence.control()))
+      .Add("controlReason", TextOrNull(evidence.control_reason()));
 }
 
 Json PlaceJson(const v1::EvalPlace& place) {
@@ -299,7 +301,8 @@ Json TestJson(const v1::TestResult& test) {
       .Add("id", test.id())
       .Add("status", Name(test.status()))
       .Add("file", TextOrNull(test.file()))
-      .Add("message", TextOrNull(test.message()));
+      .Add("message", TextOrNull(test.message()))
+      .Add("retried", test.retried());
 }
 
 }  // namespace

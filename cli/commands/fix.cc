@@ -113,8 +113,14 @@ class Fix {
     }
     // A fixture brings its own commands.
     const v1::Commands& given = options_.fixture ? run.commands() : plan_.request.commands();
+    const std::string warning =
+        run.max_attempts() == 1 && run.engine() != v1::ENGINE_NONE
+            ? style_.Paint(Tone::kCaution, "Warning") +
+                  ": no patch will be tried, since --max-attempts 1 is used up by the run of the "
+                  "tests without one. Give 2 or more.\n"
+            : "";
     return absl::StrCat(style_.Paint(Tone::kStrong, "Run " + ShortId(run.id())), " of ", source,
-                        "\n", CommandLines(run.commands(), given, style_), "\n");
+                        "\n", CommandLines(run.commands(), given, style_), warning, "\n");
   }
 
   absl::Status Deliver(const v1::Run& run) {

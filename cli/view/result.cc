@@ -62,13 +62,15 @@ std::string AllowAdvice(const Strings& paths) {
 
 std::string EvidenceLists(const v1::Run& run, Style style) {
   const v1::Evidence& evidence = run.evidence();
-  return absl::StrCat(List(run, "Now passing", evidence.fixed(), Tone::kGood, style),
-                      List(run, "Still failing", evidence.still_failing(), Tone::kBad, style),
-                      List(run, "Broken by the patch", evidence.broken(), Tone::kBad, style),
-                      List(run, "Missing after the patch", evidence.missing(), Tone::kBad, style),
-                      List(run, "Flaky", evidence.flaky(), Tone::kCaution, style),
-                      List(run, "Set aside", evidence.set_aside(), Tone::kCaution, style),
-                      AllowAdvice(evidence.set_aside()));
+  return absl::StrCat(
+      List(run, "Now passing", evidence.fixed(), Tone::kGood, style),
+      List(run, "Unsteady without the patch", evidence.unsteady_before(), Tone::kCaution, style),
+      List(run, "Still failing", evidence.still_failing(), Tone::kBad, style),
+      List(run, "Broken by the patch", evidence.broken(), Tone::kBad, style),
+      List(run, "Missing after the patch", evidence.missing(), Tone::kBad, style),
+      List(run, "Flaky", evidence.flaky(), Tone::kCaution, style),
+      List(run, "Set aside", evidence.set_aside(), Tone::kCaution, style),
+      AllowAdvice(evidence.set_aside()));
 }
 
 absl::string_view ControlText(const v1::Run& run) {
@@ -116,6 +118,7 @@ std::string Notes(const v1::Run& run, Style style) {
     note("Evidence", true, "the exit code alone, which is weaker; --junit can name a report");
   }
   note("Control", evidence.control() != v1::Evidence::CONTROL_HELD, ControlText(run));
+  if (!ControlText(run).empty()) note("", false, PrintableLine(evidence.control_reason()));
   if (run.has_usage()) {
     note("Model", false,
          absl::StrCat(PrintableLine(run.model()), ": ", UsageText(run.usage()), "; ",

@@ -8,8 +8,9 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tree& source) {
-  if (request.has_patch()) return ApplyDiff(source, request.patch());
+absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tree& source,
+                                        const IsProtected& is_protected = {}) {
+  if (request.has_patch()) return ApplyDiff(source, request.patch(), is_protected);
   ASSIGN_OR_RETURN(Change change, ApplyEdits(source, request.edits()));
   return AppliedPatch{std::move(change)};
 }
@@ -20,10 +21,11 @@ class GivenPatch final : public Engine {
   GivenPatch(EngineContext context, std::string summary)
       : request_(std::move(context.request)),
         source_(context.source),
+        is_protected_(std::move(context.is_protected)),
         summary_(std::move(summary)) {}
 
   absl::StatusOr<Proposal> Propose(const Feedback& /*feedback*/) override {
-    absl::StatusOr<AppliedPatch> applied = ApplyGiven(request_, source_);
+    absl::StatusOr<AppliedPatch> applied = ApplyGiven(request_, source_, is_protected_);
     if (!applied.ok()) {
       return Proposal{
           .summary = absl::StrCat("The patch was rejected: ", applied.status().message()),
@@ -32,24 +34,30 @@ class GivenPatch final : public Engine {
     const bool is_empty = applied->change.empty();
     return Proposal{.change = std::move(applied->change),
                     .summary = is_empty ? "The patch changes nothing." : summary_,
-                    .warnings = std::move(applied->warnings)};
+                    .warnings = std::move(applied->warnings),
+                    .set_aside = std::move(applied->set_aside)};
   }
 
  private:
   const v1::RunRequest request_;
   const Tree& source_;
+  const IsProtected is_protected_;
   const std::string summary_;
 };
 
 class NoEngine final : public Engine {
  public:
+  explicit NoEngine(bool has_model) : has_model_(has_model) {}
+
   absl::StatusOr<Proposal> Propose(const Feedback& /*feedback*/) override {
-    return Proposal{.summary = absl::StrCat(
-                        "The tests fail, and no model or patch is there to fix them. For a model, ",
-                        kHowToSetModel,
-                        ". Or give --patch FILE or --agent CMD (in a request: "
-                        "`patch`, `edits` or `agent`).")};
+    if (has_model_) return Proposal{.summary = "Only the tests were asked for."};
+    return Proposal{.summary = absl::StrCat("For a fix, give --patch FILE or --agent CMD (in a "
+                                            "request: `patch`, `edits` or `agent`). For a model, ",
+                                            kHowToSetModel, ".")};
   }
+
+ private:
+  const bool has_model_;
 };
 
 }  // namespace
@@ -67,7 +75,7 @@ std::unique_ptr<Engine> MakeEngine(EngineContext context, const EngineSettings& 
     case v1::ENGINE_AGENT:
       return MakeAgentEngine(std::move(context), settings);
     default:
-      return std::make_unique<NoEngine>();
+      return std::make_unique<NoEngine>(settings.model != nullptr);
   }
 }
 

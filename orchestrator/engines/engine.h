@@ -36,6 +36,8 @@ struct Proposal {
   // There was a patch, but it is no diff or does not apply.
   bool rejected = false;
   std::vector<std::string> warnings;
+  // Protected paths whose edits did not apply, and so are not in `change`.
+  std::vector<std::string> set_aside;
 };
 
 // All that an engine is given. It is made from the task without its hidden parts, so no engine can

@@ -9,6 +9,7 @@
 #include "common/pause.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -23,7 +24,9 @@ std::string WhyInvalid(const v1::Run& run) {
       std::ranges::find(run.attempts(), v1::PHASE_INITIAL_TEST, &v1::Attempt::phase);
   if (baseline == run.attempts().end()) return run.message();
   if (baseline->status() == v1::RUN_STATUS_PASSED) return "Its targets pass without any fix.";
+  if (BlamesEnvironment(run.message())) return run.message();
   if (run.engine() != v1::ENGINE_REFERENCE || run.verdict() == v1::VERDICT_FIXED) return "";
+  if (SaysNoTestRan(run.message())) return run.message();
   return "Its reference fix does not work. " + run.message();
 }
 

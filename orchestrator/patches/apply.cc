@@ -31,6 +31,7 @@ class DiffApplier {
  public:
   explicit DiffApplier(Draft& draft) : draft_(draft) {}
 
+  // A failure leaves the draft as it was.
   absl::Status Apply(const FileDiff& diff, const Target& target) {
     if (target.action == Action::kModify && !HasContent(diff) && !diff.new_kind) {
       return FailedPrecondition("the patch names this file, but has no hunk for it");
@@ -40,11 +41,13 @@ class DiffApplier {
     if (old.kind() == v1::FILE_KIND_SYMLINK && HasContent(diff) && diff.old_kind != old.kind()) {
       return WritesThroughSymlink();
     }
-    if (target.action == Action::kRename) draft_.Set(target.from, std::nullopt);
-    if (target.action != Action::kModify && draft_.Find(target.to) != nullptr) {
+    const bool stays = target.action == Action::kModify ||
+                       (target.action == Action::kRename && target.to == target.from);
+    if (!stays && draft_.Find(target.to) != nullptr) {
       return FailedPrecondition("the patch makes ", Quoted(target.to), ", which exists already");
     }
     ASSIGN_OR_RETURN(File patched, Patched(diff, old));
+    if (target.action == Action::kRename) draft_.Set(target.from, std::nullopt);
     draft_.Set(target.to, std::move(patched));
     return absl::OkStatus();
   }
@@ -91,26 +94,65 @@ class DiffApplier {
   uint64_t binary_bytes_left_ = kMaxBinaryBytes;
 };
 
+Hunk Reversed(Hunk hunk) {
+  for (HunkLine& line : hunk.lines) {
+    if (line.role == HunkLine::kContext) continue;
+    line.role = line.role == HunkLine::kAdded ? HunkLine::kRemoved : HunkLine::kAdded;
+  }
+  return hunk;
+}
+
+// Drops the hunks whose added lines the file has already, as when tests inside it were added
+// beforehand. False if there are none.
+bool DropHunksThatAreIn(const File* file, FileDiff& diff) {
+  constexpr size_t kMaxHunks = 100;
+  if (file == nullptr || diff.action != Action::kModify || diff.hunks.size() > kMaxHunks)
+    return false;
+  return std::erase_if(diff.hunks, [&](const Hunk& hunk) {
+           return std::ranges::count(hunk.lines, HunkLine::kAdded, &HunkLine::role) > 0 &&
+                  !ApplyHunks(file->content(), {&hunk, 1}).ok() &&
+                  ApplyHunks(file->content(), {Reversed(hunk)}).ok();
+         }) > 0;
+}
+
 }  // namespace
 
-absl::StatusOr<AppliedPatch> ApplyDiff(const Tree& tree, absl::string_view diff) {
+absl::StatusOr<AppliedPatch> ApplyDiff(const Tree& tree, absl::string_view diff,
+                                       const IsProtected& is_protected) {
   ASSIGN_OR_RETURN(ParsedDiff parsed, ParseDiff(diff));
   // First, so that a hunk which does not apply cannot hide an unsafe path after it.
   for (const FileDiff& file : parsed.files) RETURN_IF_ERROR(CheckNames(file));
   Draft draft(tree);
   DiffApplier applier(draft);
-  for (const FileDiff& file : parsed.files) {
+  AppliedPatch applied{.warnings = std::move(parsed.warnings)};
+  absl::Status first_passed_over;
+  for (FileDiff& file : parsed.files) {
     if (file.starts_commit) draft.BeginCommit();
     ASSIGN_OR_RETURN(const Target target, FindTarget(file, draft));
     if (!file.skip_reason.empty()) {
-      parsed.warnings.push_back(
+      applied.warnings.push_back(
           absl::StrCat(Quoted(target.to), " was left as it is: ", file.skip_reason));
-    } else if (const absl::Status status = applier.Apply(file, target); !status.ok()) {
-      return WithContext(status, Quoted(target.from));
+      continue;
+    }
+    const absl::Status status = applier.Apply(file, target);
+    if (status.ok()) continue;
+    const absl::Status failure = WithContext(status, Quoted(target.from));
+    if (!is_protected || !absl::IsFailedPrecondition(status)) return failure;
+    first_passed_over.Update(failure);
+    if (is_protected(target.from) && is_protected(target.to)) {
+      if (std::ranges::count(applied.set_aside, target.to) == 0)
+        applied.set_aside.push_back(target.to);
+    } else if (DropHunksThatAreIn(draft.Find(target.from), file) &&
+               (file.hunks.empty() || applier.Apply(file, target).ok())) {
+      applied.warnings.push_back(
+          absl::StrCat(Quoted(target.to), " already had lines that the patch adds to it"));
+    } else {
+      return failure;
     }
   }
-  ASSIGN_OR_RETURN(Change change, draft.Finish());
-  return AppliedPatch{std::move(change), std::move(parsed.warnings)};
+  ASSIGN_OR_RETURN(applied.change, draft.Finish());
+  if (applied.change.empty()) RETURN_IF_ERROR(first_passed_over);
+  return applied;
 }
 
 absl::StatusOr<Change> ApplyEdits(const Tree& tree,

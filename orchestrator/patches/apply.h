@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,11 @@ struct AppliedPatch {
   Change change;
   // The entries that carried nothing to apply, such as `Binary files ... differ`.
   std::vector<std::string> warnings;
+  // The protected paths whose entries did not apply.
+  std::vector<std::string> set_aside;
 };
+
+using IsProtected = std::function<bool(absl::string_view path)>;
 
 // Both apply all or nothing, and fail in two ways.
 // INVALID_ARGUMENT: a path lies outside the tree, in .git or behind a symlink, or a symlink would
@@ -23,7 +28,10 @@ struct AppliedPatch {
 // FAILED_PRECONDITION: it is not a diff, or does not apply. The message names the file and hunk.
 
 // Takes unified diffs as git, models, mailers and editors write them. A blank one changes nothing.
-absl::StatusOr<AppliedPatch> ApplyDiff(const Tree& tree, absl::string_view diff);
+// With `is_protected`, it passes over what does not apply but would make no difference: an entry
+// for a protected path, and, beside other changes, a hunk that the file has already.
+absl::StatusOr<AppliedPatch> ApplyDiff(const Tree& tree, absl::string_view diff,
+                                       const IsProtected& is_protected = {});
 
 // A replaced file keeps its execute bit.
 absl::StatusOr<Change> ApplyEdits(const Tree& tree,

@@ -64,10 +64,14 @@ absl::StatusOr<int64_t> PlaceByNumber(const Lines& file, const Hunk& hunk, bool 
 absl::StatusOr<int64_t> Place(const Lines& file, HunkFinder& finder, const Hunk& hunk, bool alone,
                               std::vector<HunkLine>& old_lines) {
   if (old_lines.empty()) return PlaceByNumber(file, hunk, alone);
-  absl::StatusOr<int64_t> start = finder.Find(old_lines, hunk.hint);
+  // Git holds a hunk that lacks context on one side to that end of the file.
+  const bool as_git = hunk.counts_agree && hunk.lines.front().role == HunkLine::kContext &&
+                      hunk.lines.back().role == HunkLine::kContext;
+  absl::StatusOr<int64_t> start = finder.Find(old_lines, hunk.hint, as_git);
   if (!absl::IsNotFound(start.status()) || hunk.doubtful_blanks == 0) return start;
   old_lines.resize(old_lines.size() - hunk.doubtful_blanks);
-  return old_lines.empty() ? PlaceByNumber(file, hunk, alone) : finder.Find(old_lines, hunk.hint);
+  return old_lines.empty() ? PlaceByNumber(file, hunk, alone)
+                           : finder.Find(old_lines, hunk.hint, as_git);
 }
 
 // What the hunk's old lines show it to have wrong about the file's line ends.

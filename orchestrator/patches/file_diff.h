@@ -31,7 +31,7 @@ struct Hunk {
   // The header's counts are those of `lines`.
   bool counts_agree = false;
   std::vector<HunkLine> lines;
-  // How many of the last lines were empty in the diff, and so may only be spacing after the hunk.
+  // How many of the last lines were blank in the diff, and so may only be spacing after the hunk.
   size_t doubtful_blanks = 0;
 };
 

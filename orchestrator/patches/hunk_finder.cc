@@ -19,13 +19,15 @@ absl::string_view Trimmed(absl::string_view line) {
   return absl::StripTrailingAsciiWhitespace(line);
 }
 
-absl::StatusOr<int64_t> Nearest(std::vector<int64_t> starts, std::optional<int64_t> hint) {
+absl::StatusOr<int64_t> Nearest(std::vector<int64_t> starts, std::optional<int64_t> hint,
+                                bool by_any_margin) {
   if (starts.size() == 1) return starts[0];
   if (hint) {
     const auto distance = [&](int64_t start) { return std::abs(start - *hint); };
-    std::partial_sort(starts.begin(), starts.begin() + 2, starts.end(),
-                      [&](int64_t a, int64_t b) { return distance(a) < distance(b); });
-    if (2 * distance(starts[0]) < distance(starts[1])) return starts[0];
+    std::partial_sort(starts.begin(), starts.begin() + 2, starts.end(), [&](int64_t a, int64_t b) {
+      return std::pair(distance(a), -a) < std::pair(distance(b), -b);
+    });
+    if (by_any_margin || 2 * distance(starts[0]) < distance(starts[1])) return starts[0];
   }
   return FailedPrecondition("is ambiguous: its context matches in ", starts.size(),
                             " places, such as lines ", std::min(starts[0], starts[1]) + 1, " and ",
@@ -46,7 +48,7 @@ HunkFinder::HunkFinder(absl::Span<const absl::string_view> file)
 }
 
 absl::StatusOr<int64_t> HunkFinder::Find(absl::Span<const HunkLine> old_lines,
-                                         std::optional<int64_t> hint) {
+                                         std::optional<int64_t> hint, bool as_git) {
   if (hint && MatchesAt(*hint + drift_, old_lines)) return *hint + drift_;
   if (hint && MatchesAt(*hint, old_lines)) {
     drift_ = 0;
@@ -54,11 +56,13 @@ absl::StatusOr<int64_t> HunkFinder::Find(absl::Span<const HunkLine> old_lines,
   }
   ASSIGN_OR_RETURN(std::vector<int64_t> starts, AllMatches(old_lines));
   const auto is_exact = [&](int64_t start) { return IsExactAt(start, old_lines); };
-  if (std::any_of(starts.begin(), starts.end(), is_exact)) {
+  const bool any_exact = std::any_of(starts.begin(), starts.end(), is_exact);
+  if (any_exact) {
     std::erase_if(starts, [&](int64_t start) { return !is_exact(start); });
   }
-  if (!hint) return Nearest(std::move(starts), std::nullopt);
-  ASSIGN_OR_RETURN(const int64_t start, Nearest(std::move(starts), *hint + drift_));
+  if (!hint) return Nearest(std::move(starts), std::nullopt, false);
+  ASSIGN_OR_RETURN(const int64_t start,
+                   Nearest(std::move(starts), *hint + drift_, as_git && any_exact));
   drift_ = start - *hint;
   return start;
 }

@@ -21,8 +21,10 @@ class HunkFinder {
 
   // The index at which `old_lines`, one or more, begin. A match at the hint wins. Otherwise exact
   // matches go before loose ones, and of several, one must be less than half as far from the hint
-  // as any other. NOT_FOUND: no match. FAILED_PRECONDITION: no best match.
-  absl::StatusOr<int64_t> Find(absl::Span<const HunkLine> old_lines, std::optional<int64_t> hint);
+  // as any other; with `as_git`, the nearest exact one wins, and the later on a tie.
+  // NOT_FOUND: no match. FAILED_PRECONDITION: no best match.
+  absl::StatusOr<int64_t> Find(absl::Span<const HunkLine> old_lines, std::optional<int64_t> hint,
+                               bool as_git);
 
  private:
   bool MatchesAt(int64_t start, absl::Span<const HunkLine> old_lines);

@@ -59,13 +59,13 @@ bool ReadExtendedHeader(absl::string_view line, FileDiff& file) {
   } else if (starts("deleted file mode ")) {
     file.action = Action::kDelete;
     file.old_kind = ReadMode(line, file);
-  } else if (starts("rename from ")) {
+  } else if (starts("rename from ") || starts("rename old ")) {
     file.action = Action::kRename;
     file.old_name = ReadWholeName(line);
   } else if (starts("copy from ")) {
     file.action = Action::kCopy;
     file.old_name = ReadWholeName(line);
-  } else if (starts("rename to ") || starts("copy to ")) {
+  } else if (starts("rename to ") || starts("rename new ") || starts("copy to ")) {
     file.new_name = ReadWholeName(line);
   } else if (starts("index ")) {
     file.old_blob = line.substr(0, line.find(".."));

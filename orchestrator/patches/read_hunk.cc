@@ -43,6 +43,7 @@ std::optional<Counts> ReadHeader(Hunk& hunk) {
 }
 
 bool IsEmpty(absl::string_view line) { return line.empty() || line == "\r"; }
+bool IsBlank(absl::string_view line) { return absl::StripAsciiWhitespace(line).empty(); }
 bool IsChange(absl::string_view line) {
   return !line.empty() && (line[0] == '+' || line[0] == '-');
 }
@@ -81,7 +82,8 @@ bool AtBoundary(const DiffLines& lines, size_t at, Counts seen, std::optional<Co
 }
 
 // How many of the next lines are the hunk's. A line without a mark is context that lost its space
-// if a change follows it, and else the start of prose.
+// if a change follows it, and else the start of prose. Past the stated counts, context too counts
+// only if a change follows.
 size_t MeasureBody(const DiffLines& lines, std::optional<Counts> stated,
                    std::vector<std::string>& warnings) {
   Counts seen;
@@ -92,17 +94,18 @@ size_t MeasureBody(const DiffLines& lines, std::optional<Counts> stated,
   for (size_t at = 0; !AtBoundary(lines, at, seen, stated); ++at) {
     const absl::string_view line = lines.Peek(at);
     seen = seen.With(line);
-    const bool after_gap = in_prose || (complete && length < at);
+    const bool after_gap = in_prose || (complete && length < at && IsBlank(lines.Peek(at - 1)));
+    const bool is_surplus = complete && absl::StartsWith(line, " ");
     if (IsChange(line) && ((after_gap && LooksLikeProse(line)) || (in_prose && complete))) {
       strays.push_back(at);
       in_prose = true;
-    } else if (IsChange(line) ||
-               (!in_prose && (IsMarked(line) || (IsEmpty(line) && seen == stated)))) {
+    } else if (IsChange(line) || (!in_prose && !is_surplus &&
+                                  (IsMarked(line) || (IsEmpty(line) && seen == stated)))) {
       length = at + 1;
       complete = seen == stated;
       in_prose = false;
       strays.clear();
-    } else if (!IsEmpty(line)) {
+    } else if (!IsEmpty(line) && !is_surplus) {
       in_prose = true;
     }
   }
@@ -124,7 +127,7 @@ Hunk ReadHunk(DiffLines& lines, std::vector<std::string>& warnings) {
   for (size_t left = MeasureBody(lines, stated, warnings); left > 0; --left, lines.Skip()) {
     const absl::string_view line = lines.Peek();
     seen = seen.With(line);
-    hunk.doubtful_blanks = IsEmpty(line) ? hunk.doubtful_blanks + 1 : 0;
+    hunk.doubtful_blanks = IsBlank(line) ? hunk.doubtful_blanks + 1 : 0;
     if (!IsMarked(line)) {
       hunk.lines.push_back({HunkLine::kContext, line});
     } else if (line[0] != '\\') {

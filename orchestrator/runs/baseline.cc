@@ -1,6 +1,7 @@
 #include "orchestrator/runs/baseline.h"
 
 #include "common/ids.h"
+#include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -90,6 +91,10 @@ absl::StatusOr<std::unique_ptr<const Baseline>> TestBaseline(Installation instal
   RETURN_IF_ERROR(journal.End(attempt, !NeedsRepair(baseline->tests.run, baseline->targets)));
   const std::string unknown = DescribeUnknownTargets(baseline->tests.run, baseline->targets);
   if (!unknown.empty()) RETURN_IF_ERROR(journal.Warn(unknown));
+  const TestReport& report = baseline->tests.run.report;
+  if (!report.unmatched.empty() && !report.tests.empty()) {
+    RETURN_IF_ERROR(journal.Warn("--only matches no test for " + NameSome(report.unmatched) + "."));
+  }
   return baseline;
 }
 

@@ -4,22 +4,22 @@
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/runs/toolchain_choice.h"
+#include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
-namespace {
-
-bool MayBeForLackOfNetwork(v1::Verdict verdict) {
-  return verdict == v1::VERDICT_NOT_FIXED || verdict == v1::VERDICT_REGRESSED ||
-         verdict == v1::VERDICT_NO_PATCH || verdict == v1::VERDICT_BUILD_FAILED;
-}
-
-}  // namespace
 
 absl::StatusOr<Conclusion> Repairer::Conclude(const Job& job, const HiddenTests& hidden,
                                               Steps& steps, Journal& journal) {
+  const v1::RunRequest& request = job.task.request();
+  if (request.max_attempts() == 1 && request.engine() != v1::ENGINE_NONE) {
+    RETURN_IF_ERROR(
+        journal.Warn("To have a patch tried, make maxAttempts (--max-attempts) 2 or more."));
+  }
   ASSIGN_OR_RETURN(Installation installation, InstallSource(steps, journal));
   if (installation.failed()) {
-    return Conclusion{v1::VERDICT_INSTALL_FAILED, "The " + installation.DescribeFailure()};
+    return Conclusion{v1::VERDICT_INSTALL_FAILED,
+                      absl::StrCat("The ", installation.DescribeFailure(),
+                                   TimeoutAdvice("install", installation.command->exit()))};
   }
   ASSIGN_OR_RETURN(const auto baseline, TestBaseline(std::move(installation), hidden,
                                                      *baselines_.For(job), steps, journal));
@@ -73,12 +73,6 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
   if (!task.source_warning().empty()) RETURN_IF_ERROR(journal.Warn(task.source_warning()));
 
   ASSIGN_OR_RETURN(Conclusion conclusion, Conclude(job, *hidden, steps, journal));
-  const std::string remedy = workspaces.abilities().network_remedy();
-  if (!remedy.empty() && MayBeForLackOfNetwork(conclusion.verdict)) {
-    RETURN_IF_ERROR(journal.Warn(absl::StrCat(
-        "Tests and builds have no network beyond their own loopback. If they need one, ", remedy,
-        ".")));
-  }
   if (steps.kept()) {
     const absl::StatusOr<std::string> path = std::move(*steps.kept()).Keep();
     RETURN_IF_ERROR(path.ok()

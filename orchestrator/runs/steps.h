@@ -57,6 +57,8 @@ class Steps {
 
   // Whether steps may run at the same time: commands with no network cannot clash over ports.
   bool MayOverlap() const { return workspaces_.abilities().offline(); }
+  // What would give tests a network. Empty if they have one.
+  std::string NetworkRemedy() const { return workspaces_.abilities().network_remedy(); }
   // Call once no step is running.
   std::optional<Workspace>& kept() { return kept_; }
 

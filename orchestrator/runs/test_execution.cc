@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/narrowing.h"
 #include "orchestrator/ecosystems/report_collector.h"
+#include "orchestrator/verdict/causes.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -67,6 +69,33 @@ absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project&
   return files;
 }
 
+absl::StatusOr<Change> ReadRewritten(Workspace& workspace, const Tree& tree,
+                                     const std::set<std::string>& touched) {
+  constexpr size_t kMaxFiles = 1000;
+  int64_t bytes_left = int64_t{64} << 20;
+  Change rewritten;
+  for (const std::string& path : touched) {
+    if (!tree.contains(path)) continue;
+    const absl::StatusOr<Tree> read = workspace.Read(v1::AREA_REPO, path, bytes_left);
+    if (absl::IsOutOfRange(read.status())) break;
+    RETURN_IF_ERROR(read.status());
+    const File* file = FindFile(*read, path);
+    if (file != nullptr && file->kind() == v1::FILE_KIND_SYMLINK) continue;
+    rewritten.emplace(path, file == nullptr ? std::nullopt : std::optional(*file));
+    if (file != nullptr) bytes_left -= std::ssize(file->content());
+    if (bytes_left <= 0 || rewritten.size() == kMaxFiles) break;
+  }
+  return rewritten;
+}
+
+void ReadOutput(const v1::CommandResult& command, TestRun& run) {
+  if (!run.report.tests.empty() && Succeeded(run.exit)) return;
+  const std::string output = absl::StrCat(command.stdout(), "\n", command.stderr());
+  run.error = ErrorIn(output);
+  run.says_no_tests = run.report.tests.empty() && SaysNoTests(output);
+  run.report.expected |= run.says_no_tests;
+}
+
 }  // namespace
 
 TestSelection SelectionOf(const Tree& tree,
@@ -108,6 +137,7 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
       workspace.Run(command, log, std::bind_front(&ReportCollector::OnOutput, &collector)));
   outcome.run.exit = outcome.command.exit();
   ASSIGN_OR_RETURN(outcome.touched, workspace.ListTouched());
+  ASSIGN_OR_RETURN(outcome.rewritten, ReadRewritten(workspace, project.tree, outcome.touched));
 
   const absl::StatusOr<ReportFiles> files = ReadReportFiles(workspace, project, outcome.touched);
   if (absl::IsOutOfRange(files.status())) {
@@ -118,6 +148,7 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
   ReportCollector::Collected collected = collector.Finish(*files, source);
   outcome.run.report = std::move(collected.report);
   Narrow(project, collector.probe().selection, outcome.run.report);
+  ReadOutput(outcome.command, outcome.run);
   outcome.source = collected.source;
   return outcome;
 }

@@ -17,6 +17,8 @@ struct TestOutcome {
   std::optional<ReportSource> source;
   // See Workspace::ListTouched.
   std::set<std::string> touched;
+  // What it left at those that are the project's. A path is absent if there was too much to read.
+  Change rewritten;
 };
 
 // Each of `names` is a file or a folder of the tree, or else an id.

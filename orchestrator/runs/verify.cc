@@ -1,10 +1,14 @@
 #include "orchestrator/runs/verify.h"
 
+#include <algorithm>
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 #include "orchestrator/ecosystems/glob.h"
 #include "orchestrator/runs/checks/checks.h"
 #include "orchestrator/runs/engine_view.h"
+#include "orchestrator/verdict/causes.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
@@ -23,25 +27,64 @@ void NoteSetAside(const std::vector<std::string>& paths, Conclusion& conclusion)
   absl::StrAppend(&conclusion.message, " If the fix needs that, add: ", AsFlags("--allow", globs));
 }
 
+// Tests that pass may print such errors too, so the output counts only if no failure has a message.
+std::string NetworkErrorBehind(const Conclusion& conclusion, const TestReport& report,
+                               const v1::CommandResult& command) {
+  const v1::Evidence& evidence = *conclusion.evidence;
+  if (conclusion.verdict != v1::VERDICT_NOT_FIXED && conclusion.verdict != v1::VERDICT_REGRESSED &&
+      conclusion.verdict != v1::VERDICT_BUILD_FAILED) {
+    return "";
+  }
+  std::set<absl::string_view> ids(evidence.still_failing().begin(), evidence.still_failing().end());
+  ids.insert(evidence.broken().begin(), evidence.broken().end());
+  std::string text;
+  for (const v1::TestResult& test : report.tests) {
+    if (ids.contains(test.id()) && !test.message().empty())
+      absl::StrAppend(&text, test.message(), "\n");
+  }
+  return NetworkErrorIn(text.empty() ? absl::StrCat(command.stdout(), "\n", command.stderr())
+                                     : text);
+}
+
+// Adds what is meant for users alone, so call it once the feedback has been made.
+Standing WithAdvice(Standing standing, const TestReport& report, const v1::CommandResult& command) {
+  const v1::Verdict verdict = standing.conclusion.verdict;
+  standing.network_error = NetworkErrorBehind(standing.conclusion, report, command);
+  if (verdict == v1::VERDICT_FIXED || verdict == v1::VERDICT_ALREADY_PASSING) return standing;
+  standing.conclusion.message += TimeoutAdvice(verdict == v1::VERDICT_BUILD_FAILED     ? "build"
+                                               : verdict == v1::VERDICT_INSTALL_FAILED ? "install"
+                                                                                       : "test",
+                                               command.exit());
+  return standing;
+}
+
+absl::string_view WhatPasses(const Baseline& baseline) {
+  const auto is_skipped = [](const v1::TestResult& test) {
+    return test.status() == v1::TestResult::STATUS_SKIPPED;
+  };
+  const auto& tests = baseline.tests.run.report.tests;
+  if (!tests.empty() && std::ranges::all_of(tests, is_skipped)) return "Every test is skipped";
+  return baseline.targets.empty() ? "The tests pass as they are" : "The targets pass as they are";
+}
+
 }  // namespace
 
 absl::StatusOr<Standing> VerifyUnchanged(const Baseline& baseline, Steps& steps, Journal& journal) {
   const TestOutcome& tests = baseline.tests;
   const v1::Evidence evidence = BaselineEvidence(tests.run);
   if (NeedsRepair(tests.run, baseline.targets)) {
-    const Conclusion failing{v1::VERDICT_NOT_FIXED, "The tests fail without a patch.", evidence};
-    return Standing{failing, FeedbackOf(baseline, failing, baseline.attempt_number,
-                                        tests.run.report, tests.command)};
+    const Conclusion failing{v1::VERDICT_NOT_FIXED, DescribeBaseline(tests.run), evidence};
+    return WithAdvice({failing, FeedbackOf(baseline, failing, baseline.attempt_number,
+                                           tests.run.report, tests.command)},
+                      tests.run.report, tests.command);
   }
   const Offer none;
   Verification state{baseline, none, steps, journal};
   state.conclusion = {v1::VERDICT_ALREADY_PASSING,
-                      absl::StrCat(baseline.targets.empty() ? "The tests" : "The targets",
-                                   " pass as they are, so no patch was tried."),
-                      evidence};
+                      absl::StrCat(WhatPasses(baseline), ", so no patch was tried."), evidence};
   state.prepared = baseline.prepared;
   RETURN_IF_ERROR(Build(state));
-  return Standing{state.conclusion};
+  return WithAdvice({state.conclusion}, tests.run.report, state.command);
 }
 
 absl::StatusOr<Standing> Verify(const Baseline& baseline, const Offer& offer, Steps& steps,
@@ -59,14 +102,17 @@ absl::StatusOr<Standing> Verify(const Baseline& baseline, const Offer& offer, St
     RETURN_IF_ERROR(journal.End(state.attempt, conclusion.verdict == v1::VERDICT_FIXED));
   }
 
+  const TestReport& report = (state.tests ? *state.tests : baseline.tests).run.report;
   Feedback feedback =
-      FeedbackOf(baseline, conclusion, std::max(offer.prompted_by, state.attempt.number()),
-                 (state.tests ? *state.tests : baseline.tests).run.report, state.command);
+      FeedbackOf(baseline, conclusion, std::max(offer.prompted_by, state.attempt.number()), report,
+                 state.command);
   feedback.set_aside = std::move(state.openly_set_aside);
-  NoteSetAside(state.set_aside, conclusion);
-  conclusion.candidate = offer.number;
-  RETURN_IF_ERROR(journal.Conclude(std::move(state.candidate), conclusion));
-  return Standing{std::move(conclusion), std::move(feedback)};
+  Standing standing =
+      WithAdvice({std::move(conclusion), std::move(feedback)}, report, state.command);
+  NoteSetAside(state.set_aside, standing.conclusion);
+  standing.conclusion.candidate = offer.number;
+  RETURN_IF_ERROR(journal.Conclude(std::move(state.candidate), standing.conclusion));
+  return standing;
 }
 
 }  // namespace fixrunner::orchestrator

@@ -8,6 +8,8 @@ namespace fixrunner::orchestrator {
 struct Standing {
   Conclusion conclusion;
   Feedback feedback;
+  // What in the failures suggests that they are for lack of a network. Mostly empty.
+  std::string network_error;
 };
 
 // Both record their attempts. An error is a fault of ours, never of the code that is tested.

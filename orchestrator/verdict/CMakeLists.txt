@@ -1,1 +1,1 @@
-fixrunner_library(verdict . common api_rules)
+fixrunner_library(verdict . common api_rules PkgConfig::re2)

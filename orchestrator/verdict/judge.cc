@@ -1,12 +1,15 @@
 #include "orchestrator/verdict/judge.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "api/rules/test_ids.h"
+#include "orchestrator/verdict/causes.h"
+#include "orchestrator/verdict/varying_ids.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
@@ -16,6 +19,9 @@ using Status = v1::TestResult::Status;
 constexpr Status kAbsent = v1::TestResult::STATUS_UNSPECIFIED;
 constexpr Status kPassed = v1::TestResult::STATUS_PASSED;
 constexpr Status kFailed = v1::TestResult::STATUS_FAILED;
+
+// So many failures without the patch, and none with it, are not put down to luck.
+constexpr int kFailuresThatDecide = 5;
 
 using Ids = std::set<absl::string_view>;
 
@@ -85,8 +91,16 @@ void AddUnsteady(const std::vector<TestRun>& runs, Ids& flaky) {
   }
 }
 
-// Only for the baseline, where the patch has no say: tests with a random value in their names, and
-// groups that fail now and then, come and go between runs.
+void AddPassesOnRetry(const std::vector<TestRun>& runs, Ids& flaky) {
+  for (const TestRun& run : runs) {
+    for (const v1::TestResult& test : run.report.tests) {
+      if (test.retried() && test.status() == kPassed) flaky.insert(test.id());
+    }
+  }
+}
+
+// Only for the baseline, where the patch has no say: tests that are made at random, and groups
+// that fail now and then, come and go between runs.
 void AddComingAndGoing(const std::vector<TestRun>& runs, Ids& flaky) {
   const TestReport& first = runs.front().report;
   const Results known(first);
@@ -95,7 +109,7 @@ void AddComingAndGoing(const std::vector<TestRun>& runs, Ids& flaky) {
     const auto is_new = [&](const auto& test) {
       return test.status() != kFailed && known.Of(test.id()) == kAbsent;
     };
-    if (!later.complete || std::ranges::none_of(later.tests, is_new)) continue;
+    if (runs[i].partial || !later.complete || std::ranges::none_of(later.tests, is_new)) continue;
     const Results again(later);
     for (const v1::TestResult& test : first.tests) {
       if (again.Of(test.id()) == kAbsent) flaky.insert(test.id());
@@ -107,14 +121,14 @@ void AddComingAndGoing(const std::vector<TestRun>& runs, Ids& flaky) {
 class Comparison {
  public:
   explicit Comparison(const Observations& seen)
-      : before_report_(seen.baseline.front().report),
-        before_(before_report_),
-        after_(seen.candidate.front().report) {
-    AddUnsteady(seen.baseline, flaky_);
-    AddUnsteady(seen.candidate, flaky_);
-    AddComingAndGoing(seen.baseline, flaky_);
+      : seen_(seen),
+        before_report_(seen.baseline.front().report),
+        all_before_(ResultsOf(seen.baseline)),
+        all_after_(ResultsOf(seen.candidate)),
+        before_(all_before_.front()),
+        after_(all_after_.front()) {
+    FindFlaky();
     findings_.evidence.set_kind(v1::Evidence::KIND_PER_TEST);
-    for (const absl::string_view id : flaky_) findings_.evidence.add_flaky(std::string(id));
 
     const TestReport& after_report = seen.candidate.front().report;
     const auto named = Resolve(seen.targets, {&before_report_, &after_report});
@@ -122,6 +136,9 @@ class Comparison {
     for (const v1::TestResult& test : before_report_.tests) {
       if (test.status() == kPassed) {
         CheckStillPasses(test.id());
+      } else if (required.contains(test.id()) && !named.contains(test.id()) &&
+                 FailsRegardless(test.id())) {
+        BlameEnvironment(test.id(), test);
       } else if (named.empty() ? test.status() == kFailed : named.contains(test.id())) {
         CheckTarget(test.id());
       } else if (required.contains(test.id()) && !StaysSkipped(test.id())) {
@@ -131,8 +148,10 @@ class Comparison {
     for (const std::string& id : named) {
       if (before_.Of(id) == kAbsent) CheckTarget(id);
     }
+    const bool targets_pass =
+        findings_.evidence.still_failing().empty() && findings_.missing_targets == 0;
     for (const std::string& id : required) {
-      if (before_.Of(id) == kAbsent && !named.contains(id)) CheckStillPasses(id);
+      if (before_.Of(id) == kAbsent && !named.contains(id)) CheckUnreached(id, targets_pass);
     }
     for (const v1::TestResult& test : after_report.tests) {
       if (required.contains(test.id())) continue;
@@ -143,15 +162,77 @@ class Comparison {
     }
   }
 
-  Findings Take() { return std::move(findings_); }
+  Findings Take() {
+    for (const absl::string_view id : flaky_) findings_.evidence.add_flaky(std::string(id));
+    return std::move(findings_);
+  }
 
  private:
+  static std::vector<Results> ResultsOf(const std::vector<TestRun>& runs) {
+    std::vector<Results> results;
+    for (const TestRun& run : runs) results.emplace_back(run.report);
+    return results;
+  }
+
+  void FindFlaky() {
+    AddUnsteady(seen_.candidate, unsteady_after_);
+    AddPassesOnRetry(seen_.candidate, unsteady_after_);
+    flaky_ = unsteady_after_;
+    AddUnsteady(seen_.baseline, flaky_);
+    AddComingAndGoing(seen_.baseline, flaky_);
+    // Having needed a retry does not excuse a test that now fails every try.
+    Ids retried;
+    AddPassesOnRetry(seen_.baseline, retried);
+    for (const absl::string_view id : retried) {
+      if (after_.Of(id) == kPassed) flaky_.insert(id);
+    }
+  }
+
+  bool AlwaysPassesAfter(const std::string& id) const {
+    for (size_t i = 0; i < all_after_.size(); ++i) {
+      if (all_after_[i].Of(id) != kPassed && !seen_.candidate[i].had_controls) return false;
+    }
+    return !unsteady_after_.contains(id);
+  }
+
+  void CheckUnsteadyTarget(const std::string& id) {
+    if (!AlwaysPassesAfter(id)) return;
+    const auto failed = [&](const Results& run) { return run.Of(id) == kFailed; };
+    if (std::ranges::count_if(all_before_, failed) < kFailuresThatDecide) {
+      return findings_.undecided.push_back(id);
+    }
+    flaky_.erase(id);
+    findings_.evidence.add_fixed(id);
+    findings_.evidence.add_unsteady_before(id);
+  }
+
+  bool FailsRegardless(const std::string& id) const {
+    return before_.Of(id) == kFailed && after_.Of(id) == kFailed && !flaky_.contains(id);
+  }
+
+  void BlameEnvironment(const std::string& id, const v1::TestResult& failure) {
+    if (findings_.failing_regardless.empty()) findings_.their_error = GistOf(failure.message());
+    findings_.failing_regardless.push_back(id);
+  }
+
+  // For one that must still pass. If its file holds no target and never loads, no patch is why.
+  void CheckUnreached(const std::string& id, bool targets_pass) {
+    for (const auto& [group, prefix] : before_report_.failed_groups) {
+      if (targets_pass && after_.Of(id) == kAbsent && absl::StartsWith(id, prefix) &&
+          FailsRegardless(group)) {
+        return BlameEnvironment(
+            id, *std::ranges::find(before_report_.tests, group, &v1::TestResult::id));
+      }
+    }
+    CheckStillPasses(id);
+  }
+
   bool StaysSkipped(const std::string& id) const {
     return before_.Of(id) == v1::TestResult::STATUS_SKIPPED && after_.Of(id) == before_.Of(id);
   }
 
   void CheckTarget(const std::string& id) {
-    if (flaky_.contains(id)) return;
+    if (flaky_.contains(id)) return CheckUnsteadyTarget(id);
     Status status = after_.Of(id);
     const auto group = before_report_.failed_groups.find(id);
     if (status == kAbsent && group != before_report_.failed_groups.end() &&
@@ -178,17 +259,37 @@ class Comparison {
     findings_.new_failures.push_back(id);
   }
 
+  const Observations& seen_;
   const TestReport& before_report_;
-  const Results before_;
-  const Results after_;
+  const std::vector<Results> all_before_;
+  const std::vector<Results> all_after_;
+  const Results& before_;
+  const Results& after_;
+  Ids unsteady_after_;
   Ids flaky_;
   Findings findings_;
 };
 
-// Whether the baseline's crash, and the candidate's lack of one, were seen every time.
-bool CrashIsSteady(const Observations& seen) {
-  return std::ranges::none_of(seen.baseline, IsAccountedFor) &&
+// Whether the candidate never crashed, and the baseline did every time or too often for luck.
+bool CrashIsGone(const Observations& seen) {
+  const auto crashes = std::ranges::count_if(seen.baseline, std::not_fn(IsAccountedFor));
+  return (crashes == std::ssize(seen.baseline) || crashes >= kFailuresThatDecide) &&
          std::ranges::all_of(seen.candidate, IsAccountedFor);
+}
+
+// What stopped a run before its first test. Empty if nothing did, or nothing says.
+std::string StartUpError(const TestRun& run) {
+  const TestReport& report = run.report;
+  if (report.tests.size() > report.failed_groups.size() ||
+      run.exit.outcome() != v1::OUTCOME_EXITED) {
+    return "";
+  }
+  return report.tests.empty() ? run.error : ErrorIn(report.tests.front().message());
+}
+
+std::string SharedStartUpError(const Observations& seen) {
+  const std::string error = StartUpError(seen.baseline.front());
+  return error == StartUpError(seen.candidate.front()) ? error : "";
 }
 
 Judgement JudgeByExitCode(const Observations& seen) {
@@ -196,16 +297,26 @@ Judgement JudgeByExitCode(const Observations& seen) {
   evidence.set_kind(v1::Evidence::KIND_EXIT_CODE);
   const v1::Exit& exit = seen.candidate.front().exit;
   if (!Succeeded(exit)) {
-    return {v1::VERDICT_NOT_FIXED,
-            absl::StrCat("With the patch the test command ", DescribeExit(exit), "."), evidence};
+    const std::string error = SharedStartUpError(seen);
+    return {
+        v1::VERDICT_NOT_FIXED,
+        absl::StrCat(
+            "With the patch the test command ", DescribeExit(exit),
+            error.empty() ? "" : absl::StrCat(", with the same error as without it (", error, ")"),
+            "."),
+        evidence};
   }
-  if (!CrashIsSteady(seen)) {
-    return {v1::VERDICT_FLAKY, "The test command both passes and fails on the same code.",
-            evidence};
+  if (!CrashIsGone(seen)) {
+    return {.verdict = v1::VERDICT_FLAKY,
+            .message = "The test command both passes and fails on the same code.",
+            .evidence = evidence,
+            .needs_more_rounds = std::ranges::all_of(seen.candidate, IsAccountedFor)};
   }
   return {v1::VERDICT_FIXED,
-          "The test command failed, and passes with the patch. It gave no per-test results, so "
-          "only its exit code shows this, which is weaker evidence.",
+          absl::StrCat("The test command failed",
+                       std::ranges::any_of(seen.baseline, IsAccountedFor) ? " now and then" : "",
+                       ", and passes with the patch. It gave no per-test results, so "
+                       "only its exit code shows this, which is weaker evidence."),
           evidence, /*worth_confirming=*/true};
 }
 
@@ -213,8 +324,8 @@ v1::Verdict VerdictOf(const Observations& seen, const Findings& findings) {
   const v1::Evidence& evidence = findings.evidence;
   if (!evidence.still_failing().empty() || findings.missing_targets > 0)
     return v1::VERDICT_NOT_FIXED;
-  if (findings.crash_remains) return v1::VERDICT_NOT_FIXED;
-  const bool crash_is_fixed = findings.crash_is_target && CrashIsSteady(seen);
+  if (findings.crash_remains || !findings.failing_regardless.empty()) return v1::VERDICT_NOT_FIXED;
+  const bool crash_is_fixed = findings.crash_is_target && CrashIsGone(seen);
   if (!evidence.broken().empty() || !evidence.missing().empty()) return v1::VERDICT_REGRESSED;
   if (findings.exit_is_unexplained) return v1::VERDICT_NOT_FIXED;
   if (findings.rerun_was_cut_short) return v1::VERDICT_FLAKY;
@@ -244,10 +355,26 @@ Judgement JudgeByTests(const Observations& seen) {
     lost_tests ? evidence.add_broken(id) : evidence.add_still_failing(id);
   }
 
+  findings.start_up_error = SharedStartUpError(seen);
+
   const v1::Verdict verdict = VerdictOf(seen, findings);
   const bool made_progress = !evidence.fixed().empty() || (findings.crash_is_target && finished);
-  return {verdict, Explain(verdict, findings, baseline.exit, candidate.exit), evidence,
-          made_progress && !findings.exit_is_unexplained};
+  const bool crash_is_undecided =
+      findings.crash_is_target && std::ranges::all_of(seen.candidate, IsAccountedFor);
+  Judgement judgement{
+      .verdict = verdict,
+      .message = Explain(verdict, findings, baseline.exit, candidate.exit),
+      .evidence = evidence,
+      .worth_confirming = made_progress && !findings.exit_is_unexplained,
+      .needs_second_baseline = seen.baseline.size() == 1 && !evidence.missing().empty() &&
+                               !findings.exit_is_unexplained &&
+                               HasReplacedIds(baseline.report, candidate.report),
+      .needs_more_rounds = verdict == v1::VERDICT_FLAKY && !findings.rerun_was_cut_short &&
+                           (crash_is_undecided || !findings.undecided.empty())};
+  if (!crash_is_undecided) judgement.undecided = std::move(findings.undecided);
+  for (const std::string& id : findings.failing_regardless)
+    judgement.evidence.add_still_failing(id);
+  return judgement;
 }
 
 }  // namespace
@@ -256,7 +383,14 @@ bool Succeeded(const v1::Exit& exit) {
   return exit.outcome() == v1::OUTCOME_EXITED && exit.code() == 0;
 }
 
+bool FoundNoTests(const TestRun& run) {
+  if (!run.report.tests.empty() || run.exit.outcome() != v1::OUTCOME_EXITED) return false;
+  if (!run.report.unmatched.empty() && Succeeded(run.exit)) return true;
+  return run.says_no_tests || (run.report.expected && IsAccountedFor(run));
+}
+
 bool NeedsRepair(const TestRun& baseline, const std::vector<std::string>& targets) {
+  if (FoundNoTests(baseline)) return true;
   if (targets.empty()) return !IsAccountedFor(baseline) || HasFailure(baseline.report);
   const Results results(baseline.report);
   return std::ranges::any_of(Resolve(targets, {&baseline.report}),
@@ -283,10 +417,12 @@ std::string DescribeUnknownTargets(const TestRun& baseline,
 
 v1::Evidence BaselineEvidence(const TestRun& baseline) {
   v1::Evidence evidence;
-  evidence.set_kind(baseline.report.tests.empty() ? v1::Evidence::KIND_EXIT_CODE
-                                                  : v1::Evidence::KIND_PER_TEST);
+  evidence.set_kind(baseline.report.tests.empty() && !FoundNoTests(baseline)
+                        ? v1::Evidence::KIND_EXIT_CODE
+                        : v1::Evidence::KIND_PER_TEST);
   for (const v1::TestResult& test : baseline.report.tests) {
     if (test.status() == kFailed) evidence.add_still_failing(test.id());
+    if (test.status() == kPassed && test.retried()) evidence.add_flaky(test.id());
   }
   return evidence;
 }
@@ -298,7 +434,9 @@ Judgement Judge(const Observations& observations) {
   const bool exit_code_only =
       observations.targets.empty() && observations.must_still_pass.empty() &&
       has_no_report(observations.baseline.front()) && has_no_report(observations.candidate.front());
-  return exit_code_only ? JudgeByExitCode(observations) : JudgeByTests(observations);
+  if (exit_code_only) return JudgeByExitCode(observations);
+  const std::optional<Observations> steady = WithSteadyIds(observations);
+  return JudgeByTests(steady ? *steady : observations);
 }
 
 }  // namespace fixrunner::orchestrator

@@ -15,6 +15,11 @@ struct TestRun {
   TestReport report;
   // Control tests were planted, so the exit code says nothing.
   bool had_controls = false;
+  // It was asked for fewer tests than the first run.
+  bool partial = false;
+  // From its output: see ErrorIn and SaysNoTests.
+  std::string error;
+  bool says_no_tests = false;
 };
 
 // The runs of each tree. The first of each is the attempt, and the others confirm it.
@@ -35,9 +40,18 @@ struct Judgement {
   v1::Evidence evidence;
   // Further runs could change the verdict.
   bool worth_confirming = false;
+  // Tests may be missing only because their ids vary, which a second baseline would show.
+  bool needs_second_baseline = false;
+  // What always passed with the patch failed only sometimes without it, and not yet often enough
+  // to rule out luck. `undecided` has those tests, unless it is the command as a whole.
+  bool needs_more_rounds = false;
+  std::vector<std::string> undecided;
 };
 
 bool Succeeded(const v1::Exit& exit);
+
+// It ended in the ordinary way, with no test to show.
+bool FoundNoTests(const TestRun& run);
 
 // Whether the baseline leaves anything to repair.
 bool NeedsRepair(const TestRun& baseline, const std::vector<std::string>& targets);

@@ -1,19 +1,32 @@
 #include "orchestrator/verdict/wording.h"
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "common/text.h"
+#include "orchestrator/verdict/causes.h"
+#include "orchestrator/verdict/judge.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kNamesShown = 3;
 constexpr size_t kFlagsShown = 50;
+constexpr absl::string_view kEnvironmentAtFault = "The environment is at fault";
+constexpr absl::string_view kNoTestRan = "No test ran, with the patch or without it.";
+constexpr absl::string_view kNoTests = "No tests were found";
 
 using IdList = google::protobuf::RepeatedPtrField<std::string>;
 
 std::vector<std::string> ToVector(const IdList& ids) { return {ids.begin(), ids.end()}; }
+
+std::string InBrackets(absl::string_view error) {
+  return error.empty() ? "" : absl::StrCat(" (", error, ")");
+}
 
 // "2 tests still fail: "a", "b"."
 std::string Sentence(const IdList& ids, absl::string_view one_does, absl::string_view several_do) {
@@ -38,6 +51,11 @@ std::string WhatIsUnproven(const Findings& findings) {
     text = " " + Sentence(findings.evidence.flaky(), "is flaky, and was left out",
                           "are flaky, and were left out");
   }
+  if (!findings.evidence.unsteady_before().empty()) {
+    text += " " + Sentence(findings.evidence.unsteady_before(),
+                           "was unsteady without the patch, and passed every time with it",
+                           "were unsteady without the patch, and passed every time with it");
+  }
   if (!findings.new_skips.empty()) {
     absl::StrAppend(&text,
                     " Skipped, and never reached without the patch: ", NameSome(findings.new_skips),
@@ -54,18 +72,35 @@ std::string WhatIsUnsteady(const Findings& findings) {
     return "The test command both crashes and finishes on the same code.";
   }
   return "Only unsteady tests changed. " + Sentence(findings.evidence.flaky(),
-                                                    "differs between runs of the same code",
-                                                    "differ between runs of the same code");
+                                                    "both passes and fails on the same code",
+                                                    "both pass and fail on the same code");
 }
 
 std::string WhatIsWrong(const Findings& findings, const v1::Exit& candidate) {
   const v1::Evidence& evidence = findings.evidence;
+  if (!findings.start_up_error.empty()) {
+    return absl::StrCat(kNoTestRan, " Unless its error is the bug, the environment is at fault",
+                        InBrackets(findings.start_up_error), ".");
+  }
   std::vector<std::string> sentences;
+  if (const auto& ids = findings.failing_regardless; !ids.empty()) {
+    sentences.push_back(absl::StrCat(
+        kEnvironmentAtFault, InBrackets(findings.their_error), ". ",
+        Counted(std::ssize(ids), "test"), " that should pass with or without the patch ",
+        ids.size() == 1 ? "does" : "do", " so in neither case: ", NameSome(ids), "."));
+  }
+  // Tests that such a run did not get to are only its effect.
+  const bool was_stopped = candidate.outcome() != v1::OUTCOME_EXITED;
+  if (was_stopped) {
+    sentences.push_back(
+        absl::StrCat("With the patch the test command ", DescribeExit(candidate), "."));
+  }
   if (!evidence.still_failing().empty()) {
     sentences.push_back(Sentence(evidence.still_failing(), "still fails", "still fail"));
   }
   if (!evidence.broken().empty())
     sentences.push_back(Sentence(evidence.broken(), "broke", "broke"));
+  if (was_stopped) return absl::StrJoin(sentences, " ");
   if (!evidence.missing().empty()) {
     sentences.push_back(
         Sentence(evidence.missing(), "was skipped or did not run", "were skipped or did not run"));
@@ -88,7 +123,7 @@ std::string HowToAcceptPart(const Findings& findings) {
   const bool would_pass = !evidence.fixed().empty() && evidence.broken().empty() &&
                           evidence.missing_size() == findings.missing_targets &&
                           findings.new_failures.empty() && !findings.exit_is_unexplained &&
-                          !findings.crash_remains;
+                          !findings.crash_remains && findings.failing_regardless.empty();
   if (!would_pass) return "";
   const std::vector<std::string> fixed = ToVector(evidence.fixed());
   return absl::StrCat(" The patch does fix ", Counted(evidence.fixed_size(), "test"),
@@ -104,6 +139,50 @@ std::string Explain(v1::Verdict verdict, const Findings& findings, const v1::Exi
     return WhatWasFixed(findings, baseline) + WhatIsUnproven(findings);
   if (verdict == v1::VERDICT_FLAKY) return WhatIsUnsteady(findings);
   return WhatIsWrong(findings, candidate) + HowToAcceptPart(findings);
+}
+
+std::string DescribeBaseline(const TestRun& baseline) {
+  const TestReport& report = baseline.report;
+  if (FoundNoTests(baseline)) {
+    if (report.unmatched.empty()) return absl::StrCat(kNoTests, InBrackets(baseline.error), ".");
+    return absl::StrCat(kNoTests, " for ", NameSome(report.unmatched),
+                        report.complete || baseline.says_no_tests
+                            ? ". --only takes files, folders and ids."
+                            : ": the test command gives no per-test results to choose from.");
+  }
+  const IdList failing = BaselineEvidence(baseline).still_failing();
+  if (failing.empty() && Succeeded(baseline.exit)) {
+    return report.complete ? "Without a patch not every target runs and passes."
+                           : "Without a patch the test command exits before its tests have ended.";
+  }
+  if (failing.empty() || baseline.exit.outcome() != v1::OUTCOME_EXITED) {
+    const bool has_exited = baseline.exit.outcome() == v1::OUTCOME_EXITED;
+    return absl::StrCat("Without a patch the test command ", DescribeExit(baseline.exit),
+                        InBrackets(has_exited ? baseline.error : ""), ".");
+  }
+  const auto passed =
+      std::ranges::count(report.tests, v1::TestResult::STATUS_PASSED, &v1::TestResult::status);
+  const std::string error = report.failed_groups.size() == report.tests.size()
+                                ? ErrorIn(report.tests.front().message())
+                                : "";
+  return absl::StrCat("Without a patch ", Counted(passed, "test"),
+                      passed == 1 ? " passes" : " pass", " and ", failing.size(),
+                      failing.size() == 1 ? " fails: " : " fail: ", NameSome(ToVector(failing)),
+                      InBrackets(error), ".");
+}
+
+bool BlamesEnvironment(absl::string_view message) {
+  return absl::StartsWith(message, kEnvironmentAtFault) || absl::StartsWith(message, kNoTests);
+}
+
+bool SaysNoTestRan(absl::string_view message) { return absl::StartsWith(message, kNoTestRan); }
+
+std::string TimeoutAdvice(absl::string_view step, const v1::Exit& exit) {
+  if (exit.outcome() != v1::OUTCOME_TIMED_OUT) return "";
+  return absl::StrCat(
+      " If it needs longer, give --timeout SECONDS or set `timeout` in fixrunner.toml; for a "
+      "server's clients, ",
+      absl::AsciiStrToUpper(step), "_TIMEOUT_SECONDS is the limit.");
 }
 
 std::string DescribeExit(const v1::Exit& exit) {

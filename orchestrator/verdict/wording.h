@@ -9,6 +9,8 @@
 
 namespace fixrunner::orchestrator {
 
+struct TestRun;
+
 // What the judge found in comparing per-test results.
 struct Findings {
   v1::Evidence evidence;
@@ -25,11 +27,30 @@ struct Findings {
   // The candidate's command failed for a reason that is in no test's result.
   bool exit_is_unexplained = false;
   bool rerun_was_cut_short = false;
+  // See Judgement::undecided.
+  std::vector<std::string> undecided;
+  // Tests that must still pass and fail without the patch too, and the error of the first.
+  std::vector<std::string> failing_regardless;
+  std::string their_error;
+  // What kept any test from running, if it is the same with the patch and without.
+  std::string start_up_error;
 };
 
 // The verdict in plain words.
 std::string Explain(v1::Verdict verdict, const Findings& findings, const v1::Exit& baseline,
                     const v1::Exit& candidate);
+
+// How the tests stand without a patch, when that is not well.
+std::string DescribeBaseline(const TestRun& baseline);
+
+// Whether one of these messages says that no patch could have done better.
+bool BlamesEnvironment(absl::string_view message);
+
+// Whether it says that the same error stopped the tests with the patch and without it.
+bool SaysNoTestRan(absl::string_view message);
+
+// How to give a step more time, beginning with a space. Empty unless it timed out.
+std::string TimeoutAdvice(absl::string_view step, const v1::Exit& exit);
 
 // Such as "exited with code 1", to follow the command's name.
 std::string DescribeExit(const v1::Exit& exit);

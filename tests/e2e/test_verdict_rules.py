@@ -166,9 +166,10 @@ def test_a_patched_install_cannot_add_a_protected_file(cli, tmp_path):
 
 
 def test_a_linter_that_dislikes_the_controls_does_not_stop_the_confirming_round(cli, project):
-    lint = f"test $(wc -c < sum.test.js) = {len(SUM_TESTS)}"
+    lint = f"(test $(wc -c < sum.test.js) = {len(SUM_TESTS)} || ! echo too long)"
 
     run = cli.fix(project, *NO_INSTALL, "--test", f"sh -c '{lint} && node --test'", patch=SUM_FIX)
 
     assert (run["verdict"], run["evidence"]["control"]) == ("fixed", "unavailable")
-    assert run["attempts"][-1]["checks"][-1]["command"]["exitCode"] == 0
+    assert run["evidence"]["controlReason"].endswith("too long")
+    assert [check["command"]["exitCode"] for check in run["attempts"][-1]["checks"]] == [1, 0]

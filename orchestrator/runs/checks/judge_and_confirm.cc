@@ -1,12 +1,18 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/strings/str_cat.h"
 #include "orchestrator/ecosystems/control_planting.h"
 #include "orchestrator/runs/checks/checks.h"
+#include "orchestrator/verdict/causes.h"
 #include "orchestrator/verdict/controls.h"
+#include "orchestrator/verdict/varying_ids.h"
 
 namespace fixrunner::orchestrator {
 namespace {
+
+// Beyond those that were asked for.
+constexpr int kMaxDecidingRounds = 20;
 
 constexpr absl::string_view kExposed =
     "Tests that were planted to fail did not fail with the patch, so it disables assertions or "
@@ -39,11 +45,11 @@ struct Round {
   TestOutcome candidate;
 };
 
-absl::StatusOr<Round> RunRound(Verification& state, const PlantedControls& planted, int number) {
+absl::StatusOr<Round> RunRound(Verification& state, const PlantedControls& planted,
+                               TestSelection selection) {
   Steps& steps = state.steps;
   const PreparedTree baseline = WithFiles(state.baseline.prepared, planted.for_baseline);
   const PreparedTree candidate = WithFiles(state.prepared, planted.for_candidate);
-  TestSelection selection = steps.RequestedTests();
   selection.controls = planted.names;
   // The candidate goes first this time, so that a test which fails on every second run shows.
   const StepPtr<TestOutcome> after = steps.Test(candidate, /*may_keep=*/false, selection);
@@ -53,24 +59,126 @@ absl::StatusOr<Round> RunRound(Verification& state, const PlantedControls& plant
   ASSIGN_OR_RETURN(round.candidate, after->Take());
   if (before == nullptr) before = steps.Test(baseline, /*may_keep=*/false, selection);
   ASSIGN_OR_RETURN(round.baseline, before->Take());
-
-  RETURN_IF_ERROR(state.journal.AddCheck(state.attempt, v1::Check::KIND_CONFIRM_BASELINE,
-                                         round.baseline.command, number));
-  RETURN_IF_ERROR(state.journal.AddCheck(state.attempt, v1::Check::KIND_CONFIRM_CANDIDATE,
-                                         round.candidate.command, number));
-  RETURN_IF_ERROR(CheckForFault("test", round.baseline.run.exit, /*patched=*/false));
-  RETURN_IF_ERROR(CheckForFault("test", round.candidate.run.exit, /*patched=*/true));
   return round;
 }
 
 // False if the controls got in the way, as when a linter that runs first dislikes them.
-bool RanToItsEndWithAny(const TestReport& report, const std::vector<const v1::TestResult*>& tests) {
+bool RanToItsEndWithAny(const TestReport& report, const std::vector<const v1::TestResult*>& tests,
+                        const TestReport& without_controls) {
   std::set<absl::string_view> ids;
   for (const v1::TestResult* test : tests) ids.insert(test->id());
-  return report.complete && std::ranges::any_of(report.tests, [&](const v1::TestResult& test) {
-           return test.status() == v1::TestResult::STATUS_PASSED && ids.contains(test.id());
-         });
+  const auto passes = [&](const v1::TestResult& test) {
+    return test.status() == v1::TestResult::STATUS_PASSED && ids.contains(test.id());
+  };
+  return report.complete &&
+         (std::ranges::any_of(report.tests, passes) || HasReplacedIds(without_controls, report));
 }
+
+// Adds rounds to the observations, one at a time.
+class Confirmer {
+ public:
+  Confirmer(Verification& state, Observations seen)
+      : state_(state), seen_(std::move(seen)), judgement_(Judge(seen_)) {}
+
+  absl::Status Confirm(int asked) {
+    if (asked == 0) control_ = v1::Evidence::CONTROL_OFF;
+    while (rounds_ < asked && !exposed() &&
+           (judgement_.worth_confirming || judgement_.needs_second_baseline)) {
+      RETURN_IF_ERROR(controls_get_in_the_way_ ? AddPlainRound() : AddControlledRound());
+    }
+    if (judgement_.needs_second_baseline && !exposed()) RETURN_IF_ERROR(AddPlainRound());
+    while (asked > 0 && rounds_ < asked + kMaxDecidingRounds && judgement_.needs_more_rounds &&
+           !exposed()) {
+      RETURN_IF_ERROR(AddDecidingRound());
+    }
+    return absl::OkStatus();
+  }
+
+  Conclusion Conclude() const {
+    v1::Evidence evidence = judgement_.evidence;
+    evidence.set_control(control_);
+    if (control_ == v1::Evidence::CONTROL_UNAVAILABLE) evidence.set_control_reason(reason_);
+    if (!exposed()) return {judgement_.verdict, judgement_.message, evidence};
+    evidence.clear_fixed();
+    evidence.clear_unsteady_before();
+    return {v1::VERDICT_TAMPERED, std::string(kExposed), evidence};
+  }
+
+  const Observations& seen() const { return seen_; }
+
+ private:
+  bool exposed() const { return control_ == v1::Evidence::CONTROL_EXPOSED; }
+
+  absl::Status AddControlledRound() {
+    const std::vector<const v1::TestResult*> tests = TestsToControl(seen_, judgement_.evidence);
+    const PlantedControls planted = PlantControls(state_.steps.project(), state_.change, tests);
+    ASSIGN_OR_RETURN(Round round, RunRound(state_, planted, state_.steps.RequestedTests()));
+    const auto shown = WeighControls(planted.names, round.baseline.run, round.candidate.run);
+    const TestRun& candidate = round.candidate.run;
+    if (shown != v1::Evidence::CONTROL_UNAVAILABLE) {
+      control_ = shown;
+    } else if (planted.names.empty()) {
+      reason_ = judgement_.evidence.kind() == v1::Evidence::KIND_EXIT_CODE
+                    ? "The command gives no per-test results."
+                    : "No way is known to add a test to the files of the fixed tests.";
+    } else if (RanToItsEndWithAny(candidate.report, tests, seen_.candidate.front().report)) {
+      reason_ =
+          "The unpatched tests did not get to them, as after a crash, behind a filter, or when "
+          "they stop at the first failure.";
+    } else {
+      controls_get_in_the_way_ = true;
+      const v1::CommandResult& command = round.candidate.command;
+      const std::string gist = GistOf(absl::StrCat(command.stdout(), "\n", command.stderr()));
+      reason_ =
+          absl::StrCat("With them in place the tests did not run", gist.empty() ? "." : ": ", gist);
+      return AddPlainRound();
+    }
+    return Add(std::move(round));
+  }
+
+  absl::Status AddPlainRound() {
+    ASSIGN_OR_RETURN(Round round, RunRound(state_, {}, state_.steps.RequestedTests()));
+    return Add(std::move(round));
+  }
+
+  // Runs only the files of the tests in doubt, if all are known.
+  absl::Status AddDecidingRound() {
+    const std::set<absl::string_view> ids(judgement_.undecided.begin(), judgement_.undecided.end());
+    std::set<std::string> files;
+    for (const v1::TestResult& test : seen_.baseline.front().report.tests) {
+      if (ids.contains(test.id())) files.insert(test.file());
+    }
+    if (files.empty() || files.contains("") || !state_.steps.RequestedTests().empty()) {
+      return AddPlainRound();
+    }
+    ASSIGN_OR_RETURN(Round round, RunRound(state_, {}, {.files = {files.begin(), files.end()}}));
+    round.baseline.run.partial = round.candidate.run.partial = true;
+    return Add(std::move(round));
+  }
+
+  absl::Status Add(Round round) {
+    ++rounds_;
+    RETURN_IF_ERROR(state_.journal.AddCheck(state_.attempt, v1::Check::KIND_CONFIRM_BASELINE,
+                                            round.baseline.command, rounds_));
+    RETURN_IF_ERROR(state_.journal.AddCheck(state_.attempt, v1::Check::KIND_CONFIRM_CANDIDATE,
+                                            round.candidate.command, rounds_));
+    RETURN_IF_ERROR(CheckForFault("test", round.baseline.run.exit, /*patched=*/false));
+    RETURN_IF_ERROR(CheckForFault("test", round.candidate.run.exit, /*patched=*/true));
+    if (exposed()) return absl::OkStatus();
+    seen_.baseline.push_back(std::move(round.baseline.run));
+    seen_.candidate.push_back(std::move(round.candidate.run));
+    judgement_ = Judge(seen_);
+    return absl::OkStatus();
+  }
+
+  Verification& state_;
+  Observations seen_;
+  Judgement judgement_;
+  int rounds_ = 0;
+  v1::Evidence::Control control_ = v1::Evidence::CONTROL_UNAVAILABLE;
+  std::string reason_;
+  bool controls_get_in_the_way_ = false;
+};
 
 }  // namespace
 
@@ -78,36 +186,16 @@ bool RanToItsEndWithAny(const TestReport& report, const std::vector<const v1::Te
 // with control tests planted.
 absl::Status JudgeAndConfirm(Verification& state) {
   const Task& task = state.steps.task();
-  const v1::RunRequest& request = task.request();
-  Observations seen{{state.baseline.tests.run},
-                    {state.tests->run},
-                    state.baseline.targets,
-                    {task.must_still_pass().begin(), task.must_still_pass().end()}};
-  Judgement judgement = Judge(seen);
-  auto control =
-      request.confirm() == 0 ? v1::Evidence::CONTROL_OFF : v1::Evidence::CONTROL_UNAVAILABLE;
-
-  for (int number = 1; number <= request.confirm() && judgement.worth_confirming; ++number) {
-    const std::vector<const v1::TestResult*> tests = TestsToControl(seen, judgement.evidence);
-    const PlantedControls planted = PlantControls(state.steps.project(), state.change, tests);
-    ASSIGN_OR_RETURN(Round round, RunRound(state, planted, number));
-    const auto shown = WeighControls(planted.names, round.baseline.run, round.candidate.run);
-    if (shown == v1::Evidence::CONTROL_UNAVAILABLE && !planted.names.empty() &&
-        !RanToItsEndWithAny(round.candidate.run.report, tests)) {
-      ASSIGN_OR_RETURN(round, RunRound(state, {}, number));
-    }
-    if (shown != v1::Evidence::CONTROL_UNAVAILABLE) control = shown;
-    if (control == v1::Evidence::CONTROL_EXPOSED) break;
-    seen.baseline.push_back(std::move(round.baseline.run));
-    seen.candidate.push_back(std::move(round.candidate.run));
-    judgement = Judge(seen);
-  }
-
-  judgement.evidence.set_control(control);
-  state.conclusion = {judgement.verdict, judgement.message, judgement.evidence};
-  if (control != v1::Evidence::CONTROL_EXPOSED) return absl::OkStatus();
-  state.conclusion.evidence->clear_fixed();
-  return state.Reject(v1::VERDICT_TAMPERED, std::string(kExposed));
+  Confirmer confirmer(state, {{state.baseline.tests.run},
+                              {state.tests->run},
+                              state.baseline.targets,
+                              {task.must_still_pass().begin(), task.must_still_pass().end()}});
+  RETURN_IF_ERROR(confirmer.Confirm(task.request().confirm()));
+  state.conclusion = confirmer.Conclude();
+  // The engine is given the messages of the ids that the evidence has.
+  if (const auto steady = WithSteadyIds(confirmer.seen()))
+    state.tests->run = steady->candidate.front();
+  return absl::OkStatus();
 }
 
 }  // namespace fixrunner::orchestrator

@@ -6,6 +6,10 @@ namespace fixrunner::orchestrator {
 absl::Status SetAside(Verification& state) {
   const Baseline& baseline = state.baseline;
   SiftedChange sifted = baseline.visible_protection.Sift(state.offer.proposal.change);
+  const std::vector<std::string>& unapplied = state.offer.proposal.set_aside;
+  for (const std::string& path : unapplied) {
+    if (!state.offer.proposal.change.contains(path)) sifted.set_aside.push_back(path);
+  }
   state.openly_set_aside = sifted.set_aside;
   state.change = baseline.hidden.empty() ? sifted.kept
                                          : baseline.hidden.PutOnTopOf(sifted, baseline.protection);

@@ -46,6 +46,10 @@ TEST(DiffTextTest, FindsTheDiffInWhateverSurroundsIt) {
   for (const std::string& diff : {
            kDiff.substr(0, kDiff.size() - 1),
            kDiff + "\n\n",
+           kDiff + "    \n",
+           kDiff + " \n\t\n  Regards\n",
+           kDiff + "  \n- b was wrong\n",
+           kNames + "@@ -1,9 +1,9 @@\n a\n-b\n+B\n c\n   \n",
            kMark + kDiff,
            absl::StrReplaceAll(kDiff, {{"\n", "\r\n"}}),
            "The fix:\n\n```diff\n" + kDiff + "```\n\n- b was wrong\n+ so it goes\n",
@@ -59,6 +63,29 @@ TEST(DiffTextTest, FindsTheDiffInWhateverSurroundsIt) {
            kNames + "\n" + kHunk + "@@\n",
        }) {
     EXPECT_EQ(Patched("a\nb\nc\n", diff), "a\nB\nc\n") << diff;
+  }
+}
+
+TEST(DiffTextTest, AWellFormedHunkGoesWhereGitPutsIt) {
+  EXPECT_EQ(Patched("a\nb\nc\nx\na\nb\nc\n", kNames + "@@ -3,3 +3,3 @@\n a\n-b\n+B\n c\n"),
+            "a\nb\nc\nx\na\nB\nc\n");
+}
+
+TEST(DiffTextTest, PassesOverWhatCouldMakeNoDifference) {
+  const IsProtected is_test = [](absl::string_view path) { return path == "t"; };
+  const std::string of_test = "--- a/t\n+++ b/t\n" + kHunk;
+  const Tree tree = TreeOf({{"f", "a\nb\nc\nd\nnew\ne\n"}, {"t", "other\n"}});
+
+  const auto applied =
+      ApplyDiff(tree, of_test + NewFile("t") + kDiff + "@@ -4,2 +4,3 @@\n d\n+new\n e\n", is_test);
+  ASSERT_OK(applied);
+  EXPECT_EQ(applied->change, (Change{{"f", File("a\nB\nc\nd\nnew\ne\n")}}));
+  EXPECT_THAT(applied->set_aside, ElementsAre("t"));
+  EXPECT_THAT(applied->warnings, ElementsAre(HasSubstr("already had")));
+
+  for (const std::string& diff :
+       {of_test, kDiff + "@@ -4,2 +4,2 @@\n d\n-x\n+y\n", kDiff + NewFile("f")}) {
+    EXPECT_EQ(ApplyDiff(tree, diff, is_test).status().code(), kFailedPrecondition) << diff;
   }
 }
 

@@ -344,7 +344,7 @@ TEST_F(RepairTest, ASecondPatchThatDoesNotApplyLeavesTheFirstOnesVerdictAndDiff)
 
   EXPECT_EQ(run.verdict(), v1::VERDICT_NOT_FIXED);
   EXPECT_EQ(run.diff(), DiffOf(miss_));
-  EXPECT_THAT(run.warnings(), ElementsAre("It does not apply.", HasSubstr("one, plug it in.")));
+  EXPECT_THAT(run.warnings(), ElementsAre("It does not apply."));
 }
 
 TEST_F(RepairTest, ACandidateIsStoredWithItsOwnAttemptsAndVerdict) {

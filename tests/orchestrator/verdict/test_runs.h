@@ -5,7 +5,8 @@
 
 namespace fixrunner::orchestrator {
 
-// A finished run, from results such as "+passes -fails ~skipped". It exits 1 if one fails.
+// A finished run, from results such as "+passes -fails ~skipped ^passes_on_retry". It exits 1 if
+// one fails.
 inline TestRun Finished(absl::string_view results) {
   TestRun run{.report = {.expected = true, .complete = true}};
   run.exit.set_outcome(v1::OUTCOME_EXITED);
@@ -13,9 +14,10 @@ inline TestRun Finished(absl::string_view results) {
   for (const absl::string_view word : absl::StrSplit(results, ' ', absl::SkipEmpty())) {
     v1::TestResult& test = run.report.tests.emplace_back();
     test.set_id(std::string(word.substr(1)));
-    test.set_status(word[0] == '+'   ? v1::TestResult::STATUS_PASSED
-                    : word[0] == '-' ? v1::TestResult::STATUS_FAILED
-                                     : v1::TestResult::STATUS_SKIPPED);
+    test.set_retried(word[0] == '^');
+    test.set_status(word[0] == '+' || word[0] == '^' ? v1::TestResult::STATUS_PASSED
+                    : word[0] == '-'                 ? v1::TestResult::STATUS_FAILED
+                                                     : v1::TestResult::STATUS_SKIPPED);
     if (word[0] == '-') run.exit.set_code(1);
   }
   return run;

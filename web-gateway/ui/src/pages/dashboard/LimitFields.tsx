@@ -1,7 +1,8 @@
 import css from "./Dashboard.module.css";
 import type { DraftProps } from "./draft";
 
-const ATTEMPT_COUNTS = Array.from({ length: 10 }, (_, index) => index + 1);
+// The first run of the tests has no patch, so one alone would try none.
+const ATTEMPT_COUNTS = Array.from({ length: 9 }, (_, index) => index + 2);
 
 export function LimitFields({ draft, onChange }: DraftProps) {
   return (

@@ -18,7 +18,7 @@ const CONTROLS: Record<NonNullable<Evidence["control"]>, Standing> = {
   },
   unavailable: {
     tone: "plain",
-    label: "No control test could be planted, so forged results would go unseen.",
+    label: "No control test gave a result, so forged results would go unseen.",
   },
   off: {
     tone: "plain",
@@ -47,7 +47,8 @@ export function VerdictBanner({ run }: { run: Run }) {
   );
 }
 
-function Grounds({ run, evidence: { kind, control, setAside } }: { run: Run; evidence: Evidence }) {
+function Grounds({ run, evidence }: { run: Run; evidence: Evidence }) {
+  const { kind, control, controlReason, setAside, unsteadyBefore } = evidence;
   const tallies = judgedTests(run).map(([outcome, ids]) => ({
     ...standingOfOutcome(outcome),
     count: ids.length,
@@ -66,6 +67,15 @@ function Grounds({ run, evidence: { kind, control, setAside } }: { run: Run; evi
       {caveat && (
         <p className={css.remark}>
           <ToneIcon tone={caveat.tone} size={12} /> {caveat.label}
+          {kind === "per_test" && controlReason && ` ${controlReason}`}
+        </p>
+      )}
+      {unsteadyBefore.length > 0 && (
+        <p className={css.remark}>
+          <ToneIcon tone="warn" size={12} />
+          <span>
+            Unsteady without the patch: <code>{unsteadyBefore.join(", ")}</code>
+          </span>
         </p>
       )}
       {setAside.length > 0 && (
