@@ -15,8 +15,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr absl::string_view kHarmlessKeys[] = {
-    "ca",         "ca[]",          "strict-ssl",    "replace-registry-host",
-    "maxsockets", "fetch-retries", "fetch-timeout", "omit-lockfile-registry-resolved"};
+    "ca", "ca[]", "strict-ssl", "replace-registry-host", "maxsockets", "fetch-retries",
+    "fetch-timeout", "omit-lockfile-registry-resolved",
+    // These decide what is installed, and which of its scripts run.
+    "allow-directory", "allow-file", "allow-git", "allow-remote", "allow-scripts",
+    "allow-scripts[]", "dangerously-allow-all-scripts", "strict-allow-scripts", "ignore-scripts",
+    "legacy-peer-deps", "strict-peer-deps"};
 
 std::string WithVariables(absl::string_view text, const Account& account) {
   std::string result;
@@ -68,8 +72,7 @@ KeyValues ReadNpmLayers(const Account& account, const Toolchains& toolchains) {
   return values;
 }
 
-void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Registries& registries) {
-  KeyValues values = ReadNpmLayers(account, toolchains);
+void ReadNpmSettings(const Account& account, KeyValues values, Registries& registries) {
   std::string& npmrc = registries.home_files[".npmrc"];
   for (const auto& [key, value] : values) {
     if (key == "registry" || (key.starts_with('@') && key.ends_with(":registry"))) {
@@ -77,6 +80,8 @@ void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Regis
     } else if (key == "cafile") {
       absl::StrAppend(&npmrc, key, "=\"", registries.Admit("npm", account.Expand(value).native()),
                       "\"\n");
+      // For the managers and install scripts that read no npmrc.
+      registries.online_environment.emplace("NODE_EXTRA_CA_CERTS", account.Expand(value));
     } else if (key == "nodedir") {
       // With it node-gyp needs no download. In a file, it would make every npm command warn.
       registries.online_environment["npm_package_config_node_gyp_nodedir"] =
@@ -116,8 +121,9 @@ void ReadNpmSettings(const Account& account, const Toolchains& toolchains, Regis
 
 void ReadNodeSettings(const Account& account, const Toolchains& toolchains,
                       Registries& registries) {
-  ReadNpmSettings(account, toolchains, registries);
-  ReadYarnSettings(account, registries);
+  const KeyValues npm = ReadNpmLayers(account, toolchains);
+  ReadNpmSettings(account, npm, registries);
+  ReadYarnSettings(account, npm, registries);
   std::erase_if(registries.home_files, [](const auto& file) { return file.second.empty(); });
   // Some npm commands fail unless the folder for global packages exists.
   registries.home_files[".local/lib/.keep"] = "";

@@ -58,11 +58,19 @@ KeyValues NestedValues(const std::filesystem::path& file) {
 }
 
 // Yarn 2 and later.
-void ReadModern(const Account& account, Registries& registries) {
+void ReadModern(const Account& account, const KeyValues& npm, Registries& registries) {
   KeyValues values = NestedValues(account.home() / ".yarnrc.yml");
   for (const auto& [key, name] : KeyValues{{"npmRegistryServer", "YARN_NPM_REGISTRY_SERVER"},
                                            {"httpsCaFilePath", "YARN_HTTPS_CA_FILE_PATH"}}) {
     if (const std::string value = account.Variable({name}); !value.empty()) values[key] = value;
+  }
+  // It may be fetched for a user who has never set it up, and it reads no npmrc.
+  for (const auto& [key, value] : npm) {
+    if (key == "registry") values.emplace("npmRegistryServer", value);
+    if (key.starts_with('@') && key.ends_with(":registry")) {
+      const std::string scope = key.substr(1, key.find(':') - 1);
+      values.emplace(absl::StrCat("npmScopes/", scope, "/npmRegistryServer"), value);
+    }
   }
   std::string top, scopes, plain_hosts;
   for (const auto& [key, value] : values) {
@@ -90,9 +98,9 @@ void ReadModern(const Account& account, Registries& registries) {
 
 }  // namespace
 
-void ReadYarnSettings(const Account& account, Registries& registries) {
+void ReadYarnSettings(const Account& account, const KeyValues& npm, Registries& registries) {
   ReadClassic(account, registries);
-  ReadModern(account, registries);
+  ReadModern(account, npm, registries);
 }
 
 }  // namespace fixrunner::executor

@@ -218,12 +218,13 @@ absl::Status Intake::CheckAvailable(Job& job) {
 absl::Status Intake::Complete(Draft& draft, const Policy& policy) {
   Task& task = draft.job.task;
   RETURN_IF_ERROR(policy.Apply(draft.request()));
+  const bool test_is_given = task.request().commands().has_test();
   RETURN_IF_ERROR(
       draft.fixture
           ? CompleteFromFixture(task, *draft.fixture)
           : CompleteCommands(task, DetectCommands(draft.tree, task.request().commands().test()),
                              true));
-  RETURN_IF_ERROR(policy.CheckPrograms(task.request()));
+  RETURN_IF_ERROR(policy.CheckPrograms(task.request(), test_is_given));
   RETURN_IF_ERROR(CheckPatchPaths(task.request(), draft.tree));
   return CheckExecutor(task, draft.tree);
 }

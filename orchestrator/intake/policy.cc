@@ -45,12 +45,14 @@ Policy Policy::ForNetwork(const Settings& settings) {
   return policy;
 }
 
-absl::Status Policy::CheckPrograms(const v1::RunRequest& request) const {
+absl::Status Policy::CheckPrograms(const v1::RunRequest& request, bool test_is_given) const {
   if (is_owner) return absl::OkStatus();
   const v1::Commands& commands = request.commands();
   for (const v1::Argv* argv :
        {&commands.install(), &commands.test(), &commands.build(), &request.agent()}) {
     if (argv->words().empty() || std::ranges::count(allowed_programs, argv->words(0)) > 0) continue;
+    // Detection joins the steps of a project's tests with a shell.
+    if (argv == &commands.test() && !test_is_given && argv->words(0) == "sh") continue;
     return absl::InvalidArgumentError(absl::StrCat("Command not allowed: ", argv->words(0),
                                                    ". ALLOWED_COMMANDS permits ",
                                                    absl::StrJoin(allowed_programs, ", ")));

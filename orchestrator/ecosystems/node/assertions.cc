@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "orchestrator/ecosystems/node/framework.h"
+#include "orchestrator/ecosystems/node/manifest.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -126,6 +126,17 @@ void AddAssertCalls(const JsSource& source, Expressions& into) {
   }
 }
 
+// As in `require("assert").equal(`.
+void AddUnboundAssertCalls(const JsSource& source, Expressions& into) {
+  static const LazyRE2 kCall = {R"(\brequire\(\s*['"]( +)['"]\s*\)((?:\.strict)?(?:\.(\w+))?)\()"};
+  for (const Captures& call : EveryMatch(source.code(), *kCall)) {
+    const absl::string_view module = source.Original(call[1]);
+    if (!HasMatch(module, "^(node:)?assert(/strict)?$")) continue;
+    AddCall(absl::StrCat("require(\"", module, "\")", call[2]), call[3].empty() ? "ok" : call[3],
+            into);
+  }
+}
+
 // Null unless each word of the chain, such as `.to.not.deep.equal`, is known.
 const Matcher* MatcherOf(absl::string_view chain) {
   const std::vector<absl::string_view> words = absl::StrSplit(chain, '.', absl::SkipEmpty());
@@ -150,9 +161,10 @@ void AddMatchers(const Project& project, const JsSource& source, Expressions& in
       R"((?:\)\s*(?:\.(?:resolves|rejects)\s*)?((?:\.not)?\.to\w*(?:\.\w+)*)|(\.should(?:\.\w+)+))(\(?))"};
   // Elsewhere `.to.be.true` does nothing until it is called.
   const bool properties_assert =
-      (ManifestsMention(project, "\"chai\"") || ManifestsMention(project, "\"vitest\"")) &&
+      (ManifestsMention(project.tree, "\"chai\"") ||
+       ManifestsMention(project.tree, "\"vitest\"")) &&
       std::ranges::none_of(std::array{"dirty-chai", "\"should\"", "expect.js"},
-                           [&](const char* name) { return ManifestsMention(project, name); });
+                           [&](const char* name) { return ManifestsMention(project.tree, name); });
   const std::string expect = ExpectName(source);
   const bool has_expect = absl::StrContains(source.code(), expect + "(");
   for (const Captures& found : EveryMatch(source.code(), *kChain)) {
@@ -178,6 +190,7 @@ void AddMatchers(const Project& project, const JsSource& source, Expressions& in
 std::vector<std::string> FailingAssertions(const Project& project, const JsSource& source) {
   Expressions expressions;
   AddAssertCalls(source, expressions);
+  AddUnboundAssertCalls(source, expressions);
   AddMatchers(project, source, expressions);
   return {expressions.begin(), expressions.end()};
 }
@@ -194,7 +207,7 @@ std::vector<std::string> FailingMethods(TestArgument argument, const JsSource& s
   for (const Captures& call : EveryMatch(source.code(), *kCall)) {
     const bool is_node_style = absl::StartsWith(call[2], ".assert.");
     if (parameters.contains(call[1]) && is_node_style == (argument == TestArgument::kNodeTest)) {
-      AddCall(absl::StrCat("t", call[2]), call[3], expressions);
+      AddCall(absl::StrCat("$T", call[2]), call[3], expressions);
     }
   }
   return {expressions.begin(), expressions.end()};

@@ -16,7 +16,7 @@ namespace fixrunner::orchestrator {
 // Those that throw: `expect`, node's assert, chai and should.
 std::vector<std::string> FailingAssertions(const Project& project, const JsSource& source);
 
-// The methods of a test's own argument, which the expressions call `t`.
+// The methods of a test's own argument, which the expressions call `$T`.
 enum class TestArgument { kNone, kNodeTest, kTape, kTap, kAva };
 std::vector<std::string> FailingMethods(TestArgument argument, const JsSource& source);
 

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "orchestrator/ecosystems/node/manifest.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -63,28 +64,47 @@ std::vector<std::string> Statements(const Project& project, const JsSource& sour
   for (const std::string& assertion : FailingAssertions(project, source)) {
     if (argument == TestArgument::kAva) {
       // Ava fails a test that makes none of its own assertions, whatever else happens.
-      statements.push_back(assertion + "; t.pass()");
+      statements.push_back(assertion + "; $T.pass()");
     } else if (argument != TestArgument::kTape) {
       statements.push_back(assertion);
     } else if (!absl::StartsWith(assertion, "await ")) {
       // A throw would end tape's process.
-      statements.push_back(absl::StrCat("t.doesNotThrow(() => { ", assertion, "; })"));
+      statements.push_back(absl::StrCat("$T.doesNotThrow(() => { ", assertion, "; })"));
     }
   }
   if (statements.empty()) {
-    statements.emplace_back(argument == TestArgument::kTape ? "t.fail($s)" : "throw new Error($s)");
+    statements.emplace_back(argument == TestArgument::kTape ? "$T.fail($s)"
+                                                            : "throw new Error($s)");
   }
   return statements;
 }
 
-std::string TestFunction(absl::string_view statement, TestArgument argument) {
+// `parameter` is the name for the test's argument.
+std::string TestFunction(absl::string_view statement, TestArgument argument,
+                         absl::string_view parameter) {
   const bool is_async = absl::StartsWith(statement, "await ");
   const bool must_end =
       !is_async && (argument == TestArgument::kTape || argument == TestArgument::kTap);
-  const bool uses_argument = must_end || absl::StartsWith(statement, "await t.") ||
-                             absl::StartsWith(statement, "t.") || argument == TestArgument::kAva;
-  return absl::StrCat(is_async ? "async " : "", uses_argument ? "(t)" : "()", " => {\n  ",
-                      statement, ";\n", must_end ? "  t.end();\n" : "", "}");
+  const bool uses_argument =
+      must_end || absl::StrContains(statement, "$T") || argument == TestArgument::kAva;
+  const std::string function =
+      absl::StrCat(is_async ? "async " : "", uses_argument ? "($T)" : "()", " => { ", statement,
+                   "; ", must_end ? "$T.end(); " : "", "}");
+  return absl::StrReplaceAll(function, {{"$T", parameter}});
+}
+
+// For a file that gives the framework's function no name at its top level.
+std::optional<std::string> RequiredTestFunction(const JsSource& source, const JsTestStyle& style) {
+  static const LazyRE2 kLoad = {R"(\b(require|import)\s*\(\s*['"]( +)['"]|\bfrom\s*['"]( +)['"])"};
+  if (style.has_globals) return std::nullopt;
+  for (const Captures& load : EveryMatch(source.code(), *kLoad)) {
+    if (source.Original(load[2].empty() ? load[3] : load[2]) != style.module) continue;
+    const std::string loaded =
+        load[1] == "require" ? absl::StrCat("require(\"", style.module, "\")")
+                             : absl::StrCat(";(await import(\"", style.module, "\")).default");
+    return style.argument == TestArgument::kTap ? loaded + ".test" : loaded;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -99,23 +119,30 @@ std::optional<std::string> TestFunctionOf(const JsSource& source, const JsTestSt
       }
     }
   }
-  return std::nullopt;
+  return RequiredTestFunction(source, style);
 }
 
-std::string ControlTests(const Project& project, const JsSource& source, const JsTestStyle& style,
-                         absl::string_view test_function, const NewControlName& new_name) {
+std::string ControlTests(const Project& project, absl::string_view path, const JsSource& source,
+                         const JsTestStyle& style, absl::string_view test_function,
+                         const NewControlName& new_name) {
+  const char* parameter = source.Declares("t") ? "context" : "t";
+  // It stands outside the test's function, whose text the code under test can read.
+  const char* unchecked = HasMatch(path, R"(\.[cm]?tsx?$)") ? "// @ts-ignore\n" : "";
+  // Linters that run as programs are left out. This is for one that a test or a bundler calls.
+  const char* start = ManifestsMention(project.tree, "eslint") ? "\n/* eslint-disable */\n" : "\n";
   std::string tests;
   std::string name;
   for (const std::string& statement : Statements(project, source, style.argument)) {
     name = new_name();
-    absl::StrAppend(&tests, test_function, "(\"", name, "\", ",
-                    TestFunction(Operands(name).Fill(statement), style.argument), ");\n");
+    absl::StrAppend(&tests, unchecked, test_function, "(\"", name, "\", ",
+                    TestFunction(Operands(name).Fill(statement), style.argument, parameter),
+                    ");\n");
   }
   // Mocha runs loose tests before all suites, and so before the code under test has been called.
   const std::optional<std::string> suite = NameFor(source, style, {"describe", "suite"});
-  if (!suite) return "\n" + tests;
-  return absl::StrCat("\n", *suite, "(", Operands(name + name).Word('a', 'z'), ", () => {\n", tests,
-                      "});\n");
+  if (!suite || !style.has_globals) return start + tests;
+  return absl::StrCat(start, *suite, "(", Operands(name + name).Word('a', 'z'), ", () => {\n",
+                      tests, "});\n");
 }
 
 }  // namespace fixrunner::orchestrator

@@ -21,7 +21,8 @@ struct JsTestStyle {
 std::optional<std::string> TestFunctionOf(const JsSource& source, const JsTestStyle& style);
 
 // Tests that must fail, to go at the end of the source, each a call of `test_function`.
-std::string ControlTests(const Project& project, const JsSource& source, const JsTestStyle& style,
-                         absl::string_view test_function, const NewControlName& new_name);
+std::string ControlTests(const Project& project, absl::string_view path, const JsSource& source,
+                         const JsTestStyle& style, absl::string_view test_function,
+                         const NewControlName& new_name);
 
 }  // namespace fixrunner::orchestrator

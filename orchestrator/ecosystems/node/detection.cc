@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "common/lenient_json.h"
 #include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/node/install_setup.h"
+#include "orchestrator/ecosystems/node/test_command.h"
 #include "orchestrator/ecosystems/node/toolchain_pins.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -18,44 +18,17 @@ using lenient::At;
 using lenient::TextAt;
 using nlohmann::json;
 
-constexpr const char* kDependencyFields[] = {"dependencies", "devDependencies",
-                                             "optionalDependencies", "peerDependencies"};
-
-// Not an object if the file is missing or malformed. The install then says what is wrong with it.
-json ReadJson(const Tree& tree, absl::string_view path) {
-  return lenient::ParseObject(TextOf(tree, path));
-}
-
 std::string AsText(const json& value) { return value.is_string() ? value.get<std::string>() : ""; }
 
 // The root's manifest, and in a workspace all that may be members.
-Tree Packages(const Tree& tree, const json& root) {
-  const bool has_members = root.contains("workspaces") || tree.contains("pnpm-workspace.yaml");
-  return FilesMatching(tree, has_members ? R"((.*/)?package\.json)" : R"(package\.json)");
-}
-
-absl::string_view LockfileOf(const Tree& tree, absl::string_view manager) {
-  if (manager == "pnpm") return "pnpm-lock.yaml";
-  if (manager == "yarn") return "yarn.lock";
-  return tree.contains("npm-shrinkwrap.json") ? "npm-shrinkwrap.json" : "package-lock.json";
-}
-
-std::string ManagerOf(const Tree& tree, const json& manifest) {
-  // With none of these, as in a published package, npm does as well and comes with Node.
-  constexpr const char* kManagerFiles =
-      R"(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|\.yarnrc\.yml|)"
-      R"(pnpm-(lock|workspace)\.yaml)";
-  if (!manifest.contains("workspaces") && FilesMatching(tree, kManagerFiles).empty()) return "npm";
-  for (const char* manager : {"npm", "pnpm", "yarn"}) {
-    if (TextAt(manifest, "packageManager").starts_with(absl::StrCat(manager, "@"))) {
-      return manager;
+std::vector<PackageJson> PossiblePackages(const Tree& tree) {
+  std::vector<PackageJson> packages = {PackageJson(tree)};
+  if (packages[0].json().contains("workspaces") || tree.contains("pnpm-workspace.yaml")) {
+    for (const auto& [path, file] : FilesMatching(tree, R"(.*/package\.json)")) {
+      packages.emplace_back(tree, FolderOf(path));
     }
   }
-  for (const char* manager : {"pnpm", "npm", "yarn"}) {
-    if (FindFile(tree, LockfileOf(tree, manager)) != nullptr) return manager;
-  }
-  if (tree.contains("pnpm-workspace.yaml")) return "pnpm";
-  return tree.contains(".yarnrc.yml") ? "yarn" : "npm";
+  return packages;
 }
 
 // Whether the lockfile's record of a package asks for what its manifest does.
@@ -71,29 +44,31 @@ bool Agree(const json& manifest, const json& record) {
   return true;
 }
 
-// `npm ci` refuses a lockfile that is out of date.
-bool NpmLockfileIsCurrent(const Tree& tree, const json& root) {
-  const json lockfile = ReadJson(tree, LockfileOf(tree, "npm"));
-  const json& records = At(lockfile, "packages");
-  for (const auto& [path, file] : Packages(tree, root)) {
-    const json& record = At(records, std::filesystem::path(path).parent_path().c_str());
-    if (!record.is_object() || !Agree(ReadJson(tree, path), record)) return false;
+Words NpmInstall(const Tree& tree, const PackageJson& root) {
+  const json lockfile = lenient::ParseObject(TextOf(tree, LockfileOf(tree, "npm")));
+  // It is from npm 6, which neither installed nor enforced peers.
+  if (lenient::CountAt(lockfile, "lockfileVersion") == 1) {
+    return {"npm", "install", "--legacy-peer-deps"};
   }
-  return true;
+  std::vector<PackageJson> packages = WorkspaceMembers(tree, root);
+  packages.push_back(root);
+  // `npm ci` refuses a lockfile that is out of date.
+  const bool is_current = std::ranges::all_of(packages, [&](const PackageJson& package) {
+    const json& record = At(At(lockfile, "packages"), package.folder().c_str());
+    return record.is_object() && Agree(package.json(), record);
+  });
+  return is_current ? Words{"npm", "ci", "--prefer-offline"} : Words{"npm", "install"};
 }
 
 // Under CI=1, pnpm and later Yarn would refuse a lockfile that is out of date. With no lockfile,
-// --prefer-offline would resolve versions from a stale index.
-Words InstallOf(const Tree& tree, const json& manifest, const std::string& manager) {
-  if (manager == "npm") {
-    if (NpmLockfileIsCurrent(tree, manifest)) return {"npm", "ci", "--prefer-offline"};
-    return {"npm", "install"};
-  }
-  if (manager == "pnpm") return {"pnpm", "install", "--no-frozen-lockfile"};
-  const bool is_berry = tree.contains(".yarnrc.yml") ||
-                        absl::StrContains(TextOf(tree, "yarn.lock"), "__metadata:") ||
-                        HasMatch(TextAt(manifest, "packageManager"), "^yarn@[2-9]");
-  return {"yarn", "install", is_berry ? "--no-immutable" : "--non-interactive"};
+// --prefer-offline would resolve versions from a stale index. Only Yarn 1 refuses a dependency for
+// its `engines`.
+Words InstallOf(const Tree& tree, const PackageJson& root, const PackageManager& manager) {
+  if (manager.program == "npm") return NpmInstall(tree, root);
+  if (manager.program == "pnpm") return {"pnpm", "install", "--no-frozen-lockfile"};
+  if (manager.program == "bun") return {"bun", "install"};
+  if (manager.IsBerry()) return {"yarn", "install", "--no-immutable"};
+  return {"yarn", "install", "--non-interactive", "--ignore-engines"};
 }
 
 bool IsPlainInstall(const Words& install) {
@@ -102,27 +77,22 @@ bool IsPlainInstall(const Words& install) {
       "--(no-)?(audit|fund|progress|save|package-lock|frozen-lockfile|pure-lockfile|immutable|"
       "offline|prefer-offline|non-interactive|legacy-peer-deps|force|silent|quiet|production|"
       "ignore-scripts|ignore-engines)|--(include|omit|loglevel|registry)=.*"};
-  if (install[0] != "npm" && install[0] != "pnpm" && install[0] != "yarn") return false;
+  if (!IsAmong(install[0], "npm pnpm yarn bun")) return false;
   const bool has_verb = install.size() > 1 && RE2::FullMatch(install[1], *kVerb);
   return (has_verb || install[0] == "yarn") &&
          std::all_of(install.begin() + (has_verb ? 2 : 1), install.end(),
                      [](const std::string& word) { return RE2::FullMatch(word, *kFlag); });
 }
 
-bool RunsScripts(const Tree& tree, const std::string& path, const json& manifest) {
-  for (const char* name : {"preinstall", "install", "postinstall", "prepublish", "preprepare",
-                           "prepare", "postprepare", "dependencies", "pnpm:devPreinstall"}) {
-    const std::string script = TextAt(At(manifest, "scripts"), name);
-    // Husky only sets up git hooks, and does nothing where there is no .git.
+bool RunsScripts(const Tree& tree, const PackageJson& package) {
+  for (const std::string& name : InstallScriptNames()) {
+    const std::string& script = package.Script(name);
+    // Husky only sets up git hooks.
     if (!script.empty() && script != "husky" && script != "husky install") return true;
   }
   // Their own install scripts generate code from the project's sources.
-  for (const char* field : kDependencyFields) {
-    for (const char* name : {"@prisma/client", "@sveltejs/kit"}) {
-      if (At(manifest, field).contains(name)) return true;
-    }
-  }
-  return tree.contains(std::filesystem::path(path).replace_filename("binding.gyp").native());
+  return package.DependsOn("@prisma/client") || package.DependsOn("@sveltejs/kit") ||
+         tree.contains(PathIn(package.folder(), "binding.gyp"));
 }
 
 // Whether a dependency comes from the tree, or is patched from it.
@@ -142,7 +112,7 @@ bool TakesLocalFiles(const json& manifest) {
     if (!value.is_object()) continue;
     for (const json& inner : value) pending.push_back(&inner);
   }
-  return manifest.contains("dependenciesMeta") ||
+  return manifest.contains("dependenciesMeta") || manifest.contains("patchedDependencies") ||
          At(manifest, "pnpm").contains("patchedDependencies");
 }
 
@@ -151,34 +121,31 @@ bool SettingsReachSources(const Tree& tree) {
   constexpr const char* kReaching =
       R"((?i)(ca|cert|key|pnpm)-?file|script-?shell|node-?options|offline-mirror|cache-?folder|)"
       R"(patched-?dependencies|inject|\b(file|link):|path\b[\s:="']+(\./)?([^.\s:="']|\.[^y/]))";
-  for (const char* name : {".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml"}) {
+  for (const char* name :
+       {".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", "bunfig.toml"}) {
     if (HasMatch(TextOf(tree, name), kReaching)) return true;
   }
   return tree.contains(".pnpmfile.cjs") || tree.contains(".pnpmfile.mjs");
 }
 
 // A member's programs are linked and made executable, if they exist.
-void AddPrograms(const Tree& tree, const std::string& path, const json& manifest,
-                 InstallNeeds& needs) {
-  if (At(manifest, "directories").contains("bin")) needs.sources = SourceUse::kBuilds;
-  for (const json& program : At(manifest, "bin")) {
+void AddPrograms(const Tree& tree, const PackageJson& member, InstallNeeds& needs) {
+  if (member.At("directories").contains("bin")) needs.sources = SourceUse::kBuilds;
+  for (const json& program : member.At("bin")) {
     needs.sources = std::max(needs.sources, SourceUse::kReads);
     const std::string target =
-        (std::filesystem::path(path).parent_path() / AsText(program)).lexically_normal();
+        (std::filesystem::path(member.folder()) / AsText(program)).lexically_normal();
     if (const File* file = FindFile(tree, target)) needs.manifests.emplace(target, *file);
   }
 }
 
 std::optional<ProjectCommands> DetectNode(const Tree& tree) {
   if (!tree.contains("package.json")) return std::nullopt;
-  const json manifest = ReadJson(tree, "package.json");
-  const std::string manager = ManagerOf(tree, manifest);
-  ProjectCommands commands{.install = InstallOf(tree, manifest, manager)};
-  const std::string test = TextAt(At(manifest, "scripts"), "test");
-  if (!manifest.is_object() || (!test.empty() && !absl::StrContains(test, "no test specified"))) {
-    commands.test = {manager, "test"};
-  }
-  if (!TextAt(At(manifest, "scripts"), "build").empty()) commands.build = {manager, "run", "build"};
+  const PackageJson root(tree);
+  const PackageManager manager = ManagerOf(tree, root);
+  ProjectCommands commands{.install = InstallOf(tree, root, manager),
+                           .test = NodeTestCommand(tree, root, manager)};
+  if (!root.Script("build").empty()) commands.build = {manager.program, "run", "build"};
   return commands;
 }
 
@@ -186,17 +153,21 @@ std::optional<InstallNeeds> NeedsOfNode(const Tree& tree, const Words& install) 
   if (!IsPlainInstall(install)) return std::nullopt;
   InstallNeeds needs{
       .manifests = FilesMatching(
-          tree, R"((.*/)?\.npmrc|package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|)"
-                R"(pnpm-(lock|workspace)\.yaml|\.yarnrc(\.yml)?|\.yarn/.*|\.nvmrc|\.node-version)"),
+          tree,
+          R"((.*/)?\.npmrc|package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|bun\.lockb?|)"
+          R"(pnpm-(lock|workspace)\.yaml|\.yarnrc(\.yml)?|\.yarn/.*|bunfig\.toml|)"
+          R"(\.nvmrc|\.node-version)"),
       .sources = SettingsReachSources(tree) ? SourceUse::kBuilds : SourceUse::kNone,
-      .pinned = FindFile(tree, LockfileOf(tree, install[0])) != nullptr &&
+      .pinned = !LockfileOf(tree, install[0]).empty() &&
                 std::count(install.begin(), install.end(), "--no-package-lock") == 0};
   const bool ignores_scripts = std::count(install.begin(), install.end(), "--ignore-scripts") > 0;
-  for (const auto& [path, file] : Packages(tree, ReadJson(tree, "package.json"))) {
-    needs.manifests.emplace(path, file);
-    const json manifest = ReadJson(tree, path);
-    if (path != "package.json") AddPrograms(tree, path, manifest, needs);
-    if (TakesLocalFiles(manifest) || (!ignores_scripts && RunsScripts(tree, path, manifest))) {
+  for (const PackageJson& package : PossiblePackages(tree)) {
+    if (!package.folder().empty()) {
+      const std::string path = PathIn(package.folder(), "package.json");
+      needs.manifests.emplace(path, tree.at(path));
+      AddPrograms(tree, package, needs);
+    }
+    if (TakesLocalFiles(package.json()) || (!ignores_scripts && RunsScripts(tree, package))) {
       needs.sources = SourceUse::kBuilds;
     }
   }
@@ -204,10 +175,11 @@ std::optional<InstallNeeds> NeedsOfNode(const Tree& tree, const Words& install) 
 }
 
 const RegisterEcosystem kNode({
-    .kinds = {"npm", "pnpm", "yarn"},
-    .test_programs = "^(npm|npx|node|pnpm|yarn)$",
+    .kinds = {"npm", "pnpm", "yarn", "Bun"},
+    .test_programs = "^(npm|npx|node|pnpm|yarn|bun|bunx)$",
     .detect = DetectNode,
     .install_needs = NeedsOfNode,
+    .set_up = SetUpNode,
     .toolchains = NodeToolchains,
     .detection_order = 10,
     .listing_order = 10,

@@ -12,8 +12,8 @@
 
 namespace fixrunner::orchestrator {
 
-// Whether any package.json has this text.
-bool ManifestsMention(const Project& project, absl::string_view text);
+// Puts a hook beside the others, and gives its absolute path.
+std::string AddJsHook(Probe& probe, const std::string& name);
 
 // The protected paths that convention names, those that this project's configuration and scripts
 // name, and new files that would shadow either, or a package.

@@ -7,9 +7,9 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "common/lenient_json.h"
 #include "orchestrator/ecosystems/glob.h"
 #include "orchestrator/ecosystems/node/framework.h"
+#include "orchestrator/ecosystems/node/manifest.h"
 #include "orchestrator/ecosystems/node/source.h"
 
 namespace fixrunner::orchestrator {
@@ -29,13 +29,13 @@ constexpr absl::string_view kConfiguration[] = {
     "{vitest,vite,jest}.*.config.*",
     "vitest.{workspace,projects}.*",
     "jest-preset.*",
-    "{.mocharc*,mocha.opts,.taprc,.nycrc*,.c8rc*,nyc.config.*,node.config.json}",
+    "{.mocharc*,mocha.opts,.taprc,.nycrc*,.c8rc*,nyc.config.*,node.config.json,bunfig.toml}",
     "{.babelrc*,.swcrc,tsconfig*.json,jsconfig.json,.env.test*}",
     "package.json",
 };
 constexpr absl::string_view kInstallation[] = {
     "{package.json5,package.yaml,package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml}",
-    "{bun.lock,bun.lockb,bunfig.toml,pnpm-workspace.yaml,.pnpmfile.*,.pnp.*,.yarn,.yarnrc*}",
+    "{bun.lock,bun.lockb,.bun-version,pnpm-workspace.yaml,.pnpmfile.*,.pnp.*,.yarn,.yarnrc*}",
     "{.npmrc,.nvmrc,.node-version,lerna.json,nx.json,turbo.json}",
 };
 
@@ -56,7 +56,8 @@ bool IsTestCode(absl::string_view path, absl::string_view content) {
   static const LazyRE2 kName = {
       R"((^|[-_./])(tests?|specs?|testing|e2e|helpers?)([-_./A-Z])|[a-z](Test|Spec)s?\.)"};
   static const LazyRE2 kHelperName = {R"((?i)^(test|spec)[-_.]?(util|helper)s?\.)"};
-  static const LazyRE2 kFramework = {"vitest|@jest/globals|node:test|mocha|chai|tape?|ava|uvu"};
+  static const LazyRE2 kFramework = {
+      "vitest|@jest/globals|(node|bun):test|mocha|chai|tape?|ava|uvu"};
   static const LazyRE2 kAssert = {"(node:)?assert(/strict)?"};
   static const LazyRE2 kTest = {R"((?m)^(describe|suite|it|test)\(\s*['"`]|\bexpect\(.*\)\.to)"};
   if (!IsJsPath(path) || !HasMatch(path, *kName)) return false;
@@ -69,25 +70,16 @@ bool IsTestCode(absl::string_view path, absl::string_view content) {
          });
 }
 
-// The keys that have text in one section of a package.json.
-std::vector<std::string> NamesIn(const nlohmann::json& manifest, const char* section) {
-  std::vector<std::string> names;
-  for (const auto& item : lenient::At(manifest, section).items()) {
-    if (item.value().is_string()) names.push_back(item.key());
-  }
-  return names;
-}
-
 // The commands of the scripts with "test" in their names, and of the scripts that those run.
-std::vector<std::string> TestScripts(const nlohmann::json& manifest) {
+std::vector<std::string> TestScripts(const PackageJson& package) {
   std::set<std::string> used;
   std::vector<std::string> commands;
   const auto use = [&](const std::string& name) {
-    const std::string& command = lenient::TextAt(lenient::At(manifest, "scripts"), name.c_str());
+    const std::string& command = package.Script(name);
     if (!command.empty() && used.insert(name).second) commands.push_back(command);
   };
-  for (const std::string& name : NamesIn(manifest, "scripts")) {
-    if (absl::StrContains(name, "test")) use(name);
+  for (const std::string& name : package.NamesIn("scripts")) {
+    if (absl::StrContains(name, "test") || name == "unit") use(name);
   }
   for (size_t next = 0; next < commands.size(); ++next) {
     const std::vector<std::string> words =
@@ -101,10 +93,10 @@ std::vector<std::string> TestScripts(const nlohmann::json& manifest) {
 }
 
 // The sections of a package.json that configure test frameworks and Babel.
-std::string FrameworkSettings(const nlohmann::json& manifest) {
+std::string FrameworkSettings(const PackageJson& package) {
   std::string text;
   for (const char* section : {"jest", "mocha", "ava", "tap", "babel"}) {
-    if (manifest.contains(section)) text += manifest[section].dump(1);
+    if (!package.At(section).is_null()) text += package.At(section).dump(1);
   }
   return text;
 }
@@ -133,13 +125,13 @@ class ProtectedGlobList {
     static const LazyRE2 kKey = {
         R"((?:^|[\s{,"'])(?:setupFiles\w*|global(?:Setup|Teardown)|(?:testE|e)nvironment|preset|)"
         R"((?:testR|r)unner|\w*[rR]esolver|transform|snapshotSerializers|testSequencer|reporters?|)"
-        R"(testResultsProcessor|extends|plugins|presets|before|after|(require|import|file|loader)))"
-        R"(["']?\s*:\s*(\[[^\]]*\]|\{[^}]*\}|(?:-[^\n]*\n\s*)+|[^\n]*))"};
+        R"(testResultsProcessor|extends|plugins|presets|preload|before|after|(require|import|file|loader)))"
+        R"(["']?\s*(?::|=\s)\s*(\[[^\]]*\]|\{[^}]*\}|(?:-[^\n]*\n\s*)+|[^\n]*))"};
     static const LazyRE2 kWord = {R"([\w@.][\w@./-]*)"};
     const File* file = FindFile(tree_, path);
     if (file == nullptr || !visited_.insert(path).second) return;
     const std::string text = BaseName(path) == "package.json"
-                                 ? FrameworkSettings(lenient::ParseObject(file->content()))
+                                 ? FrameworkSettings(PackageJson(tree_, FolderOf(path)))
                                  : std::string(file->content());
     const auto folder = FolderPath(path);
     for (const Captures& setting : EveryMatch(text, *kKey)) {
@@ -158,7 +150,7 @@ class ProtectedGlobList {
   // `folder` is where the command runs.
   void AddNamedByCommand(std::filesystem::path folder, absl::string_view command) {
     static const LazyRE2 kNamed = {
-        R"re((?:^|[\s;&|("'=])(?:(cd)|(-r|-c|--(?:require|import|(?:experimental-)?loader|config|file|)re"
+        R"re((?:^|[\s;&|("'=])(?:(cd)|(-r|-c|--(?:require|import|preload|(?:experimental-)?loader|config|file|)re"
         R"re(opts|rcfile|setupFiles\w*|globalSetup|env-file|(?:test-)?reporters?|test-global-setup)))re"
         R"re(|(?:node|tsx|ts-node|(?:ba)?sh)(?:\s+--[\w=-]+)*)[\s=]+["']?([\w@.][\w@./-]*))re"};
     static const LazyRE2 kProgram = {R"((?:^|[;&|(])\s*(\./[\w./-]+))"};
@@ -270,14 +262,14 @@ std::vector<std::string> JsProtectedGlobs(const Project& project) {
     globs.AddNamedByConfiguration(path);
     for (const auto& root : ModuleRoots(path, file.content())) roots.insert(root);
     if (BaseName(path) != "package.json") continue;
-    const nlohmann::json manifest = lenient::ParseObject(file.content());
+    const PackageJson manifest(project.tree, FolderOf(path));
     for (const std::string& script : TestScripts(manifest))
       globs.AddNamedByCommand(FolderPath(path), script);
-    const std::vector<std::string> tools = NamesIn(manifest, "devDependencies");
+    const std::vector<std::string> tools = manifest.NamesIn("devDependencies");
     // Mocha and tape look for what --require names in the working folder first.
     globs.AddShadows(FolderPath(path), tools);
     if (path != "package.json") continue;
-    packages = NamesIn(manifest, "dependencies");
+    packages = manifest.NamesIn("dependencies");
     packages.insert(packages.end(), tools.begin(), tools.end());
   }
   for (const std::filesystem::path& root : roots) globs.AddShadows(root, packages);

@@ -26,7 +26,8 @@ class Uvu final : public JsFramework {
                                 : binding.member == "suite" ? binding.name + "()"
                                                             : binding.name + ".suite()";
       return absl::StrCat(content, "\n{\nconst it = ", suite, ";",
-                          ControlTests(project, source, {}, "it", new_name), "it.run();\n}\n");
+                          ControlTests(project, path, source, {}, "it", new_name),
+                          "it.run();\n}\n");
     }
     return std::nullopt;
   }

@@ -29,11 +29,6 @@ class Vitest final : public JsFramework {
  public:
   Vitest() : JsFramework("vitest", {.module = "vitest", .has_globals = true}) {}
 
-  void Instrument(const Project& project, Probe& probe) const override {
-    JsFramework::Instrument(project, probe);
-    probe.AddHook("vitest_reporter.mjs");
-  }
-
   bool HasInlineTests(absl::string_view path, absl::string_view content) const override {
     return !InlineTests(path, content).empty();
   }
@@ -64,7 +59,7 @@ class Vitest final : public JsFramework {
     const std::string tests = absl::StrJoin(blocks, "\n");
     return absl::StrCat(
         content, "\nif (import.meta.vitest) {\nconst { assert, expect, it } = import.meta.vitest;",
-        ControlTests(project, JsSource(tests), {}, "it", new_name), "}\n");
+        ControlTests(project, path, JsSource(tests), {}, "it", new_name), "}\n");
   }
 };
 

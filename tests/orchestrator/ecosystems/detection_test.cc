@@ -72,7 +72,7 @@ TEST(DetectTest, AGuessGivesWayOnlyToALaterEcosystem) {
 }
 
 TEST(DetectTest, ListsTheKindsThatItKnows) {
-  EXPECT_EQ(RecognisedKinds(), "npm, pnpm, yarn, Python, Go, Cargo, Maven, Gradle and CMake");
+  EXPECT_EQ(RecognisedKinds(), "npm, pnpm, yarn, Bun, Python, Go, Cargo, Maven, Gradle and CMake");
 }
 
 TEST(DetectNodeTest, FindsOnlyTheScriptsThatExist) {
@@ -101,23 +101,25 @@ TEST(DetectNodeTest, UsesCiOnlyWithALockfileThatIsCurrent) {
   EXPECT_EQ(InstallOf(With(tree, "package.json", R"({"devDependencies": {"a": "^2"}})")),
             "npm install");
   EXPECT_EQ(InstallOf(With(tree, "package.json", "{}")), "npm install");
-  EXPECT_EQ(InstallOf(With(tree, "package-lock.json", R"({"lockfileVersion": 1})")), "npm install");
+  EXPECT_EQ(InstallOf(With(tree, "package-lock.json", R"({"lockfileVersion": 1})")),
+            "npm install --legacy-peer-deps");
 }
 
 TEST(DetectNodeTest, KnowsThePackageManagerByItsLockfileOrName) {
   const Tree tree = TreeOf({{"package.json", kPackage}});
   EXPECT_EQ(AllOf(With(tree, "pnpm-lock.yaml", "")),
             "pnpm install --no-frozen-lockfile; pnpm test; ");
-  EXPECT_EQ(AllOf(With(tree, "yarn.lock", "")), "yarn install --non-interactive; yarn test; ");
+  EXPECT_EQ(AllOf(With(tree, "yarn.lock", "")),
+            "yarn install --non-interactive --ignore-engines; yarn test; ");
   EXPECT_EQ(InstallOf(With(tree, "yarn.lock", "__metadata:\n")), "yarn install --no-immutable");
   EXPECT_EQ(InstallOf(TreeOf({{"package.json", R"({"packageManager": "yarn@4.1.0"})"},
                               {"package-lock.json", ""}})),
             "yarn install --no-immutable");
 }
 
-TEST(DetectNodeTest, InstallsALonePackageWithNoLockfileByNpmWhateverItNames) {
+TEST(DetectNodeTest, TakesTheManagerThatIsNamedWhereThereIsNoLockfile) {
   EXPECT_EQ(InstallOf(TreeOf({{"package.json", R"({"packageManager": "pnpm@8.15.9"})"}})),
-            "npm install");
+            "pnpm install --no-frozen-lockfile");
   EXPECT_EQ(InstallOf(TreeOf(
                 {{"package.json", R"({"packageManager": "yarn@4.1.0", "workspaces": ["a"]})"}})),
             "yarn install --no-immutable");

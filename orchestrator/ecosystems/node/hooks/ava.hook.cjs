@@ -1,6 +1,10 @@
 // Listens to what ava's workers tell its main process. Its reporter stays as it is.
 "use strict";
 
+const { wrap } = require("./node_patching.cjs");
+const { startReport } = require("./node_report.cjs");
+const { isSelecting, wantedNames, wantsFile } = require("./node_selection.cjs");
+
 /** @typedef {import("./node_report.cjs").Report} Report */
 
 const FILE_FAILURES = [
@@ -13,11 +17,11 @@ const FILE_FAILURES = [
 ];
 
 /** @param {any} event */
-function messageOf({ err, title, type }) {
-  const values = (err?.values ?? err?.formattedDetails ?? []).map(
+function messageOf({ err = {}, title, type }) {
+  const values = (err.values || err.formattedDetails || []).map(
     (/** @type {any} */ value) => `${value.label}\n${value.formatted}`,
   );
-  return [err?.message, ...values].filter(Boolean).join("\n") || title || type;
+  return [err.message, ...values].filter(Boolean).join("\n") || title || type;
 }
 
 /** @param {Report} report @param {import("events")} worker @param {() => string} fileOf */
@@ -28,15 +32,15 @@ function listen(report, worker, fileOf) {
   const failures = [];
   const placeOf = (/** @type {string[]} */ ...names) => ({ file: fileOf(), names });
 
-  worker.on("message", ({ ava: event }) => {
-    if (event?.type === "selected-test") {
+  worker.on("message", ({ ava: event = {} }) => {
+    if (event.type === "selected-test") {
       if (event.skip || event.todo) report.test(placeOf(event.title), "skipped");
       else waiting.add(event.title);
-    } else if (event?.type === "test-passed" && waiting.delete(event.title)) {
+    } else if (event.type === "test-passed" && waiting.delete(event.title)) {
       report.test(placeOf(event.title), event.knownFailing ? "skipped" : "passed");
-    } else if (event?.type === "test-failed" && waiting.delete(event.title)) {
+    } else if (event.type === "test-failed" && waiting.delete(event.title)) {
       report.test(placeOf(event.title), "failed", messageOf(event));
-    } else if (FILE_FAILURES.includes(event?.type)) {
+    } else if (FILE_FAILURES.includes(event.type)) {
       failures.push(messageOf(event));
     }
   });
@@ -47,11 +51,21 @@ function listen(report, worker, fileOf) {
   };
 }
 
-/** @param {import("./node_preload.cjs").Program} program */
+/** Has a worker run only the wanted tests of its file, as `--match` would. @param {any} options */
+function select(options) {
+  if (!isSelecting || (options.match || []).length > 0) return;
+  const patternOf = (/** @type {string[]} */ names) => `${names.join(" ")}*`.replace(/\W+/g, "*");
+  const names = wantedNames(options.file);
+  if (!wantsFile(options.file)) options.match = ["!*"];
+  else if (names) options.match = names.map(patternOf);
+  else return;
+  options.runOnlyExclusive = true;
+}
+
+/** @param {import("./node_start.cjs").Program} program */
 exports.attach = ({ script }) => {
   if (!/\/ava\/(entrypoints\/)?cli\.m?js$/.test(script)) return;
-  const { wrap } = require("./node_patching.cjs");
-  const report = require("./node_report.cjs").startReport("ava");
+  const report = startReport("ava");
   /** @type {(() => void)[]} */
   const lastWords = [];
 
@@ -59,9 +73,10 @@ exports.attach = ({ script }) => {
   threads.Worker = class extends threads.Worker {
     /** @param {string | URL} url @param {import("worker_threads").WorkerOptions} [settings] */
     constructor(url, settings) {
+      const { options = {} } = (settings && settings.workerData) || {};
+      if (options.file) select(options);
       super(url, settings);
-      const file = settings?.workerData?.options?.file;
-      if (file) lastWords.push(listen(report, this, () => file));
+      if (options.file) lastWords.push(listen(report, this, () => options.file));
     }
   };
   // With --no-worker-threads, a process learns its file from a message.
@@ -69,7 +84,11 @@ exports.attach = ({ script }) => {
     const child = proceed();
     let file = "";
     wrap(child, "send", (send, _, [message]) => {
-      file ||= message?.ava?.options?.file ?? "";
+      const options = message && message.ava && message.ava.options;
+      if (options) {
+        file = options.file;
+        select(options);
+      }
       return send();
     });
     lastWords.push(listen(report, child, () => file));

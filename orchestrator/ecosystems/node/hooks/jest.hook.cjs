@@ -1,62 +1,100 @@
-// Adds a reporter to jest's command line.
+// Adds a reporter to the settings that Jest has read, however Jest was started.
 "use strict";
 
-/** @typedef {import("./node_report.cjs").Report} Report */
+const { existsSync, readFileSync } = require("fs");
+const { mapResult, whenLoaded, wrap } = require("./node_patching.cjs");
+const { isUnclaimed, startReport } = require("./node_report.cjs");
+const { isSelecting, patternFor, wantedNames, wantsFile } = require("./node_selection.cjs");
 
-const JEST = /\/(jest(-cli)?\/bin\/jest|(react-scripts|craco(\/dist)?)\/scripts\/test)\.js$/;
-const RUNS_NO_TESTS = /^(--(listTests|showConfig|clearCache|init|version|help)|-v|-h)$/;
+/** @typedef {import("./node_report.cjs").Report} Report */
 
 /**
  * The titles of a file's `test.failing` tests, which results do not mark before jest 30.
  * @param {string} file
  */
 function titlesExpectedToFail(file) {
-  const text = require("fs").existsSync(file) ? require("fs").readFileSync(file, "utf8") : "";
+  const text = existsSync(file) ? readFileSync(file, "utf8") : "";
   return new Set(Array.from(text.matchAll(/\.failing\(\s*(["'`])(.*?)\1/g), (match) => match[2]));
 }
 
 /** @param {Report} report @param {any} result Of one file. */
 function reportFile(report, result) {
-  const place = { file: result.testFilePath, project: result.displayName?.name };
+  const { displayName } = result;
+  const place = { file: result.testFilePath, project: displayName && displayName.name };
   const expectedToFail = titlesExpectedToFail(place.file);
   for (const test of result.testResults) {
-    const passed = test.status === "passed" && !(test.failing ?? expectedToFail.has(test.title));
+    const isInverted = test.failing === undefined ? expectedToFail.has(test.title) : test.failing;
+    const passed = test.status === "passed" && !isInverted;
     report.test(
       { ...place, names: [...test.ancestorTitles, test.title] },
       passed ? "passed" : test.status === "failed" ? "failed" : "skipped",
-      test.failureMessages?.join("\n"),
+      (test.failureMessages || []).join("\n"),
+      test.invocations > 1,
     );
   }
   if (result.testExecError) {
-    report.groupFailed({ ...place, names: [] }, result.failureMessage ?? result.testExecError);
+    report.groupFailed({ ...place, names: [] }, result.failureMessage || result.testExecError);
   }
 }
 
 /** @param {Report} report */
 function reporterFor(report) {
-  let finished = false;
   return class {
     /** @param {unknown} _test @param {any} result */
     onTestResult(_test, result) {
-      if (!finished) reportFile(report, result);
+      reportFile(report, result);
     }
 
-    // With --bail, jest may call it twice.
     onRunComplete() {
-      if (!finished) report.end();
-      finished = true;
+      report.end();
     }
   };
 }
 
-/** @param {import("./node_preload.cjs").Program} program */
-exports.attach = ({ script }) => {
-  if (!JEST.test(script)) return;
-  const { addFlags, ownFlags } = require("./node_patching.cjs");
-  if (ownFlags().some((flag) => RUNS_NO_TESTS.test(flag))) return;
+/** @param {any} settings */
+function withOurs(settings) {
+  const reporters = [[__filename, {}], ...(settings.reporters || [["default", {}]])];
+  // Nobody is there to end a watch.
+  const ours = { reporters, watch: false, watchAll: false };
+  const forSome = isSelecting && {
+    coverageThreshold: undefined,
+    passWithNoTests: true,
+    testNamePattern: settings.testNamePattern || patternFor(wantedNames()),
+  };
+  return Object.freeze({ ...settings, ...ours, ...forSome });
+}
 
-  // Jest loads this same file as the reporter.
-  module.exports = reporterFor(require("./node_report.cjs").startReport("jest"));
-  if (!ownFlags().some((flag) => /^--reporters(=|$)/.test(flag))) addFlags(["--reporters=default"]);
-  addFlags([`--reporters=${__filename}`]);
+exports.prepare = () => {
+  /** @type {Report | undefined} */
+  let report;
+  /** How many test files were found. Unset until they are looked for. @type {number | undefined} */
+  let found;
+
+  whenLoaded(/\/jest-config\/build\/index\.js$/, (reader) => {
+    wrap(reader, reader.readConfigs ? "readConfigs" : "readConfig", (proceed, _, [flags]) => {
+      if (!isUnclaimed() || flags.listTests || flags.showConfig || flags.clearCache) {
+        return proceed();
+      }
+      const started = (report = startReport("jest"));
+      // Jest loads this same file as the reporter.
+      module.exports = reporterFor(started);
+      Reflect.set(require.cache, __filename, module);
+      // With no test files, Jest exits before it has reporters.
+      process.on("exit", () => found === 0 && started.end());
+      return mapResult(proceed(), (read) => ({
+        ...read,
+        globalConfig: withOurs(read.globalConfig),
+      }));
+    });
+  });
+  whenLoaded(/\/@jest\/core\/build\/(index|jest)\.js$/, ({ SearchSource }) => {
+    wrap(SearchSource.prototype, "getTestPaths", (proceed) =>
+      mapResult(proceed(), (result) => {
+        if (!report) return result;
+        const tests = result.tests.filter((/** @type {any} */ test) => wantsFile(test.path));
+        found = (found || 0) + tests.length;
+        return { ...result, tests };
+      }),
+    );
+  });
 };

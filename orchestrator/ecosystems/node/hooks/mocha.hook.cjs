@@ -2,6 +2,8 @@
 "use strict";
 
 const { whenLoaded, wrap } = require("./node_patching.cjs");
+const { isUnclaimed, startReport } = require("./node_report.cjs");
+const { isSelecting, wantsFile, wantsTest } = require("./node_selection.cjs");
 
 /** @typedef {import("./node_report.cjs").Report} Report */
 
@@ -10,19 +12,42 @@ let report;
 let isRunning = false;
 
 function start() {
-  return (report ??= require("./node_report.cjs").startReport("mocha"));
+  return (report = report || startReport("mocha"));
+}
+
+/** @param {any} node A test, a hook or a suite. @returns {string[]} */
+function titlesOf(node) {
+  if (node.titlePath) return node.titlePath(); // From Mocha 4.
+  return node.parent ? [...titlesOf(node.parent), node.title] : [];
 }
 
 /** @param {any} runnable A test or a hook. */
 function placeOf(runnable) {
-  return { file: runnable.file ?? runnable.parent?.file ?? "", names: runnable.titlePath() };
+  const { file, parent } = runnable;
+  return { file: file || (parent && parent.file) || "", names: titlesOf(runnable) };
+}
+
+/** Every file is loaded, since any may set up what the others need. @param {any} suite */
+function dropUnwanted(suite) {
+  suite.tests = suite.tests.filter((/** @type {any} */ test) => wantsTest(placeOf(test)));
+  suite.suites.forEach(dropUnwanted);
+}
+
+/** @param {any} mocha @param {any} Runner */
+function runOnlySome(mocha, Runner) {
+  mocha.options.failZero = false;
+  if (mocha.options.parallel) mocha.files = mocha.files.filter(wantsFile);
+  wrap(Runner.prototype, "runSuite", (proceed, _, [suite]) => {
+    if (suite === mocha.suite) dropUnwanted(suite);
+    return proceed();
+  });
 }
 
 /** @param {Report} into @param {any} runnable @param {unknown} error */
 function reportOutsideFailure(into, runnable, error) {
   const { file, names } = placeOf(runnable);
   // A hook's title gains the name of the test that it last ran for.
-  const what = names.pop().replace(/^("\w+ \w+" hook.*?) (for|in) ".*"$/s, "$1");
+  const what = `${names.pop()}`.replace(/^("\w+ \w+" hook.*?) (for|in) ".*"$/s, "$1");
   into.groupFailed({ file: names.length > 0 ? file : "", names }, error, what);
 }
 
@@ -32,7 +57,7 @@ function listen(into, runner) {
   /** @param {any} test @param {import("./node_report.cjs").Status} status @param {any} [error] */
   const record = (test, status, error) => {
     reported.add(test);
-    into.test(placeOf(test), status, error);
+    into.test(placeOf(test), status, error, test.currentRetry && test.currentRetry() > 0);
   };
   runner.on("pass", (/** @type {any} */ test) => record(test, "passed"));
   runner.on("pending", (/** @type {any} */ test) => record(test, "skipped"));
@@ -64,7 +89,8 @@ function watchLoading(prototype, method) {
       throw error;
     };
     try {
-      return proceed()?.catch(fail);
+      const loading = proceed();
+      return loading && loading.catch(fail);
     } catch (error) {
       return fail(error);
     }
@@ -75,9 +101,10 @@ function watchLoading(prototype, method) {
 function watchRuns(Mocha) {
   watchLoading(Mocha.prototype, "loadFiles");
   watchLoading(Mocha.prototype, "loadFilesAsync");
-  wrap(Mocha.prototype, "run", (proceed) => {
+  wrap(Mocha.prototype, "run", (proceed, mocha) => {
     if (isRunning) return proceed(); // A test's own use of mocha.
     const into = start();
+    if (isSelecting) runOnlySome(mocha, Mocha.Runner);
     const runner = proceed();
     isRunning = true;
     listen(into, runner);
@@ -85,9 +112,9 @@ function watchRuns(Mocha) {
   });
 }
 
-exports.attach = () => {
+exports.prepare = () => {
   whenLoaded(/\/mocha\/lib\/(mocha|cli\/run-helpers)\.c?js$/, (loaded) => {
-    if (!process.env.NODE_OPTIONS?.includes(__dirname)) return; // Inside another framework.
+    if (!isUnclaimed()) return; // Inside another framework.
     if (typeof loaded === "function") return watchRuns(loaded);
     // What --require names is loaded before the tests, and may import the code under test.
     wrap(loaded, "handleRequires", (proceed) => {

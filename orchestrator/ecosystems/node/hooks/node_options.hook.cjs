@@ -2,14 +2,15 @@
 // again at the front of the PATH of whatever this process starts, until a framework reports.
 "use strict";
 
-exports.attach = () => {
-  const { prototype } = require("child_process").ChildProcess;
-  require("./node_patching.cjs").wrap(prototype, "spawn", (proceed, _, [options]) => {
-    if (process.env.NODE_OPTIONS?.includes(__dirname)) {
-      options.envPairs = options.envPairs.map((/** @type {string} */ pair) =>
+const { whenSpawning } = require("./node_patching.cjs");
+const { isUnclaimed } = require("./node_report.cjs");
+
+exports.prepare = () =>
+  whenSpawning((proceed, _, options) => {
+    if (isUnclaimed()) {
+      options.envPairs = options.envPairs.map((pair) =>
         pair.replace(/^PATH=/, () => `PATH=${__dirname}/bin:`),
       );
     }
     return proceed();
   });
-};

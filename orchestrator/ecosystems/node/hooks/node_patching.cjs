@@ -1,6 +1,8 @@
 // The ways in which a hook gets inside a framework.
 "use strict";
 
+const { ChildProcess } = require("child_process");
+const { statSync } = require("fs");
 const Module = require("module");
 
 /**
@@ -12,9 +14,10 @@ const Module = require("module");
 function wrap(owner, name, replacement) {
   const original = owner[name];
   if (typeof original !== "function") return;
-  owner[name] = function (/** @type {any[]} */ ...args) {
-    return replacement(() => Reflect.apply(original, this, args), this, args);
-  };
+  // A proxy has the original's name, length and properties.
+  owner[name] = new Proxy(original, {
+    apply: (_, self, args) => replacement(() => Reflect.apply(original, self, args), self, args),
+  });
 }
 
 /**
@@ -29,15 +32,31 @@ function whenLoaded(file, use) {
   });
 }
 
-/** The flags that this process was given, up to any `--`. */
-function ownFlags() {
-  const end = process.argv.indexOf("--");
-  return process.argv.slice(2, end < 0 ? undefined : end);
+/**
+ * Stands between this process and each that it starts. The options may be changed.
+ * @param {(proceed: () => any, child: any, options: {args: string[], envPairs: string[]}) => any} replacement
+ */
+function whenSpawning(replacement) {
+  wrap(ChildProcess.prototype, "spawn", (proceed, child, [options]) =>
+    replacement(proceed, child, options),
+  );
 }
 
-/** @param {string[]} flags */
-function addFlags(flags) {
-  process.argv.splice(2 + ownFlags().length, 0, ...flags);
+/** The last of these words that names a file. Empty if none does. @param {string[]} words */
+function lastFileAmong(words) {
+  const isFile = (/** @type {string} */ word) => {
+    try {
+      return statSync(word).isFile();
+    } catch {
+      return false;
+    }
+  };
+  return words.filter(isFile).pop() || "";
 }
 
-module.exports = { addFlags, ownFlags, whenLoaded, wrap };
+/** Maps a value, or what a promise gives. @param {any} value @param {(value: any) => any} map */
+function mapResult(value, map) {
+  return value && typeof value.then === "function" ? value.then(map) : map(value);
+}
+
+module.exports = { lastFileAmong, mapResult, whenLoaded, whenSpawning, wrap };

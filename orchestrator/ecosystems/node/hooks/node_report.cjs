@@ -8,15 +8,23 @@ const { openSync, readFileSync, renameSync, writeFileSync, writeSync } = require
 const { createHash, Hash } = require("crypto");
 const { join, relative, resolve } = require("path");
 const { fileURLToPath } = require("url");
-const { stripVTControlCharacters } = require("util");
 const { update, digest } = Hash.prototype;
 const { byteLength } = Buffer;
 const { stringify } = JSON;
 const { apply } = Reflect;
 
-const FOLDER = join(__dirname, "../reports");
-const ROOT = readFileSync(join(__dirname, "node_root.txt"), "utf8");
+const FOLDER = join(__dirname, "../../reports");
+const PRELOAD = join(__dirname, "node_preload.cjs");
+// eslint-disable-next-line no-control-regex
+const COLOUR = /\u001b\[[\d;?]*[A-Za-z]/g;
+const STARTED_IN = process.cwd();
 const MAX_MESSAGE_LENGTH = 8000;
+
+/**
+ * The project's root, and the tests that are wanted, as in the orchestrator's TestSelection.
+ * @type {{root: string, files: string[], ids: string[], controls: string[]}}
+ */
+const run = JSON.parse(readFileSync(join(__dirname, "node_run.json"), "utf8"));
 
 /** @typedef {"passed" | "failed" | "skipped"} Status */
 /**
@@ -55,7 +63,7 @@ function takeKey() {
 
 /** A path or a file URL as a path from the project's root. @param {string} file */
 function projectPath(file) {
-  return file && relative(ROOT, file.startsWith("file:") ? fileURLToPath(file) : resolve(file));
+  return file && relative(run.root, file.startsWith("file:") ? fileURLToPath(file) : resolve(file));
 }
 
 /**
@@ -63,12 +71,22 @@ function projectPath(file) {
  * @param {string} options
  */
 function withoutHooks(options) {
-  return options.replace(`--require "${join(__dirname, "node_preload.cjs")}"`, "").trim();
+  const flag = options.includes(`"${PRELOAD}"`) ? `--require "${PRELOAD}"` : `--require ${PRELOAD}`;
+  return options
+    .split(flag)
+    .map((part) => part.trim())
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** False once a framework reports, in this process or in one that started it. */
+function isUnclaimed() {
+  return (process.env.NODE_OPTIONS || "").includes(PRELOAD);
 }
 
 /** Gives the function that adds a line to a new report. @param {string} framework */
 function openReport(framework) {
-  process.env.NODE_OPTIONS = withoutHooks(process.env.NODE_OPTIONS ?? "");
+  process.env.NODE_OPTIONS = withoutHooks(process.env.NODE_OPTIONS || "");
   if (process.env.NODE_OPTIONS === "") delete process.env.NODE_OPTIONS;
   const { number, key } = takeKey();
   const file = openSync(join(FOLDER, `${framework}-${number}.sealed`), "w");
@@ -80,19 +98,24 @@ function openReport(framework) {
 
 /** @param {any} error Anything that can be thrown. @returns {string} */
 function describe(error) {
-  const message = typeof error === "string" ? error : (error?.message ?? error?.stack ?? "");
-  return stripVTControlCharacters(`${message}`.slice(0, MAX_MESSAGE_LENGTH));
+  const message = typeof error === "string" ? error : error && (error.message || error.stack);
+  return `${message || ""}`.slice(0, MAX_MESSAGE_LENGTH).replace(COLOUR, "");
 }
 
 /** @param {Place} place */
 function idOf({ file, names, project }) {
-  const start = project ? `${projectPath(file)} [${project}]` : projectPath(file);
-  return stripVTControlCharacters((start ? [start, ...names] : names).join(" > "));
+  // What has no file is told from its like in other members of a workspace by the folder.
+  const path = projectPath(file || STARTED_IN);
+  const start = project ? `${path} [${project}]` : path;
+  return (start ? [start, ...names] : names).join(" > ").replace(COLOUR, "");
 }
 
 /** Starts a report of the events that hook_events.h describes. @param {string} framework */
 function startReport(framework) {
-  const write = openReport(framework);
+  const append = openReport(framework);
+  let hasEnded = false;
+  // Some frameworks announce their end twice.
+  const write = (/** @type {string} */ line) => hasEnded || append(line);
   /** @param {string} id @param {Place} place @param {unknown} error */
   const details = (id, { file }, error) =>
     `"id":${stringify(id)},"file":${stringify(projectPath(file))},` +
@@ -100,9 +123,13 @@ function startReport(framework) {
 
   write('{"event":"start"}');
   return {
-    /** @param {Place} place @param {Status} status @param {unknown} [error] */
-    test(place, status, error) {
-      write(`{"event":"test","status":"${status}",${details(idOf(place), place, error)}}`);
+    /**
+     * @param {Place} place @param {Status} status @param {unknown} [error]
+     * @param {boolean} [retried] Whether this is the last of several tries.
+     */
+    test(place, status, error, retried) {
+      const tries = retried ? '"retried":true,' : "";
+      write(`{"event":"test","status":"${status}",${tries}${details(idOf(place), place, error)}}`);
     },
     /**
      * A failure that belongs to no single test, and is absent once it is mended.
@@ -110,11 +137,13 @@ function startReport(framework) {
      */
     groupFailed(group, error, what) {
       const id = idOf(what ? { ...group, names: [...group.names, what] } : group);
-      const prefix = stringify(idOf(group) && `${idOf(group)} > `);
+      const divider = group.file || group.names.length > 0 ? " > " : "/";
+      const prefix = stringify(idOf(group) && idOf(group) + divider);
       write(`{"event":"group_failed","prefix":${prefix},${details(id, group, error)}}`);
     },
     end() {
       write('{"event":"end"}');
+      hasEnded = true;
     },
   };
 }
@@ -123,12 +152,21 @@ function startReport(framework) {
 function callingFile() {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Error.stackTraceLimit = 30;
-  Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName() ?? "");
+  Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName() || "");
   const files = /** @type {string[]} */ (/** @type {unknown} */ (new Error().stack));
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   const isOwn = (/** @type {string} */ file) =>
     /^(\/|file:)/.test(file) && !/^\.\.\/|(^|\/)node_modules\//.test(projectPath(file));
-  return files.find(isOwn) ?? "";
+  return files.find(isOwn) || "";
 }
 
-module.exports = { callingFile, openReport, projectPath, startReport, withoutHooks };
+module.exports = {
+  callingFile,
+  idOf,
+  isUnclaimed,
+  openReport,
+  projectPath,
+  run,
+  startReport,
+  withoutHooks,
+};

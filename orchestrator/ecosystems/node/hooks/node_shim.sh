@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands in for `node`, as hooks/bin/node. See node_options.hook.cjs.
+# Stands in for `node`, as bin/node beside the hooks. See node_options.hook.cjs.
 folder=${0%/*}
 preload=${folder%/*}/node_preload.cjs
 case $NODE_OPTIONS in

@@ -1,20 +1,22 @@
 // Listens to tape's tests, so that results do not depend on where its output is piped.
 "use strict";
 
+const { inspect } = require("util");
+const { whenLoaded, wrap } = require("./node_patching.cjs");
+const { callingFile, startReport } = require("./node_report.cjs");
+const { wantsTest } = require("./node_selection.cjs");
+
 /** @typedef {{place: import("./node_report.cjs").Place, test: any, failures: string[]}} Entry */
 
 /** @param {any} assertion */
 function describe({ name, operator, expected, actual, at }) {
-  const { inspect } = require("util");
   const values = `expected: ${inspect(expected)}\nactual: ${inspect(actual)}`;
   return [name, operator === "fail" ? "" : values, at].filter(Boolean).join("\n");
 }
 
-/** @param {import("./node_preload.cjs").Program} program */
+/** @param {import("./node_start.cjs").Program} program */
 exports.attach = ({ script, imports }) => {
   if (!/\/tape\/bin\/tape$/.test(script) && !imports("tape")) return;
-  const { whenLoaded, wrap } = require("./node_patching.cjs");
-  const { callingFile, startReport } = require("./node_report.cjs");
   const report = startReport("tape");
   /** @type {Entry[]} */
   const entries = [];
@@ -29,6 +31,7 @@ exports.attach = ({ script, imports }) => {
     /** @type {Entry} */
     const entry = { place: { file, names: [...names, `${test.name}`] }, test, failures: [] };
     entries.push(entry);
+    if (names.length === 0 && !wantsTest(entry.place)) test._skip = true;
     test.on("prerun", () => begun.add(entry));
     test.on("test", (/** @type {any} */ child) => watch(child, entry.place));
     test.on("result", (/** @type {any} */ result) => {
@@ -39,7 +42,7 @@ exports.attach = ({ script, imports }) => {
 
   whenLoaded(/\/tape\/lib\/results\.js$/, (Results) => {
     wrap(Results.prototype, "push", (proceed, self, [test]) => {
-      results ??= self.once("done", () => (isDone = true));
+      results = results || self.once("done", () => (isDone = true));
       if (self === results) watch(test, { file: callingFile(), names: [] });
       return proceed();
     });

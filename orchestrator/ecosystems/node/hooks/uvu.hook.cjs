@@ -1,6 +1,10 @@
 // Watches the function of each uvu test, since uvu has no events and does not name what passes.
 "use strict";
 
+const { wrap } = require("./node_patching.cjs");
+const { callingFile, startReport } = require("./node_report.cjs");
+const { wantsTest } = require("./node_selection.cjs");
+
 /** @typedef {import("./node_report.cjs").Report} Report */
 
 /** @param {Report} report @param {any} test @param {import("./node_report.cjs").Place} place */
@@ -17,23 +21,24 @@ function watched(report, test, place) {
   return { ...test, handler };
 }
 
-/** @param {import("./node_preload.cjs").Program} program */
+/** @param {import("./node_start.cjs").Program} program */
 exports.attach = ({ script, imports }) => {
   if (!/\/uvu\/bin\.js$/.test(script) && !imports("uvu")) return;
-  const { callingFile, startReport } = require("./node_report.cjs");
   const report = startReport("uvu");
   let queued = 0;
   let ended = 0;
 
   // A suite's tests leave uvu's closure in one place: `runner.bind(0, context, name)`.
-  require("./node_patching.cjs").wrap(Function.prototype, "bind", (proceed, target, args) => {
+  wrap(Function.prototype, "bind", (proceed, target, args) => {
     const [, context, suite] = args;
-    if (target.name !== "runner" || !Array.isArray(context?.bEach)) return proceed();
+    if (target.name !== "runner" || !context || !Array.isArray(context.bEach)) return proceed();
     const file = callingFile();
-    const watch = (/** @type {any} */ test) =>
-      watched(report, test, { file, names: suite ? [suite, test.name] : [test.name] });
-    context.tests = context.tests.map(watch);
-    context.only = context.only.map(watch);
+    const watch = (/** @type {any} */ test) => {
+      const place = { file, names: suite ? [suite, test.name] : [test.name] };
+      return wantsTest(place) ? [watched(report, test, place)] : [];
+    };
+    context.tests = context.tests.flatMap(watch);
+    context.only = context.only.flatMap(watch);
     const run = proceed();
     queued++;
     return () => run().finally(() => ended++);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "orchestrator/ecosystems/node/manifest.h"
+
+namespace fixrunner::orchestrator {
+
+// The packages whose `build` script makes files that the tests load, and that neither the install
+// nor the test script builds. Each comes after those that it depends on.
+std::vector<const PackageJson*> BuiltBeforeTests(const Tree& tree, const PackageJson& root,
+                                                 const std::vector<PackageJson>& members);
+
+}  // namespace fixrunner::orchestrator
