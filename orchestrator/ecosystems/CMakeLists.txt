@@ -1,4 +1,4 @@
-fixrunner_library(ecosystems_shared . trees messages nlohmann_json::nlohmann_json PkgConfig::re2 pugixml::pugixml
+fixrunner_library(ecosystems_shared . api_rules trees messages nlohmann_json::nlohmann_json PkgConfig::re2 pugixml::pugixml
                   tomlplusplus::tomlplusplus)
 
 # These files run inside test frameworks.

@@ -21,12 +21,16 @@ Words ScriptCommand(const std::string& name, Words arguments, InstallSetup& setu
   return arguments;
 }
 
+// Whether the manager's name stands where a shell takes a program, or after a usual wrapper.
 bool RunsManager(absl::string_view commands, absl::string_view program) {
+  constexpr const char* kStart =
+      R"((?m)(^|[;&|("']|\s-[cl-]+\s|\b(then|else|do|exec|env|nyc|c8|xvfb-run|timeout \S+)\s))"
+      R"(\s*(\w+=\S*\s+)*)";
   const absl::string_view names = program == "npm"    ? "np[mx]"
                                   : program == "pnpm" ? "pnp[mx]"
                                   : program == "bun"  ? "bunx?"
                                                       : program;
-  return HasMatch(commands, RE2(absl::StrCat(R"((?m)(^|[\s;&|("']))", names, R"(($|[\s;&|"')]))")));
+  return HasMatch(commands, RE2(absl::StrCat(kStart, names, R"(($|[\s;&|"')]))")));
 }
 
 // The scripts that the install, the tests and the build lead to.
@@ -38,7 +42,7 @@ std::string ScriptsInUse(const Tree& tree, const PackageJson& root) {
   std::string text;
   for (const PackageJson& package : packages) {
     for (const auto& [name, script] : package.ScriptsBehind(names)) {
-      if (!absl::StrContains(script, "only-allow")) absl::StrAppend(&text, script, "\n");
+      absl::StrAppend(&text, script, "\n");
     }
   }
   return text;

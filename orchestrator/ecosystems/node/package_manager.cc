@@ -131,8 +131,9 @@ void KeepToVersion(PackageManager& manager, const std::string& version) {
   if (!range) return;
   const int least = NumberOf((*range)[2]);
   const bool is_open = absl::StartsWith((*range)[1], ">") || absl::StrContains(version, "||");
-  if (is_open && least < manager.major) return;
   const bool takes_whole_major = !HasMatch((*range)[3], "[1-9]");
+  const bool files_say_more = takes_whole_major && least == manager.major && !manager.Fits("0.0.0");
+  if (is_open && (least < manager.major || files_say_more)) return;
   const bool has_end = !is_open || absl::StrContains(version, "<");
   manager.major = least;
   manager.fitting = !takes_whole_major ? "" : has_end ? OnlyMajor(least) : FromMajor(least);

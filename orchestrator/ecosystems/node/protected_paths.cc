@@ -126,13 +126,14 @@ class ProtectedGlobList {
         R"((?:^|[\s{,"'])(?:setupFiles\w*|global(?:Setup|Teardown)|(?:testE|e)nvironment|preset|)"
         R"((?:testR|r)unner|\w*[rR]esolver|transform|snapshotSerializers|testSequencer|reporters?|)"
         R"(testResultsProcessor|extends|plugins|presets|preload|before|after|(require|import|file|loader)))"
-        R"(["']?\s*(?::|=\s)\s*(\[[^\]]*\]|\{[^}]*\}|(?:-[^\n]*\n\s*)+|[^\n]*))"};
+        R"(["']?\s*:\s*(\[[^\]]*\]|\{[^}]*\}|(?:-[^\n]*\n\s*)+|[^\n]*))"};
     static const LazyRE2 kWord = {R"([\w@.][\w@./-]*)"};
     const File* file = FindFile(tree_, path);
     if (file == nullptr || !visited_.insert(path).second) return;
-    const std::string text = BaseName(path) == "package.json"
-                                 ? FrameworkSettings(PackageJson(tree_, FolderOf(path)))
-                                 : std::string(file->content());
+    std::string text = BaseName(path) == "package.json"
+                           ? FrameworkSettings(PackageJson(tree_, FolderOf(path)))
+                           : std::string(file->content());
+    if (path.ends_with(".toml")) absl::StrReplaceAll({{"=", ":"}}, &text);
     const auto folder = FolderPath(path);
     for (const Captures& setting : EveryMatch(text, *kKey)) {
       const std::string value = absl::StrReplaceAll(setting[2], {{"<rootDir>", "."}});

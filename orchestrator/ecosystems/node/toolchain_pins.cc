@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "orchestrator/ecosystems/node/package_manager.h"
+#include "orchestrator/ecosystems/node/least_node.h"
 #include "orchestrator/ecosystems/pin_files.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -44,18 +44,6 @@ std::string DevEngineVersion(const nlohmann::json& manifest) {
   return "";
 }
 
-// Empty if the manager runs on any Node.js that is still met with.
-std::string LeastNodeFor(const PackageManager& manager) {
-  // From that major version on, and the newest first.
-  constexpr std::tuple<absl::string_view, int, const char*> kFloors[] = {
-      {"pnpm", 11, "22.13"}, {"pnpm", 9, "18.12"}, {"pnpm", 8, "16.14"}, {"yarn", 4, "18.12"},
-      {"npm", 12, "22.22"},  {"npm", 11, "20.17"}, {"npm", 10, "18.17"}};
-  for (const auto& [program, major, node] : kFloors) {
-    if (program == manager.program && manager.major >= major) return node;
-  }
-  return "";
-}
-
 std::string NoOlderThan(const std::string& least, const std::string& range) {
   return absl::StrJoin(absl::StrSplit(range, "||"), " || ",
                        [&](std::string* text, absl::string_view part) {
@@ -84,12 +72,11 @@ std::vector<v1::ToolchainNeed> NodeToolchains(const Tree& tree, const v1::Comman
   needs.Prefer({StringAtPointer(manifest, "/volta/node"), "volta.node"});
   needs.Prefer({DevEngineVersion(manifest), "devEngines"});
   const std::string engines = StringAtPointer(manifest, "/engines/node");
-  const PackageManager manager = ManagerOf(tree, root);
-  if (const std::string least = LeastNodeFor(manager); !least.empty()) {
-    const std::string origin = absl::StrCat(manager.program, " ", manager.major);
-    if (!engines.empty())
-      needs.Prefer({NoOlderThan(least, engines), "engines.node with " + origin});
-    needs.Prefer({">=" + least, origin});
+  if (const std::optional<Pin> least = LeastNodeForTools(tree, root)) {
+    if (!engines.empty()) {
+      needs.Prefer({NoOlderThan(least->version, engines), "engines.node with " + least->origin});
+    }
+    needs.Prefer({">=" + least->version, least->origin});
   }
   needs.Prefer({engines, "engines.node"});
   return needs.List();

@@ -1,6 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/ecosystems/node/toolchain_pins.h"
 #include "tests/support/trees.h"
 
 namespace fixrunner::orchestrator {
@@ -80,6 +81,13 @@ TEST(NodeManagerTest, ALockfilesFormatDecidesWhereNoVersionIsNamed) {
   }
 }
 
+TEST(NodeManagerTest, AnOpenRangeDoesNotOverruleTheLockfile) {
+  EXPECT_EQ(FetchedFor({{"package.json", R"({"engines": {"pnpm": ">=8"}})"},
+                        {"pnpm-lock.yaml", "lockfileVersion: '6.0'"}},
+                       "10.0.0"),
+            "pnpm@8");
+}
+
 TEST(NodeManagerTest, AnyYarnWillDoForARepositoryThatHasItsOwn) {
   const NodeFiles files = {{"package.json", R"({"packageManager": "yarn@4.1.0"})"},
                            {".yarnrc.yml", "yarnPath: .yarn/releases/y.cjs"},
@@ -89,8 +97,29 @@ TEST(NodeManagerTest, AnyYarnWillDoForARepositoryThatHasItsOwn) {
 }
 
 TEST(NodeManagerTest, APlainNpmProjectNeedsNoOtherCommand) {
-  EXPECT_THAT(NodeSetupOf({{"package.json", R"({"scripts": {"test": "jest"}})"}}).before,
-              IsEmpty());
+  EXPECT_THAT(
+      NodeSetupOf({{"package.json", R"({"scripts": {"test": "jest --target bun"}})"}}).before,
+      IsEmpty());
+}
+
+TEST(NodeVersionTest, ItIsOneThatTheProjectsToolsRunOn) {
+  const auto wanted = [](const NodeFiles& files) {
+    const Tree tree = NodeTree(files);
+    return NodeToolchains(tree, DetectCommands(tree)).front().version();
+  };
+  const std::string manifest = R"({"devDependencies": {"@a/b": "1"}})";
+  EXPECT_EQ(wanted({{"package.json",
+                     R"({"packageManager": "pnpm@11.3.0", "engines": {"node": "^12 || >=14"}})"}}),
+            "^12 >=22.13 || >=14 >=22.13");
+  EXPECT_EQ(wanted({{"package.json", manifest}, {"package-lock.json", R"({"packages": {
+                       "node_modules/@a/b": {"engines": {"node": "^22.12.0 || >=24"}},
+                       "node_modules/c": {"engines": {"node": ">=24"}}}})"}}),
+            ">=22.12");
+  EXPECT_EQ(
+      wanted({{"package.json", manifest},
+              {"pnpm-lock.yaml",
+               "packages:\n  '@a/b@1.0.0':\n    resolution: {}\n    engines: {node: '>=24'}\n"}}),
+      ">=24.0");
 }
 
 TEST(NodeDateTest, AnInstallIsDatedOnlyIfItsManagerCanKeepToADate) {

@@ -9,8 +9,13 @@ const { idOf, projectPath, run } = require("./node_report.cjs");
 // The orchestrator shortens longer ids.
 const SURE_LENGTH = 200;
 
-const ids = run.ids.map((id) => id.replace(/ \(\d+\)$/, "").slice(0, SURE_LENGTH));
-const isSelecting = run.files.length + ids.length > 0;
+// What marks a repeated id, and a failure of Mocha's hooks, which takes the suite's tests to show.
+const ENDING = / \(\d+\)$| > "(before|after) (all|each)" hook.*/s;
+
+const ids = run.ids.map((id) => id.replace(ENDING, "").slice(0, SURE_LENGTH));
+// An id that starts with no file may come of any test.
+const isSelecting =
+  run.files.length + ids.length > 0 && ids.every((id) => /^[^>]*\.\w+( \[.*\])?( > |$)/.test(id));
 /** The files that are wanted, in whole or in part. */
 const files = [...run.files, ...ids.map((id) => id.split(" > ")[0].replace(/ \[.*\]$/, ""))];
 
@@ -51,7 +56,13 @@ function wantsTest(place) {
 function wantedNames(file) {
   const isHere = (/** @type {string} */ name) => !file || name.startsWith(projectPath(file));
   const names = ids.filter(isHere).map((id) => id.split(" > ").slice(1));
-  if (names.length === 0 || names.some((one) => one.length === 0) || run.files.some(isHere)) return;
+  if (
+    !isSelecting ||
+    names.length === 0 ||
+    names.some((one) => one.length === 0) ||
+    run.files.some(isHere)
+  )
+    return;
   return [...names, ...run.controls.map((name) => [name])];
 }
 

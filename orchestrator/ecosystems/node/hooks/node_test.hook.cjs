@@ -68,7 +68,7 @@ function steerFiles() {
     const [node, ...words] = options.args.filter((word) => !word.includes(`=${__dirname}/`));
     const file = lastFileAmong(words);
     const hasPattern = words.some((word) => word.startsWith("--test-name-pattern"));
-    const names = PATTERNS_COVER_SUBTESTS && !hasPattern ? wantedNames(file) : undefined;
+    const names = PATTERNS_COVER_SUBTESTS && !hasPattern ? wantedNames() : undefined;
     const pattern = patternFor(names && names.map((path) => path.slice(0, 1)));
     options.args = [node, ...(pattern ? [`--test-name-pattern=${pattern}`] : []), ...words];
     if (file && !mayLeadToWanted(file)) {
