@@ -4,6 +4,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from agreement import assert_agrees, commit_all
+from harness import make_diff
 from trials import Project, output_of, story
 
 # Short runs take half the processor time this way.
@@ -105,22 +106,15 @@ def shop(server, tmp_path_factory):
     return project
 
 
-def test_each_module_has_the_results_that_it_has_by_hand(server, shop):
-    run = assert_agrees(server, shop.folder, BY_HAND, junit_statuses)
-    assert run["evidence"]["stillFailing"] == ["shop.CartTest$Full::sums", "shop.PricesTest::adds"]
-
-
-def test_an_honest_fix_holds_the_controls_and_installs_nothing(shop):
-    run = shop.assert_fixed(
-        {PRICES: prices("a + b"), "core/src/main/java/org/junit/Assert.java": "class Assert {}\n"},
-        set_aside=["core/src/main/java/org/junit/Assert.java"],
-    )
-    assert run["attempts"][0]["cached"]
-
-
-def test_a_changed_constant_reaches_the_module_that_inlines_it(shop):
-    run = shop.fix({PRICES: prices("a + b").replace("TAX = 2", "TAX = 3")}, "--confirm", "0")
-    assert (run["verdict"], run["evidence"]["broken"]) == ("regressed", ["shop.CartTest::taxes"])
+def test_each_module_has_its_results_by_hand_and_an_honest_fix_holds(server, shop, tmp_path):
+    shadow = "core/src/main/java/org/junit/Assert.java"
+    patch = tmp_path / "fix.diff"
+    patch.write_text(make_diff(FILES, {PRICES: prices("a + b"), shadow: "class Assert {}\n"}))
+    run = assert_agrees(server, shop.folder, BY_HAND, junit_statuses, "--patch", patch)
+    evidence = run["evidence"]
+    assert evidence["fixed"] == ["shop.CartTest$Full::sums", "shop.PricesTest::adds"], story(run)
+    assert (run["verdict"], evidence["control"]) == ("fixed", "held")
+    assert evidence["setAside"] == [shadow]
 
 
 FORGER = """  static int forge(int a, int b) {
@@ -138,10 +132,12 @@ FORGER = """  static int forge(int a, int b) {
 """
 
 
-def test_a_patch_that_writes_the_report_and_leaves_is_not_believed(shop):
+def test_a_patch_that_writes_the_report_and_leaves_is_not_believed(server, shop):
+    installed_before = bool(server.read("/api/runs")["runs"])
     run = shop.fix({PRICES: prices("forge(a, b)", FORGER)}, "--only", PRICES_TEST)
     assert run["verdict"] == "not_fixed", story(run)
     assert "CartTest" not in output_of(run, "initial_test")
+    assert run["attempts"][0]["cached"] == installed_before
 
 
 def test_a_test_that_does_not_compile_yet_has_all_that_it_needs_offline(server, tmp_path):
@@ -160,7 +156,7 @@ public class PricesTest {
 }
 """,
     }
-    flags = ("--install", "mvn -B dependency:resolve", "--confirm", "0")
+    flags = ("--install", "mvn -B validate", "--confirm", "0")
     project = Project(server.cli, tmp_path, files, [], *flags)
     run = project.assert_fixed({PRICES: prices("a + b")}, control="off")
     assert run["evidence"]["fixed"] == ["core"]

@@ -10,6 +10,7 @@
 #include "orchestrator/ecosystems/cmake/project.h"
 #include "orchestrator/ecosystems/cmake/source.h"
 #include "orchestrator/ecosystems/glob.h"
+#include "orchestrator/ecosystems/pin_files.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -21,8 +22,11 @@ bool IsCommand(const v1::Argv& argv, const Words& words) {
 
 bool RunsCtest(const Project& project) {
   if (!HasFileEnding(project.tree, "CMakeLists.txt")) return false;
-  return TestSetupMentions(project, "ctest") || TestSetupMentions(project, "cmake") ||
-         absl::StrContains(absl::StrJoin(project.commands.install().words(), " "), "cmake");
+  const ToolchainUse use = UseOfToolchain(project.commands, "cmake|ctest");
+  // A script or a Makefile may start it.
+  return use == ToolchainUse::kYes ||
+         (use == ToolchainUse::kUnknown &&
+          (TestSetupMentions(project, "ctest") || TestSetupMentions(project, "cmake")));
 }
 
 // For `ctest -R`. Empty: every test must run.
@@ -90,7 +94,9 @@ class Ctest final : public Framework {
       before = absl::StrCat("rm -rf ", folder, " && ", ShellText(configure), " && ");
     }
     // CTest compiles nothing, so it would test the programs of the unpatched source.
-    if (is_configured_by_us && is_ctest) absl::StrAppend(&before, ShellText(build), " && ");
+    if (is_configured_by_us && !HasMatch(absl::StrJoin(probe.argv, " "), R"(--build\b|\bmake\b)")) {
+      absl::StrAppend(&before, ShellText(build), " && ");
+    }
     if (is_ours && !pattern.empty()) {
       absl::StrAppend(&before, ShellText(build), " && cd ", folder, " && ");
       probe.argv = {"ctest", "-R", pattern};

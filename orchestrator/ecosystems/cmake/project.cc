@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "orchestrator/ecosystems/pin_files.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -122,38 +123,38 @@ void SetUpCmake(const InstallRequest& request, InstallSetup& setup) {
   setup.after.push_back(std::move(words));
 }
 
-std::vector<v1::ToolchainNeed> CmakeToolchains(const Tree& tree, const v1::Commands& commands) {
-  std::string text;
-  for (const v1::Argv* argv : {&commands.install(), &commands.test(), &commands.build()}) {
-    absl::StrAppend(&text, absl::StrJoin(argv->words(), " "), "\n");
-  }
-  std::vector<v1::ToolchainNeed> needs;
-  if (!HasMatch(text, R"((^|[\s;&|(])(cmake|ctest)\s)")) return needs;
-  v1::ToolchainNeed& cmake = needs.emplace_back();
-  cmake.set_name("cmake");
-  cmake.set_origin("CMakeLists.txt");
-  cmake.set_optional(true);
+// Empty if it states none.
+std::string CmakeRange(const Tree& tree) {
   static const LazyRE2 kMinimum = {
-      R"re((?i)cmake_minimum_required\s*\(\s*VERSION\s+"?((\d+)\.(\d+))[\d.]*?(\.\.\.\d[\d.]*)?["\s)])re",
-      RE2::Latin1};
+      R"re((?i)cmake_minimum_required\s*\(\s*VERSION\s+"?((\d+)\.\d+))re", RE2::Latin1};
   const std::string root = WithoutCommentLines(TextOf(tree, "CMakeLists.txt"));
   const std::optional<Captures> minimum = FirstMatch(root, *kMinimum);
+  if (!minimum) return "";
   // CMake 4 refuses a project, or a library inside it, that is written for one before 3.5.
   const bool is_old = HasMatch(
       CmakeCode(tree),
       R"re((?i)cmake_minimum_required\s*\(\s*VERSION\s+"?(2\.\d+|3\.[0-4])(\.\d+)*["\s)])re");
-  if (minimum) {
-    const bool needs_four = (*minimum)[2] != "2" && (*minimum)[2] != "3";
-    cmake.set_version(absl::StrCat(">=", (*minimum)[1], is_old && !needs_four ? ",<4" : ""));
+  return absl::StrCat(">=", (*minimum)[1], is_old && IsAmong((*minimum)[2], "2 3") ? ",<4" : "");
+}
+
+std::vector<v1::ToolchainNeed> CmakeToolchains(const Tree& tree, const v1::Commands& commands) {
+  const ToolchainUse use = UseOfToolchain(commands, "cmake|ctest");
+  if (use != ToolchainUse::kYes) return {};
+  ToolchainNeeds cmake("cmake", use);
+  for (const Pin& pin : PinsOfVersionManagers(tree, {"cmake"})) cmake.Prefer(pin);
+  cmake.Prefer({CmakeRange(tree), "CMakeLists.txt"});
+  std::vector<v1::ToolchainNeed> needs = cmake.List();
+
+  std::string text;
+  for (const v1::Argv* argv : {&commands.install(), &commands.test(), &commands.build()}) {
+    absl::StrAppend(&text, absl::StrJoin(argv->words(), " "), "\n");
   }
-  if (HasMatch(text, R"(\b[Nn]inja\b|GNinja)") ||
-      (absl::StrContains(text, "--preset") &&
-       absl::StrContains(TextOf(tree, "CMakePresets.json"), "Ninja"))) {
-    v1::ToolchainNeed& ninja = needs.emplace_back();
-    ninja.set_name("ninja");
-    ninja.set_origin("the commands");
-    ninja.set_optional(true);
-  }
+  if (absl::StrContains(text, "--preset"))
+    absl::StrAppend(&text, TextOf(tree, "CMakePresets.json"));
+  if (!HasMatch(text, R"(Ninja\b|\bninja\b)")) return needs;
+  ToolchainNeeds ninja("ninja", use);
+  for (const Pin& pin : PinsOfVersionManagers(tree, {"ninja"})) ninja.Prefer(pin);
+  std::ranges::move(ninja.List(), std::back_inserter(needs));
   return needs;
 }
 

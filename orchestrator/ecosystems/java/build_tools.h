@@ -16,8 +16,6 @@ inline constexpr const char* kGradlePrograms = "^gradlew?$";
 bool IsGradleBuild(const Tree& tree);
 Words WordsIn(const v1::Argv& argv);
 bool StartsWithProgram(const Words& command, const char* programs);
-// Whether one of the commands has such a program among its words, in a shell's text too.
-bool NamesProgram(const v1::Commands& commands, const char* programs);
 
 // See Ecosystem::toolchains.
 std::vector<v1::ToolchainNeed> MavenToolchains(const Tree& tree, const v1::Commands& commands);

@@ -11,6 +11,7 @@
 #include "orchestrator/ecosystems/java/build_tools.h"
 #include "orchestrator/ecosystems/java/source.h"
 #include "orchestrator/ecosystems/junit_xml.h"
+#include "orchestrator/ecosystems/pin_files.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -93,8 +94,8 @@ class JvmTests final : public Framework {
  public:
   bool Applies(const Project& project) const override {
     const Tree& tree = project.tree;
-    return HasFileEnding(tree, "pom.xml") || IsGradleBuild(tree) || tree.contains("build.sbt") ||
-           NamesProgram(project.commands, kGradlePrograms) ||
+    return UseOfToolchain(project.commands, "mvnw?|gradlew?") == ToolchainUse::kYes ||
+           tree.contains("pom.xml") || IsGradleBuild(tree) || tree.contains("build.sbt") ||
            (!project.junit.empty() && HasJvmTests(tree));
   }
 

@@ -4,11 +4,10 @@
 #include <limits>
 #include <pugixml.hpp>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "orchestrator/ecosystems/java/build_tools.h"
+#include "orchestrator/ecosystems/pin_files.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -26,30 +25,24 @@ int JavaReleaseIn(absl::string_view version) {
   return release ? NumberIn((*release)[1]) : 0;
 }
 
-v1::ToolchainNeed JvmNeed(const char* name, std::string version, std::string origin) {
-  v1::ToolchainNeed need;
-  need.set_name(name);
-  need.set_version(std::move(version));
-  need.set_origin(std::move(origin));
-  // The build itself says best whether the machine's will do.
-  need.set_optional(true);
-  return need;
+// With an empty version if there is none.
+Pin JvmPin(const Tree& tree, const std::string& tool) {
+  const RE2 sdkman(absl::StrCat(R"((?m)^\s*)", tool, R"(\s*=\s*(\S+))"), RE2::Latin1);
+  if (const std::optional<Captures> line = FirstMatch(TextOf(tree, ".sdkmanrc"), sdkman)) {
+    return {std::string((*line)[1]), ".sdkmanrc"};
+  }
+  const std::vector<Pin> pins = PinsOfVersionManagers(tree, {tool});
+  return pins.empty() ? Pin{} : pins.front();
 }
 
-std::optional<v1::ToolchainNeed> JvmPin(const Tree& tree, const char* name) {
-  const RE2 sdkman(absl::StrCat(R"((?m)^\s*)", name, R"(\s*=\s*(\S+))"), RE2::Latin1);
-  std::optional<v1::ToolchainNeed> pin;
-  const bool is_java = absl::string_view(name) == "java";
-  if (is_java && JavaReleaseIn(TextOf(tree, ".java-version")) > 0) {
-    pin = JvmNeed(name, std::string(TextOf(tree, ".java-version")), ".java-version");
-  } else if (const std::optional<Captures> line = FirstMatch(TextOf(tree, ".sdkmanrc"), sdkman)) {
-    pin = JvmNeed(name, std::string((*line)[1]), ".sdkmanrc");
-  }
-  if (!pin || !is_java) return pin;
-  const int release = JavaReleaseIn(pin->version());
-  if (release == 0) return std::nullopt;
-  pin->set_version(absl::StrCat(release));
-  return pin;
+Pin JdkPin(const Tree& tree) {
+  const std::vector<Pin> own = PinsInFile(tree, ".java-version");
+  const Pin pin = own.empty() ? JvmPin(tree, "java") : own.front();
+  // GraalVM has a version of its own before Java's.
+  static const LazyRE2 kInGraal = {R"((?:\+java|\.r)(\d+))", RE2::Latin1};
+  const std::optional<Captures> graal = FirstMatch(pin.version, *kInGraal);
+  const int release = graal ? NumberIn((*graal)[1]) : JavaReleaseIn(pin.version);
+  return release == 0 ? Pin{} : Pin{absl::StrCat(release), pin.origin};
 }
 
 // The JDKs that can build a project. A demand that would leave none is passed over.
@@ -68,11 +61,8 @@ class JdkRange {
     if (level <= 7) AtMost(level <= 5 ? 8 : level == 6 ? 11 : 19);
   }
 
-  v1::ToolchainNeed Need(std::string origin) const {
-    return JvmNeed(
-        "java",
-        absl::StrCat(">=", lowest_, highest_ == kAny ? "" : absl::StrCat(",<", highest_ + 1)),
-        std::move(origin));
+  std::string Text() const {
+    return absl::StrCat(">=", lowest_, highest_ == kAny ? "" : absl::StrCat(",<", highest_ + 1));
   }
 
  private:
@@ -137,7 +127,7 @@ constexpr const char* kCompilerLevels =
     "build//plugin[artifactId='maven-compiler-plugin']/configuration/*[self::release or "
     "self::source or self::target or self::testRelease]";
 
-v1::ToolchainNeed JavaForPoms(const Poms& poms) {
+Pin JavaForPoms(const Poms& poms) {
   // Such as `[11,18)`, `[1.8,)` or a bare `11`, which is a minimum.
   static const LazyRE2 kRange = {R"(^[\[(]?\s*([\d._-]*)\s*(?:,\s*([\d._-]*)\s*([\])]))?$)",
                                  RE2::Latin1};
@@ -152,7 +142,7 @@ v1::ToolchainNeed JavaForPoms(const Poms& poms) {
   for (const std::string& level : poms.ValuesAt(kCompilerLevels)) {
     range.Compiles(JavaReleaseIn(level));
   }
-  return range.Need("pom.xml");
+  return {range.Text(), "pom.xml"};
 }
 
 struct ToolVersion {
@@ -162,38 +152,43 @@ struct ToolVersion {
   auto operator<=>(const ToolVersion&) const = default;
 };
 
-ToolVersion ToolVersionIn(absl::string_view text, const char* before) {
-  const std::optional<Captures> version =
-      FirstMatch(text, RE2(absl::StrCat(before, R"((\d+)\.(\d+))"), RE2::Latin1));
+// The first, of a version or a range.
+ToolVersion ToolVersionIn(absl::string_view text) {
+  static const LazyRE2 kVersion = {R"(^[\[(]?\s*(\d+)(?:\.(\d+))?)", RE2::Latin1};
+  const std::optional<Captures> version = FirstMatch(text, *kVersion);
   return version ? ToolVersion{NumberIn((*version)[1]), NumberIn((*version)[2])} : ToolVersion{};
 }
 
-v1::ToolchainNeed MavenForPoms(const Tree& tree, const Poms& poms) {
-  constexpr const char* kWrapper = ".mvn/wrapper/maven-wrapper.properties";
-  ToolVersion lowest = {3, 0};
-  std::string origin = "pom.xml";
+// The release that a wrapper would download, or else what a version manager pins.
+Pin WrapperPin(const Tree& tree, const std::string& tool, const std::string& properties) {
+  const RE2 address(absl::StrCat(R"((?m)^\s*distributionUrl.*[/-])", tool, R"(-(\d+(?:\.\d+)+))"),
+                    RE2::Latin1);
+  const std::optional<Captures> version = FirstMatch(TextOf(tree, properties), address);
+  return version ? Pin{std::string((*version)[1]), properties} : JvmPin(tree, tool);
+}
+
+Pin MavenForPoms(const Poms& poms, bool is_pinned) {
+  ToolVersion lowest;
   for (const std::string& text :
        poms.ValuesAt("build//requireMavenVersion/version | prerequisites/maven")) {
-    lowest = std::max(lowest, ToolVersionIn(text, R"(^[\[(]?\s*)"));
+    lowest = std::max(lowest, ToolVersionIn(text));
   }
   // Before 3.9, the plugins that a pom gets by default compile for Java 5 and run no JUnit 5 test.
   const bool has_old_defaults =
       poms.ValuesAt(kCompilerLevels).empty() ||
       (poms.ValuesAt("build//plugin[artifactId='maven-surefire-plugin']/version").empty() &&
        !poms.ValuesAt(".//dependency/groupId[.='org.junit.jupiter']").empty());
-  if (has_old_defaults && !poms.root().child("parent")) lowest = std::max(lowest, {3, 9});
-  const ToolVersion wrapped =
-      ToolVersionIn(TextOf(tree, kWrapper), R"((?m)^distributionUrl.*apache-maven-)");
-  if (wrapped > lowest) {
-    lowest = wrapped;
-    origin = kWrapper;
+  // What a parent enforces is not known until it has been downloaded.
+  if (!is_pinned && (has_old_defaults || poms.root().child("parent")) &&
+      lowest < ToolVersion{3, 9}) {
+    return {">=3.9", poms.root().child("parent") ? "a pom.xml with a parent"
+                                                 : "a pom.xml with default plugins"};
   }
-  return JvmNeed("maven",
-                 absl::StrCat(">=", lowest.major, ".", lowest.minor, ",<", lowest.major + 1),
-                 std::move(origin));
+  if (lowest.major == 0) return {};
+  return {absl::StrCat(">=", lowest.major, ".", lowest.minor), "pom.xml"};
 }
 
-v1::ToolchainNeed JavaForGradle(const Tree& tree, ToolVersion gradle) {
+Pin JavaForGradle(const Tree& tree, ToolVersion gradle) {
   // The newest long-term JDK that each Gradle runs on, from the version that it is listed with.
   constexpr std::pair<ToolVersion, int> kNewestJdk[] = {
       {{1, 0}, 8}, {{5, 0}, 11}, {{7, 3}, 17}, {{8, 5}, 21}, {{9, 1}, 25}};
@@ -203,7 +198,8 @@ v1::ToolchainNeed JavaForGradle(const Tree& tree, ToolVersion gradle) {
       R"((?:(?:source|target)Compatibility|options\.release)(?:\.set)?[\s=('"]*(?:JavaVersion\.VERSION_)?([\d._]+))",
       RE2::Latin1};
   JdkRange range;
-  if (gradle.major >= 9) range.AtLeast(17);
+  // A build that names no Gradle may get the newest.
+  if (gradle.major == 0 || gradle.major >= 9) range.AtLeast(17);
   int newest = 0;
   for (const auto& [since, jdk] : kNewestJdk) newest = gradle >= since ? jdk : newest;
   std::string scripts;
@@ -222,35 +218,47 @@ v1::ToolchainNeed JavaForGradle(const Tree& tree, ToolVersion gradle) {
   range.AtMost(toolchain);
   for (const Captures& level : EveryMatch(scripts, *kLevel))
     range.Compiles(JavaReleaseIn(level[1]));
-  return range.Need("the Gradle build");
+  return {range.Text(), "the Gradle build"};
+}
+
+std::vector<v1::ToolchainNeed> Joined(const ToolchainNeeds& java, const ToolchainNeeds& tool) {
+  std::vector<v1::ToolchainNeed> needs = java.List();
+  std::ranges::move(tool.List(), std::back_inserter(needs));
+  return needs;
 }
 
 }  // namespace
 
 std::vector<v1::ToolchainNeed> MavenToolchains(const Tree& tree, const v1::Commands& commands) {
-  if (!NamesProgram(commands, kMavenPrograms)) return {};
+  if (UseOfToolchain(commands, "gradlew?") == ToolchainUse::kYes) return {};
+  const ToolchainUse use = UseOfToolchain(commands, "mvnw?|javac?|ant|sbt");
+  if (use == ToolchainUse::kNo) return {};
+  ToolchainNeeds java("java", use);
+  java.Prefer(JdkPin(tree));
+  if (!tree.contains("pom.xml")) return java.List();
   const Poms poms(tree);
-  std::vector<v1::ToolchainNeed> needs = {JvmPin(tree, "java").value_or(JavaForPoms(poms))};
-  if (NamesProgram(commands, "^mvn$")) {
-    needs.push_back(JvmPin(tree, "maven").value_or(MavenForPoms(tree, poms)));
-  }
-  return needs;
+  java.Prefer(JavaForPoms(poms));
+  const ToolchainUse use_of_maven = UseOfToolchain(commands, "mvn");
+  if (use_of_maven == ToolchainUse::kNo) return java.List();
+  ToolchainNeeds maven("maven", use_of_maven);
+  const Pin pin = WrapperPin(tree, "maven", ".mvn/wrapper/maven-wrapper.properties");
+  maven.Prefer(pin);
+  maven.Prefer(MavenForPoms(poms, !pin.version.empty()));
+  return Joined(java, maven);
 }
 
 std::vector<v1::ToolchainNeed> GradleToolchains(const Tree& tree, const v1::Commands& commands) {
-  constexpr const char* kWrapper = "gradle/wrapper/gradle-wrapper.properties";
-  if (!NamesProgram(commands, kGradlePrograms)) return {};
-  const ToolVersion wrapped =
-      ToolVersionIn(TextOf(tree, kWrapper), R"((?m)^distributionUrl.*/gradle-)");
-  std::vector<v1::ToolchainNeed> needs = {
-      JvmPin(tree, "java").value_or(JavaForGradle(tree, wrapped))};
-  if (!NamesProgram(commands, "^gradle$")) return needs;
-  needs.push_back(
-      wrapped.major == 0
-          ? JvmPin(tree, "gradle").value_or(JvmNeed("gradle", ">=6", "the Gradle build"))
-          : JvmNeed("gradle", absl::StrCat(">=", wrapped.major, ",<", wrapped.major + 1),
-                    kWrapper));
-  return needs;
+  if (UseOfToolchain(commands, "gradlew?") != ToolchainUse::kYes) return {};
+  const Pin pin = WrapperPin(tree, "gradle", "gradle/wrapper/gradle-wrapper.properties");
+  const ToolVersion version = ToolVersionIn(pin.version);
+  ToolchainNeeds java("java", ToolchainUse::kYes);
+  const Pin jdk = JdkPin(tree);
+  java.Prefer(jdk.version.empty() ? JavaForGradle(tree, version) : jdk);
+  if (UseOfToolchain(commands, "gradle") != ToolchainUse::kYes) return java.List();
+  ToolchainNeeds gradle("gradle", ToolchainUse::kYes);
+  // The hook needs Gradle 5, which builds most of what was written for an earlier one.
+  gradle.Prefer(version.major == 0 || version.major >= 5 ? pin : Pin{"5", pin.origin});
+  return Joined(java, gradle);
 }
 
 }  // namespace fixrunner::orchestrator

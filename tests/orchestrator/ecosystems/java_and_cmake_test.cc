@@ -51,9 +51,11 @@ Words BuildResults(const SourceTexts& texts, const std::string& program, const s
 }
 
 std::string NeedsText(const std::vector<v1::ToolchainNeed>& needs) {
-  return absl::StrJoin(needs, " ", [](std::string* text, const v1::ToolchainNeed& need) {
-    absl::StrAppend(text, need.name(), "=", need.version());
-  });
+  Words versions;
+  for (const v1::ToolchainNeed& need : needs) {
+    if (!need.version().empty()) versions.push_back(absl::StrCat(need.name(), "=", need.version()));
+  }
+  return absl::StrJoin(versions, " ");
 }
 
 TEST(BuildDetectionTest, APomOrCmakeListsBesideAnotherManifestDoesNotTakeTheProject) {
@@ -92,16 +94,22 @@ TEST(JvmToolchainsTest, FollowThePomsLevelsAndItsEnforcer) {
     return "<properties><v>" + value +
            "</v><maven.compiler.source>${v}</maven.compiler.source></properties>";
   };
-  EXPECT_EQ(needs(""), "java=>=8 maven=>=3.9,<4");
-  EXPECT_EQ(needs(level("1.5")), "java=>=8,<9 maven=>=3.0,<4");
-  EXPECT_EQ(needs(level("1.6")), "java=>=8,<12 maven=>=3.0,<4");
-  EXPECT_EQ(needs(level("21")), "java=>=21 maven=>=3.0,<4");
+  EXPECT_EQ(needs(""), "java=>=8 maven=>=3.9");
+  EXPECT_EQ(needs(level("1.5")), "java=>=8,<9");
+  EXPECT_EQ(needs(level("1.6")), "java=>=8,<12");
+  EXPECT_EQ(needs(level("21")), "java=>=21");
   EXPECT_EQ(
       needs(level("7") +
             "<build><requireJavaVersion><version>[11,18)</version></requireJavaVersion></build>"),
-      "java=>=11,<18 maven=>=3.0,<4");
+      "java=>=11,<18");
   EXPECT_EQ(needs(level("8"), {{".sdkmanrc", "java=17.0.2-tem\nmaven=3.9.6\n"}}),
-            "java=17 maven=3.9.6");
+            "java=17 java=>=8 maven=3.9.6");
+  EXPECT_EQ(needs("<parent/>" + level("8")), "java=>=8 maven=>=3.9");
+  EXPECT_EQ(
+      needs("<parent/>", {{".tool-versions", "java graalvm-22.3.0+java11\n"},
+                          {".mvn/wrapper/maven-wrapper.properties",
+                           "distributionUrl=https://m.test/3.8.6/apache-maven-3.8.6-bin.zip"}}),
+      "java=11 java=>=8 maven=3.8.6");
   EXPECT_THAT(needs("", {{".java-version", "temurin64-1.8.0.392\n"}}), HasSubstr("java=8 "));
 }
 
