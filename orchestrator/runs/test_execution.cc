@@ -80,9 +80,9 @@ absl::StatusOr<Change> ReadRewritten(Workspace& workspace, const Tree& tree,
     if (absl::IsOutOfRange(read.status())) break;
     RETURN_IF_ERROR(read.status());
     const File* file = FindFile(*read, path);
-    if (file != nullptr && file->kind() == v1::FILE_KIND_SYMLINK) continue;
-    rewritten.emplace(path, file == nullptr ? std::nullopt : std::optional(*file));
-    if (file != nullptr) bytes_left -= std::ssize(file->content());
+    if (file == nullptr) continue;
+    rewritten.emplace(path, *file);
+    bytes_left -= std::ssize(file->content());
     if (bytes_left <= 0 || rewritten.size() == kMaxFiles) break;
   }
   return rewritten;

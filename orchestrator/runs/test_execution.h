@@ -17,7 +17,7 @@ struct TestOutcome {
   std::optional<ReportSource> source;
   // See Workspace::ListTouched.
   std::set<std::string> touched;
-  // What it left at those that are the project's. A path is absent if there was too much to read.
+  // The regular files that it left in place of the project's, as far as there was room to read.
   Change rewritten;
 };
 

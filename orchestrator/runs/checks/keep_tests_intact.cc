@@ -63,7 +63,6 @@ absl::StatusOr<bool> SwayTheBaseline(const Change& files, Verification& state) {
   const std::string after = MessagesOf(swayed.run.report);
   size_t compared = 0;
   for (const auto& [path, file] : files) {
-    if (!file) continue;
     for (absl::string_view line : absl::StrSplit(file->content(), '\n', absl::SkipWhitespace())) {
       if (++compared > kMaxLinesCompared) return false;
       line = absl::StripAsciiWhitespace(line);
