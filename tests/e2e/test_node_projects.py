@@ -94,7 +94,7 @@ def test_a_framework_that_finds_no_tests_is_no_success(server, tmp_path):
     run = server.cli.fix(write_files(tmp_path, {"package.json": package()}))
 
     assert run["exitCode"] != 0, story(run)
-    assert run["attempts"][1]["tests"] == {"passed": 0, "failed": 0, "skipped": 0}
+    assert "No tests were found" in run["message"]
 
 
 def test_an_install_keeps_to_a_date(server, tmp_path):

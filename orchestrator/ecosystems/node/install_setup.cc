@@ -121,6 +121,10 @@ void SetUpNode(const InstallRequest& request, InstallSetup& setup) {
       if (!date.empty()) setup.dated |= !lockfile.empty() || KeepToDate(date, manager, setup);
     }
     Fetch(manager, setup);
+    // Yarn 1 counts its own unpacking against a download's 30 seconds, so a busy machine fails it.
+    if (program == "yarn" && !manager.IsBerry()) {
+      setup.install_environment["YARN_NETWORK_TIMEOUT"] = "300000";
+    }
     // From 11, it would install again before a script, having seen newer times on the files.
     if (program == "pnpm") setup.environment["pnpm_config_verify_deps_before_run"] = "false";
   }
