@@ -1,5 +1,7 @@
 #include "orchestrator/runs/baseline.h"
 
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "common/ids.h"
 #include "orchestrator/verdict/wording.h"
 
@@ -9,6 +11,20 @@ namespace {
 std::set<std::string> UnionOf(std::set<std::string> paths, const std::set<std::string>& more) {
   paths.insert(more.begin(), more.end());
   return paths;
+}
+
+// What an install's wrapper says of its own choices. The repository's code can print such lines
+// too, so few are taken.
+absl::Status RepeatWarnings(const v1::CommandResult& install, Journal& journal) {
+  constexpr size_t kMaxBytes = 200;
+  int room = 2;
+  for (absl::string_view line : absl::StrSplit(install.stderr(), '\n')) {
+    if (absl::ConsumePrefix(&line, "fixrunner: warning: ") && line.size() <= kMaxBytes &&
+        room-- > 0) {
+      RETURN_IF_ERROR(journal.Warn(std::string(line)));
+    }
+  }
+  return absl::OkStatus();
 }
 
 // Tests the source, unless another run has done so or is doing it.
@@ -73,6 +89,7 @@ absl::StatusOr<Installation> InstallSource(Steps& steps, Journal& journal) {
     RETURN_IF_ERROR(
         journal.AddCheck(attempt, v1::Check::KIND_PRECOMPILE, *installation.precompile));
   }
+  RETURN_IF_ERROR(RepeatWarnings(attempt.command(), journal));
   RETURN_IF_ERROR(
       journal.End(attempt, !installation.failed(),
                   CheckForFault("install", attempt.command().exit(), /*patched=*/false)));

@@ -7,7 +7,7 @@ import tarfile
 import pytest
 from agreement import commit_all, git
 from harness import BIN, Cli, make_diff, write_files
-from trials import output_of, story
+from trials import story
 
 UV = BIN.parent / "share/fixrunner/kit/bin/uv"
 FLIT = '[build-system]\nrequires = ["flit_core>=3.4,<4"]\nbuild-backend = "flit_core.buildapi"\n'
@@ -77,7 +77,7 @@ def test_modules_that_are_no_package_get_the_dependencies_of_their_commits_date(
     }
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2024-06-01T12:00:00Z")
     run = assert_fixed(cli, commit_all(write_files(tmp_path, files)), *UNITTEST)
-    assert "takes the packages of 2024-06-01, the commit's date" in output_of(run, "install")
+    assert "those of 2024-06-01, the commit's date" in " ".join(run["warnings"])
 
 
 def test_a_users_pip_command_keeps_to_the_date_that_is_asked_for(cli, tmp_path):

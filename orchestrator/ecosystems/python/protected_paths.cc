@@ -92,6 +92,7 @@ class PythonProject final : public Framework {
         "{.coveragerc,.pytest_cache,.hypothesis,test_data,cassettes,*.ambr}",
         "{pyproject.toml,setup.cfg,Pipfile,Pipfile.lock,poetry.lock,uv.lock,pdm.lock,uv.toml}",
         "{*requirements*.txt,*requirements*.in,constraints*.txt,pylock*.toml,.python-version}",
+        "{hatch.toml,poetry.toml,pdm.toml}",
         "**/requirements/*.{txt,in}",
         // Python runs or trusts these before any test.
         "{sitecustomize,usercustomize}{,.*}",

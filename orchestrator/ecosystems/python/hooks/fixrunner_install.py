@@ -27,8 +27,26 @@ def say(text: str) -> None:
     print(f"fixrunner: {text}", file=sys.stderr, flush=True)
 
 
+def warn(text: str) -> None:
+    """The run repeats such a line among its warnings."""
+    say(f"warning: {text}")
+
+
 def run(*words: object, **variables: str) -> None:
     subprocess.run(list(map(str, words)), env={**os.environ, **variables}, check=True)
+
+
+def fails_with(sign: bytes, command: List[str]) -> bool:
+    """False if it succeeds. Raises if it fails without that in its errors."""
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        has_sign = False
+        for line in process.stderr or ():
+            sys.stderr.buffer.write(line)
+            sys.stderr.flush()
+            has_sign |= sign in line
+    if process.returncode != 0 and not has_sign:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return process.returncode != 0
 
 
 def succeeds(*words: object) -> bool:
@@ -166,32 +184,41 @@ def keep_to_date(date: str) -> None:
         write_uv_settings([f'exclude-newer-package.{n} = "{EDITABLE_SINCE}"' for n in BUILD_TOOLS])
 
 
+def run_uv_pip(command: List[str]) -> None:
+    """Only pip can link to a project whose setuptools is older than version 64."""
+    if not fails_with(b"no attribute 'build_editable'", command):
+        return
+    say("this setuptools is too old for uv's editable installs, so pip links to the project.")
+    folders = [after.partition("[")[0] for word, after in zip(command, command[1:]) if word == "-e"]
+    run(*(word for word in command if word != "-e"))
+    for folder in folders:
+        run(VENV / "bin/python", "-m", "pip", "install", "--no-deps", "-e", folder)
+
+
 def run_at_commit_date(command: List[str], date: str) -> None:
-    # Packages from before a Python seldom run on it. Each came out in the year before this one.
+    # Packages from before a Python seldom run on it. Each was out by the start of this year.
     first_year = f"{2012 + sys.version_info[1]}-01-01"
     when = "the commit's date" if date >= first_year else "when this Python was new"
     date = max(date, first_year)
-    say(f"no lockfile decides, so this takes the packages of {date}, {when}; --as-of sets another.")
     settings = HOME / ".config/uv/uv.toml"
     undated = settings.read_bytes()
     keep_to_date(date)
-    if subprocess.call(command) != 0:
-        say(f"the packages of {date} did not install, so this takes today's.")
+    try:
+        run_uv_pip(command)
+        warn(f"The dependencies are those of {date}, {when}. --as-of names another date.")
+    except subprocess.CalledProcessError:
+        say(f"the dependencies of {date}, {when}, did not install, so this takes today's.")
         del os.environ["UV_EXCLUDE_NEWER"]
         settings.write_bytes(undated)
-        run(*command)
+        run_uv_pip(command)
 
 
 def run_poetry(command: List[str]) -> None:
     """Unlike uv and PDM, Poetry refuses a lockfile that its manifest has outgrown."""
-    done = subprocess.run(command, stderr=subprocess.PIPE)
-    sys.stderr.buffer.write(done.stderr)
-    if done.returncode == 0 or b"changed significantly" not in done.stderr:
-        done.check_returncode()
+    if not fails_with(b"changed significantly", command):
         return
-    say("poetry.lock is out of date, so this locks what it lacks.")
-    keeps_versions = succeeds("poetry", "lock", "--no-update")  # Poetry 2 has no need of the flag.
-    if not keeps_versions:
+    warn("poetry.lock is out of date, so the install locked what it lacks.")
+    if not succeeds("poetry", "lock", "--no-update"):  # Poetry 2 does so with no flag.
         run("poetry", "lock")
     run(*command)
 
@@ -222,6 +249,8 @@ def install(options: argparse.Namespace) -> None:
             run_at_commit_date(command, options.commit_date)
         elif options.relock:
             run_poetry(command)
+        elif options.pip and command[:2] == ["uv", "pip"]:
+            run_uv_pip(command)
         else:
             run(*command)
     if options.pytest and not has_module("pytest"):

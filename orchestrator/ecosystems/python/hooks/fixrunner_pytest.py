@@ -1,6 +1,7 @@
 """pytest plugins that report each test to fixrunner, and run only those that it wants."""
 
 import os
+import sys
 
 from fixrunner_events import Events
 from fixrunner_session import Selection, hooks, open_report
@@ -191,7 +192,8 @@ def _begin(config: "Any", make_wrapper: "Any") -> None:
     hooks.begin()
     config.add_cleanup(hooks.end)
     if not Selection.is_all:
-        has_pathlib = "collection_path" in config.hook.pytest_ignore_collect.spec.argnames
+        specified = sys.modules["_pytest.hookspec"].pytest_ignore_collect
+        has_pathlib = "collection_path" in specified.__code__.co_varnames
         config.pluginmanager.register(
             _PathlibSelector() if has_pathlib else _SelectorBeforePytest7()
         )
