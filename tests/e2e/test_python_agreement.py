@@ -1,6 +1,5 @@
 """pytest and unittest give the results here that they give by hand, and run only what is asked."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -203,10 +202,7 @@ def test_a_retried_test_has_one_id_and_controls_pass_the_files_own_linter(server
     assert evidence["fixed"] == ['test_calc.py::test_add[a "c"]']
     assert evidence["flaky"] == ["test_more.py::test_second_try"]
     checks = [check["command"]["stdout"] for check in run["attempts"][-1]["checks"]]
-    assert (
-        checks
-        and "FAILED test_calc.py::test_this_file_keeps_to_the_style_guide" not in json.dumps(checks)
-    )
+    assert checks and not any("planted_in_it" in output for output in checks)
 
 
 def test_xdists_workers_run_only_what_is_asked_in_each_of_a_scripts_commands(

@@ -156,8 +156,9 @@ TEST_F(ToolchainsTest, PathHasTheWorkspacesProgramsAndNoVirtualEnvironment) {
   Write("venv/pyvenv.cfg");
   Set("PATH", "@HOME@/venv/bin::.:@HOME@/bin");
 
-  EXPECT_EQ(SearchPath(), InHome("/w/home/.local/bin:/w/repo/node_modules/.bin:@HOME@/bin:"
-                                 "/w/home/go/bin:/w/home/.cargo/bin"));
+  EXPECT_EQ(SearchPath(),
+            InHome("/w/home/.venv/bin:/w/home/.local/bin:/w/repo/node_modules/.bin:@HOME@/bin:"
+                   "/w/home/go/bin:/w/home/.cargo/bin"));
 }
 
 TEST_F(ToolchainsTest, PlainSpawnMountsNothingAndKeepsPipInHome) {

@@ -56,8 +56,9 @@ void AddEditableFolder(const Tree& tree, absl::string_view folder, InstallNeeds&
   RaiseUse(IsPurePython(tree, folder) ? SourceUse::kReads : SourceUse::kBuilds, needs);
   const std::string start = RE2::QuoteMeta(PathIn(folder, ""));
   // A setup.py often reads requirements files itself.
-  const std::string manifests = start + R"((pyproject\.toml|setup\.(py|cfg)|(uv|hatch)\.toml|tox\.ini|)"
-                                        R"([^/]*requirements[^/]*(/[^/]*)?\.(txt|in)))";
+  const std::string manifests = start +
+                                R"((pyproject\.toml|setup\.(py|cfg)|(uv|hatch)\.toml|tox\.ini|)"
+                                R"([^/]*requirements[^/]*(/[^/]*)?\.(txt|in)))";
   needs.manifests.merge(FilesMatching(tree, manifests.c_str()));
   // The install records which modules and packages there are.
   const std::string modules = start + R"((src/)?[^/]*(/__init__)?\.py)";

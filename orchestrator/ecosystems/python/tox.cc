@@ -72,7 +72,7 @@ ToxEnvironment ReadToxIni(absl::string_view ini) {
   if (IniLines(ini, "testenv", "changedir").empty() &&
       IniLines(ini, "testenv", "change_dir").empty()) {
     for (const std::string& line : ToxLines(ini, "commands")) {
-      tox.commands.push_back(absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty()));
+      tox.commands.push_back(absl::StrSplit(line, absl::ByAnyChar(" \t\"'"), absl::SkipEmpty()));
     }
   }
   for (const char* key : {"setenv", "set_env"}) {

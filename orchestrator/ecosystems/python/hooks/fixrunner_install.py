@@ -72,7 +72,7 @@ def write_uv_settings(lines: List[str]) -> None:
         file.writelines(line + "\n" for line in lines)
 
 
-def share_pip_settings() -> None:
+def share_pip_settings(is_script: bool) -> None:
     """With uv and PDM, which read none of them. Poetry can be told only of the certificates."""
     pip = pip_settings()
     links = pip.get("find-links", "").split()
@@ -89,7 +89,9 @@ def share_pip_settings() -> None:
     if "index-url" in pip:
         os.environ.setdefault("PDM_PYPI_URL", pip["index-url"])
     if "cert" in pip:
-        os.environ["SSL_CERT_FILE"] = os.environ["REQUESTS_CA_BUNDLE"] = pip["cert"]
+        for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):
+            if not (is_script and name in os.environ):  # Its other programs may need that one.
+                os.environ[name] = pip["cert"]
     elif os.path.isfile("/etc/ssl/certs/ca-certificates.crt"):
         os.environ.setdefault("UV_SYSTEM_CERTS", "1")
     timeout = pip.get("timeout") or pip.get("default-timeout")
@@ -225,8 +227,10 @@ def run_poetry(command: List[str]) -> None:
 
 def install(options: argparse.Namespace) -> None:
     TOOLS.mkdir(exist_ok=True)
-    share_pip_settings()
     command: List[str] = options.command
+    share_pip_settings(
+        is_script=not command[0].startswith(("uv", "poetry", "pdm", "pip", "python"))
+    )
     if (options.python or options.tool or command[0] == "uv") and not shutil.which("uv"):
         fetch_uv()
     if options.python:
