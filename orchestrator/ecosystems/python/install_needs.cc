@@ -54,7 +54,7 @@ void RaiseUse(SourceUse use, InstallNeeds& needs) { needs.sources = std::max(nee
 
 void AddEditableFolder(const Tree& tree, absl::string_view folder, InstallNeeds& needs) {
   RaiseUse(IsPurePython(tree, folder) ? SourceUse::kReads : SourceUse::kBuilds, needs);
-  const std::string start = RE2::QuoteMeta(PathIn(folder, ""));
+  const std::string start = folder.empty() ? "" : RE2::QuoteMeta(std::string(folder)) + "/";
   // A setup.py often reads requirements files itself.
   const std::string manifests = start +
                                 R"((pyproject\.toml|setup\.(py|cfg)|(uv|hatch)\.toml|tox\.ini|)"

@@ -17,9 +17,10 @@ HOME = Path.home()
 VENV = HOME / ".venv"
 TOOLS = HOME / ".fixrunner"
 PROGRAMS = HOME / ".local/bin"
-# Before this day, some of these could not install a project in editable mode.
-BUILD_TOOLS = ("setuptools", "wheel", "flit-core", "poetry-core", "hatchling")
-EDITABLE_SINCE = "2022-09-01"
+# These may always be as new as that day. Before it, the build tools could not all install in
+# editable mode. atomicwrites, which older pytests need, has no upload from their time.
+FLOORED = ("setuptools", "wheel", "flit-core", "poetry-core", "hatchling", "atomicwrites")
+FLOOR = "2022-09-01"
 ONLY_FOR_PIP = ("--prefer-binary", "--no-input", "--no-warn-script-location", "--use-pep517")
 
 
@@ -182,8 +183,8 @@ def described_as(tag: str, distance: int) -> Iterator[None]:
 
 def keep_to_date(date: str) -> None:
     os.environ["UV_EXCLUDE_NEWER"] = date
-    if date < EDITABLE_SINCE:
-        write_uv_settings([f'exclude-newer-package.{n} = "{EDITABLE_SINCE}"' for n in BUILD_TOOLS])
+    if date < FLOOR:
+        write_uv_settings([f'exclude-newer-package.{n} = "{FLOOR}"' for n in FLOORED])
 
 
 def run_uv_pip(command: List[str]) -> None:
@@ -194,6 +195,7 @@ def run_uv_pip(command: List[str]) -> None:
     folders = [after.partition("[")[0] for word, after in zip(command, command[1:]) if word == "-e"]
     run(*(word for word in command if word != "-e"))
     for folder in folders:
+        run("uv", "pip", "uninstall", os.path.abspath(folder))  # Its dependencies stay.
         run(VENV / "bin/python", "-m", "pip", "install", "--no-deps", "-e", folder)
 
 
