@@ -13,6 +13,9 @@ foreach(project web-gateway/ui executor/interpreter/runtime)
   endforeach()
 endforeach()
 
+file(GLOB texts $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/fixrunner/kit/uv-*.dist-info/licenses/*)
+file(INSTALL ${texts} DESTINATION ${licences}/uv)
+
 foreach(name libabsl-dev libc6 libcli11-dev libprotobuf-dev libsqlitecpp-dev libstdc++6
              nlohmann-json3-dev)
   file(INSTALL /usr/share/doc/${name}/copyright DESTINATION ${licences}/${name} OPTIONAL)

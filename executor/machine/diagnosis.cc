@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "api/rules/toolchain_names.h"
 #include "common/files.h"
 #include "common/subprocess.h"
 #include "common/text.h"
@@ -70,10 +71,14 @@ Finding Ask(const VersionQuery& query, const ToolchainRow& row, const Machine& m
 
 }  // namespace
 
-std::vector<Finding> DiagnoseToolchains(const Machine& machine, const Toolchains& toolchains) {
+std::vector<Finding> DiagnoseToolchains(const Machine& machine, const Toolchains& toolchains,
+                                        bool can_fetch) {
   std::vector<std::future<Finding>> answers;
   for (const ToolchainRow& row : ToolchainTable()) {
     for (const VersionQuery& query : row.version_queries) {
+      const std::string& program = query.argv[0];
+      const bool is_missing = toolchains.PathOf(program).empty();
+      if (can_fetch && is_missing && !ToolchainOfProgram(program).empty()) continue;
       answers.push_back(std::async([&] { return Ask(query, row, machine, toolchains); }));
     }
   }

@@ -78,6 +78,7 @@ struct Machine::Parts {
         mounts(view.Mounts()),
         read_only_paths(settings.List(Setting::kLocalReadOnlyPaths)),
         lend_caches(settings.Flag(Setting::kInstallMachineCaches)),
+        can_fetch(settings.Text(Setting::kToolchainDownloads) != "off"),
         proxy_options{.rule = {.allowed_hosts = settings.List(Setting::kInstallAllowedHosts),
                                .registries = registries.hosts},
                       .upstream = registries.upstream,
@@ -122,6 +123,7 @@ struct Machine::Parts {
   std::vector<Mount> mounts;
   std::vector<std::string> read_only_paths;
   bool lend_caches;
+  bool can_fetch;
   ProxyOptions proxy_options;
   std::vector<std::string> agent_paths;
   std::vector<Mount> agent_mounts;
@@ -217,7 +219,8 @@ std::string Machine::Fingerprint() const {
 }
 
 std::vector<v1::Finding> Machine::Diagnose() const {
-  std::vector<v1::Finding> findings = DiagnoseToolchains(*this, parts_->toolchains);
+  std::vector<v1::Finding> findings =
+      DiagnoseToolchains(*this, parts_->toolchains, parts_->can_fetch);
   std::ranges::move(DiagnoseRegistries(parts_->registries), std::back_inserter(findings));
   std::ranges::move(DiagnoseReadOnlyPaths(parts_->read_only_paths), std::back_inserter(findings));
   return findings;

@@ -64,17 +64,10 @@ std::string RootCause(absl::string_view message) {
 // The channel's packages bring their own lists of authorities, which lack any that the machine
 // adds.
 void TrustAsTheMachineDoes(const fs::path& prefix) {
-  constexpr std::pair<const char*, const char*> kStores[] = {
-      {"ssl/cacert.pem", "/etc/pki/tls/cert.pem"},
-      {"ssl/cacert.pem", "/etc/ssl/certs/ca-certificates.crt"},
-      {"lib/jvm/lib/security/cacerts", "/etc/ssl/certs/java/cacerts"},
-      {"lib/security/cacerts", "/etc/ssl/certs/java/cacerts"},
-      {"jre/lib/security/cacerts", "/etc/ssl/certs/java/cacerts"}};
-  for (const auto& [own, machines] : kStores) {
+  const fs::path own = prefix / "ssl/cacert.pem";
+  for (const char* machines : {"/etc/pki/tls/cert.pem", "/etc/ssl/certs/ca-certificates.crt"}) {
     std::error_code error;
-    if (Exists(machines) && fs::remove(prefix / own, error)) {
-      fs::create_symlink(machines, prefix / own, error);
-    }
+    if (Exists(machines) && fs::remove(own, error)) fs::create_symlink(machines, own, error);
   }
 }
 

@@ -65,9 +65,9 @@ VersionRange::Span VersionRange::SpanOf(absl::string_view sign, const Version& v
 std::optional<VersionRange> VersionRange::Parse(absl::string_view text,
                                                 ShortVersions short_versions) {
   static const LazyRE2 kHyphen = {R"(^(\S+)\s+-\s+(\S+)$)"};
-  static const LazyRE2 kPin = {R"(v?(\d+(?:\.\d+)*)(?:\.[xX*])*)"};
+  static const LazyRE2 kPin = {R"(v?(\d{1,9}(?:\.\d{1,9})*)(?:\.[xX*])*)"};
   static const LazyRE2 kTerm = {
-      R"((===?|[<>!~]=|~>|[<>=~^]|)\s*v?(\d+(?:\.\d+)*|[xX*])((?:\.[xX*])*))"
+      R"((===?|[<>!~]=|~>|[<>=~^]|)\s*v?(\d{1,9}(?:\.\d{1,9})*|[xX*])((?:\.[xX*])*))"
       R"((?:[-+][\w.]+|\.?(?:a|b|rc|dev|post)\d*)?(?:[\s,]+|$))"};
   VersionRange range;
   text = absl::StripAsciiWhitespace(text);

@@ -14,6 +14,9 @@ def test_a_moved_installation_serves_repairs_and_interprets(tmp_path, monkeypatc
     assert [path for path in prefix.rglob("*") if path.is_symlink()] == []
     assert os.access(prefix / "libexec" / "fixrunner-guest", os.X_OK)
     assert "MIT License" in (prefix / "share/doc/fixrunner/licences/react/LICENSE").read_text()
+    assert "MIT License" in (prefix / "share/doc/fixrunner/licences/uv/LICENSE-MIT").read_text()
+    assert os.access(prefix / "share/fixrunner/kit/bin/uv", os.X_OK)
+    assert (prefix / "share/fixrunner/kit/conda_client.py").exists()
     monkeypatch.setattr(harness, "FIXRUNNER", str(prefix / "bin" / "fixrunner"))
 
     with Server(tmp_path / "home") as server:

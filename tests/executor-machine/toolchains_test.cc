@@ -158,7 +158,8 @@ TEST_F(ToolchainsTest, PathHasTheWorkspacesProgramsAndNoVirtualEnvironment) {
 
   EXPECT_EQ(SearchPath(),
             InHome("/w/home/.venv/bin:/w/home/.local/bin:/w/repo/node_modules/.bin:@HOME@/bin:"
-                   "/w/home/go/bin:/w/home/.cargo/bin"));
+                   "/w/home/go/bin:/w/home/.cargo/bin:") +
+                (KitFolder() / "bin").native());
 }
 
 TEST_F(ToolchainsTest, PlainSpawnMountsNothingAndKeepsPipInHome) {

@@ -85,6 +85,7 @@ DaemonProcess::DaemonProcess(const Installation& installation, const KeyValues& 
                       {"HOME", folder / "home"},
                       {"FIXRUNNER_HOME", folder / "data"},
                       {"WORKSPACE_ROOT", root},
+                      {"TOOLCHAIN_DOWNLOADS", "off"},
                       {"EXECUTOR_LISTEN", absl::StrCat("unix:", folder.native(), "/socket")}});
   for (const auto& [name, value] : CurrentEnvironment()) {
     if (name == "ASAN_OPTIONS" || name == "UBSAN_OPTIONS") environment.emplace(name, value);

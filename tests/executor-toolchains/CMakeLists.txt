@@ -1,0 +1,1 @@
+fixrunner_test(executor_toolchains_test . executor_toolchains)
