@@ -72,11 +72,16 @@ KeyValues ReadNpmLayers(const Account& account, const Toolchains& toolchains) {
   return values;
 }
 
-void ReadNpmSettings(const Account& account, KeyValues values, Registries& registries) {
+// Gives the settings that name registries, as commands get them.
+KeyValues ReadNpmSettings(const Account& account, const Toolchains& toolchains,
+                          Registries& registries) {
+  KeyValues values = ReadNpmLayers(account, toolchains);
+  KeyValues admitted;
   std::string& npmrc = registries.home_files[".npmrc"];
   for (const auto& [key, value] : values) {
     if (key == "registry" || (key.starts_with('@') && key.ends_with(":registry"))) {
-      absl::StrAppend(&npmrc, key, "=\"", registries.Admit("npm", value), "\"\n");
+      admitted[key] = registries.Admit("npm", value);
+      absl::StrAppend(&npmrc, key, "=\"", admitted[key], "\"\n");
     } else if (key == "cafile") {
       absl::StrAppend(&npmrc, key, "=\"", registries.Admit("npm", account.Expand(value).native()),
                       "\"\n");
@@ -117,12 +122,12 @@ void ReadNpmSettings(const Account& account, KeyValues values, Registries& regis
   for (const absl::string_view domain : absl::StrSplit(values["noproxy"], ',', absl::SkipEmpty())) {
     registries.upstream.bypass.emplace_back(absl::StripAsciiWhitespace(domain));
   }
+  return admitted;
 }
 
 void ReadNodeSettings(const Account& account, const Toolchains& toolchains,
                       Registries& registries) {
-  const KeyValues npm = ReadNpmLayers(account, toolchains);
-  ReadNpmSettings(account, npm, registries);
+  const KeyValues npm = ReadNpmSettings(account, toolchains, registries);
   ReadYarnSettings(account, npm, registries);
   std::erase_if(registries.home_files, [](const auto& file) { return file.second.empty(); });
   // Some npm commands fail unless the folder for global packages exists.

@@ -60,7 +60,7 @@ Registries ReadRegistries(const Account& account, const Toolchains& toolchains);
 void PlanCaches(const Registries& registries, const CommandSite& site, bool lend,
                 CommandPlan& plan);
 
-// A part of Node.js's row. `npm` is npm's settings, which count where Yarn has none.
+// A part of Node.js's row. `npm` is npm's registries, which count where Yarn has none.
 void ReadYarnSettings(const Account& account, const KeyValues& npm, Registries& registries);
 
 // Takes a package manager's own proxy setting where the environment has none.

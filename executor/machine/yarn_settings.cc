@@ -65,12 +65,12 @@ void ReadModern(const Account& account, const KeyValues& npm, Registries& regist
     if (const std::string value = account.Variable({name}); !value.empty()) values[key] = value;
   }
   // It may be fetched for a user who has never set it up, and it reads no npmrc.
+  std::set<std::string> from_npm;
   for (const auto& [key, value] : npm) {
-    if (key == "registry") values.emplace("npmRegistryServer", value);
-    if (key.starts_with('@') && key.ends_with(":registry")) {
-      const std::string scope = key.substr(1, key.find(':') - 1);
-      values.emplace(absl::StrCat("npmScopes/", scope, "/npmRegistryServer"), value);
-    }
+    const std::string scope =
+        key == "registry" ? "" : absl::StrCat("npmScopes/", key.substr(1, key.find(':') - 1), "/");
+    const auto [entry, is_new] = values.emplace(scope + "npmRegistryServer", value);
+    if (is_new) from_npm.insert(entry->first);
   }
   std::string top, scopes, plain_hosts;
   for (const auto& [key, value] : values) {
@@ -78,7 +78,7 @@ void ReadModern(const Account& account, const KeyValues& npm, Registries& regist
     const bool is_scope =
         names.size() == 3 && names[0] == "npmScopes" && names[2] == "npmRegistryServer";
     if (is_scope || key == "npmRegistryServer" || key == "httpsCaFilePath" || key == "caFilePath") {
-      const std::string location = registries.Admit("Yarn", value);
+      const std::string location = from_npm.contains(key) ? value : registries.Admit("Yarn", value);
       if (is_scope) absl::StrAppend(&scopes, "  \"", names[1], "\":\n    ");
       absl::StrAppend(is_scope ? &scopes : &top, names.back(), ": \"", location, "\"\n");
       if (const auto url = Url::Parse(location); url && !url->secure) {

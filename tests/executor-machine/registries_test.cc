@@ -59,6 +59,13 @@ TEST_F(RegistriesTest, ReadsAnNpmrcAsEditorsSaveIt) {
   EXPECT_FALSE(Shows(".npmrc"));
 }
 
+TEST_F(RegistriesTest, LaterYarnGetsNpmsRegistriesWhereItHasNone) {
+  Write(".npmrc", "registry=https://me:SECRET@npm.test\n@a:registry=https://a.test\n");
+  EXPECT_EQ(HomeFile(".yarnrc.yml"),
+            "npmRegistryServer: \"https://npm.test\"\nnpmScopes:\n"
+            "  \"a\":\n    npmRegistryServer: \"https://a.test\"\n");
+}
+
 TEST_F(RegistriesTest, NpmsVariablesBeatItsUserFileWhichBeatsItsGlobalOne) {
   Program("node/bin/node");
   Set("PATH", "@HOME@/node/bin");
