@@ -1,12 +1,16 @@
 #include "executor/files/file_index.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <ctime>
 #include <set>
 #include <thread>
 
 #include "common/status.h"
+#include "executor/files/untrusted.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -18,6 +22,29 @@ bool IsListed(const std::optional<Folder::Entry>& entry) {
 }
 
 bool IsFolder(const std::optional<Folder::Entry>& entry) { return entry && entry->is_folder(); }
+
+bool HaveSameContent(const Folder::Entry& one, const Folder::Entry& other) {
+  std::string pieces[] = {std::string(PATH_MAX, '\0'), std::string(PATH_MAX, '\0')};
+  if (one.is_link()) {
+    return readlinkat(one.parent, one.name.c_str(), pieces[0].data(), PATH_MAX) > 0 &&
+           readlinkat(other.parent, other.name.c_str(), pieces[1].data(), PATH_MAX) > 0 &&
+           pieces[0] == pieces[1];
+  }
+  const absl::StatusOr<UniqueFd> first = OpenFileAt(one.parent, one.name);
+  const absl::StatusOr<UniqueFd> second = OpenFileAt(other.parent, other.name);
+  while (first.ok() && second.ok()) {
+    const ssize_t size = read(first->get(), pieces[0].data(), PATH_MAX);
+    if (size != read(second->get(), pieces[1].data(), PATH_MAX) || pieces[0] != pieces[1]) break;
+    if (size <= 0) return size == 0;
+  }
+  return false;
+}
+
+bool IsExactCopy(const Folder::Entry& copy, const Folder::Entry& original) {
+  return copy.info.st_mode == original.info.st_mode && copy.info.st_size == original.info.st_size &&
+         Nanoseconds(copy.info.st_mtim) == Nanoseconds(original.info.st_mtim) &&
+         HaveSameContent(copy, original);
+}
 
 v1::FileChange Change(const std::string& path, bool was_present, bool is_present) {
   v1::FileChange change;
@@ -56,6 +83,12 @@ absl::Status FileIndex::AddName(const Folder& now, const Folder& lower, const st
                                 const std::string& name) {
   ASSIGN_OR_RETURN(const auto entry, now.Find(name));
   ASSIGN_OR_RETURN(const auto lower_entry, lower.Find(name));
+  // Renaming a folder and renaming it back touches no file on a plain disk, but copies all of them
+  // into the top layer.
+  if (IsListed(entry) && IsListed(lower_entry) && !now.ShowsLowerLayers() &&
+      IsExactCopy(*entry, *lower_entry)) {
+    return absl::OkStatus();
+  }
   if (IsListed(entry)) {
     states_[prefix + name] = {.present = true,
                               .in_lower_layer = IsListed(lower_entry),

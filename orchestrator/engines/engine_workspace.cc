@@ -15,6 +15,9 @@ namespace {
 constexpr size_t kMaxChangedFiles = 5000;
 constexpr int64_t kMaxChangedBytes = int64_t{64} << 20;
 constexpr int kHousekeepingSeconds = 600;
+constexpr char kExcludeUntracked[] =
+    R"(found=$(git ls-files --others --directory --exclude-standard | sed 's|^|/|') && )"
+    R"(printf '%s\n' "$found" >>.git/info/exclude)";
 
 Proposal TooLarge() {
   return {.summary = absl::StrCat("The change is over ", kMaxChangedFiles, " files or ",
@@ -32,6 +35,12 @@ absl::StatusOr<EngineWorkspace> EngineWorkspace::Open(const EngineContext& conte
   Change setup = RemovalOfEnvFiles(context.source);
   setup.emplace(".git/info/exclude", File(std::string(PromptText("ignored.gitignore"))));
   RETURN_IF_ERROR(opened.workspace_.Upload(v1::AREA_REPO, setup));
+  // What the install left is no change either. With no git, nobody will ask.
+  RETURN_IF_ERROR(opened.workspace_
+                      .Execute({.argv = ArgvOf({"sh", "-c", kExcludeUntracked}),
+                                .timeout_seconds = kHousekeepingSeconds},
+                               [](v1::Stream, absl::string_view) {})
+                      .status());
   RETURN_IF_ERROR(opened.Write(context.earlier));
   return opened;
 }

@@ -171,6 +171,21 @@ def test_a_patch_is_uncommitted_and_a_new_commit_needs_no_new_install(cli, tmp_p
     assert printed(run, "initial_test") == "1\nv3\n"
 
 
+def test_a_folder_of_the_tests_that_is_renamed_and_back_is_not_tampered_with(cli, tmp_path):
+    files = {"value": "1\n", "tests/expected/value": "2\n"}
+    files["tests/check.py"] = (
+        "import os\nassert open('value').read() == open('tests/expected/value').read()\n"
+        "os.rename('tests/expected', 'tests/away')\nos.rename('tests/away', 'tests/expected')\n"
+    )
+    flags = (*NO_INSTALL, "--test", "python3 tests/check.py", "--confirm", "0")
+
+    run = cli.fix(
+        write_files(tmp_path / "p", files), *flags, patch=make_diff(files, {"value": "2\n"})
+    )
+
+    assert run["verdict"] == "fixed", run["message"]
+
+
 def test_a_tracked_env_file_reaches_the_tests_but_no_model(cli, tmp_path):
     secret = "kept-from-models"
     files = {".env": f'KEY="{secret}"\n', "check.sh": "cat .env; . ./.env; echo .env:1 $KEY\n"}
