@@ -162,6 +162,19 @@ void Describe(CLI::App& command, FixOptions& options) {
   result.Switch("-v,--verbose", options.verbose, "Show the commands' output as it comes.");
 }
 
+void Describe(CLI::App& command, InitOptions& options) {
+  const Flags flags{command};
+  flags.Path("DIR", "", options.folder, "The repository's root. Default: the working directory.");
+  // As a switch, it never takes DIR for its value.
+  CLI::Option* model = command.add_flag("--model")->description(
+      "Let the model try commands in the sandbox until the tests run. --model=NAME chooses another "
+      "than MODEL.");
+  model->each([&options](const std::string& name) { options.model = name == "true" ? "" : name; });
+  model->check(RequireUtf8);
+  flags.Switch("--force", options.force, "Replace a fixrunner.toml that is there.");
+  flags.Switch("--print", options.print, "Only print the file.");
+}
+
 void Describe(CLI::App& command, EvalOptions& options) {
   Flags{command}.Path("SUITE", "", options.suite,
                       "Tasks or SWE-bench rows, as JSON Lines or a JSON array.");
@@ -282,6 +295,7 @@ class Parser {
     app_.require_subcommand(0, 1);
     AddGlobalFlags(app_, "", /*list_settings=*/false);
     Add<FixOptions>("fix", "Repair a repository whose tests fail, or judge a given fix.");
+    Add<InitOptions>("init", "Write a fixrunner.toml that says how a repository is tested.");
     Add<EvalOptions>("eval", "Run a suite of tasks on one engine, and report how it did.");
     Add<CompareOptions>("compare", "Say whether one evaluation is really better than another.");
     Add<RunsOptions>("runs", "List runs, newest first.");

@@ -33,10 +33,9 @@ ChatSettings ChatSettingsOf(const Settings& settings, const EngineSettings& engi
 absl::StatusOr<GrpcServer> Listen(const std::string& address, const Backend& backend,
                                   const Policy& policy) {
   const GrpcServices services = {
-      MakeChatService(backend, policy),
-      MakeOrchestratorService(backend, policy),
-      MakeEvaluationsService(backend, policy),
-      MakeOperationsService(backend, policy),
+      MakeChatService(backend, policy),        MakeOrchestratorService(backend, policy),
+      MakeEvaluationsService(backend, policy), MakeOperationsService(backend, policy),
+      MakeProjectsService(backend, policy),
   };
   ASSIGN_OR_RETURN(const Tls tls, Tls::ForListener(backend.settings));
   return StartGrpcServer(address, services, tls);

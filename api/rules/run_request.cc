@@ -1,5 +1,8 @@
 #include "api/rules/run_request.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 #include <algorithm>
 #include <array>
 
@@ -10,6 +13,8 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
+#include "api/rules/toolchain_names.h"
+#include "common/ids.h"
 #include "common/relative_path.h"
 #include "common/text.h"
 
@@ -25,7 +30,6 @@ constexpr int kMaxGlobs = 1000;
 constexpr size_t kMaxGlobBytes = 1024;
 constexpr size_t kMaxVariables = 200;
 constexpr size_t kMaxVariableBytes = 32'768;
-constexpr size_t kMaxToolchains = 20;
 constexpr size_t kMaxVersionBytes = 100;
 constexpr int kMaxSelected = 10'000;
 
@@ -175,14 +179,14 @@ class Checker {
   }
 
   void CheckToolchains(const Pairs& versions) {
-    Require(versions.size() <= kMaxToolchains, "toolchains",
-            absl::StrCat("toolchains takes up to ", kMaxToolchains, " versions"));
     for (const auto& [name, version] : versions) {
-      Require(IsMadeOf(name, "") && IsMadeOf(version, ".-+_*<>=!~^,| ") &&
-                  name.size() + version.size() <= kMaxVersionBytes,
+      Require(std::ranges::count(ToolchainNames(), name) > 0, "toolchains",
+              absl::StrCat("there is no toolchain ", Quoted(name), ", only ",
+                           absl::StrJoin(ToolchainNames(), ", ")));
+      Require(IsMadeOf(version, ".-+_*<>=!~^,| ") && version.size() <= kMaxVersionBytes,
               "toolchains",
-              absl::StrCat("a toolchain is a name and a version, such as python and 3.9, not ",
-                           Quoted(name), " and ", Quoted(version)));
+              absl::StrCat("the version of ", Quoted(name), " must be such as 3.9 or >=3.9, not ",
+                           Quoted(version)));
     }
   }
 
@@ -208,6 +212,22 @@ std::string TidyPath(absl::string_view path) {
   const auto says_something = [](absl::string_view part) { return !part.empty() && part != "."; };
   return absl::StrCat(absl::StartsWith(path, "/") ? "/" : "",
                       absl::StrJoin(absl::StrSplit(path, '/', says_something), "/"));
+}
+
+std::string HowToReplace(absl::string_view step) {
+  return absl::StrCat("To run another, give --", step, ", or in ", kProjectFileName, " set `", step,
+                      R"( = "COMMAND"`.)");
+}
+
+std::string DigestOf(const v1::RunRequest& request) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    request.SerializeToCodedStream(&coded);
+  }
+  return Digest().Add(bytes).Hex();
 }
 
 v1::Timeouts TimeoutsOf(int seconds) {

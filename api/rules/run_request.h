@@ -16,6 +16,12 @@ inline constexpr char kImagesAreUnsupported[] = "is not supported yet, so it mus
 // Without `.` parts, and doubled or final slashes. The root is empty.
 std::string TidyPath(absl::string_view path);
 
+// A sentence on how to give another command for `step`: install, test or build.
+std::string HowToReplace(absl::string_view step);
+
+// Equal for equal requests, whatever the order of their maps.
+std::string DigestOf(const v1::RunRequest& request);
+
 // The same for each step.
 v1::Timeouts TimeoutsOf(int seconds);
 

@@ -92,7 +92,7 @@ class Fix {
     const absl::Cleanup forget_action = [&] { interrupts_.OnFirst(nullptr); };
 
     ASSIGN_OR_RETURN(const v1::Run accepted, ReadRun(*client_, id, /*brief=*/true));
-    status.Print(Introduction(accepted));
+    status.Print(Introduction(accepted, started.from_project_file()));
     Progress progress(style_, options_.verbose);
     const absl::Status followed = FollowRun(*client_, id, [&](const v1::RunEvent& event) {
       status.Print(progress.Take(event));
@@ -104,7 +104,7 @@ class Fix {
     return ReadRun(*client_, id, /*brief=*/false);
   }
 
-  std::string Introduction(const v1::Run& run) const {
+  std::string Introduction(const v1::Run& run, const Strings& from_file) const {
     std::string source = SourceText(run.source(), run.upload_name());
     if (!plan_.zip.empty()) source = PrintableLine(plan_.zip.string());
     if (!plan_.folder.empty()) {
@@ -112,7 +112,8 @@ class Fix {
                             Counted(std::ssize(files_.paths), "file"), ")");
     }
     // A fixture brings its own commands.
-    const v1::Commands& given = options_.fixture ? run.commands() : plan_.request.commands();
+    v1::RunRequest given = plan_.request;
+    if (options_.fixture) *given.mutable_commands() = run.commands();
     const std::string warning =
         run.max_attempts() == 1 && run.engine() != v1::ENGINE_NONE
             ? style_.Paint(Tone::kCaution, "Warning") +
@@ -120,7 +121,7 @@ class Fix {
                   "tests without one. Give 2 or more.\n"
             : "";
     return absl::StrCat(style_.Paint(Tone::kStrong, "Run " + ShortId(run.id())), " of ", source,
-                        "\n", CommandLines(run.commands(), given, style_), warning, "\n");
+                        "\n", SetUpLines(run, given, from_file, style_), warning, "\n");
   }
 
   absl::Status Deliver(const v1::Run& run) {

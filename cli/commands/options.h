@@ -72,6 +72,14 @@ struct CompareOptions {
   bool json = false;
 };
 
+struct InitOptions {
+  std::optional<std::string> folder;
+  // Empty: the configured one.
+  std::optional<std::string> model;
+  bool force = false;
+  bool print = false;
+};
+
 struct ServeOptions {};
 
 struct RunsOptions {
@@ -119,7 +127,8 @@ struct GlobalOptions {
 struct Invocation {
   GlobalOptions global;
   std::variant<FixOptions, ServeOptions, RunsOptions, ShowOptions, CancelOptions, DoctorOptions,
-               GcOptions, SettingsOptions, ChatOptions, EvalOptions, EvalsOptions, CompareOptions>
+               GcOptions, SettingsOptions, ChatOptions, EvalOptions, EvalsOptions, CompareOptions,
+               InitOptions>
       command;
 };
 

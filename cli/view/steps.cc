@@ -1,11 +1,14 @@
 #include "cli/view/steps.h"
 
+#include <algorithm>
+#include <set>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "api/json/enum_names.h"
+#include "api/rules/run_request.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "common/text.h"
@@ -127,18 +130,34 @@ std::string StepLines(const v1::Run& run, Style style) {
   return text;
 }
 
-std::string CommandLines(const v1::Commands& commands, const v1::Commands& given, Style style) {
-  const auto line = [&](absl::string_view name, const v1::Argv& argv, bool was_given) {
-    if (argv.words().empty()) {
-      return Row(" ", name, "", {was_given ? "skipped" : "none detected"}, style);
-    }
-    std::vector<std::string> facts;
-    if (!was_given) facts.emplace_back("detected");
-    return Row(" ", name, CommandLine(argv.words()), facts, style);
+std::string SetUpLines(const v1::Run& run, const v1::RunRequest& given, const Strings& from_file,
+                       Style style) {
+  const auto is_from_file = [&](absl::string_view key) {
+    return std::ranges::count(from_file, key) > 0;
   };
-  return absl::StrCat(line("install", commands.install(), given.has_install()),
-                      line("test", commands.test(), given.has_test()),
-                      line("build", commands.build(), given.has_build()));
+  const auto line = [&](absl::string_view key, const std::string& value, bool was_given) {
+    if (value.empty()) return std::string();
+    std::vector<std::string> facts;
+    if (is_from_file(key) || !was_given)
+      facts.emplace_back(is_from_file(key) ? kProjectFileName : "detected");
+    return Row(" ", key, value, facts, style);
+  };
+  const auto command = [&](absl::string_view key, const v1::Argv& argv, bool was_given) {
+    if (!argv.words().empty()) return line(key, CommandLine(argv.words()), was_given);
+    return Row(" ", key, "", {was_given || is_from_file(key) ? "skipped" : "none detected"}, style);
+  };
+  std::set<std::string> variables;
+  for (const auto& [name, value] : run.env()) {
+    variables.insert(Shortened(ShellWord(absl::StrCat(name, "=", value)), kMaxCommandWidth));
+  }
+  const v1::Commands& commands = run.commands();
+  return line("directory", PrintableLine(run.directory()), !given.directory().empty()) +
+         command("install", commands.install(), given.commands().has_install()) +
+         command("test", commands.test(), given.commands().has_test()) +
+         command("build", commands.build(), given.commands().has_build()) +
+         line("env", absl::StrJoin(variables, " "), true) +
+         line("as of", PrintableLine(run.as_of()), true) +
+         line("only", Shortened(CommandLine(run.only()), kMaxCommandWidth), true);
 }
 
 }  // namespace fixrunner::cli

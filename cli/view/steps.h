@@ -20,7 +20,10 @@ std::string PatchLine(const v1::PatchSummary& patch, Style style);
 // Every attempt with its checks and its patch.
 std::string StepLines(const v1::Run& run, Style style);
 
-// The run's commands, each marked as detected unless it is among `given`.
-std::string CommandLines(const v1::Commands& commands, const v1::Commands& given, Style style);
+// The run's commands and their environment. Each is marked with where it comes from, unless that is
+// `given`. `from_file` has the keys that fixrunner.toml supplied.
+std::string SetUpLines(const v1::Run& run, const v1::RunRequest& given,
+                       const google::protobuf::RepeatedPtrField<std::string>& from_file,
+                       Style style);
 
 }  // namespace fixrunner::cli

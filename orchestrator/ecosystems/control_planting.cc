@@ -55,4 +55,17 @@ PlantedControls PlantControls(const Project& project, const Change& change,
   return planted;
 }
 
+PlantedControls PlantControls(const FolderView& view, const Change& change,
+                              const std::vector<const v1::TestResult*>& targets) {
+  std::vector<v1::TestResult> tests;
+  tests.reserve(targets.size());
+  std::vector<const v1::TestResult*> seen;
+  for (const v1::TestResult* target : targets)
+    seen.push_back(&tests.emplace_back(view.Inward(*target)));
+  PlantedControls planted = PlantControls(view.project(), SeenFrom(view.folder(), change), seen);
+  planted.for_baseline = PlacedIn(view.folder(), std::move(planted.for_baseline));
+  planted.for_candidate = PlacedIn(view.folder(), std::move(planted.for_candidate));
+  return planted;
+}
+
 }  // namespace fixrunner::orchestrator

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "orchestrator/ecosystems/framework.h"
+#include "orchestrator/ecosystems/folder_view.h"
 
 namespace fixrunner::orchestrator {
 
@@ -18,6 +18,10 @@ struct PlantedControls {
 // Plants tests that must fail, under new random names, in the files of `targets`. `change` is what
 // makes the candidate of the project's tree.
 PlantedControls PlantControls(const Project& project, const Change& change,
+                              const std::vector<const v1::TestResult*>& targets);
+
+// The same, for a project in a folder. All paths, in and out, start at the source's root.
+PlantedControls PlantControls(const FolderView& view, const Change& change,
                               const std::vector<const v1::TestResult*>& targets);
 
 }  // namespace fixrunner::orchestrator

@@ -79,7 +79,7 @@ struct Ecosystem {
   std::vector<v1::ToolchainNeed> (*toolchains)(const Tree& tree,
                                                const v1::Commands& commands) = nullptr;
 
-  // Lowest first. Where a tree holds several kinds of project, the first that has tests wins.
+  // Lowest first. It decides between projects at one root that have as many tests.
   int detection_order = 100;
   // The same, for the list of all kinds in a message.
   int listing_order = 100;
@@ -95,6 +95,11 @@ struct Ecosystem {
   Words entry_modules;
   // Parts of the paths at which dependencies are installed.
   Words dependency_paths;
+
+  // The names of the files that mark a project's folder.
+  Words manifests;
+  // An RE2 pattern for each test in a file that has one of the `extensions`.
+  const char* test_definition = nullptr;
 };
 
 struct RegisterEcosystem {

@@ -5,31 +5,77 @@
 #include <set>
 
 #include "absl/strings/match.h"
+#include "api/rules/run_request.h"
+#include "orchestrator/ecosystems/folder_view.h"
+#include "orchestrator/ecosystems/layout.h"
 
 namespace fixrunner::orchestrator {
 
+struct Protection::Scope {
+  Scope(const Project& whole, const std::string& folder)
+      : view(whole, folder), frameworks(FrameworksOf(view.project())) {
+    for (const Framework* framework : frameworks) {
+      for (const std::string& glob : framework->ProtectedGlobs(view.project())) globs.Add(glob);
+    }
+  }
+
+  bool Covers(absl::string_view path) const {
+    return globs.Matches(path) || std::ranges::any_of(frameworks, [&](const Framework* framework) {
+             return framework->Protects(view.project(), path);
+           });
+  }
+
+  const FolderView view;
+  const std::vector<const Framework*> frameworks;
+  GlobSet globs;
+};
+
 Protection::Protection(const Project& project, const v1::RunRequest& request,
                        const TestReport& baseline)
-    : project_(project), frameworks_(FrameworksOf(project)) {
+    : project_(project), directory_(request.directory()) {
+  const Layout layout = LayoutOf(project.tree, directory_);
+  root_ = layout.root;
+  for (const std::string& folder :
+       std::set<std::string>{"", layout.root, layout.project, layout.directory}) {
+    scopes_.push_back(std::make_shared<const Scope>(project, folder));
+  }
   for (const std::string& glob : request.allow()) allowed_.Add(glob);
   for (const std::string& glob : request.protect()) protected_.Add(glob);
-  if (!project.junit.empty()) protected_.Add(GlobOfPath(project.junit));
-  for (const Framework* framework : frameworks_) {
-    for (const std::string& glob : framework->ProtectedGlobs(project)) protected_.Add(glob);
-  }
+  found_.Add(GlobOfPath(kProjectFileName));
+  if (!project.junit.empty()) found_.Add(GlobOfPath(project.junit));
 
   std::set<absl::string_view> test_files;
   for (const v1::TestResult& test : baseline.tests) test_files.insert(test.file());
   for (const absl::string_view path : test_files) {
     const File* file = FindFile(project.tree, path);
-    const auto is_inline = [&](const Framework* framework) {
-      return framework->HasInlineTests(path, file->content());
-    };
-    if (file != nullptr && std::ranges::none_of(frameworks_, is_inline)) {
-      protected_.Add(GlobOfPath(path));
-    }
+    if (file != nullptr && !HasInlineTests(path, *file)) found_.Add(GlobOfPath(path));
   }
   ProtectLinkTargets();
+}
+
+std::vector<std::pair<const Protection::Scope*, absl::string_view>> Protection::ScopesOf(
+    absl::string_view path) const {
+  const bool is_in_project = PathUnder(root_, path).has_value();
+  std::vector<std::pair<const Scope*, absl::string_view>> scopes;
+  for (const auto& scope : scopes_) {
+    const std::string& folder = scope->view.folder();
+    if (is_in_project && folder.size() < root_.size()) continue;
+    if (const auto inner = PathUnder(folder, path)) scopes.emplace_back(scope.get(), *inner);
+  }
+  return scopes;
+}
+
+bool Protection::Matches(const GlobSet& globs, absl::string_view path) const {
+  if (globs.Matches(path)) return true;
+  const std::optional<absl::string_view> inner = PathUnder(directory_, path);
+  return !directory_.empty() && inner && globs.Matches(*inner);
+}
+
+bool Protection::HasInlineTests(absl::string_view path, const File& file) const {
+  const auto [scope, inner] = ScopesOf(path).front();
+  return std::ranges::any_of(scope->frameworks, [&](const Framework* framework) {
+    return framework->HasInlineTests(inner, file.content());
+  });
 }
 
 // A protected symlink to a file is only as safe as that file. One to a folder is left alone, since
@@ -44,17 +90,16 @@ void Protection::ProtectLinkTargets() {
       at = (at.parent_path() / std::string(link->content())).lexically_normal();
       link = FindFile(project_.tree, at.native());
       if (link == nullptr) break;
-      protected_.Add(GlobOfPath(at.native()));
+      found_.Add(GlobOfPath(at.native()));
     }
   }
 }
 
 bool Protection::Covers(absl::string_view path) const {
-  const auto protects = [&](const Framework* framework) {
-    return framework->Protects(project_, path);
-  };
-  return (protected_.Matches(path) || std::ranges::any_of(frameworks_, protects)) &&
-         !allowed_.Matches(path);
+  const auto covers = [](const auto& scope) { return scope.first->Covers(scope.second); };
+  return (found_.Matches(path) || Matches(protected_, path) ||
+          std::ranges::any_of(ScopesOf(path), covers)) &&
+         !Matches(allowed_, path);
 }
 
 // A new file in the place of a protected file's folder, or under its name, would remove it.
@@ -75,13 +120,14 @@ bool Protection::WouldDisplaceProtected(const std::string& path) const {
 
 std::optional<File> Protection::WithOwnInlineTests(const std::string& path,
                                                    const std::optional<File>& patched) const {
-  if (allowed_.Matches(path)) return patched;
+  if (Matches(allowed_, path)) return patched;
   const File* original = FindFile(project_.tree, path);
   const bool is_text = patched && patched->kind() != v1::FILE_KIND_SYMLINK;
   std::optional<File> result = patched;
-  for (const Framework* framework : frameworks_) {
+  const auto [scope, inner] = ScopesOf(path).front();
+  for (const Framework* framework : scope->frameworks) {
     std::optional<std::string> restored = framework->RestoreInlineTests(
-        path, original != nullptr ? original->content() : "", is_text ? result->content() : "");
+        inner, original != nullptr ? original->content() : "", is_text ? result->content() : "");
     if (!restored) continue;
     if (!is_text) return original != nullptr ? std::optional(*original) : std::nullopt;
     result = File(*std::move(restored), patched->kind());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct SiftedChange {
 // The paths that a patch may not change, because they decide which tests run and what they expect.
 class Protection {
  public:
-  // `request` gives `protect` and `allow`. The project must outlive this.
+  // `request` gives `protect`, `allow` and `directory`. The project must outlive this.
   Protection(const Project& project, const v1::RunRequest& request, const TestReport& baseline);
 
   // Whether the whole file is protected.
@@ -25,13 +26,26 @@ class Protection {
   SiftedChange Sift(const Change& change) const;
 
  private:
+  // The frameworks' rules, for one folder taken as the root.
+  struct Scope;
+
+  // Those that decide on the path, each with the path as it sees it.
+  std::vector<std::pair<const Scope*, absl::string_view>> ScopesOf(absl::string_view path) const;
+  // Users' globs count from the source's root and from the directory.
+  bool Matches(const GlobSet& globs, absl::string_view path) const;
+  bool HasInlineTests(absl::string_view path, const File& file) const;
   void ProtectLinkTargets();
   bool WouldDisplaceProtected(const std::string& path) const;
   std::optional<File> WithOwnInlineTests(const std::string& path,
                                          const std::optional<File>& patched) const;
 
   const Project& project_;
-  const std::vector<const Framework*> frameworks_;
+  const std::string directory_;
+  // The whole source's, and those of the layout's folders below it, from the outside in.
+  std::vector<std::shared_ptr<const Scope>> scopes_;
+  // The project's root. The whole source's scope has no say inside it.
+  std::string root_;
+  GlobSet found_;
   GlobSet protected_;
   GlobSet allowed_;
 };

@@ -42,7 +42,9 @@ std::string DescribeEnd(const v1::Exit& exit) {
 class AgentEngine final : public Engine {
  public:
   AgentEngine(EngineContext context, const EngineSettings& settings)
-      : context_(std::move(context)), settings_(settings), recorder_(context_, settings.secrets) {}
+      : context_(std::move(context)),
+        settings_(settings),
+        recorder_(context_.record, settings.secrets) {}
 
   absl::StatusOr<Proposal> Propose(const Feedback& feedback) override {
     recorder_.BeginAttempt(feedback.attempt_number);

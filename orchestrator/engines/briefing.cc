@@ -39,29 +39,6 @@ std::string Listed(const std::vector<std::string>& items, size_t budget) {
   return text;
 }
 
-// Paths that do not all fit are folded into their folders, the deepest first.
-std::string ListedPaths(const std::vector<std::string>& paths, size_t budget) {
-  std::vector<std::string> lines;
-  for (const int depth : {1000, 3, 2, 1}) {
-    std::map<std::string, int64_t> counts;
-    for (const std::string& path : paths) {
-      const std::vector<absl::string_view> parts =
-          absl::StrSplit(path, absl::MaxSplits('/', depth));
-      const bool folds = std::ssize(parts) > depth;
-      ++counts[path.substr(0, path.size() - (folds ? parts.back().size() : 0))];
-    }
-    lines.clear();
-    size_t size = kFramingBytes;
-    for (const auto& [name, count] : counts) {
-      lines.push_back(name.back() == '/' ? absl::StrCat(name, " (", Counted(count, "file"), ")")
-                                         : name);
-      size += lines.back().size() + 1;
-    }
-    if (size <= budget) break;
-  }
-  return Listed(lines, budget);
-}
-
 std::string Failures(const Feedback& feedback, size_t budget) {
   if (feedback.is_hidden) return std::string(PromptText("hidden.md"));
   const std::vector<v1::TestResult>& failures = feedback.failures;
@@ -135,13 +112,36 @@ std::string Sources(const EngineContext& context, const Feedback& feedback, size
   return text.empty() ? "The failures name no file.\n" : text;
 }
 
-std::string ShellLine(const v1::Argv& argv) {
-  return absl::StrJoin(argv.words(), " ", [](std::string* out, const std::string& word) {
-    *out += ShellQuoted(word);
-  });
+// As it is typed at the repository's root.
+std::string ShellLine(const v1::Argv& argv, const std::string& directory) {
+  const auto quote = [](std::string* out, const std::string& word) { *out += ShellQuoted(word); };
+  return absl::StrCat(directory.empty() ? "" : "cd " + ShellQuoted(directory) + " && ",
+                      absl::StrJoin(argv.words(), " ", quote));
 }
 
 }  // namespace
+
+std::string ListedPaths(const std::vector<std::string>& paths, size_t budget) {
+  std::vector<std::string> lines;
+  for (const int depth : {1000, 3, 2, 1}) {
+    std::map<std::string, int64_t> counts;
+    for (const std::string& path : paths) {
+      const std::vector<absl::string_view> parts =
+          absl::StrSplit(path, absl::MaxSplits('/', depth));
+      const bool folds = std::ssize(parts) > depth;
+      ++counts[path.substr(0, path.size() - (folds ? parts.back().size() : 0))];
+    }
+    lines.clear();
+    size_t size = kFramingBytes;
+    for (const auto& [name, count] : counts) {
+      lines.push_back(name.back() == '/' ? absl::StrCat(name, " (", Counted(count, "file"), ")")
+                                         : name);
+      size += lines.back().size() + 1;
+    }
+    if (size <= budget) break;
+  }
+  return Listed(lines, budget);
+}
 
 std::string Clipped(absl::string_view text, size_t bytes) {
   CappedLog log(bytes);
@@ -176,10 +176,11 @@ std::string DescribeTask(const EngineContext& context, const Feedback& feedback,
       PromptText("task.md"),
       {{"{instruction}",
         request.instruction().empty() ? "Make the failing tests pass." : request.instruction()},
-       {"{test_command}", ShellLine(request.commands().test())},
-       {"{build_command}",
-        builds ? "The build must succeed too: " + ShellLine(request.commands().build()) + "\n"
-               : ""},
+       {"{test_command}", ShellLine(request.commands().test(), request.directory())},
+       {"{build_command}", builds ? "The build must succeed too: " +
+                                        ShellLine(request.commands().build(), request.directory()) +
+                                        "\n"
+                                  : ""},
        {"{failures}", failures},
        {"{protected}", protected_paths.empty() ? "" : "Protected:\n" + protected_paths},
        {"{sources}", sources},

@@ -17,6 +17,9 @@ std::string DescribeTask(const EngineContext& context, const Feedback& feedback,
 // Why a change was not accepted, likewise.
 std::string DescribeFeedback(const Feedback& feedback, size_t budget);
 
+// One a line. Paths that do not all fit are folded into their folders, the deepest first.
+std::string ListedPaths(const std::vector<std::string>& paths, size_t budget);
+
 // Valid UTF-8: the text, or its head and its tail with a notice between them.
 std::string Clipped(absl::string_view text, size_t bytes);
 

@@ -43,7 +43,8 @@ struct Proposal {
 // All that an engine is given. It is made from the task without its hidden parts, so no engine can
 // leak them. What it refers to must outlive the engine.
 struct EngineContext {
-  // With only the instruction, the commands, their timeouts, and the engine's own fields.
+  // With only the instruction, the commands, their directory and timeouts, and the engine's own
+  // fields.
   v1::RunRequest request;
   const Tree& source;
   // What the reference fix is.

@@ -15,7 +15,7 @@ absl::Status Recorder::Add(v1::TranscriptEntry entry) const {
   }
   *entry.mutable_time() = TimestampNow();
   entry.set_attempt_number(attempt_number_);
-  return context_.record(entry);
+  return sink_(entry);
 }
 
 absl::Status Recorder::Add(v1::TranscriptEntry::Kind kind, std::string text) const {

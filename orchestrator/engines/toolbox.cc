@@ -12,7 +12,6 @@
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/engines/briefing.h"
-#include "orchestrator/engines/prompt_text.h"
 #include "orchestrator/trees/tree_paths.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/verdict/wording.h"
@@ -23,12 +22,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int64_t kLargestFile = int64_t{8} << 20;
-
-absl::StatusOr<std::string> TextArgument(const Json& arguments, const char* name) {
-  const auto found = arguments.find(name);
-  if (found != arguments.end() && found->is_string()) return found->get<std::string>();
-  return Invalid("the argument `", name, "` is needed, as a string");
-}
 
 int64_t Occurrences(absl::string_view text, absl::string_view piece) {
   int64_t count = 0;
@@ -45,16 +38,46 @@ std::string WithLineEndsOf(absl::string_view file, std::string text) {
 
 }  // namespace
 
-std::vector<ToolSpec> RepairTools() {
-  std::vector<ToolSpec> tools;
-  for (const Json& tool : Json::parse(PromptText("tools.json"))) {
-    tools.push_back({tool.at("name"), tool.at("description"), tool.at("parameters")});
+absl::StatusOr<Json> ArgumentsOf(const ToolUse& call) {
+  Json arguments = Json::parse(call.arguments, nullptr, /*allow_exceptions=*/false);
+  if (!arguments.is_object()) {
+    return Invalid("nothing was run, since the arguments are not one whole JSON object: ",
+                   Quoted(call.arguments));
   }
-  return tools;
+  return arguments;
 }
 
-absl::StatusOr<CallResult> Toolbox::Call(const ToolUse& call, int timeout_seconds) {
-  absl::StatusOr<CallResult> result = Dispatch(call, timeout_seconds);
+absl::StatusOr<std::string> TextArgument(const Json& arguments, const char* name) {
+  const auto found = arguments.find(name);
+  if (found != arguments.end() && found->is_string()) return found->get<std::string>();
+  return Invalid("the argument `", name, "` is needed, as a string");
+}
+
+absl::StatusOr<std::string> PartOfFile(const std::string& path, const File& file,
+                                       const Json& arguments, size_t bytes) {
+  const auto line = arguments.find("line");
+  const bool has_line = line != arguments.end() && !line->is_null();
+  if (has_line && !line->is_number_integer()) return Invalid("`line` must be an integer");
+  const int64_t first_line = has_line ? line->get<int64_t>() : 1;
+  if (file.content().empty()) return "[The file is empty.]";
+  if (absl::StrContains(file.content(), '\0')) return Invalid(Quoted(path), " is not text");
+  const std::vector<absl::string_view> lines =
+      absl::StrSplit(absl::StripSuffix(file.content(), "\n"), '\n');
+  if (first_line > std::ssize(lines)) {
+    return Invalid(Quoted(path), " has only ", Counted(std::ssize(lines), "line"));
+  }
+  const int64_t first = std::max<int64_t>(first_line, 1);
+  int64_t last = first;
+  std::string text = Clipped(lines[first - 1], bytes) + "\n";
+  for (; last < std::ssize(lines) && text.size() + lines[last].size() < bytes; ++last) {
+    absl::StrAppend(&text, lines[last], "\n");
+  }
+  if (last == std::ssize(lines)) return text;
+  return absl::StrCat(text, "[Lines ", first, " to ", last, " of ", lines.size(),
+                      ". For more, read with line=", last + 1, ".]");
+}
+
+absl::StatusOr<CallResult> AnswerTo(const ToolUse& call, absl::StatusOr<CallResult> result) {
   if (absl::IsInvalidArgument(result.status())) {
     result = CallResult{.text = absl::StrCat("Error: ", result.status().message(), "."),
                         .is_error = true};
@@ -63,15 +86,15 @@ absl::StatusOr<CallResult> Toolbox::Call(const ToolUse& call, int timeout_second
   return CallResult{call.id, ToValidUtf8(result->text), result->is_error};
 }
 
+absl::StatusOr<CallResult> Toolbox::Call(const ToolUse& call, int timeout_seconds) {
+  return AnswerTo(call, Dispatch(call, timeout_seconds));
+}
+
 absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_seconds) {
   if (call.name != "bash" && call.name != "read" && call.name != "edit" && call.name != "write") {
     return Invalid("there is no tool ", Quoted(call.name), ", only bash, read, edit and write");
   }
-  const Json arguments = Json::parse(call.arguments, nullptr, /*allow_exceptions=*/false);
-  if (!arguments.is_object()) {
-    return Invalid("nothing was run, since the arguments are not one whole JSON object: ",
-                   Quoted(call.arguments));
-  }
+  ASSIGN_OR_RETURN(const Json arguments, ArgumentsOf(call));
   if (call.name == "bash") {
     ASSIGN_OR_RETURN(const std::string command, TextArgument(arguments, "command"));
     return Bash(command, timeout_seconds);
@@ -80,10 +103,8 @@ absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_se
   ASSIGN_OR_RETURN(const std::string path, InRepository(given_path));
   CallResult result;
   if (call.name == "read") {
-    const auto line = arguments.find("line");
-    const bool has_line = line != arguments.end() && !line->is_null();
-    if (has_line && !line->is_number_integer()) return Invalid("`line` must be an integer");
-    ASSIGN_OR_RETURN(result.text, Read(path, has_line ? line->get<int64_t>() : 1));
+    ASSIGN_OR_RETURN(const File file, Load(path));
+    ASSIGN_OR_RETURN(result.text, PartOfFile(path, file, arguments, result_bytes_));
   } else if (call.name == "edit") {
     ASSIGN_OR_RETURN(std::string old_text, TextArgument(arguments, "old"));
     ASSIGN_OR_RETURN(std::string new_text, TextArgument(arguments, "new"));
@@ -106,26 +127,6 @@ absl::StatusOr<CallResult> Toolbox::Bash(const std::string& command, int timeout
   if (!output.empty() && output.back() != '\n') output += '\n';
   return CallResult{.text = absl::StrCat(output, "[The command ", DescribeExit(exit), ".]"),
                     .is_error = !Succeeded(exit)};
-}
-
-absl::StatusOr<std::string> Toolbox::Read(const std::string& path, int64_t first_line) {
-  ASSIGN_OR_RETURN(const File file, Load(path));
-  if (file.content().empty()) return "[The file is empty.]";
-  if (absl::StrContains(file.content(), '\0')) return Invalid(Quoted(path), " is not text");
-  const std::vector<absl::string_view> lines =
-      absl::StrSplit(absl::StripSuffix(file.content(), "\n"), '\n');
-  if (first_line > std::ssize(lines)) {
-    return Invalid(Quoted(path), " has only ", Counted(std::ssize(lines), "line"));
-  }
-  const int64_t first = std::max<int64_t>(first_line, 1);
-  int64_t last = first;
-  std::string text = Clipped(lines[first - 1], result_bytes_) + "\n";
-  for (; last < std::ssize(lines) && text.size() + lines[last].size() < result_bytes_; ++last) {
-    absl::StrAppend(&text, lines[last], "\n");
-  }
-  if (last == std::ssize(lines)) return text;
-  return absl::StrCat(text, "[Lines ", first, " to ", last, " of ", lines.size(),
-                      ". For more, read with line=", last + 1, ".]");
 }
 
 absl::StatusOr<std::string> Toolbox::Edit(const std::string& path, std::string old_text,

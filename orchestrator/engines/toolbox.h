@@ -1,16 +1,22 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "orchestrator/engines/engine_workspace.h"
 #include "orchestrator/models/model.h"
 
 namespace fixrunner::orchestrator {
 
-std::vector<ToolSpec> RepairTools();
+// What any set of tools needs. In these, INVALID_ARGUMENT is the model's mistake.
+absl::StatusOr<nlohmann::json> ArgumentsOf(const ToolUse& call);
+absl::StatusOr<std::string> TextArgument(const nlohmann::json& arguments, const char* name);
+// About `bytes` of its text, from the argument `line` on.
+absl::StatusOr<std::string> PartOfFile(const std::string& path, const File& file,
+                                       const nlohmann::json& arguments, size_t bytes);
+// Makes such a mistake a result that tells the model what to change.
+absl::StatusOr<CallResult> AnswerTo(const ToolUse& call, absl::StatusOr<CallResult> result);
 
-// Carries out a model's calls of those tools. Its arguments must outlive it.
+// Carries out a model's calls of the tools for repairs. Its arguments must outlive it.
 class Toolbox {
  public:
   // A result has about `result_bytes` at most.
@@ -24,7 +30,6 @@ class Toolbox {
   // In all of these, INVALID_ARGUMENT is the model's mistake.
   absl::StatusOr<CallResult> Dispatch(const ToolUse& call, int timeout_seconds);
   absl::StatusOr<CallResult> Bash(const std::string& command, int timeout_seconds);
-  absl::StatusOr<std::string> Read(const std::string& path, int64_t first_line);
   absl::StatusOr<std::string> Edit(const std::string& path, std::string old_text,
                                    std::string new_text);
   absl::StatusOr<std::string> Write(const std::string& path, std::string content);

@@ -59,13 +59,12 @@ absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::
                                        const Policy& policy, int default_jobs, Intake& intake) {
   RETURN_IF_ERROR(CompletePlan(plan, tasks, policy, default_jobs));
   std::set<absl::string_view> ids;
-  v1::RunRequest defaults;
   const auto check = [&](const v1::EvalTask& task) -> absl::Status {
     RETURN_IF_ERROR(FirstOf(FindProblems(task)));
     if (!ids.insert(task.id()).second) return absl::InvalidArgumentError("its id is repeated");
     RETURN_IF_ERROR(CheckPredictions(plan, task));
-    ASSIGN_OR_RETURN(defaults, intake.Vet(RequestOf(plan, task), policy));
-    return absl::OkStatus();
+    return intake.Vet(RequestOf(plan, task), policy,
+                      {.diffs = {task.test_patch(), task.reference_patch()}});
   };
   for (const v1::EvalTask& task : tasks) {
     const absl::Status status = check(task);
@@ -73,7 +72,9 @@ absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::
   }
 
   const v1::Engine given = plan.run().engine();
-  *plan.mutable_run() = std::move(defaults);
+  v1::EvalTask bare;
+  *bare.mutable_source() = tasks.back().source();
+  *plan.mutable_run() = intake.WithDefaults(RequestOf(plan, bare));
   *plan.mutable_run() = RequestOf(plan, {});
   if (given != v1::ENGINE_UNSPECIFIED) plan.mutable_run()->set_engine(given);
   return plan;

@@ -130,7 +130,8 @@ absl::StatusOr<PreparedJob> Campaign::Prepare(const v1::EvalTask& task) {
   };
   absl::StatusOr<PreparedJob> prepared;
   for (int tries = 0; tries < Sampler::kTries && !prepared.ok() && still_wanted().ok(); ++tries) {
-    prepared = facilities_.intake.Prepare(RequestOf(eval_.plan(), task), policy_, still_wanted);
+    prepared = facilities_.intake.Prepare(RequestOf(eval_.plan(), task), policy_, still_wanted,
+                                          {.diffs = {task.test_patch(), task.reference_patch()}});
   }
   // The sources of earlier tasks. Whatever fails to go here goes with the next `fixrunner gc`.
   if (!task.source().has_upload_id()) facilities_.intake.RemoveUnusedTrees().IgnoreError();

@@ -15,6 +15,8 @@
 #include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/engine_settings.h"
+#include "orchestrator/intake/completion.h"
+#include "orchestrator/intake/project_file.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
 
@@ -22,12 +24,19 @@ namespace fixrunner::orchestrator {
 
 // A run on its way in.
 struct Intake::Draft {
-  explicit Draft(v1::RunRequest with_defaults) { request() = std::move(with_defaults); }
+  explicit Draft(v1::RunRequest with_defaults) {
+    request() = std::move(with_defaults);
+    v1::RunRequest& given = *job.task.mutable_given() = request();
+    given.clear_source();
+    given.clear_patch();
+    given.clear_edits();
+  }
   v1::RunRequest& request() { return *job.task.mutable_request(); }
 
   Job job;
   Tree tree;
   std::optional<LoadedFixture> fixture;
+  std::vector<std::string> from_project_file;
 };
 
 namespace {
@@ -56,32 +65,46 @@ v1::Engine DefaultEngine(const v1::RunRequest& request, const RequestDefaults& d
   return defaults.model.empty() ? v1::ENGINE_NONE : v1::ENGINE_MODEL;
 }
 
-v1::RunRequest WithDefaults(const v1::RunRequest& given, const RequestDefaults& defaults) {
-  v1::RunRequest request;
-  request.set_max_attempts(kDefaultMaxAttempts);
-  request.set_run_build_after_tests_pass(true);
-  request.set_runner(defaults.runner);
-  request.set_engine(DefaultEngine(given, defaults));
-  request.set_cache(true);
-  request.set_confirm(1);
-  request.MergeFrom(given);
-  if (request.engine() == v1::ENGINE_MODEL && request.model().empty())
-    request.set_model(defaults.model);
+v1::StartRunResponse Started(const std::string& id,
+                             const std::vector<std::string>& from_file = {}) {
+  v1::StartRunResponse response;
+  response.set_run_id(id);
+  response.mutable_from_project_file()->Assign(from_file.begin(), from_file.end());
+  return response;
+}
+
+// The request that gives the task again, from its source as that is now.
+v1::RunRequest RequestBehind(const Task& task) {
+  const v1::RunRequest& completed = task.request();
+  v1::RunRequest request = task.has_given() ? task.given() : completed;
+  *request.mutable_source() = completed.source();
+  *request.mutable_edits() = completed.edits();
+  request.clear_patch();
+  if (completed.has_patch() && completed.engine() != v1::ENGINE_REFERENCE) {
+    request.set_patch(completed.patch());
+  }
+  if (task.install_detected()) request.mutable_commands()->clear_install();
+  if (task.build_detected()) request.mutable_commands()->clear_build();
   return request;
 }
 
-// Takes the commands that the request leaves out from `known`.
-absl::Status CompleteCommands(Task& task, const v1::Commands& known, bool detected) {
-  v1::Commands& commands = *task.mutable_request()->mutable_commands();
-  task.set_install_detected(detected && !commands.has_install());
-  task.set_build_detected(detected && !commands.has_build());
-  if (!commands.has_install()) *commands.mutable_install() = known.install();
-  if (!commands.has_test()) *commands.mutable_test() = known.test();
-  if (!commands.has_build()) *commands.mutable_build() = known.build();
-  if (!commands.test().words().empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("no test command was found at the root of the source (", RecognisedKinds(),
-                   " projects are recognised); give one with --test, or as commands.test"));
+// A repository cannot know a server's limits, so its timeout is cut to them and not refused.
+void FitTimeout(v1::RunRequest& file, const Policy& policy, Task& task) {
+  if (!file.has_timeouts()) return;
+  const int asked = file.timeouts().test();
+  policy.ShortenTimeouts(*file.mutable_timeouts());
+  const v1::Timeouts& fitted = file.timeouts();
+  if (std::min({fitted.install(), fitted.test(), fitted.build()}) == asked) return;
+  absl::StrAppend(task.mutable_source_warning(), task.source_warning().empty() ? "" : " ",
+                  "The timeout in ", kProjectFileName,
+                  " is cut to this server's limits: ", fitted.install(), ", ", fitted.test(),
+                  " and ", fitted.build(), " seconds for the install, the tests and the build.");
+}
+
+// Any of these can make a fixture's own commands run something else.
+bool ShapesCommands(const v1::RunRequest& request) {
+  return !request.directory().empty() || !request.env().empty() || !request.toolchains().empty() ||
+         !request.as_of().empty() || !request.only().empty();
 }
 
 // The same words, or none.
@@ -91,13 +114,13 @@ bool RunsNothingElse(const v1::Argv& given, const v1::Argv& own) {
 
 absl::Status CompleteFromFixture(Task& task, const LoadedFixture& fixture) {
   const v1::Commands& own = fixture.fixture.default_commands();
-  RETURN_IF_ERROR(CompleteCommands(task, own, /*detected=*/false));
+  RETURN_IF_ERROR(CompleteFromCommands(task, fixture.tree, own));
   const v1::Commands& given = task.request().commands();
   const v1::Engine engine = task.request().engine();
-  task.set_trusted((engine == v1::ENGINE_REFERENCE || engine == v1::ENGINE_NONE) &&
-                   RunsNothingElse(given.install(), own.install()) &&
-                   RunsNothingElse(given.test(), own.test()) &&
-                   RunsNothingElse(given.build(), own.build()));
+  task.set_trusted(
+      (engine == v1::ENGINE_REFERENCE || engine == v1::ENGINE_NONE) &&
+      !ShapesCommands(task.request()) && RunsNothingElse(given.install(), own.install()) &&
+      RunsNothingElse(given.test(), own.test()) && RunsNothingElse(given.build(), own.build()));
   if (engine == v1::ENGINE_REFERENCE) {
     task.mutable_request()->set_patch(fixture.fix);
     task.set_reference_summary("The fixture's recorded reference fix: " + fixture.fix_summary);
@@ -107,20 +130,34 @@ absl::Status CompleteFromFixture(Task& task, const LoadedFixture& fixture) {
 
 }  // namespace
 
-absl::StatusOr<std::string> Intake::AcceptRun(const v1::StartRunRequest& request,
-                                              const Policy& policy,
-                                              const StillWanted& still_wanted) {
-  absl::StatusOr<std::string> id = Admit(request, policy, still_wanted);
+v1::RunRequest Intake::WithDefaults(const v1::RunRequest& given) const {
+  v1::RunRequest request;
+  request.set_max_attempts(kDefaultMaxAttempts);
+  request.set_run_build_after_tests_pass(true);
+  request.set_runner(defaults_.runner);
+  request.set_engine(DefaultEngine(given, defaults_));
+  request.set_cache(true);
+  request.set_confirm(1);
+  request.MergeFrom(given);
+  if (request.engine() == v1::ENGINE_MODEL && request.model().empty())
+    request.set_model(defaults_.model);
+  return request;
+}
+
+absl::StatusOr<v1::StartRunResponse> Intake::AcceptRun(const v1::StartRunRequest& request,
+                                                       const Policy& policy,
+                                                       const StillWanted& still_wanted) {
+  absl::StatusOr<v1::StartRunResponse> started = Admit(request, policy, still_wanted);
   // Whatever fails to go here goes with the next `fixrunner gc`.
   if (request.single_use_upload()) {
     store_.DeleteUpload(request.run().source().upload_id()).IgnoreError();
   }
-  RemoveUnusedTrees(id.ok() ? kSpareTrees : 0).IgnoreError();
-  return id;
+  RemoveUnusedTrees(started.ok() ? kSpareTrees : 0).IgnoreError();
+  return started;
 }
 
-absl::StatusOr<std::string> Intake::RepeatRun(const std::string& id, const Policy& policy,
-                                              const StillWanted& still_wanted) {
+absl::StatusOr<v1::StartRunResponse> Intake::RepeatRun(const std::string& id, const Policy& policy,
+                                                       const StillWanted& still_wanted) {
   ASSIGN_OR_RETURN(const Job job, store_.GetJob(id));
   if (job.run.has_evaluation()) {
     return absl::FailedPreconditionError("a run of an evaluation cannot be repeated by itself");
@@ -131,19 +168,16 @@ absl::StatusOr<std::string> Intake::RepeatRun(const std::string& id, const Polic
         "the run's upload is no longer stored, so its source must be sent again");
   }
   v1::StartRunRequest start;
-  v1::RunRequest& request = *start.mutable_run() = job.task.request();
-  if (!source.has_upload_id()) request.clear_revision();  // The source is read again.
-  if (job.task.install_detected()) request.mutable_commands()->clear_install();
-  if (job.task.build_detected()) request.mutable_commands()->clear_build();
-  if (request.engine() == v1::ENGINE_REFERENCE) request.clear_patch();
+  v1::RunRequest& request = *start.mutable_run() = RequestBehind(job.task);
   policy.ShortenTimeouts(*request.mutable_timeouts());
   return AcceptRun(start, policy, still_wanted);
 }
 
-absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, const Policy& policy,
-                                          const StillWanted& still_wanted) {
+absl::StatusOr<v1::StartRunResponse> Intake::Admit(const v1::StartRunRequest& request,
+                                                   const Policy& policy,
+                                                   const StillWanted& still_wanted) {
   RETURN_IF_ERROR(CheckFields(request));
-  Draft draft(WithDefaults(request.run(), defaults_));
+  Draft draft(WithDefaults(request.run()));
   Job& job = draft.job;
   job.run.set_id(NewUuid());
   const v1::Source& source = request.run().source();
@@ -151,10 +185,9 @@ absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, co
     draft.request().mutable_source()->mutable_git()->set_url(
         WithoutCredentials(source.git().url()));
   }
-  const Idempotency idempotency{request.idempotency_key(),
-                                Digest().Add(draft.request().SerializeAsString()).Hex()};
+  const Idempotency idempotency{request.idempotency_key(), DigestOf(draft.request())};
   ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.FindRepeated(idempotency));
-  if (earlier) return *earlier;
+  if (earlier) return Started(*earlier);
   RETURN_IF_ERROR(CheckAvailable(job));
 
   const absl::Status loaded = LoadSource(draft, source, policy, still_wanted);
@@ -163,39 +196,50 @@ absl::StatusOr<std::string> Intake::Admit(const v1::StartRunRequest& request, co
   if (is_missing) {
     RETURN_IF_ERROR(policy.Apply(draft.request()));
     job.task.set_source_problem(absl::StrCat("The source cannot be read: ", loaded.message()));
-    return store_.Enqueue(job, idempotency, policy.max_queued_runs);
+    ASSIGN_OR_RETURN(const std::string id,
+                     store_.Enqueue(job, idempotency, policy.max_queued_runs));
+    return Started(id, draft.from_project_file);
   }
 
   RETURN_IF_ERROR(Complete(draft, policy));
   RETURN_IF_ERROR(still_wanted());
   ASSIGN_OR_RETURN(const auto tree_id, PutPinned(draft.tree));
   job.task.set_tree_id(*tree_id);
-  return store_.Enqueue(job, idempotency, policy.max_queued_runs);
+  ASSIGN_OR_RETURN(const std::string id, store_.Enqueue(job, idempotency, policy.max_queued_runs));
+  return Started(id, draft.from_project_file);
 }
 
-absl::StatusOr<v1::RunRequest> Intake::Vet(const v1::RunRequest& request, const Policy& policy) {
-  Draft draft(WithDefaults(request, defaults_));
+absl::Status Intake::Vet(const v1::RunRequest& request, const Policy& policy,
+                         const JobExtras& extras) {
+  Draft draft(WithDefaults(request));
   RETURN_IF_ERROR(CheckAvailable(draft.job));
   if (!request.source().has_git()) {
     RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, {}));
-    RETURN_IF_ERROR(Complete(draft, policy));
+    RETURN_IF_ERROR(Complete(draft, policy, extras));
   } else if (WithoutCredentials(request.source().git().url()) != request.source().git().url()) {
     return absl::InvalidArgumentError(
         "the git URL has a login in it, which would be stored; use a git credential helper");
   }
-  RETURN_IF_ERROR(policy.Apply(draft.request()));
-  return draft.request();
+  return policy.Apply(draft.request());
 }
 
 absl::StatusOr<PreparedJob> Intake::Prepare(const v1::RunRequest& request, const Policy& policy,
-                                            const StillWanted& still_wanted) {
-  Draft draft(WithDefaults(request, defaults_));
+                                            const StillWanted& still_wanted,
+                                            const JobExtras& extras) {
+  Draft draft(WithDefaults(request));
   RETURN_IF_ERROR(CheckAvailable(draft.job));
   RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, still_wanted));
-  RETURN_IF_ERROR(Complete(draft, policy));
+  RETURN_IF_ERROR(Complete(draft, policy, extras));
   ASSIGN_OR_RETURN(auto tree_id, PutPinned(draft.tree));
   draft.job.task.set_tree_id(*tree_id);
   return PreparedJob{std::move(draft.job), std::move(tree_id)};
+}
+
+absl::StatusOr<Tree> Intake::ReadSource(const v1::Source& source, const Policy& policy,
+                                        const StillWanted& still_wanted) {
+  Draft draft{v1::RunRequest()};
+  RETURN_IF_ERROR(LoadSource(draft, source, policy, still_wanted));
+  return std::move(draft.tree);
 }
 
 absl::Status Intake::CheckAvailable(Job& job) {
@@ -215,15 +259,16 @@ absl::Status Intake::CheckAvailable(Job& job) {
   return absl::OkStatus();
 }
 
-absl::Status Intake::Complete(Draft& draft, const Policy& policy) {
+absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtras& extras) {
   Task& task = draft.job.task;
+  ASSIGN_OR_RETURN(v1::RunRequest file,
+                   extras.project_file ? *extras.project_file : ReadProjectFile(draft.tree));
+  FitTimeout(file, policy, task);
+  draft.from_project_file = ApplyProjectFile(file, draft.request());
   RETURN_IF_ERROR(policy.Apply(draft.request()));
   const bool test_is_given = task.request().commands().has_test();
-  RETURN_IF_ERROR(
-      draft.fixture
-          ? CompleteFromFixture(task, *draft.fixture)
-          : CompleteCommands(task, DetectCommands(draft.tree, task.request().commands().test()),
-                             true));
+  RETURN_IF_ERROR(draft.fixture ? CompleteFromFixture(task, *draft.fixture)
+                                : CompleteFromSource(task, draft.tree, extras.diffs));
   RETURN_IF_ERROR(policy.CheckPrograms(task.request(), test_is_given));
   RETURN_IF_ERROR(CheckPatchPaths(task.request(), draft.tree));
   return CheckExecutor(task, draft.tree);
@@ -287,7 +332,9 @@ absl::Status Intake::CheckExecutor(const Task& task, const Tree& tree) {
     }
     if (!runner.missing_programs().empty()) {
       return absl::FailedPreconditionError(
-          absl::StrCat("the program ", Quoted(program), " was not found on the executor's PATH"));
+          absl::StrCat("the program ", Quoted(program),
+                       " was not found on the executor's PATH. Install it there. ",
+                       HowToReplace(commands.install().words().empty() ? "test" : "install")));
     }
   }
   return absl::OkStatus();

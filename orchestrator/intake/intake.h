@@ -3,10 +3,13 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "fixrunner/v1/executor.pb.h"
+#include "fixrunner/v1/orchestrator.pb.h"
 #include "orchestrator/intake/policy.h"
 #include "orchestrator/sources/fixture_catalog.h"
 #include "orchestrator/store/run_store.h"
@@ -26,6 +29,14 @@ struct PreparedJob {
   Job job;
   // Its tree stays stored for as long as this lives.
   std::shared_ptr<const std::string> pin;
+};
+
+// What a prepared job is made with, besides its request.
+struct JobExtras {
+  // Hidden tests and known fixes, which say what project is meant.
+  std::vector<absl::string_view> diffs;
+  // In place of the source's own fixrunner.toml.
+  std::optional<v1::RunRequest> project_file;
 };
 
 // Turns requests into stored uploads and queued runs, or refuses them and leaves nothing behind.
@@ -49,16 +60,20 @@ class Intake {
 
   absl::StatusOr<v1::UploadSourceResponse> AcceptUpload(const UploadReader& read,
                                                         const Policy& policy);
-  // Gives the run's id.
-  absl::StatusOr<std::string> AcceptRun(const v1::StartRunRequest& request, const Policy& policy,
-                                        const StillWanted& still_wanted);
-  absl::StatusOr<std::string> RepeatRun(const std::string& id, const Policy& policy,
-                                        const StillWanted& still_wanted);
-  // Refuses what AcceptRun would, but fetches and stores nothing. Gives the request's defaults.
-  absl::StatusOr<v1::RunRequest> Vet(const v1::RunRequest& request, const Policy& policy);
+  absl::StatusOr<v1::StartRunResponse> AcceptRun(const v1::StartRunRequest& request,
+                                                 const Policy& policy,
+                                                 const StillWanted& still_wanted);
+  absl::StatusOr<v1::StartRunResponse> RepeatRun(const std::string& id, const Policy& policy,
+                                                 const StillWanted& still_wanted);
+  // With all that does not depend on its source's files filled in.
+  v1::RunRequest WithDefaults(const v1::RunRequest& given) const;
+  // Refuses what Prepare would, but fetches and stores nothing.
+  absl::Status Vet(const v1::RunRequest& request, const Policy& policy, const JobExtras& extras);
   // For a source that many runs will share.
   absl::StatusOr<PreparedJob> Prepare(const v1::RunRequest& request, const Policy& policy,
-                                      const StillWanted& still_wanted);
+                                      const StillWanted& still_wanted, const JobExtras& extras);
+  absl::StatusOr<Tree> ReadSource(const v1::Source& source, const Policy& policy,
+                                  const StillWanted& still_wanted);
   // Removes the stored trees that no upload, unfinished run or prepared job needs, but for the
   // `spare` newest. Gives their size.
   absl::StatusOr<int64_t> RemoveUnusedTrees(size_t spare = 0);
@@ -66,13 +81,14 @@ class Intake {
  private:
   struct Draft;
 
-  absl::StatusOr<std::string> Admit(const v1::StartRunRequest& request, const Policy& policy,
-                                    const StillWanted& still_wanted);
+  absl::StatusOr<v1::StartRunResponse> Admit(const v1::StartRunRequest& request,
+                                             const Policy& policy, const StillWanted& still_wanted);
   absl::Status LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
                           const StillWanted& still_wanted);
   absl::Status CheckAvailable(Job& job);
-  // Fills in the commands and timeouts of a draft whose source is loaded, and checks them.
-  absl::Status Complete(Draft& draft, const Policy& policy);
+  // Fills in what the settings file and detection give a draft whose source is loaded, and checks
+  // it.
+  absl::Status Complete(Draft& draft, const Policy& policy, const JobExtras& extras = {});
   absl::Status CheckExecutor(const Task& task, const Tree& tree);
   // Stores the tree, and gives its id. It is not removed for as long as the result lives.
   absl::StatusOr<std::shared_ptr<const std::string>> PutPinned(const Tree& tree);

@@ -47,6 +47,11 @@ Policy Policy::ForNetwork(const Settings& settings) {
 
 absl::Status Policy::CheckPrograms(const v1::RunRequest& request, bool test_is_given) const {
   if (is_owner) return absl::OkStatus();
+  for (const auto& [name, value] : request.env()) {
+    if (name != "PATH" && !name.starts_with("LD_")) continue;
+    return Invalid("env may not set ", name,
+                   " here, since ALLOWED_COMMANDS decides what a command starts");
+  }
   const v1::Commands& commands = request.commands();
   for (const v1::Argv* argv :
        {&commands.install(), &commands.test(), &commands.build(), &request.agent()}) {
@@ -62,9 +67,10 @@ absl::Status Policy::CheckPrograms(const v1::RunRequest& request, bool test_is_g
 
 void Policy::ShortenTimeouts(v1::Timeouts& timeouts) const {
   if (is_owner) return;
-  timeouts.set_install(std::min(timeouts.install(), default_timeouts.install()));
-  timeouts.set_test(std::min(timeouts.test(), default_timeouts.test()));
-  timeouts.set_build(std::min(timeouts.build(), default_timeouts.build()));
+  if (timeouts.install() > default_timeouts.install())
+    timeouts.set_install(default_timeouts.install());
+  if (timeouts.test() > default_timeouts.test()) timeouts.set_test(default_timeouts.test());
+  if (timeouts.build() > default_timeouts.build()) timeouts.set_build(default_timeouts.build());
 }
 
 absl::Status Policy::Apply(v1::RunRequest& request) const {

@@ -16,7 +16,7 @@ struct Policy {
   static Policy ForOwner();
   static Policy ForNetwork(const Settings& settings);
 
-  // INVALID_ARGUMENT names the first program that is not allowed.
+  // INVALID_ARGUMENT names the first program that is not allowed, or a variable that swaps it.
   absl::Status CheckPrograms(const v1::RunRequest& request, bool test_is_given = true) const;
   // Checks the programs, and fills in the timeouts that are unset. INVALID_ARGUMENT: a program is
   // not allowed, or a timeout is longer than this listener allows.

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "api/rules/run_request.h"
 #include "common/ids.h"
 #include "orchestrator/verdict/wording.h"
 
@@ -47,12 +48,22 @@ absl::StatusOr<TestOutcome> TestOnce(const PreparedTree& tree, SharedTests& shar
 std::shared_ptr<SharedTests> BaselineCache::For(const Job& job) {
   if (!job.run.has_evaluation()) return std::make_shared<SharedTests>();
   const Task& task = job.task;
+  const v1::RunRequest& request = task.request();
+  v1::RunRequest shaping;
+  *shaping.mutable_commands() = request.commands();
+  *shaping.mutable_timeouts() = request.timeouts();
+  *shaping.mutable_env() = request.env();
+  *shaping.mutable_toolchains() = request.toolchains();
+  *shaping.mutable_only() = request.only();
+  *shaping.mutable_revision() = request.revision();
+  shaping.set_directory(request.directory());
+  shaping.set_as_of(request.as_of());
+  shaping.set_junit(request.junit());
   const std::string key = Digest()
                               .Add(job.run.evaluation().eval_id())
                               .Add(task.tree_id())
-                              .Add(task.request().commands().SerializeAsString())
+                              .Add(DigestOf(shaping))
                               .Add(task.install_detected() ? "detected" : "given")
-                              .Add(task.request().junit())
                               .Add(task.test_patch())
                               .Hex();
   const std::lock_guard lock(mutex_);
@@ -85,6 +96,12 @@ absl::StatusOr<Installation> InstallSource(Steps& steps, Journal& journal) {
                    journal.Follow(*steps.Install(project.tree), attempt));
   *attempt.mutable_command() = *installation.command;
   attempt.set_cached(installation.cached);
+  const std::string& as_of = steps.task().request().as_of();
+  if (!as_of.empty() && !installation.is_dated) {
+    RETURN_IF_ERROR(
+        journal.Warn("The dependencies are not those of " + as_of +
+                     ": this install command cannot keep to a date, and no lockfile decides."));
+  }
   if (installation.precompile) {
     RETURN_IF_ERROR(
         journal.AddCheck(attempt, v1::Check::KIND_PRECOMPILE, *installation.precompile));

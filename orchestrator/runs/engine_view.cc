@@ -18,6 +18,7 @@ v1::RunRequest VisiblePartOf(const v1::RunRequest& request) {
   *visible.mutable_commands() = request.commands();
   *visible.mutable_timeouts() = request.timeouts();
   visible.set_run_build_after_tests_pass(request.run_build_after_tests_pass());
+  visible.set_directory(request.directory());
   visible.set_engine(request.engine());
   visible.set_model(request.model());
   *visible.mutable_agent() = request.agent();

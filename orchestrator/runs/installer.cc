@@ -7,6 +7,7 @@
 #include "common/ids.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/runs/setup_failure.h"
 #include "orchestrator/runs/watch_modes.h"
 #include "orchestrator/trees/git_repository.h"
 #include "orchestrator/verdict/judge.h"
@@ -47,6 +48,7 @@ std::string InstallKey(const InstallPlan& plan, const v1::Argv& argv, const Tree
   Digest key;
   key.Add(plan.inputs == tree ? "committed " + revision.tag() : "");
   key.Add("install").Add(TreeId(plan.inputs)).Add(argv.SerializeAsString());
+  if (!plan.directory.empty()) key.Add(plan.directory);
   const InstallSetup& setup = plan.setup;
   key.Add(TreeId(WithChange({}, setup.home_files)));
   for (const std::string& word : setup.wrapper) key.Add(word);
@@ -99,6 +101,7 @@ class Installer {
                               .command = installed.command,
                               .cached = installed.cached,
                               .touched = installed.touched};
+    installation.is_dated = plan_.pinned || plan_.setup.dated;
     if (installed.command && !Succeeded(installed.command->exit())) return installation;
 
     if (WatchesUnlessInCi(tree_, order_.run.commands().test())) {
@@ -165,6 +168,8 @@ class Installer {
     v1::CommandResult result;
     for (const Words& words : commands) {
       Command command{.timeout_seconds = order_.timeout_seconds, .install_network = true};
+      command.directory =
+          &words == &commands[setup.before.size()] ? plan_.directory : plan_.setup_directory;
       command.argv.mutable_words()->Assign(words.begin(), words.end());
       ASSIGN_OR_RETURN(v1::CommandResult next, workspace.Run(command, log));
       if (result.has_started_at()) *next.mutable_started_at() = result.started_at();
@@ -201,8 +206,10 @@ class Installer {
     if (!plan_.precompile.words().empty()) {
       CommandLog log(order_.log_cap);
       workspace.SetEnvironment(plan_.setup.environment);
-      ASSIGN_OR_RETURN(layer.command,
-                       workspace.Run({plan_.precompile, {}, order_.timeout_seconds}, log));
+      ASSIGN_OR_RETURN(layer.command, workspace.Run({.argv = plan_.precompile,
+                                                     .timeout_seconds = order_.timeout_seconds,
+                                                     .directory = order_.run.directory()},
+                                                    log));
     }
     // Code that does not compile is an ordinary bug, but a command that was cut short left half.
     const bool ran_out = layer.command && layer.command->exit().outcome() != v1::OUTCOME_EXITED;
@@ -229,13 +236,8 @@ class Installer {
 }  // namespace
 
 std::string Installation::DescribeFailure() const {
-  const v1::Exit& exit = command->exit();
-  std::string text = absl::StrCat("install command ", DescribeExit(exit), ".");
-  if (!exit.refused_hosts().empty()) {
-    absl::StrAppend(&text, " It was kept from reaching ", absl::StrJoin(exit.refused_hosts(), ", "),
-                    "; INSTALL_ALLOWED_HOSTS decides that.");
-  }
-  return text;
+  return absl::StrCat("install command ", DescribeExit(command->exit()), ".",
+                      ExplainFailure(*command).Text());
 }
 
 std::string FirstSnapshotKey(const Tree& tree, const std::string& committed_id,

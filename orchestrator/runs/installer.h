@@ -28,7 +28,7 @@ struct InstallOrder {
 
 struct Installation {
   bool failed() const { return snapshot.id().empty(); }
-  // Such as "install command exited with code 1.", to follow an article.
+  // Such as "install command exited with code 1. Cause: ...", to follow an article.
   std::string DescribeFailure() const;
 
   // The installed dependencies, the whole source and its git repository.
@@ -41,6 +41,8 @@ struct Installation {
   // Of an install that builds from the sources: see Workspace::ListTouched.
   std::set<std::string> touched;
   std::optional<v1::CommandResult> precompile;
+  // A lockfile decides what is installed, or the install keeps to the request's `as_of`.
+  bool is_dated = false;
 };
 
 // The key that Install looks for first.

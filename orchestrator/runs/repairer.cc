@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/strings/str_cat.h"
+#include "api/rules/run_request.h"
+#include "orchestrator/runs/setup_failure.h"
 #include "orchestrator/runs/toolchain_choice.h"
 #include "orchestrator/verdict/wording.h"
 
@@ -17,9 +19,14 @@ absl::StatusOr<Conclusion> Repairer::Conclude(const Job& job, const HiddenTests&
   }
   ASSIGN_OR_RETURN(Installation installation, InstallSource(steps, journal));
   if (installation.failed()) {
-    return Conclusion{v1::VERDICT_INSTALL_FAILED,
-                      absl::StrCat("The ", installation.DescribeFailure(),
-                                   TimeoutAdvice("install", installation.command->exit()))};
+    std::string message = "The " + installation.DescribeFailure();
+    const std::string more_time = TimeoutAdvice("install", installation.command->exit());
+    message += more_time;
+    if (job.task.install_detected() && more_time.empty() &&
+        ExplainFailure(*installation.command).advice.empty()) {
+      absl::StrAppend(&message, " The command was detected. ", HowToReplace("install"));
+    }
+    return Conclusion{v1::VERDICT_INSTALL_FAILED, message};
   }
   ASSIGN_OR_RETURN(const auto baseline, TestBaseline(std::move(installation), hidden,
                                                      *baselines_.For(job), steps, journal));

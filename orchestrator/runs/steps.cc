@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "api/rules/run_request.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/verdict/wording.h"
@@ -13,7 +14,8 @@ absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool pa
                          exit.outcome() == v1::OUTCOME_PROCESS_LIMIT ||
                          exit.outcome() == v1::OUTCOME_DISK_LIMIT;
   if (exit.outcome() != v1::OUTCOME_NOT_STARTED && (!hit_limit || patched)) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat("The ", step, " command ", DescribeExit(exit)));
+  return absl::FailedPreconditionError(absl::StrCat("The ", step, " command ", DescribeExit(exit),
+                                                    hit_limit ? "" : ". " + HowToReplace(step)));
 }
 
 Steps::Steps(const Task& task, const Tree& source, const Tree& committed,
@@ -24,6 +26,7 @@ Steps::Steps(const Task& task, const Tree& source, const Tree& committed,
           source, task.request().commands(),
           std::string(absl::StripSuffix(absl::StripPrefix(task.request().junit(), "./"), "/"))},
       committed_(committed),
+      view_(project_, LayoutOf(source, task.request().directory()).root),
       settings_(settings),
       workspaces_(workspaces),
       install_locks_(install_locks),
@@ -45,7 +48,10 @@ StepPtr<Installation> Steps::Install(Tree tree) {
   if (task_.install_detected() && !argv.words().empty()) {
     // A patched manifest may have outgrown its lockfile. The program stays the one that was
     // allowed.
-    const v1::Argv again = DetectCommands(tree, project_.commands.test()).install();
+    const auto& test = project_.commands.test().words();
+    const v1::Argv again =
+        DetectProject(tree, task_.request().directory(), {.test = {test.begin(), test.end()}})
+            .commands.install();
     if (!again.words().empty() && again.words(0) == argv.words(0)) argv = again;
   }
   const InstallOrder order{.argv = argv,
@@ -64,7 +70,9 @@ StepPtr<Installation> Steps::Install(Tree tree) {
 }
 
 TestSelection Steps::RequestedTests() const {
-  return SelectionOf(project_.tree, task_.request().only());
+  auto names = task_.request().only();
+  for (std::string& name : names) name = view_.NameOfTests(name, task_.request().directory());
+  return SelectionOf(project_.tree, names);
 }
 
 StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep,
@@ -75,8 +83,10 @@ StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep,
           CommandLog& log, std::stop_token stop) -> absl::StatusOr<TestOutcome> {
         ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
         workspace.NameInRun();
-        const Command command{project_.commands.test(), {}, task_.request().timeouts().test()};
-        ASSIGN_OR_RETURN(TestOutcome outcome, ExecuteTests(workspace, project_, command, selection,
+        const Command command{.argv = project_.commands.test(),
+                              .timeout_seconds = task_.request().timeouts().test(),
+                              .directory = task_.request().directory()};
+        ASSIGN_OR_RETURN(TestOutcome outcome, ExecuteTests(workspace, view_, command, selection,
                                                            tree.report_source, log));
         if (may_keep && (settings_.keep_workspaces ||
                          (settings_.keep_sandboxes && workspace.info().has_sandbox()))) {
@@ -88,12 +98,15 @@ StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep,
 }
 
 StepPtr<v1::CommandResult> Steps::Build(PreparedTree tree) {
-  return Start<v1::CommandResult>([this, tree = std::move(tree)](
-                                      CommandLog& log,
-                                      std::stop_token stop) -> absl::StatusOr<v1::CommandResult> {
-    ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
-    return workspace.Run({project_.commands.build(), {}, task_.request().timeouts().build()}, log);
-  });
+  return Start<v1::CommandResult>(
+      [this, tree = std::move(tree)](CommandLog& log,
+                                     std::stop_token stop) -> absl::StatusOr<v1::CommandResult> {
+        ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
+        return workspace.Run({.argv = project_.commands.build(),
+                              .timeout_seconds = task_.request().timeouts().build(),
+                              .directory = task_.request().directory()},
+                             log);
+      });
 }
 
 }  // namespace fixrunner::orchestrator

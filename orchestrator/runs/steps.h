@@ -42,6 +42,8 @@ class Steps {
 
   const Task& task() const { return task_; }
   const Project& project() const { return project_; }
+  // The project as its ecosystem sees it.
+  const FolderView& view() const { return view_; }
   const std::stop_token& stop() const { return stop_; }
   bool HasBuild() const;
   // What the request's `only` asks for.
@@ -71,6 +73,7 @@ class Steps {
   const Task& task_;
   const Project project_;
   const Tree& committed_;
+  const FolderView view_;
   const RunSettings& settings_;
   WorkspaceFactory& workspaces_;
   KeyLocks& install_locks_;

@@ -8,6 +8,7 @@
 #include "common/status.h"
 #include "orchestrator/ecosystems/narrowing.h"
 #include "orchestrator/ecosystems/report_collector.h"
+#include "orchestrator/ecosystems/source_text.h"
 #include "orchestrator/verdict/causes.h"
 
 namespace fixrunner::orchestrator {
@@ -30,14 +31,17 @@ Change RemovalOfOldReports(const Project& project) {
 
 // Only what the command itself wrote, so that no report of the repository, of its install or of a
 // patch counts.
-absl::StatusOr<Tree> ReadWrittenReports(Workspace& workspace, const Project& project,
+absl::StatusOr<Tree> ReadWrittenReports(Workspace& workspace, const FolderView& view,
                                         const std::set<std::string>& touched) {
+  const Project& project = view.project();
   const std::vector<const Framework*> frameworks = FrameworksOf(project);
   std::set<absl::string_view> paths;
   std::set<std::string> places;
   for (const std::string& path : touched) {
-    const auto reads = [&](const Framework* one) { return one->IsReport(project, path); };
-    if (std::ranges::none_of(frameworks, reads)) continue;
+    const Project& project = view.project();
+    const std::optional<absl::string_view> inner = PathUnder(view.folder(), path);
+    const auto reads = [&](const Framework* one) { return one->IsReport(project, *inner); };
+    if (!inner || std::ranges::none_of(frameworks, reads)) continue;
     paths.insert(path);
     places.insert(path.substr(0, path.rfind('/')));
   }
@@ -50,11 +54,12 @@ absl::StatusOr<Tree> ReadWrittenReports(Workspace& workspace, const Project& pro
     }
     if (room <= 0) return absl::OutOfRangeError("the reports are too large");
   }
-  return written;
+  return SeenFrom(view.folder(), written);
 }
 
-absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project& project,
+absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const FolderView& view,
                                             const std::set<std::string>& touched) {
+  const Project& project = view.project();
   constexpr absl::string_view kFolder = "reports";
   ReportFiles files;
   ASSIGN_OR_RETURN(const Tree reports,
@@ -63,9 +68,12 @@ absl::StatusOr<ReportFiles> ReadReportFiles(Workspace& workspace, const Project&
     if (path != kFolder) files.reports.emplace(path.substr(kFolder.size() + 1), file);
   }
   if (!project.junit.empty()) {
-    ASSIGN_OR_RETURN(files.junit, workspace.Read(v1::AREA_REPO, project.junit, kMaxReportBytes));
+    ASSIGN_OR_RETURN(
+        files.junit,
+        workspace.Read(v1::AREA_REPO, PathIn(view.folder(), project.junit), kMaxReportBytes));
+    files.junit = SeenFrom(view.folder(), files.junit);
   }
-  ASSIGN_OR_RETURN(files.written, ReadWrittenReports(workspace, project, touched));
+  ASSIGN_OR_RETURN(files.written, ReadWrittenReports(workspace, view, touched));
   return files;
 }
 
@@ -114,22 +122,27 @@ TestSelection SelectionOf(const Tree& tree,
   return selection;
 }
 
-absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
+absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const FolderView& view,
                                          Command command, TestSelection selection,
                                          std::optional<ReportSource> source, CommandLog& log) {
+  const Project& project = view.project();
   auto& words = *command.argv.mutable_words();
   ReportCollector collector(project,
-                            {.repo_path = workspace.info().repo_path(),
+                            {.repo_path = PathIn(workspace.info().repo_path(), view.folder()),
                              .scratch_path = workspace.info().scratch_path(),
                              .environment = workspace.environment(),
-                             .selection = std::move(selection),
+                             .selection = view.Inward(std::move(selection)),
                              .argv = {words.begin(), words.end()},
                              .has_moved = workspace.info().isolation() == v1::ISOLATION_NONE});
-  words.Assign(collector.probe().argv.begin(), collector.probe().argv.end());
+  // Arguments that select tests name them from the view's folder, and would mislead anywhere else.
+  if (command.directory == view.folder() || collector.probe().selection.empty()) {
+    words.Assign(collector.probe().argv.begin(), collector.probe().argv.end());
+  }
   command.environment = collector.probe().environment;
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_SCRATCH, collector.probe().files));
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_HOME, collector.probe().home_files));
-  RETURN_IF_ERROR(workspace.Upload(v1::AREA_REPO, RemovalOfOldReports(project)));
+  RETURN_IF_ERROR(
+      workspace.Upload(v1::AREA_REPO, PlacedIn(view.folder(), RemovalOfOldReports(project))));
 
   TestOutcome outcome;
   ASSIGN_OR_RETURN(
@@ -137,9 +150,9 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
       workspace.Run(command, log, std::bind_front(&ReportCollector::OnOutput, &collector)));
   outcome.run.exit = outcome.command.exit();
   ASSIGN_OR_RETURN(outcome.touched, workspace.ListTouched());
-  ASSIGN_OR_RETURN(outcome.rewritten, ReadRewritten(workspace, project.tree, outcome.touched));
+  ASSIGN_OR_RETURN(outcome.rewritten, ReadRewritten(workspace, view.source(), outcome.touched));
 
-  const absl::StatusOr<ReportFiles> files = ReadReportFiles(workspace, project, outcome.touched);
+  const absl::StatusOr<ReportFiles> files = ReadReportFiles(workspace, view, outcome.touched);
   if (absl::IsOutOfRange(files.status())) {
     outcome.run.report.expected = true;  // Too large to read, so it proves nothing.
     return outcome;
@@ -148,6 +161,7 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& pr
   ReportCollector::Collected collected = collector.Finish(*files, source);
   outcome.run.report = std::move(collected.report);
   Narrow(project, collector.probe().selection, outcome.run.report);
+  view.MoveOutward(outcome.run.report);
   ReadOutput(outcome.command, outcome.run);
   outcome.source = collected.source;
   return outcome;

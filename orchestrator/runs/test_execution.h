@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "orchestrator/ecosystems/framework.h"
+#include "orchestrator/ecosystems/folder_view.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/workspaces/workspace.h"
 
@@ -27,7 +27,7 @@ TestSelection SelectionOf(const Tree& tree,
 
 // Runs the test command so that its frameworks report, and reads what they leave. With `source`,
 // results from anywhere else are ignored. So are those of tests outside the selection.
-absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const Project& project,
+absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const FolderView& view,
                                          Command command, TestSelection selection,
                                          std::optional<ReportSource> source, CommandLog& log);
 

@@ -2,42 +2,17 @@
 
 #include <map>
 
-#include "absl/strings/str_cat.h"
 #include "api/rules/toolchain_names.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/ecosystems/pin_files.h"
-#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
-// The files of `directory`, with the pins of the folders above, as version managers find them.
-Tree WithPinsFromAbove(const Tree& tree, absl::string_view directory) {
-  Tree files;
-  const std::string start = absl::StrCat(directory, "/");
-  for (auto file = tree.lower_bound(start); file != tree.end() && file->first.starts_with(start);
-       ++file) {
-    files.emplace_hint(files.end(), file->first.substr(start.size()), file->second);
-  }
-  while (!directory.empty()) {
-    directory = FolderOf(directory);
-    for (const char* name :
-         {".python-version", ".nvmrc", ".node-version", ".go-version", ".java-version", ".sdkmanrc",
-          ".tool-versions", "mise.toml", ".mise.toml", "rust-toolchain", "rust-toolchain.toml"}) {
-      if (const File* pin = FindFile(tree, PathIn(directory, name))) files.emplace(name, *pin);
-    }
-  }
-  return files;
-}
-
 std::vector<v1::ToolchainNeed> NeedsOfRepository(const Tree& tree, const v1::RunRequest& run) {
   const v1::Commands& commands = run.commands();
-  std::vector<v1::ToolchainNeed> needs;
-  for (const Ecosystem& ecosystem : Ecosystems()) {
-    if (ecosystem.toolchains == nullptr) continue;
-    std::ranges::move(ecosystem.toolchains(tree, commands), std::back_inserter(needs));
-  }
+  std::vector<v1::ToolchainNeed> needs = DetectToolchains(tree, run);
   // The install may bring a later command's program, and what runs before it even the first's.
   bool is_first = true;
   for (const v1::Argv* command : {&commands.install(), &commands.test(), &commands.build()}) {
@@ -66,9 +41,7 @@ v1::ChooseToolchainsRequest ToolchainsNeeded(const Task& task, const Tree& tree)
         name, {version == "system" ? "" : version, is_from_file ? "fixrunner.toml" : "--toolchain"},
         /*optional=*/false);
   }
-  for (const v1::ToolchainNeed& need :
-       run.directory().empty() ? NeedsOfRepository(tree, run)
-                               : NeedsOfRepository(WithPinsFromAbove(tree, run.directory()), run)) {
+  for (const v1::ToolchainNeed& need : NeedsOfRepository(tree, run)) {
     if (!run.toolchains().contains(need.name())) *request.add_needs() = need;
   }
   return request;

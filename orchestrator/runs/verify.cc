@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 #include "orchestrator/ecosystems/glob.h"
 #include "orchestrator/runs/checks/checks.h"
 #include "orchestrator/runs/engine_view.h"
+#include "orchestrator/runs/setup_failure.h"
 #include "orchestrator/verdict/causes.h"
 #include "orchestrator/verdict/wording.h"
 
@@ -46,6 +48,20 @@ std::string NetworkErrorBehind(const Conclusion& conclusion, const TestReport& r
                                      : text);
 }
 
+// For tests that did not start, or whose files did not load. It does not repeat the message.
+std::string EnvironmentAdvice(const Conclusion& conclusion, const TestReport& report,
+                              const v1::CommandResult& command) {
+  const bool any_passes =
+      std::ranges::count(report.tests, v1::TestResult::STATUS_PASSED, &v1::TestResult::status) > 0;
+  if (conclusion.verdict != v1::VERDICT_NOT_FIXED || (any_passes && report.failed_groups.empty())) {
+    return "";
+  }
+  std::optional<SetUpFailure> fault = FindEnvironmentFault(command);
+  if (!fault) return "";
+  if (absl::StrContains(conclusion.message, GistOf(fault->cause))) fault->cause.clear();
+  return fault->Text();
+}
+
 // Adds what is meant for users alone, so call it once the feedback has been made.
 Standing WithAdvice(Standing standing, const TestReport& report, const v1::CommandResult& command) {
   const v1::Verdict verdict = standing.conclusion.verdict;
@@ -55,6 +71,7 @@ Standing WithAdvice(Standing standing, const TestReport& report, const v1::Comma
                                                : verdict == v1::VERDICT_INSTALL_FAILED ? "install"
                                                                                        : "test",
                                                command.exit());
+  standing.conclusion.message += EnvironmentAdvice(standing.conclusion, report, command);
   return standing;
 }
 

@@ -54,9 +54,8 @@ class OrchestratorService final : public v1::Orchestrator::Service {
   grpc::Status StartRun(ServerContext* context, const v1::StartRunRequest* request,
                         v1::StartRunResponse* response) override {
     return Serve(context, [&]() -> absl::Status {
-      ASSIGN_OR_RETURN(
-          *response->mutable_run_id(),
-          backend_.intake.AcceptRun(*request, policy_, [&] { return CheckConnected(*context); }));
+      ASSIGN_OR_RETURN(*response, backend_.intake.AcceptRun(
+                                      *request, policy_, [&] { return CheckConnected(*context); }));
       backend_.queue.Wake();
       return absl::OkStatus();
     });
@@ -65,9 +64,8 @@ class OrchestratorService final : public v1::Orchestrator::Service {
   grpc::Status RepeatRun(ServerContext* context, const v1::RepeatRunRequest* request,
                          v1::StartRunResponse* response) override {
     return ServeRun(context, request->run_id(), [&](const std::string& id) -> absl::Status {
-      ASSIGN_OR_RETURN(*response->mutable_run_id(), backend_.intake.RepeatRun(id, policy_, [&] {
-        return CheckConnected(*context);
-      }));
+      ASSIGN_OR_RETURN(*response, backend_.intake.RepeatRun(
+                                      id, policy_, [&] { return CheckConnected(*context); }));
       backend_.queue.Wake();
       return absl::OkStatus();
     });

@@ -10,6 +10,7 @@ namespace fixrunner::orchestrator {
 GrpcServices::value_type MakeOrchestratorService(const Backend& backend, const Policy& policy);
 GrpcServices::value_type MakeChatService(const Backend& backend, const Policy& policy);
 GrpcServices::value_type MakeEvaluationsService(const Backend& backend, const Policy& policy);
+GrpcServices::value_type MakeProjectsService(const Backend& backend, const Policy& policy);
 GrpcServices::value_type MakeOperationsService(const Backend& backend, const Policy& policy);
 
 }  // namespace fixrunner::orchestrator

@@ -22,7 +22,8 @@ def test_a_built_in_fixture_runs_by_plain_spawn_and_says_so(refused):
 
 def test_anything_else_is_refused_with_the_remedy(refused, project):
     fixture = ["--fixture", "markdown-parser-bug"]
-    for source in [[project], [*fixture, "--patch", "-"], [*fixture, "--test", "node evil.js"]]:
+    changes = [["--patch", "-"], ["--test", "node evil.js"], ["--env", "NODE_OPTIONS=-r x"]]
+    for source in [[project], *([*fixture, *flags] for flags in changes)]:
         result = refused.run("fix", *source, stdin=SUM_FIX)
         assert result.returncode == 2
         assert "Permission denied" in result.stderr

@@ -170,6 +170,8 @@ const RegisterEcosystem kCmake({
     .extensions = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"},
     .import_keywords = {"include"},
     .dependency_paths = {"/_deps/"},
+    .manifests = {"CMakeLists.txt"},
+    .test_definition = R"((?m)^[ \t]*(\w*TEST(_F|_P|_CASE\w*)?|SCENARIO)\()",
 });
 
 }  // namespace

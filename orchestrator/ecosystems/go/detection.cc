@@ -109,8 +109,11 @@ const RegisterEcosystem kGo({
     .toolchains = GoToolchains,
     .detection_order = 20,
     .listing_order = 30,
+    .extensions = {".go"},
     .import_keywords = {"import"},
     .dependency_paths = {"/pkg/mod/"},
+    .manifests = {"go.mod", "go.work"},
+    .test_definition = R"((?m)^func Test)",
 });
 
 }  // namespace

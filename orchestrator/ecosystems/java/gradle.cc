@@ -52,6 +52,8 @@ const RegisterEcosystem kGradle({
     .extensions = {".java", ".kt"},
     .import_keywords = {"import"},
     .dependency_paths = {"/.gradle/"},
+    .manifests = {"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"},
+    .test_definition = R"(@(Parameterized)?Test\b)",
 });
 
 }  // namespace

@@ -79,6 +79,8 @@ const RegisterEcosystem kMaven({
     .extensions = {".java", ".kt"},
     .import_keywords = {"import"},
     .dependency_paths = {"/.m2/"},
+    .manifests = {"pom.xml"},
+    .test_definition = R"(@(Parameterized)?Test\b)",
 });
 
 }  // namespace

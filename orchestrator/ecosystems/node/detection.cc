@@ -188,6 +188,8 @@ const RegisterEcosystem kNode({
     .import_keywords = {"import", "require", "from"},
     .entry_modules = {"index"},
     .dependency_paths = {"node_modules/"},
+    .manifests = {"package.json"},
+    .test_definition = R"((?m)^[ \t]*(t\.|tap\.)?(it|test)(\.\w+)*\()",
 });
 
 }  // namespace

@@ -28,9 +28,13 @@ const RegisterEcosystem kPython({
     .listing_order = 20,
     .test_settings = {"pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini",
                       "pytest.toml", "conftest.py", "noxfile.py"},
+    .extensions = {".py"},
     .import_keywords = {"import", "from"},
     .entry_modules = {"__init__"},
     .dependency_paths = {"site-packages/"},
+    .manifests = {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile",
+                  "tox.ini", "pytest.ini"},
+    .test_definition = R"((?m)^[ \t]*(async +)?def +test)",
 });
 
 }  // namespace

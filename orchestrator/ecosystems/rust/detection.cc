@@ -100,9 +100,12 @@ const RegisterEcosystem kRust({
     .toolchains = RustToolchains,
     .detection_order = 40,
     .listing_order = 40,
+    .extensions = {".rs"},
     .import_keywords = {"use"},
     .entry_modules = {"mod"},
     .dependency_paths = {"/.cargo/"},
+    .manifests = {"Cargo.toml"},
+    .test_definition = R"(#\[(\w+::)*test\b)",
 });
 
 }  // namespace

@@ -111,7 +111,7 @@ class Confirmer {
 
   absl::Status AddControlledRound() {
     const std::vector<const v1::TestResult*> tests = TestsToControl(seen_, judgement_.evidence);
-    const PlantedControls planted = PlantControls(state_.steps.project(), state_.change, tests);
+    const PlantedControls planted = PlantControls(state_.steps.view(), state_.change, tests);
     ASSIGN_OR_RETURN(Round round, RunRound(state_, planted, state_.steps.RequestedTests()));
     const auto shown = WeighControls(planted.names, round.baseline.run, round.candidate.run);
     const TestRun& candidate = round.candidate.run;

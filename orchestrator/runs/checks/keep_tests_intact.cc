@@ -34,8 +34,10 @@ bool AreTestOutput(const std::vector<std::string>& paths, const Verification& st
     };
     return state.tests->rewritten.contains(path) &&
            !state.prepared.installation->touched.contains(path) && !test_files.contains(path) &&
-           !named_by_user.Matches(path) && std::ranges::none_of(state.change, newly_names_it) &&
-           LooksLikeTestOutput(path, sources);
+           !named_by_user.Matches(path) &&
+           !named_by_user.Matches(
+               PathUnder(state.steps.task().request().directory(), path).value_or(path)) &&
+           std::ranges::none_of(state.change, newly_names_it) && LooksLikeTestOutput(path, sources);
   });
 }
 

@@ -14,7 +14,8 @@ absl::Status Reinstall(Verification& state) {
   const v1::Argv& install = state.steps.project().commands.install();
   if (install.words().empty()) return absl::OkStatus();
   Tree patched = WithChange(source, state.change);
-  if (!MustRepeatInstall(source, patched, install)) return absl::OkStatus();
+  if (!MustRepeatInstall(source, patched, install, state.steps.task().request().directory()))
+    return absl::OkStatus();
 
   ASSIGN_OR_RETURN(Installation installation, state.steps.Install(std::move(patched))->Take());
   state.command = *installation.command;

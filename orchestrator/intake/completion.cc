@@ -1,0 +1,114 @@
+#include "orchestrator/intake/completion.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "api/rules/run_request.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/ecosystems/folder_view.h"
+#include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/patches/file_diff.h"
+#include "orchestrator/trees/tree_paths.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+// A diff that cannot be read names nothing. Applying it says what is wrong.
+Words PathsNamedBy(absl::string_view diff) {
+  Words paths;
+  const absl::StatusOr<ParsedDiff> parsed = ParseDiff(diff);
+  if (!parsed.ok()) return paths;
+  for (const FileDiff& file : parsed->files) {
+    paths.push_back(file.new_name.empty() ? file.old_name : file.new_name);
+  }
+  return paths;
+}
+
+Clues CluesOf(const v1::RunRequest& request, const std::vector<absl::string_view>& diffs) {
+  const auto& test = request.commands().test().words();
+  Clues clues{.test = {test.begin(), test.end()}};
+  for (const auto* names : {&request.only(), &request.targets()}) {
+    for (const std::string& name : *names) {
+      const std::string path = TidyPath(name);
+      clues.named_tests.emplace_back(PathUnder(request.directory(), path).value_or(path));
+    }
+  }
+  for (const absl::string_view diff : diffs) clues.changes.push_back(PathsNamedBy(diff));
+  Words& offered = clues.changes.emplace_back(PathsNamedBy(request.patch()));
+  for (const v1::Edit& edit : request.edits()) offered.push_back(edit.path());
+  return clues;
+}
+
+absl::Status FindDirectory(v1::RunRequest& request, const Tree& source) {
+  constexpr size_t kFoldersListed = 20;
+  // Commands that were given are meant for the root.
+  const v1::Commands& given = request.commands();
+  if (given.has_test() || !given.install().words().empty() || !given.build().words().empty()) {
+    return absl::OkStatus();
+  }
+  const Words folders = ProjectsInPlaceOfRoot(source);
+  if (folders.size() == 1) request.set_directory(ToValidUtf8(folders.front()));
+  if (folders.size() <= 1) return absl::OkStatus();
+  const auto quote = [](std::string* out, const std::string& folder) { *out += Quoted(folder); };
+  return Invalid(
+      "no test command was found at the root of the source, and ", folders.size(),
+      " projects below it have tests: ",
+      absl::StrJoin(absl::MakeConstSpan(folders).subspan(0, kFoldersListed), ", ", quote),
+      folders.size() > kFoldersListed ? " and more" : "", ". Choose one with --directory, or in ",
+      kProjectFileName, ": directory = ", Quoted(folders.front()));
+}
+
+absl::Status SettleDirectory(v1::RunRequest& request, const Tree& source) {
+  request.set_directory(TidyPath(request.directory()));
+  const std::string& directory = request.directory();
+  if (directory.empty()) return absl::OkStatus();
+  if (!HasFolder(source, directory)) {
+    return Invalid("the directory ", Quoted(directory), " is no folder of the source",
+                   source.contains(directory) ? ", but a file or a symlink" : "");
+  }
+  // Users name it from the directory as often as from the root.
+  const std::string junit = TidyPath(request.junit());
+  if (!junit.empty() && !PathUnder(directory, junit)) request.set_junit(PathIn(directory, junit));
+  return absl::OkStatus();
+}
+
+absl::Status TakeCommands(v1::RunRequest& request, const v1::Commands& known) {
+  v1::Commands& commands = *request.mutable_commands();
+  if (!commands.has_install()) *commands.mutable_install() = known.install();
+  if (!commands.has_test()) *commands.mutable_test() = known.test();
+  if (!commands.has_build()) *commands.mutable_build() = known.build();
+  if (!commands.test().words().empty()) return absl::OkStatus();
+  return Invalid("no test command was found ",
+                 request.directory().empty() ? "at the root of the source"
+                                             : "in " + Quoted(request.directory()),
+                 " (", RecognisedKinds(),
+                 " projects are recognised); give one with --test, as commands.test, or in ",
+                 kProjectFileName, R"(: test = "COMMAND")");
+}
+
+}  // namespace
+
+absl::Status CompleteFromSource(Task& task, const Tree& source,
+                                const std::vector<absl::string_view>& diffs) {
+  v1::RunRequest& request = *task.mutable_request();
+  if (request.directory().empty()) RETURN_IF_ERROR(FindDirectory(request, source));
+  RETURN_IF_ERROR(SettleDirectory(request, source));
+  const v1::Commands detected =
+      DetectProject(source, request.directory(), CluesOf(request, diffs)).commands;
+  // A settings file that only spells the detected install out loses nothing by it.
+  const v1::Commands& commands = request.commands();
+  const bool repeats_detected =
+      !task.given().commands().has_install() &&
+      std::ranges::equal(commands.install().words(), detected.install().words());
+  task.set_install_detected(!commands.has_install() || repeats_detected);
+  task.set_build_detected(!commands.has_build());
+  return TakeCommands(request, detected);
+}
+
+absl::Status CompleteFromCommands(Task& task, const Tree& source, const v1::Commands& known) {
+  RETURN_IF_ERROR(SettleDirectory(*task.mutable_request(), source));
+  return TakeCommands(*task.mutable_request(), known);
+}
+
+}  // namespace fixrunner::orchestrator

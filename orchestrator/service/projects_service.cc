@@ -1,0 +1,41 @@
+#include "common/stop_when.h"
+#include "fixrunner/v1/project.grpc.pb.h"
+#include "orchestrator/service/services.h"
+#include "orchestrator/setup/initializer.h"
+#include "rpc/serving.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+class ProjectsService final : public v1::Projects::Service {
+ public:
+  ProjectsService(const Backend& backend, Policy policy)
+      : backend_(backend), policy_(std::move(policy)) {}
+
+  grpc::Status Initialize(grpc::ServerContext* context, const v1::InitializeRequest* request,
+                          grpc::ServerWriter<v1::InitializeEvent>* writer) override {
+    return ServeWithToken(*context, policy_.token, [&]() -> absl::Status {
+      const StopWhen cancel([context] { return context->IsCancelled(); });
+      const auto emit = [&](const v1::InitializeEvent& event) { writer->Write(event); };
+      const InitializerParts parts{backend_.intake, backend_.store, backend_.queue,
+                                   backend_.engines, policy_};
+      v1::InitializeEvent last;
+      ASSIGN_OR_RETURN(*last.mutable_outcome(),
+                       InitializeProject(*request, parts, emit, cancel.token()));
+      emit(last);
+      return absl::OkStatus();
+    });
+  }
+
+ private:
+  const Backend backend_;
+  const Policy policy_;
+};
+
+}  // namespace
+
+GrpcServices::value_type MakeProjectsService(const Backend& backend, const Policy& policy) {
+  return {v1::Projects::service_full_name(), std::make_shared<ProjectsService>(backend, policy)};
+}
+
+}  // namespace fixrunner::orchestrator

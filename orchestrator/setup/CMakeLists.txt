@@ -1,0 +1,1 @@
+fixrunner_library(setup . intake runs)

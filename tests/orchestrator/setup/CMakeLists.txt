@@ -1,0 +1,1 @@
+fixrunner_test(setup_test . setup)
