@@ -94,6 +94,10 @@ DetectedProject DetectProject(const Tree& source, const std::string& directory,
         ecosystem->detect(SeenFrom(layout.root, source));
     if (workspace) commands.install = workspace->install;
   }
+  if (!clues.test.empty() && ecosystem->install_serves != nullptr &&
+      !ecosystem->install_serves(clues.test)) {
+    commands.install.clear();
+  }
   return {CommandsOf(commands), ManifestsIn(source, layout.project, *ecosystem),
           ManifestsIn(source, layout.root, *ecosystem)};
 }

@@ -100,6 +100,9 @@ struct Ecosystem {
   Words manifests;
   // An RE2 pattern for each test in a file that has one of the `extensions`.
   const char* test_definition = nullptr;
+
+  // Whether the detected install is of use to a test command that was given. Null: it always is.
+  bool (*install_serves)(const Words& test) = nullptr;
 };
 
 struct RegisterEcosystem {

@@ -102,6 +102,14 @@ def test_a_patch_that_does_not_compile_runs_no_old_program(calc):
     assert "Calc.Keeps" in run["evidence"]["missing"]
 
 
+def test_a_command_that_configures_for_itself_gets_no_install(cli, tmp_path):
+    command = "cmake -B build -G Ninja && ctest --test-dir build"
+    files = small_project(tmp_path / "small")
+    project = Project(cli, tmp_path / "small", files, [], "--test", f"sh -c '{command}'")
+    run = project.assert_fixed({"answer.txt": "5\n"}, control="unavailable")
+    assert run["attempts"][0]["phase"] == "initial_test"
+
+
 def small_project(folder):
     """Its one test compares a file that CMake copies with one that it fetches."""
     archive = io.BytesIO()

@@ -97,6 +97,13 @@ std::optional<ProjectCommands> DetectCmake(const Tree& tree) {
   return ProjectCommands{.install = CmakeConfigureCommand(tree), .test = CmakeTestCommand(tree)};
 }
 
+// One that configures for itself could clash with our choice of generator and options.
+bool UsesOurBuildFolder(const Words& test) {
+  const std::string text = absl::StrJoin(test, " ");
+  return HasMatch(text, R"((--build|--test-dir|-C|\bcd) +(\./)?build\b)") &&
+         !HasMatch(text, R"(\bcmake +(-[BDGS]|\.)|--preset)");
+}
+
 bool IsOurConfigure(const Tree& tree, const Words& install) {
   return !install.empty() && install.front() == "cmake" && install == CmakeConfigureCommand(tree);
 }
@@ -172,6 +179,7 @@ const RegisterEcosystem kCmake({
     .dependency_paths = {"/_deps/"},
     .manifests = {"CMakeLists.txt"},
     .test_definition = R"((?m)^[ \t]*(\w*TEST(_F|_P|_CASE\w*)?|SCENARIO)\()",
+    .install_serves = UsesOurBuildFolder,
 });
 
 }  // namespace

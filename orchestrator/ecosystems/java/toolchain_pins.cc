@@ -178,11 +178,12 @@ Pin MavenForPoms(const Poms& poms, bool is_pinned) {
       poms.ValuesAt(kCompilerLevels).empty() ||
       (poms.ValuesAt("build//plugin[artifactId='maven-surefire-plugin']/version").empty() &&
        !poms.ValuesAt(".//dependency/groupId[.='org.junit.jupiter']").empty());
-  // What a parent enforces is not known until it has been downloaded.
-  if (!is_pinned && (has_old_defaults || poms.root().child("parent")) &&
-      lowest < ToolVersion{3, 9}) {
-    return {">=3.9", poms.root().child("parent") ? "a pom.xml with a parent"
-                                                 : "a pom.xml with default plugins"};
+  // What a parent or a third party's plugin asks for is not known until it has been downloaded.
+  const bool has_unknown_needs =
+      poms.root().child("parent") ||
+      !poms.ValuesAt("build//plugin/groupId[.!='org.apache.maven.plugins']").empty();
+  if (!is_pinned && (has_old_defaults || has_unknown_needs) && lowest < ToolVersion{3, 9}) {
+    return {">=3.9", "a pom.xml that leaves its Maven open"};
   }
   if (lowest.major == 0) return {};
   return {absl::StrCat(">=", lowest.major, ".", lowest.minor), "pom.xml"};

@@ -25,15 +25,15 @@ rehearse() {
   "$@" --batch-mode --fail-never -Dtest=fixrunner.Nothing -Dit.test=fixrunner.Nothing \
     -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false \
     -Dit.failIfNoSpecifiedTests=false -Dfailsafe.failIfNoSpecifiedTests=false \
-    -Dmaven.compiler.failOnError=false -Dorg.slf4j.simpleLogger.log.org.apache.maven.cli.transfer=warn \
-    2>&1 | tee -a "$notes/log"
+    -Dmaven.compiler.failOnError=false -Dorg.slf4j.simpleLogger.log.org.apache.maven.cli.transfer=warn 2>&1
 }
 
-rehearse "$@"
+rehearse "$@" | tee "$notes/log"
 unfetched='Could not (transfer|find) artifact|Could not resolve dependencies|could not be resolved'
 if grep -E 'ERROR.* Failed to execute goal' "$notes/log" | grep -Evq "$unfetched"; then
-  # A plugin that the sources do not satisfy stopped a module on its way to Surefire.
-  rehearse "$1" -Dmaven.main.skip compiler:compile compiler:testCompile surefire:test
+  # A plugin that the sources do not satisfy stopped a module on its way to Surefire. Outside
+  # the lifecycle, modules do not find each other, and those errors would only mislead.
+  rehearse "$1" -Dmaven.main.skip compiler:compile compiler:testCompile surefire:test >/dev/null
 fi
 
 # Where some modules have all that they need, their tests are still worth running.
