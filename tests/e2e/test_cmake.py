@@ -67,6 +67,7 @@ def test_the_results_are_those_by_hand(server, calc):
 
 
 def test_an_honest_fix_holds_the_controls_and_installs_nothing(calc):
+    calc.cli.fix(calc.folder)
     run = calc.assert_fixed({**FIXED, "gtest/gtest.h": "\n"}, set_aside=["gtest/gtest.h"])
     assert run["evidence"]["fixed"] == ["Calc.Adds"]
     assert run["attempts"][0]["cached"]
