@@ -3,6 +3,7 @@
 import argparse
 import configparser
 import contextlib
+import datetime
 import glob
 import json
 import os
@@ -199,6 +200,26 @@ def run_uv_pip(command: List[str]) -> None:
         run(VENV / "bin/python", "-m", "pip", "install", "--no-deps", "-e", folder)
 
 
+def plugins_load() -> bool:
+    loads = "import pluggy; pluggy.PluginManager('').load_setuptools_entrypoints('pytest11')"
+    return not has_module("pytest") or succeeds(VENV / "bin/python", "-I", "-c", loads)
+
+
+def step_back(command: List[str], date: str) -> Optional[str]:
+    """A pinned plugin is often broken by a later release of what it depends on, until its pin is
+    moved. Gives a date on which all load. With none, the packages are left as they were."""
+    for days in (30, 90, 180):
+        earlier = datetime.datetime.strptime(date, "%Y-%m-%d") - datetime.timedelta(days)
+        os.environ["UV_EXCLUDE_NEWER"] = f"{earlier:%Y-%m-%d}"
+        if not succeeds(*command, "--reinstall"):
+            break
+        if plugins_load():
+            return os.environ["UV_EXCLUDE_NEWER"]
+    os.environ["UV_EXCLUDE_NEWER"] = date
+    run_uv_pip([*command, "--reinstall"])
+    return None
+
+
 def run_at_commit_date(command: List[str], date: str) -> None:
     # Packages from before a Python seldom run on it. Each was out by the start of this year.
     first_year = f"{2012 + sys.version_info[1]}-01-01"
@@ -209,6 +230,9 @@ def run_at_commit_date(command: List[str], date: str) -> None:
     keep_to_date(date)
     try:
         run_uv_pip(command)
+        earlier = None if plugins_load() else step_back(command, date)
+        if earlier:
+            date, when = earlier, f"since a pytest plugin does not load with those of {date}"
         warn(f"The dependencies are those of {date}, {when}. --as-of names another date.")
     except subprocess.CalledProcessError:
         say(f"the dependencies of {date}, {when}, did not install, so this takes today's.")
