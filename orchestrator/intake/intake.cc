@@ -266,10 +266,10 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtra
   FitTimeout(file, policy, task);
   draft.from_project_file = ApplyProjectFile(file, draft.request());
   RETURN_IF_ERROR(policy.Apply(draft.request()));
-  const bool test_is_given = task.request().commands().has_test();
+  const v1::Commands given = task.request().commands();
   RETURN_IF_ERROR(draft.fixture ? CompleteFromFixture(task, *draft.fixture)
                                 : CompleteFromSource(task, draft.tree, extras.diffs));
-  RETURN_IF_ERROR(policy.CheckPrograms(task.request(), test_is_given));
+  RETURN_IF_ERROR(policy.CheckPrograms(task.request(), given));
   RETURN_IF_ERROR(CheckPatchPaths(task.request(), draft.tree));
   return CheckExecutor(task, draft.tree);
 }

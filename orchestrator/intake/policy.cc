@@ -10,6 +10,10 @@ namespace fixrunner::orchestrator {
 namespace {
 
 constexpr int kOwnerTimeoutSeconds = 10 * 60;
+// A detected command may start with the first program where the second is allowed.
+constexpr std::pair<absl::string_view, absl::string_view> kDetectedFor[] = {
+    {"uv", "python3"}, {"poetry", "python3"}, {"pdm", "python3"}, {"sh", "npm"},
+    {"sh", "pnpm"},    {"sh", "yarn"},        {"sh", "bun"}};
 
 absl::Status CheckTimeout(int seconds, int limit, Setting setting) {
   if (seconds <= limit) return absl::OkStatus();
@@ -45,19 +49,27 @@ Policy Policy::ForNetwork(const Settings& settings) {
   return policy;
 }
 
-absl::Status Policy::CheckPrograms(const v1::RunRequest& request, bool test_is_given) const {
+absl::Status Policy::CheckPrograms(const v1::RunRequest& request, const v1::Commands& given) const {
   if (is_owner) return absl::OkStatus();
   for (const auto& [name, value] : request.env()) {
     if (name != "PATH" && !name.starts_with("LD_")) continue;
     return Invalid("env may not set ", name,
                    " here, since ALLOWED_COMMANDS decides what a command starts");
   }
+  const auto allows = [&](absl::string_view program) {
+    return std::ranges::count(allowed_programs, program) > 0;
+  };
   const v1::Commands& commands = request.commands();
   for (const v1::Argv* argv :
        {&commands.install(), &commands.test(), &commands.build(), &request.agent()}) {
-    if (argv->words().empty() || std::ranges::count(allowed_programs, argv->words(0)) > 0) continue;
-    // Detection joins the steps of a project's tests with a shell.
-    if (argv == &commands.test() && !test_is_given && argv->words(0) == "sh") continue;
+    if (argv->words().empty() || allows(argv->words(0))) continue;
+    const bool detected = (argv == &commands.install() && !given.has_install()) ||
+                          (argv == &commands.test() && !given.has_test());
+    if (detected && std::ranges::any_of(kDetectedFor, [&](const auto& pair) {
+          return pair.first == argv->words(0) && allows(pair.second);
+        })) {
+      continue;
+    }
     return absl::InvalidArgumentError(absl::StrCat("Command not allowed: ", argv->words(0),
                                                    ". ALLOWED_COMMANDS permits ",
                                                    absl::StrJoin(allowed_programs, ", ")));
@@ -74,7 +86,7 @@ void Policy::ShortenTimeouts(v1::Timeouts& timeouts) const {
 }
 
 absl::Status Policy::Apply(v1::RunRequest& request) const {
-  RETURN_IF_ERROR(CheckPrograms(request));
+  RETURN_IF_ERROR(CheckPrograms(request, request.commands()));
   v1::Timeouts& timeouts = *request.mutable_timeouts();
   const v1::Timeouts& limits = default_timeouts;
   v1::Timeouts complete = limits;

@@ -17,7 +17,8 @@ struct Policy {
   static Policy ForNetwork(const Settings& settings);
 
   // INVALID_ARGUMENT names the first program that is not allowed, or a variable that swaps it.
-  absl::Status CheckPrograms(const v1::RunRequest& request, bool test_is_given = true) const;
+  // A command that is not among `given` was detected.
+  absl::Status CheckPrograms(const v1::RunRequest& request, const v1::Commands& given) const;
   // Checks the programs, and fills in the timeouts that are unset. INVALID_ARGUMENT: a program is
   // not allowed, or a timeout is longer than this listener allows.
   absl::Status Apply(v1::RunRequest& request) const;

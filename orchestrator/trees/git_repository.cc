@@ -207,7 +207,7 @@ bool IsTagName(const std::string& tag) {
 
 absl::Status WriteGitRepository(const Tree& tree, const v1::Revision& revision, const Tree* earlier,
                                 const std::function<absl::Status(const Change&)>& write) {
-  Pack pack;
+  std::optional<Pack> pack(std::in_place);
   std::vector<CommittedFile> files;
   files.reserve(tree.size());
   for (const auto& [path, file] : tree) {
@@ -215,26 +215,28 @@ absl::Status WriteGitRepository(const Tree& tree, const v1::Revision& revision, 
     const File* known = earlier == nullptr ? nullptr : FindFile(*earlier, path);
     files.push_back({path, GitModeOf(file.kind()),
                      known != nullptr && *known == file ? ObjectId(kBlobObject, content)
-                                                        : pack.Add(kBlobObject, content)});
-    if (pack.size() > kPackBytes) RETURN_IF_ERROR(write(std::exchange(pack, {}).Finish()));
+                                                        : pack->Add(kBlobObject, content)});
+    if (pack->size() <= kPackBytes) continue;
+    RETURN_IF_ERROR(write(std::move(*pack).Finish()));
+    pack.emplace();
   }
   absl::Span<const CommittedFile> rest = files;
-  const std::string root = absl::BytesToHexString(AddFolder("", rest, pack));
+  const std::string root = absl::BytesToHexString(AddFolder("", rest, *pack));
   const int64_t time = revision.committed_at().seconds();
   const std::string who = absl::StrCat("fixrunner <fixrunner@localhost> ",
                                        time > 0 ? time : kDefaultCommitTime, " +0000");
-  const File commit(absl::BytesToHexString(pack.Add(
+  const File commit(absl::BytesToHexString(pack->Add(
                         kCommitObject, absl::StrCat("tree ", root, "\nauthor ", who, "\ncommitter ",
                                                     who, "\n\nThe source as it was given\n"))) +
                     "\n");
   // Annotated, since a plain `git describe` sees no other kind.
   std::string tag;
   if (IsTagName(revision.tag())) {
-    tag = pack.Add({"tag", 4}, absl::StrCat("object ", commit.content(), "type commit\ntag ",
-                                            revision.tag(), "\ntagger ", who, "\n\nRelease\n"));
+    tag = pack->Add({"tag", 4}, absl::StrCat("object ", commit.content(), "type commit\ntag ",
+                                             revision.tag(), "\ntagger ", who, "\n\nRelease\n"));
   }
 
-  Change last = std::move(pack).Finish();
+  Change last = std::move(*pack).Finish();
   last.emplace(".git/index", File(IndexOf(files)));
   last.emplace(".git/HEAD", File("ref: refs/heads/main\n"));
   last.emplace(".git/refs/heads/main", commit);

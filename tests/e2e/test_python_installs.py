@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 from agreement import commit_all, git
-from harness import BIN, Cli, make_diff, write_files
+from harness import BIN, Cli, Server, make_diff, write_files
 from trials import story
 
 UV = BIN.parent / "share/fixrunner/kit/bin/uv"
@@ -177,3 +177,16 @@ def test_a_version_comes_from_the_tag_and_reaches_no_dependency(cli, tmp_path, t
     run = cli.fix(folder, *UNITTEST)
 
     assert (run["exitCode"], run["attempts"][-1]["tests"]["passed"]) == (0, 2), json.dumps(run)
+
+
+def test_a_server_that_allows_python_allows_its_detected_installer(tmp_path):
+    files = {"pyproject.toml": project_table('version = "1"'), "app.py": APP, "test_app.py": ""}
+    body = {"source": {"type": "localPath", "path": str(write_files(tmp_path / "app", files))}}
+    settings = {"ALLOW_CUSTOM_REPO_PATHS": "true", "ALLOWED_COMMANDS": "python3"}
+    with Server(tmp_path / "home", **settings) as server:
+        run = server.read(f"/api/runs/{server.start_run(**body)}")
+        given = {"install": run["commands"]["install"]}
+        refused = server.request("POST", "/api/runs", {**body, "commands": given})
+
+    assert given["install"][0] == "uv"
+    assert (refused.status, b"Command not allowed: uv" in refused.body) == (400, True)

@@ -60,7 +60,8 @@ Words NpmInstall(const Tree& tree, const PackageJson& root) {
   return is_current ? Words{"npm", "ci", "--prefer-offline"} : Words{"npm", "install"};
 }
 
-// Under CI=1, pnpm and later Yarn would refuse a lockfile that is out of date. With no lockfile,
+// Where CI is set, pnpm and later Yarn would refuse a lockfile that is out of date. With no
+// lockfile,
 // --prefer-offline would resolve versions from a stale index. Only Yarn 1 refuses a dependency for
 // its `engines`.
 Words InstallOf(const Tree& tree, const PackageJson& root, const PackageManager& manager) {
