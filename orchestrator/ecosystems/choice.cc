@@ -136,10 +136,17 @@ ChosenProject ChooseProject(const Tree& tree, const Clues& clues) {
   if (contenders.size() == 1) return contenders.front().project;
 
   for (Contender& one : contenders) one.tests = TakeCensus(tree, *one.project.ecosystem);
+  const std::vector<Contender> all = contenders;
   KeepNamed(tree, clues, contenders);
   DropOutrankedGuesses(contenders);
   const auto total = [](const Contender& one) { return TotalOf(one.tests); };
-  return std::ranges::max_element(contenders, {}, total)->project;
+  ChosenProject chosen = std::ranges::max_element(contenders, {}, total)->project;
+  for (const auto& [other, tests] : all) {
+    if (other.ecosystem != chosen.ecosystem && !tests.empty() && !other.commands.test.empty()) {
+      chosen.passed_over.push_back(other.commands.test);
+    }
+  }
+  return chosen;
 }
 
 }  // namespace fixrunner::orchestrator

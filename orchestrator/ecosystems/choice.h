@@ -25,6 +25,8 @@ struct ChosenProject {
   // Null if the tree's root holds no project.
   const Ecosystem* ecosystem = nullptr;
   ProjectCommands commands;
+  // The test commands of the other projects that have tests, unless Clues::test chose.
+  std::vector<Words> passed_over;
 };
 
 // Where no clue decides, it is the one with the most tests.

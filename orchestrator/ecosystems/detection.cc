@@ -46,12 +46,25 @@ InstallNeeds NeedsOf(const Tree& tree, const v1::Argv& install) {
   return {.sources = SourceUse::kBuilds};
 }
 
+// `root` is the source as seen from the layout's root.
+void FitMember(const Ecosystem& ecosystem, const Tree& root, const Layout& layout,
+               ProjectCommands& commands) {
+  if (layout.root == layout.project || ecosystem.fit_member == nullptr) return;
+  const auto inner = [&](const std::string& folder) {
+    return std::string(PathUnder(layout.root, folder).value_or(""));
+  };
+  ecosystem.fit_member({root, inner(layout.project), inner(layout.directory)}, commands);
+}
+
 // Whether it is an install that detection gives at the layout's root.
 bool BelongsAtRoot(const Tree& root, const Layout& layout, const v1::Argv& install) {
   return layout.directory == layout.root || install.words().empty() ||
          std::ranges::any_of(Ecosystems(), [&](const Ecosystem& ecosystem) {
            const std::optional<ProjectCommands> project = ecosystem.detect(root);
-           return project && project->install == WordsIn(install);
+           if (!project) return false;
+           ProjectCommands member{.install = project->install};
+           FitMember(ecosystem, root, layout, member);
+           return project->install == WordsIn(install) || member.install == WordsIn(install);
          });
 }
 
@@ -87,23 +100,25 @@ v1::Commands DetectCommands(const Tree& tree, const v1::Argv& test) {
 DetectedProject DetectProject(const Tree& source, const std::string& directory,
                               const Clues& clues) {
   const Layout layout = LayoutOf(source, directory);
-  auto [ecosystem, commands] = ChooseProject(AsLoneProject(source, layout), clues);
+  auto [ecosystem, commands, passed_over] = ChooseProject(AsLoneProject(source, layout), clues);
   if (ecosystem == nullptr) return {};
   if (layout.root != layout.project) {
-    const std::optional<ProjectCommands> workspace =
-        ecosystem->detect(SeenFrom(layout.root, source));
-    if (workspace) commands.install = workspace->install;
+    const Tree root = SeenFrom(layout.root, source);
+    if (const std::optional<ProjectCommands> workspace = ecosystem->detect(root)) {
+      commands.install = workspace->install;
+      FitMember(*ecosystem, root, layout, commands);
+    }
   }
   if (!clues.test.empty() && ecosystem->install_serves != nullptr &&
       !ecosystem->install_serves(clues.test)) {
     commands.install.clear();
   }
   return {CommandsOf(commands), ManifestsIn(source, layout.project, *ecosystem),
-          ManifestsIn(source, layout.root, *ecosystem)};
+          ManifestsIn(source, layout.root, *ecosystem), std::move(passed_over)};
 }
 
 Words ProjectsInPlaceOfRoot(const Tree& source) {
-  const auto [ecosystem, root] = ChooseProject(source, {});
+  const auto [ecosystem, root, passed_over] = ChooseProject(source, {});
   Words folders;
   if (root.test.empty() || (root.is_guess && ManifestsIn(source, "", *ecosystem).empty())) {
     folders = ProjectsBelow(source);

@@ -17,6 +17,8 @@ struct DetectedProject {
   // The paths of the manifests that the test and the build come from, and the install.
   Words manifests;
   Words root_manifests;
+  // As in ChosenProject.
+  std::vector<Words> passed_over;
 };
 
 // The same, for commands that run in `directory` of the source.

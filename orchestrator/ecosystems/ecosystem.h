@@ -62,6 +62,14 @@ struct InstallSetup {
   bool dated = false;
 };
 
+// Folders are given from the workspace's root.
+struct WorkspaceMember {
+  const Tree& workspace;
+  std::string folder;
+  // Where its tests run: `folder`, or one below it.
+  std::string directory;
+};
+
 // One kind of project, such as Node.js or Cargo. Its folder defines a `const RegisterEcosystem`,
 // and a Framework for each way in which its tests are run. The first three members are required.
 struct Ecosystem {
@@ -103,6 +111,8 @@ struct Ecosystem {
 
   // Whether the detected install is of use to a test command that was given. Null: it always is.
   bool (*install_serves)(const Words& test) = nullptr;
+  // Completes a member's commands, which are the workspace's install and its own test and build.
+  void (*fit_member)(const WorkspaceMember& member, ProjectCommands& commands) = nullptr;
 };
 
 struct RegisterEcosystem {

@@ -28,6 +28,12 @@ std::string FolderView::NameOfTests(const std::string& name, const std::string& 
   };
   const std::string path = TidyPath(name);
   if (exists(PathIn(directory, path))) return PathIn(directory, path);
+  // An id such as `a.test.js > adds` starts at the folder. Where pytest's start is up to pytest.
+  const std::string file = name.substr(0, name.find(" > "));
+  if (source_.contains(PathIn(directory, TidyPath(file)))) {
+    const std::string id = PathIn(directory, TidyPath(file)) + name.substr(file.size());
+    return std::string(PathUnder(folder_, id).value_or(id));
+  }
   // Where the folder has one of its own name, an id may rightly begin so.
   if (exists(path) || exists(PathIn(folder_, folder_))) return name;
   return std::string(PathUnder(folder_, name).value_or(name));

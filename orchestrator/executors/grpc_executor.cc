@@ -48,8 +48,7 @@ class GrpcExecutor final : public Executor {
     }
     const absl::Status ended = call.Outcome(stream->Finish());
     if (absl::IsCancelled(ended)) Release(undo).IgnoreError();
-    // An executor of an earlier release has only the machine's.
-    if (!absl::IsUnimplemented(ended)) RETURN_IF_ERROR(ended);
+    RETURN_IF_ERROR(ended);
     if (choice.has_lease()) renewer_.Add(choice.lease());
     return choice;
   }

@@ -15,17 +15,23 @@ namespace fixrunner::orchestrator {
 namespace {
 
 // A diff that cannot be read names nothing. Applying it says what is wrong.
-Words PathsNamedBy(absl::string_view diff) {
+std::vector<FileDiff> FilesNamedBy(absl::string_view diff) {
+  absl::StatusOr<ParsedDiff> parsed = ParseDiff(diff);
+  return parsed.ok() ? std::move(parsed->files) : std::vector<FileDiff>();
+}
+
+// A fix must not choose the suite that judges it by adding a file.
+Words ExistingPathsNamedBy(absl::string_view diff, const Tree& source) {
   Words paths;
-  const absl::StatusOr<ParsedDiff> parsed = ParseDiff(diff);
-  if (!parsed.ok()) return paths;
-  for (const FileDiff& file : parsed->files) {
-    paths.push_back(file.new_name.empty() ? file.old_name : file.new_name);
+  for (const FileDiff& file : FilesNamedBy(diff)) {
+    const std::string& name = file.old_name;
+    const std::string unprefixed = name.substr(name.find('/') + 1);
+    if (source.contains(name) || source.contains(unprefixed)) paths.push_back(name);
   }
   return paths;
 }
 
-Clues CluesOf(const v1::RunRequest& request, const std::vector<absl::string_view>& diffs) {
+Clues CluesOf(const v1::RunRequest& request, const Tree& source, const TaskDiffs& diffs) {
   const auto& test = request.commands().test().words();
   Clues clues{.test = {test.begin(), test.end()}};
   for (const auto* names : {&request.only(), &request.targets()}) {
@@ -34,10 +40,39 @@ Clues CluesOf(const v1::RunRequest& request, const std::vector<absl::string_view
       clues.named_tests.emplace_back(PathUnder(request.directory(), path).value_or(path));
     }
   }
-  for (const absl::string_view diff : diffs) clues.changes.push_back(PathsNamedBy(diff));
-  Words& offered = clues.changes.emplace_back(PathsNamedBy(request.patch()));
-  for (const v1::Edit& edit : request.edits()) offered.push_back(edit.path());
+  Words& hidden = clues.changes.emplace_back();
+  for (const FileDiff& file : FilesNamedBy(diffs.hidden_tests)) {
+    hidden.push_back(file.new_name.empty() ? file.old_name : file.new_name);
+  }
+  clues.changes.push_back(ExistingPathsNamedBy(diffs.reference_fix, source));
+  Words& offered = clues.changes.emplace_back(ExistingPathsNamedBy(request.patch(), source));
+  for (const v1::Edit& edit : request.edits()) {
+    if (source.contains(TidyPath(edit.path()))) offered.push_back(edit.path());
+  }
   return clues;
+}
+
+void WarnOfOtherSuites(const std::vector<Words>& passed_over, Task& task) {
+  if (passed_over.empty()) return;
+  const auto quote = [](std::string* out, const Words& test) {
+    *out += Quoted(absl::StrJoin(test, " "));
+  };
+  absl::StrAppend(task.mutable_source_warning(), task.source_warning().empty() ? "" : " ",
+                  "The source has more than one test suite, and the verdict says nothing of ",
+                  absl::StrJoin(passed_over, " or ", quote), ". ", HowToReplace("test"));
+}
+
+// A settings file that only spells a detected command out loses nothing by it.
+v1::Commands CommandsThatCountAsGiven(const Task& task, const v1::Commands& detected) {
+  const v1::Commands& asked = task.given().commands();
+  v1::Commands given = task.request().commands();
+  const auto same = [](const v1::Argv& one, const v1::Argv& other) {
+    return std::ranges::equal(one.words(), other.words());
+  };
+  if (!asked.has_install() && same(given.install(), detected.install())) given.clear_install();
+  if (!asked.has_test() && same(given.test(), detected.test())) given.clear_test();
+  if (!asked.has_build() && same(given.build(), detected.build())) given.clear_build();
+  return given;
 }
 
 absl::Status FindDirectory(v1::RunRequest& request, const Tree& source) {
@@ -89,21 +124,19 @@ absl::Status TakeCommands(v1::RunRequest& request, const v1::Commands& known) {
 
 }  // namespace
 
-absl::Status CompleteFromSource(Task& task, const Tree& source,
-                                const std::vector<absl::string_view>& diffs) {
+absl::StatusOr<v1::Commands> CompleteFromSource(Task& task, const Tree& source,
+                                                const TaskDiffs& diffs) {
   v1::RunRequest& request = *task.mutable_request();
   if (request.directory().empty()) RETURN_IF_ERROR(FindDirectory(request, source));
   RETURN_IF_ERROR(SettleDirectory(request, source));
-  const v1::Commands detected =
-      DetectProject(source, request.directory(), CluesOf(request, diffs)).commands;
-  // A settings file that only spells the detected install out loses nothing by it.
-  const v1::Commands& commands = request.commands();
-  const bool repeats_detected =
-      !task.given().commands().has_install() &&
-      std::ranges::equal(commands.install().words(), detected.install().words());
-  task.set_install_detected(!commands.has_install() || repeats_detected);
-  task.set_build_detected(!commands.has_build());
-  return TakeCommands(request, detected);
+  const DetectedProject detected =
+      DetectProject(source, request.directory(), CluesOf(request, source, diffs));
+  if (!request.commands().has_test()) WarnOfOtherSuites(detected.passed_over, task);
+  v1::Commands given = CommandsThatCountAsGiven(task, detected.commands);
+  task.set_install_detected(!given.has_install());
+  task.set_build_detected(!given.has_build());
+  RETURN_IF_ERROR(TakeCommands(request, detected.commands));
+  return given;
 }
 
 absl::Status CompleteFromCommands(Task& task, const Tree& source, const v1::Commands& known) {

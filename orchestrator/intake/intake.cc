@@ -15,7 +15,7 @@
 #include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/engine_settings.h"
-#include "orchestrator/intake/completion.h"
+#include "orchestrator/engines/env_files.h"
 #include "orchestrator/intake/project_file.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
@@ -215,8 +215,9 @@ absl::Status Intake::Vet(const v1::RunRequest& request, const Policy& policy,
   RETURN_IF_ERROR(CheckAvailable(draft.job));
   if (!request.source().has_git()) {
     RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, {}));
-    RETURN_IF_ERROR(Complete(draft, policy, extras));
-  } else if (WithoutCredentials(request.source().git().url()) != request.source().git().url()) {
+    return Complete(draft, policy, extras);
+  }
+  if (WithoutCredentials(request.source().git().url()) != request.source().git().url()) {
     return absl::InvalidArgumentError(
         "the git URL has a login in it, which would be stored; use a git credential helper");
   }
@@ -229,6 +230,7 @@ absl::StatusOr<PreparedJob> Intake::Prepare(const v1::RunRequest& request, const
   Draft draft(WithDefaults(request));
   RETURN_IF_ERROR(CheckAvailable(draft.job));
   RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, still_wanted));
+  if (extras.without_env_files) draft.tree = WithChange(draft.tree, RemovalOfEnvFiles(draft.tree));
   RETURN_IF_ERROR(Complete(draft, policy, extras));
   ASSIGN_OR_RETURN(auto tree_id, PutPinned(draft.tree));
   draft.job.task.set_tree_id(*tree_id);
@@ -264,11 +266,15 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtra
   ASSIGN_OR_RETURN(v1::RunRequest file,
                    extras.project_file ? *extras.project_file : ReadProjectFile(draft.tree));
   FitTimeout(file, policy, task);
+  RETURN_IF_ERROR(policy.CheckPrograms(task.request(), task.request().commands()));
   draft.from_project_file = ApplyProjectFile(file, draft.request());
-  RETURN_IF_ERROR(policy.Apply(draft.request()));
-  const v1::Commands given = task.request().commands();
-  RETURN_IF_ERROR(draft.fixture ? CompleteFromFixture(task, *draft.fixture)
-                                : CompleteFromSource(task, draft.tree, extras.diffs));
+  RETURN_IF_ERROR(policy.SettleTimeouts(*draft.request().mutable_timeouts()));
+  v1::Commands given = task.request().commands();
+  if (draft.fixture) {
+    RETURN_IF_ERROR(CompleteFromFixture(task, *draft.fixture));
+  } else {
+    ASSIGN_OR_RETURN(given, CompleteFromSource(task, draft.tree, extras.diffs));
+  }
   RETURN_IF_ERROR(policy.CheckPrograms(task.request(), given));
   RETURN_IF_ERROR(CheckPatchPaths(task.request(), draft.tree));
   return CheckExecutor(task, draft.tree);

@@ -10,6 +10,7 @@
 
 #include "fixrunner/v1/executor.pb.h"
 #include "fixrunner/v1/orchestrator.pb.h"
+#include "orchestrator/intake/completion.h"
 #include "orchestrator/intake/policy.h"
 #include "orchestrator/sources/fixture_catalog.h"
 #include "orchestrator/store/run_store.h"
@@ -33,10 +34,12 @@ struct PreparedJob {
 
 // What a prepared job is made with, besides its request.
 struct JobExtras {
-  // Hidden tests and known fixes, which say what project is meant.
-  std::vector<absl::string_view> diffs;
+  // They say what project is meant.
+  TaskDiffs diffs;
   // In place of the source's own fixrunner.toml.
   std::optional<v1::RunRequest> project_file;
+  // For commands that a model chose, which could print them.
+  bool without_env_files = false;
 };
 
 // Turns requests into stored uploads and queued runs, or refuses them and leaves nothing behind.

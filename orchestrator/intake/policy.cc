@@ -87,7 +87,10 @@ void Policy::ShortenTimeouts(v1::Timeouts& timeouts) const {
 
 absl::Status Policy::Apply(v1::RunRequest& request) const {
   RETURN_IF_ERROR(CheckPrograms(request, request.commands()));
-  v1::Timeouts& timeouts = *request.mutable_timeouts();
+  return SettleTimeouts(*request.mutable_timeouts());
+}
+
+absl::Status Policy::SettleTimeouts(v1::Timeouts& timeouts) const {
   const v1::Timeouts& limits = default_timeouts;
   v1::Timeouts complete = limits;
   complete.MergeFrom(timeouts);

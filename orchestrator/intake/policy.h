@@ -22,6 +22,8 @@ struct Policy {
   // Checks the programs, and fills in the timeouts that are unset. INVALID_ARGUMENT: a program is
   // not allowed, or a timeout is longer than this listener allows.
   absl::Status Apply(v1::RunRequest& request) const;
+  // The same, for the timeouts alone.
+  absl::Status SettleTimeouts(v1::Timeouts& timeouts) const;
   // Cuts each to what this listener allows.
   void ShortenTimeouts(v1::Timeouts& timeouts) const;
 

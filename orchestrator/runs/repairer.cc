@@ -61,7 +61,7 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
                    take_slot_({first_snapshot, job.run.has_evaluation()}, stop));
   spdlog::info("placed on {}", executor->address());
   ASSIGN_OR_RETURN(const RunToolchains toolchains,
-                   ChooseToolchains(needed, *executor, store_, id, stop));
+                   ChooseToolchains(needed, task.request(), *executor, store_, id, stop));
   if (!toolchains.choice.failure().empty()) {
     return Conclusion{v1::VERDICT_INSTALL_FAILED, toolchains.choice.failure()};
   }

@@ -2,10 +2,13 @@
 
 #include <map>
 
+#include "absl/strings/str_cat.h"
 #include "api/rules/toolchain_names.h"
 #include "common/status.h"
+#include "common/text.h"
 #include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/ecosystems/pin_files.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -25,6 +28,30 @@ std::vector<v1::ToolchainNeed> NeedsOfRepository(const Tree& tree, const v1::Run
     is_first = false;
   }
   return needs;
+}
+
+// An executor of an earlier release starts every command at the root, with the machine's programs.
+absl::StatusOr<v1::ToolchainChoice> ChoiceOfEarlierRelease(
+    const v1::ChooseToolchainsRequest& request, const v1::RunRequest& run,
+    const Executor& executor) {
+  const std::string cause = absl::StrCat("The executor at ", executor.address(),
+                                         " is of an earlier release, which cannot ");
+  if (!run.directory().empty()) {
+    return FailedPrecondition(cause, "run commands in ", Quoted(run.directory()), ". Upgrade it.");
+  }
+  v1::ToolchainChoice choice;
+  for (const v1::ToolchainNeed& need : request.needs()) {
+    if (need.version().empty() || need.optional()) continue;
+    const std::string lack =
+        absl::StrCat(cause, "choose ", need.name(), " ", need.version(), " for ", need.origin());
+    if (run.toolchains().contains(need.name()) || HasMatch(need.version(), R"(^\d+(\.\d+)*$)")) {
+      return FailedPrecondition(lack, ". Upgrade it, or give --toolchain ", need.name(),
+                                "=system.");
+    }
+    // Most repositories name a range, and the machine's version usually fits it.
+    choice.add_warnings(lack + ". The machine's is used.");
+  }
+  return choice;
 }
 
 }  // namespace
@@ -48,19 +75,23 @@ v1::ChooseToolchainsRequest ToolchainsNeeded(const Task& task, const Tree& tree)
 }
 
 absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
-                                               Executor& executor, RunStore& store,
-                                               const std::string& run_id, std::stop_token stop) {
-  if (request.needs().empty()) return RunToolchains();
+                                               const v1::RunRequest& run, Executor& executor,
+                                               RunStore& store, const std::string& run_id,
+                                               std::stop_token stop) {
+  if (request.needs().empty() && run.directory().empty()) return RunToolchains();
   // A store that fails shows below.
   const auto on_fetch = [&](const std::string& what) {
     store.AddActivity(run_id, "fetching " + what).IgnoreError();
   };
-  ASSIGN_OR_RETURN(const v1::ToolchainChoice choice,
-                   executor.ChooseToolchains(request, on_fetch, std::move(stop)));
+  absl::StatusOr<v1::ToolchainChoice> answer =
+      executor.ChooseToolchains(request, on_fetch, std::move(stop));
+  if (absl::IsUnimplemented(answer.status()))
+    answer = ChoiceOfEarlierRelease(request, run, executor);
+  ASSIGN_OR_RETURN(const v1::ToolchainChoice choice, std::move(answer));
   RunToolchains toolchains{choice, Lease(executor, choice.lease())};
-  RETURN_IF_ERROR(store.Amend(run_id, [&](v1::Run& run) {
-    *run.mutable_toolchains() = choice.toolchains();
-    run.mutable_warnings()->MergeFrom(choice.warnings());
+  RETURN_IF_ERROR(store.Amend(run_id, [&](v1::Run& stored) {
+    *stored.mutable_toolchains() = choice.toolchains();
+    stored.mutable_warnings()->MergeFrom(choice.warnings());
   }));
   return toolchains;
 }

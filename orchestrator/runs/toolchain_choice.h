@@ -19,8 +19,10 @@ struct RunToolchains {
 };
 
 // Has the executor choose, and records the downloads, the choice and its warnings in the run.
+// FAILED_PRECONDITION: it is of an earlier release, which would ignore a pin or the directory.
 absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
-                                               Executor& executor, RunStore& store,
-                                               const std::string& run_id, std::stop_token stop);
+                                               const v1::RunRequest& run, Executor& executor,
+                                               RunStore& store, const std::string& run_id,
+                                               std::stop_token stop);
 
 }  // namespace fixrunner::orchestrator

@@ -26,7 +26,7 @@ void AddCommandOrigins(const v1::Commands& commands, const v1::Commands& chosen,
   origins["install"] = origin(commands.install(), chosen.has_install(), detected.root_manifests);
   origins["test"] = origin(commands.test(), chosen.has_test(), detected.manifests);
   origins["build"] = origin(commands.build(), chosen.has_build(), detected.manifests);
-  if (!commands.build().words().empty()) origins["build"] += " It must succeed; \"\" skips it.";
+  if (!commands.build().words().empty()) origins["build"] += " \"\" skips it.";
 }
 
 // A range is left out, since it does not say which version to use.

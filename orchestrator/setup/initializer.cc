@@ -48,7 +48,7 @@ class Initializer {
       outcome_.set_file(DraftProjectFile(task, source_, {}));
       return outcome_;
     }
-    ASSIGN_OR_RETURN(const Trial first, Try(""));
+    ASSIGN_OR_RETURN(const Trial first, Try("", /*by_model=*/false));
     if (!first.is_clean) RETURN_IF_ERROR(AskModel(first));
     if (!outcome_.file().empty()) outcome_.clear_message();
     return outcome_;
@@ -61,21 +61,22 @@ class Initializer {
 
   static absl::StatusOr<Task> DetectedTask(const Tree& source) {
     Task task;
-    const absl::Status status = CompleteFromSource(task, source, {});
+    const absl::Status status = CompleteFromSource(task, source, {}).status();
     if (status.ok()) return task;
     return Invalid(status.message(),
                    "\nOr let a model look for the commands: fixrunner init --model");
   }
 
   // Settings that are refused are a trial that does not work.
-  absl::StatusOr<Trial> Try(const std::string& text) {
+  absl::StatusOr<Trial> Try(const std::string& text, bool by_model) {
     const absl::StatusOr<v1::RunRequest> chosen = ParseProjectFile(text);
     if (!chosen.ok()) return Refused(chosen.status());
     if (!chosen->allow().empty() || !chosen->protect().empty()) {
       return Refused(Invalid("protect and allow are the user's to set"));
     }
-    absl::StatusOr<PreparedJob> prepared = parts_.intake.Prepare(
-        run_, parts_.policy, [this] { return CheckWanted(); }, {.project_file = *chosen});
+    absl::StatusOr<PreparedJob> prepared =
+        parts_.intake.Prepare(run_, parts_.policy, [this] { return CheckWanted(); },
+                              {.project_file = *chosen, .without_env_files = by_model});
     if (absl::IsInvalidArgument(prepared.status()) ||
         absl::IsFailedPrecondition(prepared.status())) {
       return Refused(prepared.status());
@@ -83,10 +84,7 @@ class Initializer {
     RETURN_IF_ERROR(prepared.status());
     ASSIGN_OR_RETURN(const v1::Run run, CarryOut(prepared->job));
     Trial trial = WeighTrial(run, source_);
-    Task& task = prepared->job.task;
-    // Spelt out, it would have to succeed.
-    if (trial.build_is_broken) task.mutable_request()->mutable_commands()->mutable_build()->Clear();
-    tried_ = DraftProjectFile(task, source_, *chosen);
+    tried_ = DraftProjectFile(prepared->job.task, source_, *chosen);
     if (trial.works) outcome_.set_file(tried_);
     outcome_.set_message(absl::StrCat("The last try was run ", run.id(), ". ", trial.summary));
     return trial;
@@ -156,7 +154,7 @@ class Initializer {
     ASSIGN_OR_RETURN(const nlohmann::json arguments, ArgumentsOf(call));
     if (call.name == "read") return Read(arguments, bytes);
     ASSIGN_OR_RETURN(const std::string text, TextArgument(arguments, "settings"));
-    ASSIGN_OR_RETURN(const Trial trial, Try(text));
+    ASSIGN_OR_RETURN(const Trial trial, Try(text, /*by_model=*/true));
     return CallResult{.text = Told(trial, bytes), .is_error = !trial.works};
   }
 

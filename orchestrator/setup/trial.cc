@@ -61,8 +61,6 @@ Trial WeighTrial(const v1::Run& run, const Tree& source) {
                           run.verdict() == v1::VERDICT_BUILD_FAILED;
   Trial trial = is_stopped ? Trial{.summary = run.message()} : WeighTests(run, *tests, source);
   const v1::Attempt& last = *run.attempts().rbegin();
-  trial.build_is_broken =
-      !is_stopped && last.phase() == v1::PHASE_BUILD && last.status() == v1::RUN_STATUS_FAILED;
   const v1::CommandResult& shown = (is_stopped ? last : *tests).command();
   trial.output = absl::StrCat(shown.stdout(), shown.stderr());
   return trial;

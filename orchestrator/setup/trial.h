@@ -13,8 +13,6 @@ struct Trial {
   bool works = false;
   // And so few failed that there is nothing to improve.
   bool is_clean = false;
-  // The build is one that was detected, and it failed.
-  bool build_is_broken = false;
   // Why it does not work, or else how the tests stand.
   std::string summary;
   // Of the step that failed, or else of the tests.

@@ -65,6 +65,26 @@ def test_a_member_is_installed_from_its_workspace_and_tested_alone(cli, tmp_path
     assert tests == install + "/packages/app"
 
 
+def test_a_sibling_is_built_first_and_an_id_may_start_at_the_member(cli, tmp_path):
+    build = {"build": "mkdir -p dist && cp sum.js dist/index.js"}
+    sibling = {"name": "sum", "version": "1.0.0", "main": "dist/index.js", "scripts": build}
+    app = {"name": "app", "dependencies": {"sum": "*"}, "scripts": {"test": "node --test"}}
+    files = {
+        "package.json": json.dumps({"private": True, "workspaces": ["packages/*"]}),
+        "packages/sum/package.json": json.dumps(sibling),
+        "packages/sum/sum.js": SUM_PROJECT["sum.js"],
+        **inside("packages/app", SUM_PROJECT),
+        "packages/app/package.json": json.dumps(app),
+        "packages/app/sum.js": "module.exports = require('sum');\n",
+    }
+    flags = ["--directory", "packages/app", "--only", "sum.test.js > adds"]
+    patch = make_diff(files, {"packages/sum/sum.js": ADDS})
+    run = cli.fix(write_files(tmp_path / "source", files), *flags, patch=patch)
+
+    assert run["verdict"] == "fixed", run["message"]
+    assert run["evidence"]["fixed"] == ["packages/app/sum.test.js > adds"]
+
+
 def assert_starts_in_the_folder_with_its_programs(cli, tmp_path):
     install = "mkdir -p node_modules/.bin && ln -s ../../own.sh node_modules/.bin/own"
     source = write_files(tmp_path / "source", {"a/b/own.sh": '#!/bin/sh\necho "$PWD"; ls\n'})

@@ -94,6 +94,12 @@ def test_nothing_is_written_for_a_command_that_runs_no_test_or_past_the_budget(c
     assert not (source / "fixrunner.toml").exists()
 
 
+def test_a_models_tries_have_no_env_files(cli, tmp_path):
+    source = write_files(tmp_path / "source", ODD_PROJECT)
+    _, requests = init(cli, source, [attempt('test = "base64 .env"'), "Done."])
+    assert ".env: No such file" in requests[1].results[0]
+
+
 def test_the_model_is_not_asked_if_the_detected_settings_work(cli, project):
     write_files(project, {"sum.js": "module.exports = (a, b) => a + b;\n"})
     result, requests = init(cli, project, [])

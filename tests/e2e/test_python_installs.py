@@ -187,6 +187,10 @@ def test_a_server_that_allows_python_allows_its_detected_installer(tmp_path):
         run = server.read(f"/api/runs/{server.start_run(**body)}")
         given = {"install": run["commands"]["install"]}
         refused = server.request("POST", "/api/runs", {**body, "commands": given})
+        evaluation = server.request(
+            "POST", "/api/evals", {"tasks": [{"id": "a", **body}], "engine": "none"}
+        )
 
     assert given["install"][0] == "uv"
+    assert evaluation.status == 202, evaluation.body
     assert (refused.status, b"Command not allowed: uv" in refused.body) == (400, True)

@@ -61,9 +61,8 @@ Words NpmInstall(const Tree& tree, const PackageJson& root) {
 }
 
 // Where CI is set, pnpm and later Yarn would refuse a lockfile that is out of date. With no
-// lockfile,
-// --prefer-offline would resolve versions from a stale index. Only Yarn 1 refuses a dependency for
-// its `engines`.
+// lockfile, --prefer-offline would resolve versions from a stale index. Only Yarn 1 refuses a
+// dependency for its `engines`.
 Words InstallOf(const Tree& tree, const PackageJson& root, const PackageManager& manager) {
   if (manager.program == "npm") return NpmInstall(tree, root);
   if (manager.program == "pnpm") return {"pnpm", "install", "--no-frozen-lockfile"};
@@ -191,6 +190,7 @@ const RegisterEcosystem kNode({
     .dependency_paths = {"node_modules/"},
     .manifests = {"package.json"},
     .test_definition = R"((?m)^[ \t]*(t\.|tap\.)?(it|test)(\.\w+)*\()",
+    .fit_member = FitNodeMember,
 });
 
 }  // namespace

@@ -74,18 +74,29 @@ class BuildFinder {
   }
 
   std::vector<const PackageJson*> Find() && {
+    run_at_root_.emplace_back("test");
     for (const PackageJson* package : packages_) {
       const bool is_tested = !package->Script("test").empty() || !root_.Script("test").empty();
       if (!is_tested || !HasTests(*package)) continue;
       AddDependenciesOf(*package);
       if (TestsLoadOutput(*package)) Add(*package);
     }
-    // Its script builds the others too.
-    if (needs_root_) return {&root_};
-    return std::move(order_);
+    return Builders();
+  }
+
+  std::vector<const PackageJson*> FindFor(const PackageJson& member) && {
+    AddDependenciesOf(member);
+    if (TestsLoadOutput(member)) Add(member);
+    std::erase(order_, &member);
+    return Builders();
   }
 
  private:
+  // The root's script builds the others too.
+  std::vector<const PackageJson*> Builders() const {
+    return needs_root_ ? std::vector{&root_} : order_;
+  }
+
   static bool IsTestFile(absl::string_view path) {
     static const LazyRE2 kTest = {R"((^|/)(tests?|__tests__|specs?)[/.]|\.(test|spec)\.)"};
     static const LazyRE2 kData = {R"((^|/)(_*fixtures?_*|examples?|node_modules)/)"};
@@ -175,9 +186,7 @@ class BuildFinder {
   }
 
   void Add(const PackageJson& package) {
-    Words at_root = InstallScriptNames();
-    at_root.emplace_back("test");
-    if (Builds(root_, at_root) || Builds(package, InstallScriptNames())) return;
+    if (Builds(root_, run_at_root_) || Builds(package, InstallScriptNames())) return;
     const bool has_own = !package.Script("build").empty();
     const PackageJson* builder = has_own ? &package : &root_;
     if (builder->Script("build").empty() || std::ranges::count(order_, builder) > 0) return;
@@ -187,6 +196,8 @@ class BuildFinder {
 
   const Tree& tree_;
   const PackageJson& root_;
+  // The root's scripts that run in any case.
+  Words run_at_root_ = InstallScriptNames();
   std::vector<const PackageJson*> packages_;
   // All that may say where the tests find a package.
   std::string settings_;
@@ -201,6 +212,12 @@ class BuildFinder {
 std::vector<const PackageJson*> BuiltBeforeTests(const Tree& tree, const PackageJson& root,
                                                  const std::vector<PackageJson>& members) {
   return BuildFinder(tree, root, members).Find();
+}
+
+std::vector<const PackageJson*> BuiltBeforeTestsOf(const PackageJson& tested, const Tree& tree,
+                                                   const PackageJson& root,
+                                                   const std::vector<PackageJson>& members) {
+  return BuildFinder(tree, root, members).FindFor(tested);
 }
 
 }  // namespace fixrunner::orchestrator

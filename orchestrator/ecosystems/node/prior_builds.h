@@ -11,4 +11,9 @@ namespace fixrunner::orchestrator {
 std::vector<const PackageJson*> BuiltBeforeTests(const Tree& tree, const PackageJson& root,
                                                  const std::vector<PackageJson>& members);
 
+// The same for the tests of `tested` alone, which is one of `members`. It is never among them.
+std::vector<const PackageJson*> BuiltBeforeTestsOf(const PackageJson& tested, const Tree& tree,
+                                                   const PackageJson& root,
+                                                   const std::vector<PackageJson>& members);
+
 }  // namespace fixrunner::orchestrator

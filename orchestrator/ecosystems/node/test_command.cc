@@ -1,6 +1,7 @@
 #include "orchestrator/ecosystems/node/test_command.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -27,7 +28,9 @@ Words RunScript(const PackageManager& manager, const std::string& script) {
 
 Words RunBuild(const PackageManager& manager, const std::string& folder) {
   if (folder.empty()) return RunScript(manager, "build");
-  if (manager.program == "npm") return {"npm", "run", "build", "--workspace", folder};
+  if (manager.program == "npm") {
+    return {"npm", "run", "build", folder.starts_with("..") ? "--prefix" : "--workspace", folder};
+  }
   if (manager.program == "bun") return {"bun", "run", "--cwd", folder, "build"};
   return {manager.program, manager.program == "pnpm" ? "--dir" : "--cwd", folder, "run", "build"};
 }
@@ -145,6 +148,24 @@ Words NodeTestCommand(const Tree& tree, const PackageJson& root, const PackageMa
   steps.insert(steps.end(), tests.begin(), tests.end());
   if (steps == Words{ShellText(plain)}) return plain;
   return {"sh", "-c", absl::StrJoin(steps, " && ")};
+}
+
+void FitNodeMember(const WorkspaceMember& member, ProjectCommands& commands) {
+  if (commands.test.empty()) return;
+  const Tree& tree = member.workspace;
+  const PackageJson root(tree);
+  const std::vector<PackageJson> members = WorkspaceMembers(tree, root);
+  const auto tested = std::ranges::find(members, member.folder, &PackageJson::folder);
+  if (tested == members.end()) return;
+  Words steps;
+  for (const PackageJson* package : BuiltBeforeTestsOf(*tested, tree, root, members)) {
+    const std::string way =
+        std::filesystem::path("/" + package->folder()).lexically_relative("/" + member.directory);
+    steps.push_back(ShellText(RunBuild(ManagerOf(tree, root), way)));
+  }
+  if (steps.empty()) return;
+  steps.push_back(commands.test[0] == "sh" ? commands.test.back() : ShellText(commands.test));
+  commands.test = {"sh", "-c", absl::StrJoin(steps, " && ")};
 }
 
 }  // namespace fixrunner::orchestrator

@@ -9,4 +9,7 @@ namespace fixrunner::orchestrator {
 // none.
 Words NodeTestCommand(const Tree& tree, const PackageJson& root, const PackageManager& manager);
 
+// See Ecosystem::fit_member. The tests come after the builds that they need of other packages.
+void FitNodeMember(const WorkspaceMember& member, ProjectCommands& commands);
+
 }  // namespace fixrunner::orchestrator

@@ -7,6 +7,9 @@ namespace fixrunner::orchestrator {
 // The project's own tool where it has a lockfile, and else uv in pip's place.
 Words PythonInstallCommand(const Tree& tree);
 
+// See Ecosystem::fit_member. A uv workspace's install gets the member's own groups and extras.
+void FitPythonMember(const WorkspaceMember& member, ProjectCommands& commands);
+
 // No words: it has no tests.
 Words PythonTestCommand(const Tree& tree);
 

@@ -35,6 +35,7 @@ const RegisterEcosystem kPython({
     .manifests = {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile",
                   "tox.ini", "pytest.ini"},
     .test_definition = R"((?m)^[ \t]*(async +)?def +test)",
+    .fit_member = FitPythonMember,
 });
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "orchestrator/ecosystems/folder_view.h"
 #include "orchestrator/ecosystems/python/commands.h"
 #include "orchestrator/ecosystems/python/manifests.h"
 #include "orchestrator/ecosystems/source_text.h"
@@ -110,6 +111,21 @@ Words PythonInstallCommand(const Tree& tree) {
   }
   if (tree.contains("pdm.lock") && has_project) return PdmInstall(tree, pyproject, needs);
   return UvPipInstall(tree, pyproject, needs);
+}
+
+void FitPythonMember(const WorkspaceMember& member, ProjectCommands& commands) {
+  Words& install = commands.install;
+  // With this flag, uv looks for a group or an extra in every member.
+  if (std::ranges::count(install, "--all-packages") == 0) return;
+  const Tree tree = SeenFrom(member.folder, member.workspace);
+  const TestNeeds needs = NeedsOfTests(tree, ReadPythonToml(tree, "pyproject.toml"));
+  const auto add_new = [&](const char* flag, const Words& names) {
+    for (const std::string& name : names) {
+      if (std::ranges::search(install, Words{flag, name}).empty()) AddEach(flag, {name}, install);
+    }
+  };
+  add_new("--group", needs.groups);
+  add_new("--extra", needs.extras);
 }
 
 }  // namespace fixrunner::orchestrator

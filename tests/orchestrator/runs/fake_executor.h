@@ -23,6 +23,7 @@ class FakeExecutor final : public Executor {
 
   // By name. Fill it in before the first call.
   std::map<std::string, Program> programs;
+  bool is_of_earlier_release = false;
 
   int executions(const std::string& program) {
     const std::lock_guard lock(mutex_);
@@ -42,6 +43,7 @@ class FakeExecutor final : public Executor {
   absl::StatusOr<v1::ToolchainChoice> ChooseToolchains(
       const v1::ChooseToolchainsRequest&, const std::function<void(const std::string&)>&,
       std::stop_token) override {
+    if (is_of_earlier_release) return absl::UnimplementedError("");
     return v1::ToolchainChoice();
   }
 
