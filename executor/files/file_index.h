@@ -13,6 +13,8 @@ namespace fixrunner::executor {
 
 // The files and symlinks that the top layer holds or hides at one moment. It costs nothing for what
 // lies only in lower layers. Writes are told by inode and ctime, which no command can put back.
+// A folder that is replaced by an exact copy is not seen, as one that is moved and moved back is
+// not.
 class FileIndex {
  public:
   static absl::StatusOr<FileIndex> Scan(const Layers& layers, const std::string& area);

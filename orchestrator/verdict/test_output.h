@@ -6,9 +6,11 @@
 
 namespace fixrunner::orchestrator {
 
-// Whether its name, or what the tests' sources say of it, marks a file as one that tests write,
-// and nothing marks it as one that they expect or run.
-bool LooksLikeTestOutput(absl::string_view path,
-                         const std::vector<absl::string_view>& test_sources);
+// What marks a file as one that tests write, weakest first.
+enum class OutputSign { kNone, kItsName, kATestWritesIt };
+
+// kNone if anything marks it as one that the tests expect or run.
+OutputSign SignOfTestOutput(absl::string_view path,
+                            const std::vector<absl::string_view>& test_sources);
 
 }  // namespace fixrunner::orchestrator

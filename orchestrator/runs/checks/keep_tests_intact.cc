@@ -32,12 +32,17 @@ bool AreTestOutput(const std::vector<std::string>& paths, const Verification& st
       return edit.second && absl::StrContains(edit.second->content(), BaseName(path)) &&
              !absl::StrContains(TextOf(tree, edit.first), BaseName(path));
     };
-    return state.tests->rewritten.contains(path) &&
-           !state.prepared.installation->touched.contains(path) && !test_files.contains(path) &&
+    const auto left = state.tests->rewritten.find(path);
+    if (left == state.tests->rewritten.end()) return false;
+    // A golden file may have the name of an output.
+    const OutputSign needed =
+        left->second == tree.at(path) ? OutputSign::kItsName : OutputSign::kATestWritesIt;
+    return !state.prepared.installation->touched.contains(path) && !test_files.contains(path) &&
            !named_by_user.Matches(path) &&
            !named_by_user.Matches(
                PathUnder(state.steps.task().request().directory(), path).value_or(path)) &&
-           std::ranges::none_of(state.change, newly_names_it) && LooksLikeTestOutput(path, sources);
+           std::ranges::none_of(state.change, newly_names_it) &&
+           SignOfTestOutput(path, sources) >= needed;
   });
 }
 

@@ -125,18 +125,31 @@ TEST(CausesTest, KnowsHowFrameworksSayThatTheyHaveNoTests) {
 }
 
 TEST(TestOutputTest, IsToldFromWhatTestsExpect) {
-  EXPECT_TRUE(LooksLikeTestOutput("test/out/sample.csv", {}));
-  EXPECT_TRUE(LooksLikeTestOutput("tests/run.log", {}));
-  EXPECT_TRUE(
-      LooksLikeTestOutput("test/a.csv", {"const file = at('a.csv');\nwriteFileSync(file, x);"}));
-  EXPECT_TRUE(LooksLikeTestOutput("tests/a.csv", {"with open('tests/a.csv', 'w') as f:"}));
-
-  EXPECT_FALSE(LooksLikeTestOutput("test/a.csv", {"rows = read('a.csv')\nwrite('b.csv')"}));
-  EXPECT_FALSE(LooksLikeTestOutput("test/output/a.txt", {"expected = read('output/a.txt')"}));
-  EXPECT_FALSE(LooksLikeTestOutput("test/a.txt", {"if (update) write('a.txt')"}));
+  using Cases = std::vector<std::pair<const char*, const char*>>;
+  const auto expect = [](OutputSign sign, const Cases& cases) {
+    for (const auto& [path, test] : cases) {
+      EXPECT_EQ(SignOfTestOutput(path, {test}), sign) << path << ": " << test;
+    }
+  };
+  expect(OutputSign::kATestWritesIt,
+         {{"test/a.csv", "const file = at('a.csv');\nwriteFileSync(file, x);"},
+          {"tests/a.csv", "with open('tests/a.csv', 'w') as f:"},
+          {"test/out/a.csv", "const out = join(__dirname, 'out', 'a.csv');\nconvert(rows, out);"},
+          {"test/out/a.csv", "const dir = join(__dirname, 'out');\nsave(join(dir, name));"},
+          {"tests/a.csv", "save('tests/a.csv')\nfilecmp.cmp('tests/a.csv', EXPECTED)"}});
+  expect(OutputSign::kItsName,
+         {{"test/out/sample.csv", ""},
+          {"tests/run.log", ""},
+          {"tests/cases/1.out", "assert filecmp.cmp(save(x), 'tests/cases/1.out')"},
+          {"tests/output/1.txt", "output = open(f'tests/output/{n}.txt').read()"},
+          {"tests/data/result.json",
+           "dump(tmp / 'result.json')\nfilecmp.cmp(tmp / 'result.json', DATA / 'result.json')"}});
+  expect(OutputSign::kNone, {{"test/a.csv", "rows = read('a.csv')\nwrite('b.csv')"},
+                             {"test/output/a.txt", "expected = read('output/a.txt')"},
+                             {"test/a.txt", "if (update) write('a.txt')"}});
   for (const char* path : {"test/out/expected.csv", "testdata/out.golden", "test/output.test.js",
                            "test/layout/a.txt", "package.json", "test/__snapshots__/out/a"}) {
-    EXPECT_FALSE(LooksLikeTestOutput(path, {})) << path;
+    expect(OutputSign::kNone, {{path, ""}});
   }
 }
 
