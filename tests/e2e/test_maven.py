@@ -4,7 +4,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from agreement import assert_agrees, commit_all
-from harness import make_diff
+from harness import make_diff, write_files
 from trials import Project, output_of, story
 
 # Short runs take half the processor time this way.
@@ -160,3 +160,13 @@ public class PricesTest {
     project = Project(server.cli, tmp_path, files, [], *flags)
     run = project.assert_fixed({PRICES: prices("a + b")}, control="off")
     assert run["evidence"]["fixed"] == ["core"]
+
+
+def test_failures_are_seen_without_reports(server, tmp_path):
+    setting = "<disableXmlReport>true</disableXmlReport><argLine>"
+    files = {**FILES, "pom.xml": FILES["pom.xml"].replace("<argLine>", setting)}
+    patch = make_diff(files, {PRICES: prices("a + b")})
+
+    run = server.cli.fix(write_files(tmp_path / "shop", files), "--confirm", "0", patch=patch)
+
+    assert (run["verdict"], run["evidence"]["fixed"]) == ("fixed", ["Maven's summary"]), story(run)

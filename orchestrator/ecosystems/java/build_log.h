@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -17,7 +18,21 @@ class JvmBuildLog {
   std::map<std::string, std::string> Failures() const;
   bool lost_test_process() const { return lost_test_process_; }
 
+  // What Surefire says of the tests of all modules, whether or not that fails the build.
+  struct Summary {
+    int64_t passed = 0;
+    int64_t failed = 0;
+    // The lines that tell of failures.
+    std::string text;
+  };
+  const Summary& summary() const { return summary_; }
+
  private:
+  void AddToSummary(absl::string_view line);
+
+  Summary summary_;
+  // More than one while a test runs a build of its own.
+  int open_builds_ = 0;
   std::map<std::string, std::string> failures_;
   // The one of `failures_` whose message goes on. May be null.
   std::string* open_ = nullptr;

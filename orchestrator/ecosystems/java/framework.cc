@@ -22,25 +22,49 @@ bool HasJvmTests(const Tree& tree) {
   return std::ranges::any_of(tree, [](const auto& entry) { return HasMatch(entry.first, *kTest); });
 }
 
+// Whether Maven is told to exit with 0 though tests fail.
+bool IgnoresFailures(const Tree& tree, const Probe& probe) {
+  return HasMatch(absl::StrCat(absl::StrJoin(probe.argv, " "), TextOf(tree, "pom.xml"),
+                               TextOf(tree, ".mvn/maven.config")),
+                  R"(maven\.test\.failure\.ignore(>true|=true|[^=>]|$)|<testFailureIgnore>true)");
+}
+
 class JvmReader final : public ReportReader {
  public:
-  JvmReader(const Tree& tree, ReportBuilder& report) : tree_(tree), report_(report) {}
+  JvmReader(const Tree& tree, const Probe& probe, ReportBuilder& report)
+      : tree_(tree), ignores_failures_(IgnoresFailures(tree, probe)), report_(report) {}
 
   void OnLine(v1::Stream /*stream*/, absl::string_view line) override { log_.Add(line); }
 
   void Finish(const ReportFiles& files) override {
+    constexpr absl::string_view kSummaryId = "Maven's summary";
+    static const LazyRE2 kFailure = {R"(<(?:failure|error)[\s/>])", RE2::Latin1};
     const JvmClasses classes(tree_);
     bool found = false;
+    int64_t reported_failures = 0;
     for (const auto& [path, file] : files.written) {
       const auto file_of = [&](const JunitPlace& place) {
         const absl::string_view own = classes.FileOf(place.classname, path);
         return own.empty() ? classes.FileOf(place.suite, path) : own;
       };
-      if (absl::EndsWith(path, ".xml")) found |= ReadJunitXml(path, file, file_of, report_);
+      if (!absl::EndsWith(path, ".xml")) continue;
+      found |= ReadJunitXml(path, file, file_of, report_);
+      reported_failures += std::ssize(EveryMatch(file.content(), *kFailure));
     }
     const auto failures = log_.Failures();
-    if (!found && (failures.empty() || !HasJvmTests(tree_))) return;
+    const JvmBuildLog::Summary& summary = log_.summary();
+    const bool has_unreported =
+        summary.failed > reported_failures || (log_.lost_test_process() && failures.empty());
+    // With no report, the exit code is the evidence, unless it has been made to say nothing.
+    const bool summary_stands_in =
+        !found && ignores_failures_ && (has_unreported || summary.passed > 0);
+    if (!found && !summary_stands_in && (failures.empty() || !HasJvmTests(tree_))) return;
     report_.FrameworkStarted();
+    if (has_unreported) {
+      report_.AddFailedGroup({kSummaryId, v1::TestResult::STATUS_FAILED, "", summary.text}, "");
+    } else if (summary_stands_in) {
+      report_.Add({kSummaryId, v1::TestResult::STATUS_PASSED});
+    }
     for (const auto& [part, message] : failures) {
       report_.AddFailedGroup({part, v1::TestResult::STATUS_FAILED, "", message}, "");
     }
@@ -49,6 +73,7 @@ class JvmReader final : public ReportReader {
 
  private:
   const Tree& tree_;
+  const bool ignores_failures_;
   ReportBuilder& report_;
   JvmBuildLog log_;
 };
@@ -123,10 +148,10 @@ class JvmTests final : public Framework {
     return project.junit.empty() && HasMatch(path, *kReport) && !HasMatch(path, *kInner);
   }
 
-  std::unique_ptr<ReportReader> MakeReader(const Project& project, const Probe& /*probe*/,
+  std::unique_ptr<ReportReader> MakeReader(const Project& project, const Probe& probe,
                                            ReportBuilder& report) const override {
     if (!project.junit.empty()) return nullptr;
-    return std::make_unique<JvmReader>(project.tree, report);
+    return std::make_unique<JvmReader>(project.tree, probe, report);
   }
 
   std::vector<std::string> ProtectedGlobs(const Project& project) const override {

@@ -140,15 +140,45 @@ TEST(JvmReportTest, AModuleThatDoesNotCompileFailsBesideTheOthersTests) {
                    goal + "inner: Of a build that a test ran\n[INFO] BUILD FAILURE\n" + goal +
                        "a: Compilation failure\n" + goal + "b: There are test failures.\n",
                    reports),
-      ElementsAre("p.T$In::t PASSED b/src/test/java/T.java", "a FAILED "));
+      ElementsAre("p.T$In::t PASSED b/src/test/java/T.java", "Maven's summary FAILED ",
+                  "a FAILED "));
   EXPECT_THAT(
       BuildResults(sources, "mvn", "[ERROR] The forked VM terminated without a word\n", reports),
-      ElementsAre(HasSubstr("PASSED"), "incomplete"));
+      ElementsAre(HasSubstr("PASSED"), "Maven's summary FAILED ", "incomplete"));
   EXPECT_THAT(
       BuildResults(sources, "gradle",
                    "Execution failed for task ':a:compileJava'.\n> Compilation failed\n* Try:\n"
                    "Execution failed for task ':b:test'.\n> There were failing tests.\n"),
       ElementsAre(":a:compileJava FAILED "));
+}
+
+TEST(JvmResultsTest, MavensLogTellsOfTheFailuresThatNoReportHas) {
+  const SourceTexts ignoring = {{"pom.xml", "<testFailureIgnore>true</testFailureIgnore>"},
+                                {"src/test/java/T.java", ""}};
+  const std::string failed = "[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n";
+  const std::string passed = "[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0\n";
+  const std::string unreported = "Maven's summary FAILED ";
+  for (const std::string& log : {failed + passed, passed + "[ERROR] There are test failures.\n"}) {
+    EXPECT_THAT(BuildResults(ignoring, "mvn", log), ElementsAre(unreported));
+  }
+  for (const std::string start : {"", "[ERROR] ", "ExecutionException "}) {
+    EXPECT_THAT(BuildResults(ignoring, "mvn", start + "The forked VM terminated without a word\n"),
+                ElementsAre(unreported, "incomplete"));
+  }
+  const std::string start = "[INFO] Scanning for projects...\n";
+  EXPECT_THAT(
+      BuildResults(ignoring, "mvn", start + start + failed + "[INFO] BUILD FAILURE\n" + passed),
+      ElementsAre("Maven's summary PASSED "));
+
+  const SourceTexts reports = {
+      {"a/target/surefire-reports/TEST-U.xml",
+       R"(<testsuite><testcase name="u"><error/></testcase></testsuite>)"}};
+  EXPECT_THAT(BuildResults(ignoring, "mvn", failed, reports), ElementsAre("u FAILED "));
+  EXPECT_THAT(BuildResults(ignoring, "mvn", failed + failed, reports),
+              ElementsAre("u FAILED ", unreported));
+  // Here the exit code tells.
+  EXPECT_THAT(BuildResults({{"pom.xml", ""}, {"src/test/java/T.java", ""}}, "mvn", failed),
+              ElementsAre("incomplete"));
 }
 
 TEST(JvmProtectionTest, AFrameworksPackageIsOpenOnlyInThatFramework) {
