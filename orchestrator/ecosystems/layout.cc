@@ -9,11 +9,22 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-// Version managers look for these in every folder above the one that they run in.
-constexpr const char* kInheritedPins[] = {
-    ".python-version", ".nvmrc",        ".node-version",  ".bun-version",
-    ".go-version",     ".java-version", ".sdkmanrc",      ".tool-versions",
-    "mise.toml",       ".mise.toml",    "rust-toolchain", "rust-toolchain.toml"};
+// Version managers look for these in every folder above the one that they run in. A build's
+// wrapper serves all of its modules.
+constexpr const char* kInheritedPins[] = {".python-version",
+                                          ".nvmrc",
+                                          ".node-version",
+                                          ".bun-version",
+                                          ".go-version",
+                                          ".java-version",
+                                          ".sdkmanrc",
+                                          ".tool-versions",
+                                          "mise.toml",
+                                          ".mise.toml",
+                                          "rust-toolchain",
+                                          "rust-toolchain.toml",
+                                          ".mvn/wrapper/maven-wrapper.properties",
+                                          "gradle/wrapper/gradle-wrapper.properties"};
 
 // These say which package manager a workspace uses.
 constexpr const char* kSharedByMembers[] = {

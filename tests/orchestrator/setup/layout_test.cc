@@ -117,6 +117,21 @@ TEST(LayoutTest, AMemberTakesTheWorkspacesManagerAndTheNearestPin) {
   EXPECT_EQ(PlanInstall(source, install, run).directory, "libs/a");
 }
 
+TEST(LayoutTest, AModuleTakesTheVersionOfTheBuildsWrapper) {
+  const Tree source =
+      TreeOf({{".mvn/wrapper/maven-wrapper.properties", "distributionUrl=d/maven-3.8.6-bin.zip"},
+              {"gradle/wrapper/gradle-wrapper.properties", "distributionUrl=d/gradle-7.6-bin.zip"},
+              {"core/pom.xml", "<project/>"},
+              {"app/build.gradle", ""}});
+  for (const auto& [directory, version] : {std::pair("core", "3.8.6"), std::pair("app", "7.6")}) {
+    v1::RunRequest run;
+    run.set_directory(directory);
+    *run.mutable_commands() = DetectProject(source, directory, {}).commands;
+    EXPECT_THAT(DetectToolchains(source, run),
+                Contains(testing::Property(&v1::ToolchainNeed::version, version)));
+  }
+}
+
 TEST(LayoutTest, AnInstallSeesWhatLiesOutsideItsFolder) {
   const Tree source = TreeOf({{"app/go.mod", "module app\nreplace lib => ../lib\n"},
                               {"app/a.go", ""},
