@@ -331,7 +331,10 @@ KeyValues Settings::ShapingRuns(unsigned readers) const {
   for (const SettingInfo& info : AllSettings()) {
     if (!info.shapes_runs || (info.readers & readers) == 0) continue;
     const std::string& text = Text(info.id);
-    const bool hide = info.IsSecret() && !text.empty();
+    const bool has_login =
+        info.id == Setting::kToolchainChannel &&
+        (text.find_first_of("@?") != text.npos || absl::StrContains(text, "/t/"));
+    const bool hide = has_login || (info.IsSecret() && !text.empty());
     values.emplace(info.key, hide ? "secret " + Digest().Add(text).Hex().substr(0, 8) : text);
   }
   return values;

@@ -88,13 +88,17 @@ std::string GarbageText(const v1::CollectGarbageResponse& removed) {
 std::string SettingsText(const Settings& settings, Style style) {
   std::string text;
   absl::string_view group;
+  const KeyValues shared = settings.ShapingRuns(kOrchestrator | kExecutor);
   for (const SettingInfo& info : AllSettings()) {
     if (std::exchange(group, info.group) != info.group) {
       absl::StrAppend(&text, text.empty() ? "" : "\n",
                       style.Paint(Tone::kStrong, absl::StrCat("# ", group)), "\n");
     }
     const std::string& value = settings.Text(info.id);
-    const bool hidden = info.IsSecret() && !value.empty();
+    // Some values are secret only by what they hold, and those are shared as a digest.
+    const auto as_shared = shared.find(std::string(info.key));
+    const bool hidden = (info.IsSecret() && !value.empty()) ||
+                        (as_shared != shared.end() && as_shared->second != value);
     absl::StrAppend(&text, info.key, "=", hidden ? "(hidden)" : PrintableLine(value),
                     settings.IsExplicit(info.id) ? style.Paint(Tone::kAccent, "  # set") : "",
                     "\n");

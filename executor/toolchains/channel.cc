@@ -51,14 +51,20 @@ Channel::Catalog ParseListing(absl::string_view listing) {
   return catalog;
 }
 
+// A channel's address may hold a token, as `/t/TOKEN`.
+std::string WithoutTokens(std::string text) {
+  RE2::GlobalReplace(&text, R"(([^/])/t/[^/\s]+)", R"(\1)");
+  return text;
+}
+
 // The client gives a chain of causes, of which the last is the root.
 std::string RootCause(absl::string_view message) {
   const std::vector<absl::string_view> causes = absl::StrSplit(message, "Caused by: ");
   const std::vector<absl::string_view> words =
       absl::StrSplit(causes.back(), absl::ByAnyChar(" \n"), absl::SkipEmpty());
   std::string cause = ToValidUtf8(absl::StrJoin(words, " "));
-  RE2::GlobalReplace(&cause, R"(://[^/@\s]*@)", "://");
-  return Shortened(cause, kMaxCauseBytes);
+  RE2::GlobalReplace(&cause, R"(://[^/\s]*@)", "://");
+  return Shortened(WithoutTokens(cause), kMaxCauseBytes);
 }
 
 // The channel's packages bring their own lists of authorities, which lack any that the machine
@@ -84,9 +90,7 @@ Channel::Channel(const Settings& settings, const Account& account, InstalledTool
 }
 
 std::string Channel::name() const {
-  std::string channel = WithoutCredentials(settings_.Text(Setting::kToolchainChannel));
-  RE2::Replace(&channel, "/t/[^/]+/", "/");
-  return channel;
+  return WithoutTokens(WithoutCredentials(settings_.Text(Setting::kToolchainChannel)));
 }
 
 absl::Status Channel::AllowsDownloads() const {

@@ -70,6 +70,18 @@ TEST(SettingsTest, ABadSecretIsNotRepeated) {
   }
 }
 
+TEST(SettingsTest, AChannelIsASecretOnlyIfItHasALogin) {
+  const auto exported = [](const std::string& channel) {
+    return FromEnvironment({{"TOOLCHAIN_CHANNEL", channel}})
+        ->ShapingRuns(kExecutor)
+        .at("TOOLCHAIN_CHANNEL");
+  };
+  EXPECT_EQ(exported("https://m.test/c"), "https://m.test/c");
+  EXPECT_THAT(exported("https://me:hunter2@m.test/c"), Not(HasSubstr("hunter2")));
+  EXPECT_THAT(exported("https://m.test/t/hunter2/c"), Not(HasSubstr("hunter2")));
+  EXPECT_NE(exported("https://m.test/t/one/c"), exported("https://m.test/t/two/c"));
+}
+
 TEST(EnvFileTest, ReadsWhatEditorsAndShellUsersWrite) {
   ASSERT_OK_AND_ASSIGN(const KeyValues values,
                        ParseEnvFile("\xEF\xBB\xBF"

@@ -185,6 +185,11 @@ def test_a_toolchain_that_cannot_be_had_ends_the_run_in_one_line(channel, folder
     wrong = failure("91", TOOLCHAIN_CHANNEL=channel.url.replace("//", "//me:hush@") + "-typo")
     assert f"TOOLCHAIN_CHANNEL ({channel.url}-typo) cannot be read" in wrong
     assert "hush" not in wrong
+    with_token = f"{channel.url}/t/hush/typo"
+    assert "hush" not in failure("91", TOOLCHAIN_CHANNEL=with_token)
+    listed = cli.run("settings", TOOLCHAIN_CHANNEL=with_token).stdout
+    assert "TOOLCHAIN_CHANNEL" in listed
+    assert "hush" not in listed
     assert f"{channel.url} has no such version" in failure("89")
 
     channel.cuts_downloads = True
