@@ -35,6 +35,7 @@ constexpr uint64_t kBatchBytes = uint64_t{32} << 20;
 constexpr uint64_t kListingBytes = uint64_t{16} << 20;
 constexpr uint64_t kListingBytesPerEntry = 1024;
 constexpr absl::string_view kNotPlainText("\r\0", 2);
+constexpr int kMaxNamedSubmodules = 5;
 constexpr int kMaxSubmodules = 500;
 constexpr int kMaxSubmoduleDepth = 8;
 
@@ -142,6 +143,11 @@ class Fetcher {
   absl::StatusOr<FetchedCommit> Fetch(const std::string& url, const std::string& ref) && {
     ASSIGN_OR_RETURN(const Download download, FetchCommit(url, ref));
     RETURN_IF_ERROR(AddFiles(download, url, "", 0));
+    if (unfetched_ > kMaxNamedSubmodules) {
+      fetched_.warnings.push_back(
+          absl::StrCat("Submodules that were not fetched: those above, and ",
+                       unfetched_ - kMaxNamedSubmodules, " more."));
+    }
     ASSIGN_OR_RETURN(fetched_.tree, std::move(builder_).Finish());
     fetched_.revision = Describe(download.repository, download.commit);
     const absl::Status searched = download.whole ? absl::OkStatus() : FindTag(download, url, ref);
@@ -246,6 +252,7 @@ class Fetcher {
         return WithContext(inner.status(), "the submodule " + Quoted(prefix + path));
       }
       // Many hold only documentation or benchmarks, so the tests may do without.
+      if (++unfetched_ > kMaxNamedSubmodules) continue;
       fetched_.warnings.push_back(absl::StrCat("The submodule ", Quoted(prefix + path),
                                                " was not fetched: ", inner.status().message(),
                                                "."));
@@ -279,6 +286,7 @@ class Fetcher {
   FetchedCommit fetched_;
   int64_t entries_ = 0;
   int submodules_ = 0;
+  int unfetched_ = 0;
 };
 
 }  // namespace

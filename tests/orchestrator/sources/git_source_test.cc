@@ -158,6 +158,18 @@ TEST_F(GitSourceTest, SaysWhyASubmoduleIsMissing) {
               ElementsAre(testing::AllOf(HasSubstr("submodule \"lib\""), HasSubstr("/gone"))));
 }
 
+TEST_F(GitSourceTest, NamesOnlyTheFirstFewMissingSubmodules) {
+  CommitWithSubmodule(origin_, {}, "./gone", std::string(40, '1'));
+  for (const char name : std::string("abcdefg")) {
+    origin_.Git(
+        {"update-index", "--add", "--cacheinfo", "160000," + std::string(40, '1') + "," + name});
+  }
+  origin_.Git({"commit", "-q", "-m", "Add more"});
+  const std::vector<std::string> warnings = Fetch(url_).value().warnings;
+  ASSERT_EQ(warnings.size(), 6);
+  EXPECT_THAT(warnings.back(), HasSubstr("and 3 more"));
+}
+
 TEST(SubmoduleUrlTest, ResolvesAsGitDoesButStaysOnTheHost) {
   EXPECT_EQ(ResolveSubmoduleUrl("https://h/a/b.git/", "../c.git"), "https://h/a/c.git");
   EXPECT_EQ(ResolveSubmoduleUrl("https://h/a/b", "./../.././d/c"), "https://h/d/c");
