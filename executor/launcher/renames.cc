@@ -61,6 +61,11 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(fs::symlink_status(path, error));
 }
 
+bool IsTaken(const fs::path& path) {
+  std::error_code error;
+  return fs::exists(fs::symlink_status(path, error));
+}
+
 int Rename(const fs::path& from, const fs::path& to, unsigned flags = 0) {
   return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags) == 0 ? 0 : errno;
 }
@@ -71,6 +76,8 @@ int Move(const fs::path& from, const fs::path& to, int depth = 0) {
   if (refusal != EXDEV && refusal != ENOTEMPTY && refusal != EACCES) return refusal;
   struct stat info{};
   if (lstat(from.c_str(), &info) != 0) return errno;
+  // Only a real folder is merged into: a symlink would be followed.
+  if (IsTaken(to) && !(S_ISDIR(info.st_mode) && IsFolder(to))) return EEXIST;
   std::error_code error;
   if (S_ISDIR(info.st_mode)) {
     if (depth == kMaxDepth) return EXDEV;
@@ -97,7 +104,10 @@ int Move(const fs::path& from, const fs::path& to, int depth = 0) {
 // it may be replaced. After a failure `from` is put back.
 int MoveAndRename(const fs::path& from, const fs::path& to, unsigned flags) {
   static int count = 0;
-  const fs::path halfway = to.parent_path() / (".fixrunner-rename-" + std::to_string(++count));
+  fs::path halfway;
+  while (halfway.empty() || IsTaken(halfway)) {
+    halfway = to.parent_path() / (".fixrunner-rename-" + std::to_string(++count));
+  }
   int failure = Move(from, halfway);
   if (failure == 0) failure = Rename(halfway, to, flags);
   if (failure != 0) {

@@ -46,6 +46,15 @@ def out_of_tmp():
     os.replace(file.name, "plain.txt")
     return Path("plain.txt").read_text()
 
+def beside_links():
+    os.makedirs("beside/aside")
+    for count in range(20):
+        os.symlink("aside", f"beside/.fixrunner-rename-{count}")
+    folder = tempfile.mkdtemp()
+    Path(folder, "file").touch()
+    os.rename(folder, "beside/new")
+    return [os.path.islink("beside/new"), os.listdir("beside/aside"), sorted(os.listdir("beside"))]
+
 def script_in_tmp():
     script = Path(scratch, "script")
     script.write_text("#!/bin/sh\necho ran")
@@ -78,6 +87,7 @@ checks = {
     "into tmp": lambda: moved("test", f"{scratch}/test"),
     "out of tmp": out_of_tmp,
     "exchange": exchanged,
+    "beside links": beside_links,
     "variables": lambda: [os.getenv(name) for name in ("CI", "NO_COLOR", "XDG_CACHE_HOME")],
     "terminal": lambda: [os.environ["TERM"] != "dumb", sys.getfilesystemencoding()],
     "user": lambda: os.environ["USER"] == os.environ["LOGNAME"] == getpass.getuser(),
