@@ -1,7 +1,10 @@
 """JavaScript projects that name their package manager, have members, or check their own tests."""
 
 import json
+import os
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 from agreement import assert_agrees, by_us, commit_all
@@ -106,10 +109,30 @@ def test_an_install_keeps_to_a_date(server, tmp_path):
     assert output_of(run, "initial_test") == "4.0.0\n"
 
 
+def default_registry(manager, home):
+    blank = {"PATH": os.environ["PATH"], "HOME": str(home), "PREFIX": str(home)}
+    command = [manager, "config", "get", "registry"]
+    return subprocess.check_output(command, cwd="/", env=blank, text=True).strip().rstrip("/")
+
+
+def test_only_the_default_registries_are_pointed_at_the_mirror(tmp_path):
+    hook = Path(__file__).parents[2] / "orchestrator/ecosystems/node/hooks/mirror_lockfile.sh"
+    registries = [default_registry(manager, tmp_path) for manager in ("npm", "yarn")]
+    registries += ["https://registry.inhouse.test", registries[0] + ".test"]
+    write_files(tmp_path, {"yarn.lock": "".join(f"{one}/a/-/a-1.tgz\n" for one in registries)})
+    variables = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    variables["npm_config_registry"] = "https://mirror.test/npm"
+
+    subprocess.run(["sh", hook, "point", "yarn.lock"], cwd=tmp_path, env=variables, check=True)
+
+    pointed = (tmp_path / "yarn.lock").read_text().replace("/a/-/a-1.tgz", "").split()
+    assert pointed == ["https://mirror.test/npm"] * 2 + registries[2:]
+
+
 def test_a_lockfiles_public_addresses_lead_to_the_mirror(cli, tmp_path):
     with Mirror(tmp_path) as mirror:
-        # The install may reach only the mirror, and this host is under a reserved name.
-        address = "https://registry.yarnpkg.test/inhouse/-/inhouse-1.0.0.tgz"
+        # The install may reach only the mirror.
+        address = default_registry("yarn", tmp_path) + "/inhouse/-/inhouse-1.0.0.tgz"
         lockfile = f'inhouse@1.0.0:\n  version "1.0.0"\n  resolved "{address}"\n'
         manifest = package(dependencies={"inhouse": "1.0.0"})
         files = {"package.json": manifest, "yarn.lock": lockfile}

@@ -91,9 +91,8 @@ bool KeepToDate(const std::string& date, PackageManager& manager, InstallSetup& 
 }
 
 void UseMirror(const Tree& tree, const std::string& lockfile, InstallSetup& setup) {
-  constexpr const char* kPublic = R"(https?://registry\.(npmjs|yarnpkg)\.[a-z]+/)";
-  if (lockfile == "bun.lockb" || !HasMatch(TextOf(tree, lockfile), kPublic)) return;
-  setup.before.push_back(ScriptCommand("mirror_lockfile", {"point", lockfile, kPublic}, setup));
+  if (lockfile == "bun.lockb" || !HasMatch(TextOf(tree, lockfile), R"(https?://\S+\.tgz)")) return;
+  setup.before.push_back(ScriptCommand("mirror_lockfile", {"point", lockfile}, setup));
   setup.after.push_back(ScriptCommand("mirror_lockfile", {"restore", lockfile}, setup));
 }
 
@@ -114,13 +113,13 @@ void SetUpNode(const InstallRequest& request, InstallSetup& setup) {
   for (const std::string& program : programs) {
     if (!is_run(program) && (root.DependsOn(program) || !RunsManager(scripts, program))) continue;
     PackageManager manager = ManagerNamed(program, tree, root);
+    const std::string lockfile = LockfileOf(tree, program);
     if (RunsManager(install, program)) {
-      const std::string lockfile = LockfileOf(tree, program);
-      UseMirror(tree, lockfile, setup);
       const std::string& date = request.run.as_of();
       if (!date.empty()) setup.dated |= !lockfile.empty() || KeepToDate(date, manager, setup);
     }
     Fetch(manager, setup);
+    if (RunsManager(install, program)) UseMirror(tree, lockfile, setup);
     // Yarn 1 counts its own unpacking against a download's 30 seconds, so a busy machine fails it.
     if (program == "yarn" && !manager.IsBerry()) {
       setup.install_environment["YARN_NETWORK_TIMEOUT"] = "300000";
