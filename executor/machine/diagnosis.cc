@@ -36,8 +36,7 @@ std::string FirstLine(absl::string_view text) {
 }
 
 // Runs it as a command would be run, less the sandbox: with an empty HOME and no network.
-Finding Ask(const VersionQuery& query, const ToolchainRow& row, const Machine& machine,
-            const Toolchains& toolchains) {
+Finding Ask(const VersionQuery& query, const Machine& machine, const Toolchains& toolchains) {
   const std::string& name = query.argv[0];
   const auto folder = std::ranges::find_if(
       toolchains.search_path(), [&](const fs::path& entry) { return IsProgram(entry / name); });
@@ -59,10 +58,6 @@ Finding Ask(const VersionQuery& query, const ToolchainRow& row, const Machine& m
       machine.Plan({.repo = home->path(), .home = home->path(), .sandboxed = false}).environment;
   const absl::StatusOr<ToolResult> result = RunTool(call);
   if (result.ok() && result->exit_code == 0) return Found(query.topic, FirstLine(result->out));
-  for (const auto& [part, detail] : row.fetched_on_demand) {
-    if (RealPath(program).native().find(part) != std::string::npos)
-      return Found(query.topic, detail);
-  }
   return Found(query.topic,
                absl::StrCat(absl::StrJoin(call.argv, " "), " failed: ",
                             result.ok() ? FirstLine(result->err) : result.status().message()),
@@ -79,7 +74,7 @@ std::vector<Finding> DiagnoseToolchains(const Machine& machine, const Toolchains
       const std::string& program = query.argv[0];
       const bool is_missing = toolchains.PathOf(program).empty();
       if (can_fetch && is_missing && !ToolchainOfProgram(program).empty()) continue;
-      answers.push_back(std::async([&] { return Ask(query, row, machine, toolchains); }));
+      answers.push_back(std::async([&] { return Ask(query, machine, toolchains); }));
     }
   }
   std::vector<Finding> findings;

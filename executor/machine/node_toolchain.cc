@@ -165,10 +165,7 @@ ToolchainRow NodeToolchain() {
       .version_queries = {{"Node.js",
                            {"node", "--version"},
                            "JavaScript projects and the fixtures"},
-                          {"npm", {"npm", "--version"}, "npm projects and the fixtures"},
-                          {"pnpm", {"pnpm", "--version"}, "pnpm projects"},
-                          {"Yarn", {"yarn", "--version"}, "Yarn projects"}},
-      .fetched_on_demand = {{"/corepack/", "through Corepack, which fetches it during an install"}},
+                          {"npm", {"npm", "--version"}, "npm projects and the fixtures"}},
       .read_settings = ReadNodeSettings,
       .adjust_environment = PassProxiesToNode};
 }

@@ -41,8 +41,6 @@ struct ToolchainRow {
   std::vector<std::string> location_variables;
 
   std::vector<VersionQuery> version_queries;
-  // What the doctor says in place of a query's failure, by a part of the program's real path.
-  KeyValues fetched_on_demand;
 
   // The variables that it needs to find its own files under another HOME.
   KeyValues (*locate)(const Account& account, const Toolchains& toolchains) = nullptr;

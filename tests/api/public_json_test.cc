@@ -35,6 +35,7 @@ TEST(RunJsonTest, AQueuedRunHasEveryKey) {
       "maxAttempts": 3, "engine": "reference", "model": null, "agent": null, "instruction": null,
       "usage": {"inputTokens": 0, "outputTokens": 0, "costUsd": null},
       "runner": "local", "isolation": null, "tensorlake": null, "keptWorkspace": null,
+      "directory": null, "env": {}, "asOf": null, "only": [], "toolchains": [],
       "evaluation": null, "restarts": 0, "createdAt": "2026-01-02T03:04:05.678Z",
       "updatedAt": "2026-01-02T03:04:05.000Z", "attempts": []})"));
 }

@@ -193,6 +193,8 @@ TEST_F(ToolchainsTest, DoctorTellsWorkingBrokenAndMissingToolchainsApart) {
   EXPECT_EQ(FindingOn("Node.js").level(), v1::Finding::LEVEL_OK);
   EXPECT_EQ(FindingOn("Node.js").detail(), "v99.0.0");
   EXPECT_THAT(FindingOn("Go").detail(), HasSubstr("failed: no GOROOT"));
+  EXPECT_EQ(FindingOn("Cargo").detail(), "");  // It can be fetched.
+  Set("TOOLCHAIN_DOWNLOADS", "off");
   EXPECT_EQ(FindingOn("Cargo").detail(), "cargo is not on PATH");
   EXPECT_EQ(FindingOn("Cargo").level(), v1::Finding::LEVEL_WARNING);
 }

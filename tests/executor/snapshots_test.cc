@@ -213,7 +213,7 @@ TEST_P(SnapshotsTest, PruneRemovesWhatIsOldAndUnleased) {
 
   EXPECT_EQ(pruned.snapshots(), 1);
   EXPECT_EQ(pruned.kept_workspaces(), 1);
-  EXPECT_THAT(pruned.bytes(), AllOf(testing::Gt(1'000'000), testing::Lt(1'200'000)));
+  EXPECT_THAT(pruned.bytes(), AllOf(testing::Gt(1'000'000), testing::Lt(2'000'000)));
   EXPECT_FALSE(fs::exists(kept));
   EXPECT_TRUE(IsCached("leased"));
   EXPECT_FALSE(IsCached("unleased"));

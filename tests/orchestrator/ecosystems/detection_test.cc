@@ -64,9 +64,9 @@ TEST(DetectTest, EcosystemsAreAskedInAFixedOrder) {
   }
 }
 
-TEST(DetectTest, AGuessGivesWayOnlyToALaterEcosystem) {
+TEST(DetectTest, LooseTestsCountIfTheCommandOrNothingElseIsFound) {
   const Tree crate = TreeOf({{"Cargo.toml", ""}, {"test_a.py", ""}});
-  EXPECT_EQ(Text(DetectCommands(crate, ArgvOf("pytest")).install()), "cargo fetch");
+  EXPECT_EQ(Text(DetectCommands(crate, ArgvOf("pytest")).install()), "uv pip install pytest");
   EXPECT_EQ(InstallOf(TreeOf({{"package.json", "{}"}, {"test_a.py", ""}})),
             "uv pip install pytest");
 }
