@@ -144,9 +144,10 @@ def test_a_probe_finds_what_it_finds_in_a_clone_in_a_terminal(sandbox, cli, tmp_
     git(origin, "commit", "--allow-empty", "--message", "Later")
     terminal = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path), "LANG": "C.UTF-8", "TERM": "xterm"}
     terminal |= {"USER": "me", "LOGNAME": "me", "SHELL": "/bin/sh"}
+    script = "git clone -q origin clone && cd clone && sh install.sh && python3 probe.py"
     by_hand = subprocess.run(
-        "git clone -q origin clone && cd clone && sh install.sh && python3 probe.py",
-        shell=True,
+        # A terminal ignores no signal, as a job in the background does.
+        ["env", "--default-signal", "sh", "-c", script],
         cwd=tmp_path,
         env=terminal,
         umask=0o022,
