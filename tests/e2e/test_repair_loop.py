@@ -161,6 +161,8 @@ def test_a_git_url_gives_the_commit_and_none_of_its_history(cli, project):
     url = project.as_uri()
 
     assert cli.fix(url, *NO_INSTALL)["verdict"] == "already_passing"
-    one_commit = "sh -c 'git cat-file --batch-all-objects --batch-check | grep -c commit | grep -x 1'"
+    one_commit = (
+        "sh -c 'git cat-file --batch-all-objects --batch-check | grep -c commit | grep -x 1'"
+    )
     run = cli.fix(url, "--ref", "broken", *NO_INSTALL, "--build", one_commit, patch=SUM_FIX)
     assert run["verdict"] == "fixed"

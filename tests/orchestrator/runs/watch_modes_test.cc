@@ -9,8 +9,8 @@ namespace {
 
 bool Watches(const std::string& scripts, const std::string& vitest = "^1.6.0",
              const v1::Argv& test = ArgvOf({"npm", "test"})) {
-  const std::string manifest =
-      absl::StrCat(R"({"scripts": {)", scripts, R"(}, "devDependencies": {"vitest": ")", vitest, "\"}}");
+  const std::string manifest = absl::StrCat(
+      R"({"scripts": {)", scripts, R"(}, "devDependencies": {"vitest": ")", vitest, "\"}}");
   return WatchesUnlessInCi(TreeOf({{"package.json", manifest}, {"a/package.json", "[1"}}), test);
 }
 

@@ -2,8 +2,8 @@
 
 #include "absl/time/clock.h"
 #include "orchestrator/trees/tree_builder.h"
-#include "orchestrator/trees/tree_store.h"
 #include "orchestrator/trees/tree_paths.h"
+#include "orchestrator/trees/tree_store.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -78,9 +78,7 @@ TEST_F(TreeBuilderTest, NamesTheSettingOfTheLimitThatIsPassed) {
 
 TEST_F(TreeBuilderTest, WhatIsLeftOutCountsAgainstNoLimit) {
   limits_ = {.entries = 1, .unpacked_bytes = 1};
-  EXPECT_EQ(
-      Build({{"a", File("1")}, {"b/.git/config", File("22")}}).value(),
-      TreeOf({{"a", "1"}}));
+  EXPECT_EQ(Build({{"a", File("1")}, {"b/.git/config", File("22")}}).value(), TreeOf({{"a", "1"}}));
 }
 
 TEST_F(TreeBuilderTest, RefusesFilesThatMakeNoTree) {
@@ -95,9 +93,9 @@ TEST_F(TreeBuilderTest, RefusesFilesThatMakeNoTree) {
 }
 
 TEST(TreePathsTest, KnowsWhichSymlinksLeaveTheTree) {
-  Tree tree = {{"absolute", Symlink("/etc")},        {"a/root", Symlink("..")},
-               {"a/up", Symlink("../..")},           {"by-way-of-root", Symlink("a/root/..")},
-               {"dangling", Symlink("nowhere")},     {"loop", Symlink("loop")}};
+  Tree tree = {{"absolute", Symlink("/etc")},    {"a/root", Symlink("..")},
+               {"a/up", Symlink("../..")},       {"by-way-of-root", Symlink("a/root/..")},
+               {"dangling", Symlink("nowhere")}, {"loop", Symlink("loop")}};
   const Tree whole = tree;
   std::erase_if(tree, [&](const auto& link) { return SymlinkLeavesTree(whole, link.first); });
   EXPECT_THAT(tree, ElementsAre(Key("a/root"), Key("dangling"), Key("loop")));
