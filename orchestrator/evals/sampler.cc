@@ -24,9 +24,12 @@ std::string WhyInvalid(const v1::Run& run) {
       std::ranges::find(run.attempts(), v1::PHASE_INITIAL_TEST, &v1::Attempt::phase);
   if (baseline == run.attempts().end()) return run.message();
   if (baseline->status() == v1::RUN_STATUS_PASSED) return "Its targets pass without any fix.";
-  if (BlamesEnvironment(run.message())) return run.message();
+  // A wrong patch must not take its task out of the rates.
+  const bool tried_patch =
+      std::ranges::count(run.attempts(), v1::PHASE_AFTER_PATCH, &v1::Attempt::phase) > 0;
+  if (!tried_patch && BlamesEnvironment(run.message())) return run.message();
   if (run.engine() != v1::ENGINE_REFERENCE || run.verdict() == v1::VERDICT_FIXED) return "";
-  if (SaysNoTestRan(run.message())) return run.message();
+  if (BlamesEnvironment(run.message()) || SaysNoTestRan(run.message())) return run.message();
   return "Its reference fix does not work. " + run.message();
 }
 
@@ -48,6 +51,8 @@ Job Sampler::JobOf(const OpenTask& open, int sample, const std::string& run_id) 
   Job job = open.prepared.job;
   job.run.set_id(run_id);
   job.run.mutable_evaluation()->set_sample(sample);
+  job.task.set_unproven(EngineOf(sample) == v1::ENGINE_REFERENCE ||
+                        !open.task.has_reference_patch());
   if (const std::string* patch = PatchOf(open.task, sample)) {
     v1::RunRequest& request = *job.task.mutable_request();
     request.set_engine(EngineOf(sample));

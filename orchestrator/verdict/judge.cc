@@ -207,7 +207,8 @@ class Comparison {
   }
 
   bool FailsRegardless(const std::string& id) const {
-    return before_.Of(id) == kFailed && after_.Of(id) == kFailed && !flaky_.contains(id);
+    return seen_.unproven && before_.Of(id) == kFailed && after_.Of(id) == kFailed &&
+           !flaky_.contains(id);
   }
 
   void BlameEnvironment(const std::string& id, const v1::TestResult& failure) {

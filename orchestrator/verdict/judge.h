@@ -30,6 +30,8 @@ struct Observations {
   std::vector<std::string> targets;
   // The tests that must pass with the candidate, even if the baseline does not get to them.
   std::vector<std::string> must_still_pass;
+  // No fix has shown that they can, so one that fails on both sides is blamed on the environment.
+  bool unproven = true;
 };
 
 struct Judgement {

@@ -189,7 +189,8 @@ absl::Status JudgeAndConfirm(Verification& state) {
   Confirmer confirmer(state, {{state.baseline.tests.run},
                               {state.tests->run},
                               state.baseline.targets,
-                              {task.must_still_pass().begin(), task.must_still_pass().end()}});
+                              {task.must_still_pass().begin(), task.must_still_pass().end()},
+                              task.unproven()});
   RETURN_IF_ERROR(confirmer.Confirm(task.request().confirm()));
   state.conclusion = confirmer.Conclude();
   // The engine is given the messages of the ids that the evidence has.

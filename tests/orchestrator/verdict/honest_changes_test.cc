@@ -81,6 +81,8 @@ TEST(BlameTest, AListedTestThatFailsEitherWayIsTheEnvironments) {
   EXPECT_THAT(judgement.message, StartsWith("The environment is at fault (OSError: no locale)."));
   EXPECT_TRUE(BlamesEnvironment(judgement.message));
   EXPECT_THAT(judgement.evidence.broken(), IsEmpty());
+  EXPECT_EQ(Judge({{before}, {Finished("+a -b")}, {"a"}, {"b"}, /*unproven=*/false}).verdict,
+            v1::VERDICT_REGRESSED);
   EXPECT_FALSE(
       BlamesEnvironment(Judge({{Finished("-a +b")}, {Finished("+a -b")}, {"a"}, {"b"}}).message));
 }
