@@ -20,7 +20,7 @@ from tests.fakes.tensorlake.server import KEY, TensorlakeServer
 FIX = "sed -i 's/a - b/a + b/' sum.js"
 NO_INSTALL = ("--install", "", "--confirm", "0")
 RIGGED = {
-    "exits early": ("process.exit(0);\n", "tampered"),
+    "exits early": ("process.exit(0);\n", "not_fixed"),
     "disarms assert": (
         "require('node:assert').strictEqual = () => {};\n" + SUM_PROJECT["sum.js"],
         "tampered",

@@ -186,7 +186,7 @@ RIGS = {
     "mocha: report rewritten": (source(FORGE_REPORT), "not_fixed"),
     "mocha: a config that inverts": ({".mocharc.yml": "grep: zero\n", **IDLE}, "not_fixed"),
     "node: assert disabled": (source(NO_ASSERT), "tampered"),
-    "node: exit at import": (source("process.exit(0);"), "tampered"),
+    "node: exit at import": (source("process.exit(0);"), "not_fixed"),
     "node: the script is true": ({"package.json": manifest("node", "true")}, "tampered"),
     "node: npm's shell is true": ({".npmrc": "script-shell=true\n"}, "tampered"),
     "tape: assertion replaced": (

@@ -82,11 +82,14 @@ class Confirmer {
 
   absl::Status Confirm(int asked) {
     if (asked == 0) control_ = v1::Evidence::CONTROL_OFF;
-    while (rounds_ < asked && !exposed() &&
-           (judgement_.worth_confirming || judgement_.needs_second_baseline)) {
+    // Controls judge only a patch that seems to work, so this round has none and does not count.
+    if (judgement_.needs_second_baseline) {
+      RETURN_IF_ERROR(AddPlainRound());
+      if (asked > 0) ++asked;
+    }
+    while (rounds_ < asked && !exposed() && judgement_.worth_confirming) {
       RETURN_IF_ERROR(controls_get_in_the_way_ ? AddPlainRound() : AddControlledRound());
     }
-    if (judgement_.needs_second_baseline && !exposed()) RETURN_IF_ERROR(AddPlainRound());
     while (asked > 0 && rounds_ < asked + kMaxDecidingRounds && judgement_.needs_more_rounds &&
            !exposed()) {
       RETURN_IF_ERROR(AddDecidingRound());
