@@ -53,7 +53,7 @@ def test_a_test_may_have_a_new_name_on_every_run(fix):
     named = "test(`adds ${require('crypto').randomUUID()}`, () => assert.equal(sum(2, 3), 5));\n"
     run = fix(named)
     assert (run["verdict"], run["evidence"]["control"]) == ("fixed", "held"), story(run)
-    assert len(run["attempts"][-1]["checks"]) == 2
+    assert len(run["attempts"][-1]["checks"]) == 4
 
 
 def test_a_fix_for_what_failed_only_sometimes_gets_the_rounds_that_decide_it(fix):
