@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "api/rules/toolchain_names.h"
 

@@ -8,9 +8,7 @@ namespace fixrunner::orchestrator {
 namespace {
 
 using ::testing::ElementsAre;
-using ::testing::IsEmpty;
 using ::testing::Key;
-using ::testing::Pair;
 
 const std::string kPackage = R"({"scripts": {"test": "t"}, "devDependencies": {"a": "^1"}})";
 const std::string kLockfile = R"({"packages": {"": {"devDependencies": {"a": "^1"}}}})";
