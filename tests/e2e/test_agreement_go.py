@@ -63,10 +63,23 @@ func TestAdd(t *testing.T) {
 	}
 }
 """
+NESTED = """package nested
+
+import "testing"
+
+func TestOuter(t *testing.T) {
+	all := func(_, _ string) (bool, error) { return true, nil }
+	inner := testing.InternalTest{Name: "TestOuter/inner", F: (*testing.T).Fail}
+	if testing.RunTests(all, []testing.InternalTest{inner}) {
+		t.Error("it passed")
+	}
+}
+"""
 # One project, since each compiles the standard library. `./...` passes over folders that begin `_`.
 FILES = {
     "_quiet/calc.go": WRONG,
     "_quiet/calc_test.go": QUIET,
+    "_nested/nested_test.go": NESTED,
     "_a/a.go": "package a\n\nvar A = undeclared\n",
     "_a/a_test.go": "package a\n",
     "_b/b_test.go": 'package b\n\nimport "testing"\n\n'
@@ -111,6 +124,12 @@ def test_only_what_is_selected_runs(server, repository):
     flags = ("--only", "example.com/calc::TestAdd", "--build", "")
     run = server.cli.fix(repository, *flags, patch=patch)
     assert (run["verdict"], run["evidence"]["control"]) == ("fixed", "held"), story(run)
+
+
+def test_a_failure_that_a_passing_test_asks_for_is_no_failure(server, repository):
+    code, statuses, run = by_us(server, repository, "--test", "go test ./_nested")
+    outer = "example.com/calc/_nested::TestOuter"
+    assert (code, statuses) == (0, {outer: "passed", f"{outer}/inner": "skipped"}), story(run)
 
 
 def test_a_test_main_may_silence_the_tests(server, repository):
