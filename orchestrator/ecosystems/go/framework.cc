@@ -206,14 +206,14 @@ class GoReader final : public ReportReader {
     report_.FrameworkStarted();
     bool any_failed = false;
     bool cut_short = !finished || status.empty();
-    std::set<std::string> passed;
+    std::set<absl::string_view> passed;
     for (const Transcript::Test& test : transcript.tests()) {
       if (!test.running && test.status == v1::TestResult::STATUS_PASSED) passed.insert(test.name);
     }
     for (const Transcript::Test& test : transcript.tests()) {
       cut_short |= test.running;
       if (test.running && test.paused) continue;
-      const std::string outermost = test.name.substr(0, test.name.find('/'));
+      const absl::string_view outermost = test.name.substr(0, test.name.find('/'));
       Status result = test.running ? kFailed : test.status;
       // A real subtest fails its parent. This one was run by testing.RunTests, and meant to fail.
       if (result == kFailed && status == "0" && outermost != test.name &&
