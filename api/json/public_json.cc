@@ -67,22 +67,24 @@ Json CommandJson(const v1::CommandResult& command) {
       .Add("sandboxId", TextOrNull(command.sandbox_id()));
 }
 
-Json CheckJson(const v1::Check& check) {
-  return Object()
-      .Add("kind", Name(check.kind()))
-      .Add("round", check.round() > 0 ? Json(check.round()) : Json())
-      .Add("command", check.has_command() ? CommandJson(check.command()) : Json());
-}
-
-Json PatchJson(const v1::PatchSummary& patch) {
-  return Object().Add("summary", patch.summary()).Add("changedFiles", Texts(patch.changed_files()));
-}
-
 Json CountsJson(const v1::TestCounts& counts) {
   return Object()
       .Add("passed", counts.passed())
       .Add("failed", counts.failed())
       .Add("skipped", counts.skipped());
+}
+
+Json CheckJson(const v1::Check& check) {
+  return Object()
+      .Add("kind", Name(check.kind()))
+      .Add("round", check.round() > 0 ? Json(check.round()) : Json())
+      .Add("subject", TextOrNull(check.subject()))
+      .Add("tests", check.has_tests() ? CountsJson(check.tests()) : Json())
+      .Add("command", check.has_command() ? CommandJson(check.command()) : Json());
+}
+
+Json PatchJson(const v1::PatchSummary& patch) {
+  return Object().Add("summary", patch.summary()).Add("changedFiles", Texts(patch.changed_files()));
 }
 
 Json AttemptJson(const v1::Attempt& attempt) {
@@ -100,7 +102,46 @@ Json AttemptJson(const v1::Attempt& attempt) {
       .Add("checks", Each(attempt.checks(), CheckJson));
 }
 
+Object PlaceOfHunk(const v1::Hunk& hunk) {
+  return Object().Add("path", hunk.path()).Add("line", hunk.line()).Add("lines", hunk.lines());
+}
+
+Json HunkJson(const v1::Hunk& hunk) {
+  return PlaceOfHunk(hunk)
+      .Add("oldLine", hunk.old_line())
+      .Add("oldLines", hunk.old_lines())
+      .Add("state", Name(hunk.state()))
+      .Add("neededBy", Texts(hunk.needed_by()));
+}
+
+Json RenamingJson(const v1::Evidence::Renaming& renaming) {
+  return Object().Add("before", renaming.before()).Add("after", renaming.after());
+}
+
+Json SuspicionJson(const v1::Evidence::Suspicion& suspicion) {
+  return Object()
+      .Add("path", suspicion.path())
+      .Add("line", suspicion.line())
+      .Add("reason", suspicion.reason());
+}
+
+Json FailureJson(const v1::Evidence::Failure& failure) {
+  return Object()
+      .Add("id", failure.id())
+      .Add("message", failure.message())
+      .Add("path", TextOrNull(failure.path()))
+      .Add("line", failure.line() > 0 ? Json(failure.line()) : Json());
+}
+
+Json SidesJson(const v1::Sides& sides) {
+  return Object().Add("base", sides.base()).Add("head", sides.head());
+}
+
 Json EvidenceJson(const v1::Evidence& evidence) {
+  Json untested = Json::array();
+  for (const v1::Hunk& hunk : evidence.hunks()) {
+    if (hunk.state() == v1::Hunk::STATE_UNTESTED) untested.push_back(PlaceOfHunk(hunk));
+  }
   return Object()
       .Add("kind", Name(evidence.kind()))
       .Add("fixed", Texts(evidence.fixed()))
@@ -110,6 +151,17 @@ Json EvidenceJson(const v1::Evidence& evidence) {
       .Add("flaky", Texts(evidence.flaky()))
       .Add("setAside", Texts(evidence.set_aside()))
       .Add("unsteadyBefore", Texts(evidence.unsteady_before()))
+      .Add("vacuous", Texts(evidence.vacuous()))
+      .Add("rewritten", Texts(evidence.rewritten()))
+      .Add("removed", Texts(evidence.removed()))
+      .Add("renamed", Each(evidence.renamed(), RenamingJson))
+      .Add("settingsChanged", Texts(evidence.settings_changed()))
+      .Add("untested", std::move(untested))
+      .Add("hunks", Each(evidence.hunks(), HunkJson))
+      .Add("hunksNotTried",
+           std::ranges::count(evidence.hunks(), v1::Hunk::STATE_NOT_TRIED, &v1::Hunk::state))
+      .Add("suspicious", Each(evidence.suspicious(), SuspicionJson))
+      .Add("failures", Each(evidence.failures(), FailureJson))
       .Add("control", Name(evidence.control()))
       .Add("controlReason", TextOrNull(evidence.control_reason()));
 }
@@ -179,6 +231,8 @@ Json RunJson(const v1::Run& run) {
       .Add("diff", run.has_diff() ? Json(run.diff()) : Json())
       .Add("source", SourceJson(run.source()))
       .Add("uploadName", TextOrNull(run.upload_name()))
+      .Add("check", run.has_check() ? SidesJson(run.check()) : Json())
+      .Add("patchName", TextOrNull(run.patch_name()))
       .Add("evaluation", PlaceJson(run.evaluation()))
       .Add("commands", CommandsJson(run.commands()))
       .Add("directory", TextOrNull(run.directory()))
@@ -216,6 +270,8 @@ Json SummaryJson(const v1::RunSummary& summary) {
       .Add("verdict", Name(summary.verdict()))
       .Add("source", SourceJson(summary.source()))
       .Add("uploadName", TextOrNull(summary.upload_name()))
+      .Add("check", summary.has_check() ? SidesJson(summary.check()) : Json())
+      .Add("patchName", TextOrNull(summary.patch_name()))
       .Add("evaluation", PlaceJson(summary.evaluation()))
       .Add("engine", Name(summary.engine()))
       .Add("runner", Name(summary.runner()))

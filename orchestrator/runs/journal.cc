@@ -10,13 +10,15 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-void AddChunks(const Change& change, google::protobuf::RepeatedPtrField<v1::FileChunk>& chunks) {
-  for (const auto& [path, file] : change) {
-    v1::FileChunk& chunk = *chunks.Add();
-    chunk.set_path(path);
-    chunk.set_kind(file ? file->kind() : v1::FILE_KIND_DELETED);
-    if (file) chunk.set_data(std::string(file->content()));
-  }
+v1::TestCounts CountsOf(const std::vector<v1::TestResult>& tests) {
+  const auto count = [&](v1::TestResult::Status status) {
+    return static_cast<int>(std::ranges::count(tests, status, &v1::TestResult::status));
+  };
+  v1::TestCounts counts;
+  counts.set_passed(count(v1::TestResult::STATUS_PASSED));
+  counts.set_failed(count(v1::TestResult::STATUS_FAILED));
+  counts.set_skipped(count(v1::TestResult::STATUS_SKIPPED));
+  return counts;
 }
 
 }  // namespace
@@ -28,11 +30,8 @@ absl::StatusOr<std::optional<Offer>> Journal::RecoverOffer() {
   Offer offer{{.summary = candidate.summary(),
                .warnings = {candidate.warnings().begin(), candidate.warnings().end()}},
               candidate.number()};
-  for (const auto& chunk :
-       candidate.offered().empty() ? last->change.files() : candidate.offered()) {
-    std::optional<File>& file = offer.proposal.change[chunk.path()];
-    if (chunk.kind() != v1::FILE_KIND_DELETED) file.emplace(chunk.data(), chunk.kind());
-  }
+  offer.proposal.change =
+      ChangeOf(candidate.offered().empty() ? last->change.files() : candidate.offered());
   const std::lock_guard lock(mutex_);
   useful_ = candidate.usage();
   return offer;
@@ -62,16 +61,27 @@ absl::Status Journal::AddCheck(v1::Attempt& attempt, v1::Check::Kind kind,
   return Save(attempt);
 }
 
+absl::Status Journal::AddCheck(v1::Attempt& attempt, v1::Check::Kind kind,
+                               const TestOutcome& outcome, int round, const std::string& subject) {
+  v1::Check& check = *attempt.add_checks();
+  check.set_kind(kind);
+  check.set_round(round);
+  check.set_subject(ToValidUtf8(subject));
+  *check.mutable_command() = outcome.command;
+  if (kind == v1::Check::KIND_WITHOUT_HUNK) {
+    check.mutable_command()->clear_stdout();
+    check.mutable_command()->clear_stderr();
+  }
+  const std::vector<v1::TestResult>& tests = outcome.run.report.tests;
+  if (!tests.empty()) *check.mutable_tests() = CountsOf(tests);
+  return Save(attempt);
+}
+
 absl::Status Journal::AddTests(v1::Attempt& attempt, const TestOutcome& outcome) {
   *attempt.mutable_command() = outcome.command;
   const std::vector<v1::TestResult>& tests = outcome.run.report.tests;
   if (tests.empty()) return Save(attempt);
-  const auto count = [&](v1::TestResult::Status status) {
-    return static_cast<int>(std::ranges::count(tests, status, &v1::TestResult::status));
-  };
-  attempt.mutable_tests()->set_passed(count(v1::TestResult::STATUS_PASSED));
-  attempt.mutable_tests()->set_failed(count(v1::TestResult::STATUS_FAILED));
-  attempt.mutable_tests()->set_skipped(count(v1::TestResult::STATUS_SKIPPED));
+  *attempt.mutable_tests() = CountsOf(tests);
   v1::ListTestsResponse stored;
   stored.mutable_tests()->Add(tests.begin(), tests.end());
   RETURN_IF_ERROR(store_.PutTests(run_id_, attempt.number(), stored));
@@ -94,8 +104,8 @@ absl::StatusOr<Candidate> Journal::AddCandidate(const Offer& offer, const Tree& 
   candidate.set_summary(ToValidUtf8(proposal.summary));
   candidate.mutable_warnings()->Add(proposal.warnings.begin(), proposal.warnings.end());
   *candidate.mutable_usage() = UsefulUsage();
-  if (proposal.change != kept) AddChunks(proposal.change, *candidate.mutable_offered());
-  AddChunks(kept, *stored.change.mutable_files());
+  if (proposal.change != kept) *candidate.mutable_offered() = ChunksOf(proposal.change);
+  *stored.change.mutable_files() = ChunksOf(kept);
   stored.change.set_diff(FormatDiff(source, kept));
 
   v1::PatchSummary patch;

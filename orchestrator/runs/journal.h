@@ -34,9 +34,11 @@ class Journal {
 
   // Stores a running attempt with the next number.
   absl::StatusOr<v1::Attempt> Begin(v1::Phase phase);
-  // These three also store the attempt.
+  // These four also store the attempt.
   absl::Status AddCheck(v1::Attempt& attempt, v1::Check::Kind kind, v1::CommandResult command,
                         int round = 0);
+  absl::Status AddCheck(v1::Attempt& attempt, v1::Check::Kind kind, const TestOutcome& outcome,
+                        int round = 0, const std::string& subject = "");
   absl::Status AddTests(v1::Attempt& attempt, const TestOutcome& outcome);
   // Gives `fault` back, and that makes the attempt an error.
   absl::Status End(v1::Attempt& attempt, bool passed, const absl::Status& fault = {});
@@ -46,6 +48,10 @@ class Journal {
                                          const Change& kept);
   absl::Status Conclude(Candidate candidate, const Conclusion& conclusion);
   absl::Status Record(const v1::TranscriptEntry& entry);
+  // Tells of work that is no attempt's own command.
+  absl::Status Announce(absl::string_view activity) {
+    return store_.AddActivity(run_id_, activity);
+  }
   // Each text is stored once.
   absl::Status Warn(const std::string& warning);
 

@@ -29,6 +29,8 @@ v1::RunSummary Summarise(SQLite::Database& db, const v1::Run& run) {
   summary.set_runner(run.runner());
   summary.set_engine(run.engine());
   if (run.has_evaluation()) *summary.mutable_evaluation() = run.evaluation();
+  if (run.has_check()) *summary.mutable_check() = run.check();
+  summary.set_patch_name(run.patch_name());
   *summary.mutable_source() = run.source();
   *summary.mutable_created_at() = run.created_at();
   *summary.mutable_updated_at() = run.updated_at();

@@ -17,8 +17,10 @@ namespace {
 
 using enum Database::Durability;
 
-v1::RunStatus StatusOf(v1::Verdict verdict) {
-  switch (verdict) {
+v1::RunStatus StatusOf(const Conclusion& conclusion) {
+  switch (conclusion.verdict) {
+    case v1::VERDICT_UNPROVEN:
+      return conclusion.needs_proof ? v1::RUN_STATUS_FAILED : v1::RUN_STATUS_PASSED;
     case v1::VERDICT_FIXED:
     case v1::VERDICT_ALREADY_PASSING:
       return v1::RUN_STATUS_PASSED;
@@ -44,6 +46,7 @@ v1::Run NewRun(const Job& job) {
   run.set_directory(request.directory());
   *run.mutable_env() = request.env();
   run.set_as_of(request.as_of());
+  run.set_patch_name(request.patch_name());
   *run.mutable_only() = request.only();
   *run.mutable_updated_at() = *run.mutable_created_at() = TimestampNow();
   return run;
@@ -243,7 +246,7 @@ absl::Status RunStore::Finish(const std::string& id, const Conclusion& conclusio
     run.set_verdict(conclusion.verdict);
     run.set_message(ToValidUtf8(conclusion.message));
     if (conclusion.evidence) *run.mutable_evidence() = *conclusion.evidence;
-    MoveTo(db, run, StatusOf(conclusion.verdict), conclusion.message);
+    MoveTo(db, run, StatusOf(conclusion), conclusion.message);
     ended = std::move(run);
     return absl::OkStatus();
   };

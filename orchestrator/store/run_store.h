@@ -44,6 +44,8 @@ struct Conclusion {
   std::optional<v1::Evidence> evidence;
   // The number of the candidate that all this is about, or 0.
   int candidate = 0;
+  // VERDICT_UNPROVEN fails the run.
+  bool needs_proof = false;
 };
 
 struct StoredCandidate {
@@ -140,6 +142,13 @@ class RunStore {
                                        const std::function<bool()>& keep_waiting = {});
   // Those that ClaimNext could give.
   absl::StatusOr<int64_t> CountQueued(const std::vector<std::string>& owners);
+
+  // Test results for later runs to use (test_records.cc). Only the latest are kept, and they go
+  // with the run that made them, or after a day.
+
+  absl::Status PutTestRecord(const std::string& id, const std::string& key,
+                             const stored::TestRecord& record);
+  absl::StatusOr<std::optional<stored::TestRecord>> FindTestRecord(const std::string& key);
 
   // Uploads and clearing out (retention.cc).
 

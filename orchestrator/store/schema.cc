@@ -194,10 +194,21 @@ void MakeFormat3(SQLite::Database& db) {
   db.exec("ALTER TABLE uploads ADD COLUMN warning TEXT NOT NULL DEFAULT ''");
 }
 
+void MakeFormat4(SQLite::Database& db) {
+  db.exec(R"sql(
+CREATE TABLE test_records (
+  key TEXT PRIMARY KEY,
+  run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+  created_at INTEGER NOT NULL,
+  record BLOB NOT NULL  -- TestRecord
+) STRICT;
+)sql");
+}
+
 }  // namespace
 
 absl::Span<const Migration> Migrations() {
-  static constexpr Migration kMigrations[] = {MakeFormat1, MakeFormat2, MakeFormat3};
+  static constexpr Migration kMigrations[] = {MakeFormat1, MakeFormat2, MakeFormat3, MakeFormat4};
   return kMigrations;
 }
 

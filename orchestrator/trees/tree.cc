@@ -48,6 +48,26 @@ Change ChangeBetween(const Tree& before, const Tree& after) {
   return change;
 }
 
+google::protobuf::RepeatedPtrField<v1::FileChunk> ChunksOf(const Change& change) {
+  google::protobuf::RepeatedPtrField<v1::FileChunk> chunks;
+  for (const auto& [path, file] : change) {
+    v1::FileChunk& chunk = *chunks.Add();
+    chunk.set_path(path);
+    chunk.set_kind(file ? file->kind() : v1::FILE_KIND_DELETED);
+    if (file) chunk.set_data(std::string(file->content()));
+  }
+  return chunks;
+}
+
+Change ChangeOf(const google::protobuf::RepeatedPtrField<v1::FileChunk>& chunks) {
+  Change change;
+  for (const v1::FileChunk& chunk : chunks) {
+    std::optional<File>& file = change[chunk.path()];
+    if (chunk.kind() != v1::FILE_KIND_DELETED) file.emplace(chunk.data(), chunk.kind());
+  }
+  return change;
+}
+
 std::string TreeId(const Tree& tree) {
   Digest digest;
   for (const auto& [path, file] : tree) {

@@ -42,6 +42,10 @@ const File* FindFile(const Tree& tree, absl::string_view path);
 Tree WithChange(Tree tree, const Change& change);
 Change ChangeBetween(const Tree& before, const Tree& after);
 
+// With one chunk for each whole file.
+google::protobuf::RepeatedPtrField<v1::FileChunk> ChunksOf(const Change& change);
+Change ChangeOf(const google::protobuf::RepeatedPtrField<v1::FileChunk>& chunks);
+
 // The content address: a SHA-256 over paths, kinds and contents, in hex.
 std::string TreeId(const Tree& tree);
 

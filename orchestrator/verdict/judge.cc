@@ -4,118 +4,15 @@
 #include <functional>
 #include <set>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "api/rules/test_ids.h"
 #include "orchestrator/verdict/causes.h"
+#include "orchestrator/verdict/results.h"
 #include "orchestrator/verdict/varying_ids.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 namespace {
-
-using Status = v1::TestResult::Status;
-constexpr Status kAbsent = v1::TestResult::STATUS_UNSPECIFIED;
-constexpr Status kPassed = v1::TestResult::STATUS_PASSED;
-constexpr Status kFailed = v1::TestResult::STATUS_FAILED;
-
-// So many failures without the patch, and none with it, are not put down to luck.
-constexpr int kFailuresThatDecide = 5;
-
-using Ids = std::set<absl::string_view>;
-
-// A report's results by id. The report must outlive it.
-class Results {
- public:
-  explicit Results(const TestReport& report) {
-    for (const v1::TestResult& test : report.tests) {
-      by_id_.emplace(test.id(), test.status());
-      if (test.status() == kPassed) passed_.insert(test.id());
-    }
-  }
-
-  Status Of(absl::string_view id) const {
-    const auto found = by_id_.find(id);
-    return found == by_id_.end() ? kAbsent : found->second;
-  }
-
-  bool AnyPassed(absl::string_view prefix) const {
-    const auto first = passed_.lower_bound(prefix);
-    return first != passed_.end() && absl::StartsWith(*first, prefix);
-  }
-
- private:
-  absl::flat_hash_map<absl::string_view, Status> by_id_;
-  Ids passed_;
-};
-
-// The whole ids that `names` stand for in these reports.
-std::set<std::string, std::less<>> Resolve(const std::vector<std::string>& names,
-                                           std::initializer_list<const TestReport*> reports) {
-  std::set<std::string, std::less<>> ids;
-  if (names.empty()) return ids;
-  Ids known;
-  for (const TestReport* report : reports) {
-    for (const v1::TestResult& test : report->tests) known.insert(test.id());
-  }
-  for (const std::string& name : names) {
-    for (std::string& id : TestsNamedBy(name, known)) ids.insert(std::move(id));
-  }
-  return ids;
-}
-
-bool HasFailure(const TestReport& report) {
-  return std::ranges::any_of(report.tests,
-                             [](const auto& test) { return test.status() == kFailed; });
-}
-
-// The command ran to its end, and if it failed, the report says why.
-bool IsAccountedFor(const TestRun& run) {
-  if (run.exit.outcome() != v1::OUTCOME_EXITED) return false;
-  if (run.exit.code() == 0) return run.report.complete || !run.report.expected;
-  return run.report.complete &&
-         (run.had_controls || HasFailure(run.report) || run.report.unselected_failures > 0);
-}
-
-// A test that a later run lacks is no sign of flakiness: a failing control may have cut it off.
-void AddUnsteady(const std::vector<TestRun>& runs, Ids& flaky) {
-  absl::flat_hash_map<absl::string_view, bool> passed_at_first;
-  for (const TestRun& run : runs) {
-    for (const v1::TestResult& test : run.report.tests) {
-      const bool passed = test.status() == kPassed;
-      if (passed_at_first.emplace(test.id(), passed).first->second != passed) {
-        flaky.insert(test.id());
-      }
-    }
-  }
-}
-
-void AddPassesOnRetry(const std::vector<TestRun>& runs, Ids& flaky) {
-  for (const TestRun& run : runs) {
-    for (const v1::TestResult& test : run.report.tests) {
-      if (test.retried() && test.status() == kPassed) flaky.insert(test.id());
-    }
-  }
-}
-
-// Only for the baseline, where the patch has no say: tests that are made at random, and groups
-// that fail now and then, come and go between runs.
-void AddComingAndGoing(const std::vector<TestRun>& runs, Ids& flaky) {
-  const TestReport& first = runs.front().report;
-  const Results known(first);
-  for (size_t i = 1; i < runs.size(); ++i) {
-    const TestReport& later = runs[i].report;
-    const auto is_new = [&](const auto& test) {
-      return test.status() != kFailed && known.Of(test.id()) == kAbsent;
-    };
-    if (runs[i].partial || !later.complete || std::ranges::none_of(later.tests, is_new)) continue;
-    const Results again(later);
-    for (const v1::TestResult& test : first.tests) {
-      if (again.Of(test.id()) == kAbsent) flaky.insert(test.id());
-    }
-  }
-}
 
 // Sorts the tests of a baseline and a candidate into the lists of the evidence.
 class Comparison {
@@ -234,7 +131,7 @@ class Comparison {
 
   void CheckTarget(const std::string& id) {
     if (flaky_.contains(id)) return CheckUnsteadyTarget(id);
-    Status status = after_.Of(id);
+    TestStatus status = after_.Of(id);
     const auto group = before_report_.failed_groups.find(id);
     if (status == kAbsent && group != before_report_.failed_groups.end() &&
         after_.AnyPassed(group->second)) {
@@ -247,7 +144,7 @@ class Comparison {
   }
 
   void CheckStillPasses(const std::string& id) {
-    const Status status = after_.Of(id);
+    const TestStatus status = after_.Of(id);
     if (status == kPassed || flaky_.contains(id)) return;
     if (status == kFailed) return findings_.evidence.add_broken(id);
     findings_.evidence.add_missing(id);
@@ -255,7 +152,7 @@ class Comparison {
 
   // A failure that the baseline did not get to, or skipped, counts against the candidate.
   void CheckFailureIsKnown(const std::string& id) {
-    const Status status = before_.Of(id);
+    const TestStatus status = before_.Of(id);
     if (status == kPassed || status == kFailed || flaky_.contains(id)) return;
     findings_.new_failures.push_back(id);
   }

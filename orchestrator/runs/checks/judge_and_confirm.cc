@@ -162,9 +162,9 @@ class Confirmer {
   absl::Status Add(Round round) {
     ++rounds_;
     RETURN_IF_ERROR(state_.journal.AddCheck(state_.attempt, v1::Check::KIND_CONFIRM_BASELINE,
-                                            round.baseline.command, rounds_));
+                                            round.baseline, rounds_));
     RETURN_IF_ERROR(state_.journal.AddCheck(state_.attempt, v1::Check::KIND_CONFIRM_CANDIDATE,
-                                            round.candidate.command, rounds_));
+                                            round.candidate, rounds_));
     RETURN_IF_ERROR(CheckForFault("test", round.baseline.run.exit, /*patched=*/false));
     RETURN_IF_ERROR(CheckForFault("test", round.candidate.run.exit, /*patched=*/true));
     if (exposed()) return absl::OkStatus();
