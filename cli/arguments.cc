@@ -101,7 +101,7 @@ struct Flags {
   std::string group = "Options";
 };
 
-void DescribeRun(CLI::App& command, RunOptions& options) {
+void DescribeEngine(CLI::App& command, RunOptions& options) {
   const Flags fix{command, "The fix"};
   fix.Text("--model", "NAME", options.model, "Ask this model for the fix. Default: MODEL.");
   fix.Text("--agent", "CMD", options.agent,
@@ -110,7 +110,9 @@ void DescribeRun(CLI::App& command, RunOptions& options) {
            "Where the fix comes from: model, agent, patch, reference (the recorded one) or none.");
   fix.Number("--max-attempts", "N", options.max_attempts,
              "Test executions, the first included. Default 3.");
+}
 
+void DescribeRun(CLI::App& command, RunOptions& options) {
   const Flags steps{command, "Commands (detected if left out; no shell; \"\" skips the step)"};
   steps.Text("--install", "CMD", options.install, "Installs the dependencies.");
   steps.Text("--test", "CMD", options.test, "Runs the tests.");
@@ -133,33 +135,62 @@ void DescribeRun(CLI::App& command, RunOptions& options) {
                  "Rounds that rerun the tests to expose flakiness and tampering. Default 1.");
 }
 
-void Describe(CLI::App& command, FixOptions& options) {
+void DescribeSource(CLI::App& command, FixOptions& options) {
   Flags{command}.Path("SOURCE", "", options.source,
                       "A folder, a zip or a git URL. Default: the working directory.");
   const Flags source{command, "Source"};
   source.Text("--ref", "REF", options.ref, "The branch, tag or commit of a git source.");
   source.Text("--fixture", "ID", options.fixture, "A built-in broken repository instead.");
+}
 
-  const Flags fix{command, "The fix"};
-  fix.Path("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
-  fix.Text("--instruction", "TEXT", options.instruction,
-           "What the model or the agent should know.");
-  DescribeRun(command, options);
-
+void DescribeVerdictAndResult(CLI::App& command, FixOptions& options, const std::string& targets) {
   const Flags verdict{command, "The verdict"};
   verdict.Repeated("--only", "TESTS", options.only,
                    "Run only these tests: a file, a folder or an id.");
-  verdict.Repeated("--target", "ID", options.targets,
-                   "A test that must come to pass. Default: all that fail at first.");
+  verdict.Repeated("--target", "ID", options.targets, targets);
   verdict.Repeated("--protect", "GLOB", options.protect, "Paths that a patch may not change.");
   verdict.Repeated("--allow", "GLOB", options.allow, "Protected paths that it may change.");
   verdict.Text("--junit", "PATH", options.junit, "The JUnit XML report that the tests write.");
+  verdict.Number("--hunks", "N", options.hunks,
+                 "The most source hunks to undo, to see whether a test needs them. Default 20 "
+                 "where a change is judged with its own tests.");
 
   const Flags result{command, "The result"};
   result.Path("-o,--output", "FILE", options.output, "Write the diff here, if it is verified.");
   result.Switch("--apply", options.apply, "Write the change into the folder, if it is verified.");
+  result.Path("--markdown", "FILE", options.markdown,
+              "Write the result here, for a pull request's comment or a job summary.");
   result.Switch("--json", options.json, "Print the run as JSON, and nothing else, on stdout.");
   result.Switch("-v,--verbose", options.verbose, "Show the commands' output as it comes.");
+}
+
+void Describe(CLI::App& command, FixOptions& options) {
+  DescribeSource(command, options);
+  const Flags fix{command, "The fix"};
+  fix.Path("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
+  fix.Text("--instruction", "TEXT", options.instruction,
+           "What the model or the agent should know.");
+  DescribeEngine(command, options);
+  DescribeRun(command, options);
+  DescribeVerdictAndResult(command, options,
+                           "A test that must come to pass. Default: all that fail at first.");
+  Flags{command, "The verdict"}.Switch(
+      "--tolerate-failing", options.tolerate_failing,
+      "One failing test that comes to pass is enough; the others may go on failing.");
+}
+
+void Describe(CLI::App& command, CheckOptions& options) {
+  DescribeSource(command, options);
+  const Flags change{command, "The change"};
+  change.Text("--base", "REF", options.base,
+              "Compare the source with its merge base with this branch, tag or commit. Default: "
+              "the default branch; on that, HEAD if there is uncommitted work, and else HEAD^.");
+  change.Path("--patch", "FILE", options.patch,
+              "Judge this unified diff against the source as it is. `-` reads stdin.");
+  DescribeRun(command, options);
+  DescribeVerdictAndResult(command, options, "A test that must pass with the change.");
+  Flags{command, "The verdict"}.Switch("--require-proof", options.require_proof,
+                                       "Exit with 1 if no test needs the change.");
 }
 
 void Describe(CLI::App& command, InitOptions& options) {
@@ -187,6 +218,7 @@ void Describe(CLI::App& command, EvalOptions& options) {
   Flags{command, "The fix"}.Repeated(
       "--predictions", "FILE", options.predictions,
       "Patches to judge, in SWE-bench's format. Each file is one sample.");
+  DescribeEngine(command, options);
   DescribeRun(command, options);
 
   const Flags result{command, "The result"};
@@ -294,6 +326,8 @@ class Parser {
     app_.set_version_flag("--version", "fixrunner " FIXRUNNER_VERSION, "Print the version.");
     app_.require_subcommand(0, 1);
     AddGlobalFlags(app_, "", /*list_settings=*/false);
+    Add<CheckOptions>("check",
+                      "Say whether a change breaks anything, and whether its tests prove it.");
     Add<FixOptions>("fix", "Repair a repository whose tests fail, or judge a given fix.");
     Add<InitOptions>("init", "Write a fixrunner.toml that says how a repository is tested.");
     Add<EvalOptions>("eval", "Run a suite of tasks on one engine, and report how it did.");

@@ -32,6 +32,8 @@ constexpr size_t kMaxVariables = 200;
 constexpr size_t kMaxVariableBytes = 32'768;
 constexpr size_t kMaxVersionBytes = 100;
 constexpr int kMaxSelected = 10'000;
+constexpr int kMaxHunks = 1000;
+constexpr size_t kMaxLabelBytes = 255;
 
 using Pairs = google::protobuf::Map<std::string, std::string>;
 using Strings = google::protobuf::RepeatedPtrField<std::string>;
@@ -108,7 +110,8 @@ class Checker {
     Require(!request.has_patch() || request.edits().empty(), "edits",
             "give a patch or edits, not both");
     if (request.engine() == v1::ENGINE_PATCH) {
-      Require(has_change, "engine", "the patch engine needs a patch or edits");
+      Require(has_change || request.has_check(), "engine",
+              "the patch engine needs a patch or edits");
     } else if (request.engine() != v1::ENGINE_UNSPECIFIED) {
       Require(!has_change, "engine", "only the patch engine takes a patch or edits");
     }
@@ -139,6 +142,29 @@ class Checker {
             absl::StrCat("model must have at most ", kMaxModelBytes, " bytes"));
     Require(request.instruction().size() <= kMaxInstructionBytes, "instruction",
             absl::StrCat("instruction must have at most ", kMaxInstructionBytes, " bytes"));
+  }
+
+  void CheckSides(const v1::RunRequest& request) {
+    const v1::CheckOptions& check = request.check();
+    const bool has_change = request.has_patch() || !request.edits().empty();
+    Require(
+        request.model().empty() && !request.has_agent() &&
+            (request.engine() == v1::ENGINE_UNSPECIFIED || request.engine() == v1::ENGINE_PATCH),
+        "engine",
+        "a check judges a change that exists, so it takes no model, agent or other engine");
+    Require(!request.tolerate_failing(), "tolerateFailing",
+            "tolerateFailing is not for a check, which holds no earlier failure against a change");
+    Require(check.base().empty() || !has_change, "check",
+            "check.base cannot go with a patch, whose base is the source as it is");
+    Require(check.base().size() <= kMaxLabelBytes && !check.base().starts_with('-') &&
+                std::ranges::none_of(check.base(), absl::ascii_iscntrl),
+            "check", "check.base must name a branch, tag or commit, not " + Quoted(check.base()));
+    if (!check.has_given_base()) return;
+    Require(check.base().empty() && !has_change, "check",
+            "check.givenBase cannot go with a base or a patch");
+    const v1::Sides& names = check.given_base().names();
+    Require(std::max(names.base().size(), names.head().size()) <= 2 * kMaxLabelBytes, "check",
+            absl::StrCat("check.givenBase takes names of up to ", 2 * kMaxLabelBytes, " bytes"));
   }
 
   void CheckGlobs(const Strings& globs, absl::string_view field) {
@@ -248,6 +274,12 @@ std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
   checker.Require(v1::Runner_IsValid(request.runner()), "runner", "no such runner");
   checker.CheckEngine(request);
   checker.CheckModelAndAgent(request);
+  if (request.has_check()) checker.CheckSides(request);
+  checker.RequireRange(request.hunks(), 0, kMaxHunks, "hunks", "hunks");
+  checker.Require(!request.tolerate_failing() || request.targets().empty(), "tolerateFailing",
+                  "tolerateFailing chooses the targets, so none can be given with it");
+  checker.Require(request.patch_name().size() <= kMaxLabelBytes, "patchName",
+                  absl::StrCat("patchName must have at most ", kMaxLabelBytes, " bytes"));
   checker.CheckTimeouts(request.timeouts());
   checker.RequireRange(request.confirm(), 0, kMaxConfirmRounds, "confirm", "confirm");
   checker.Require(std::ranges::none_of(request.targets(), &std::string::empty), "targets",

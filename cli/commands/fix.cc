@@ -30,7 +30,7 @@ ExitCode ExitCodeOf(const v1::Run& run) {
   return run.status() == v1::RUN_STATUS_FAILED ? ExitCode::kFailure : ExitCode::kFault;
 }
 
-// One `fixrunner fix`, from the upload to the delivery of a verified change.
+// One `fixrunner fix` or `check`, from the upload to the delivery of a verified change.
 class Fix {
  public:
   Fix(const FixOptions& options, FixPlan plan, Session& session, Interrupts& interrupts)
@@ -160,13 +160,23 @@ class Fix {
   Fingerprints uploaded_;
 };
 
+template <typename Options>
+absl::StatusOr<ExitCode> PlanAndPerform(absl::StatusOr<FixPlan> (*make_plan)(const Options&),
+                                        const Options& options, const GlobalOptions& global) {
+  Interrupts interrupts;
+  ASSIGN_OR_RETURN(FixPlan plan, make_plan(options));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
+  return Fix(options, std::move(plan), *session, interrupts).Perform();
+}
+
 }  // namespace
 
 absl::StatusOr<ExitCode> Execute(const FixOptions& options, const GlobalOptions& global) {
-  Interrupts interrupts;
-  ASSIGN_OR_RETURN(FixPlan plan, PlanFix(options));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
-  return Fix(options, std::move(plan), *session, interrupts).Perform();
+  return PlanAndPerform(PlanFix, options, global);
+}
+
+absl::StatusOr<ExitCode> Execute(const CheckOptions& options, const GlobalOptions& global) {
+  return PlanAndPerform(PlanCheck, options, global);
 }
 
 }  // namespace fixrunner::cli

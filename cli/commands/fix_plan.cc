@@ -14,6 +14,8 @@ namespace fs = std::filesystem;
 
 // A request travels in one message.
 constexpr size_t kMaxPatchBytes = 64 << 20;
+// Leaves room for an ellipsis in what a request allows.
+constexpr size_t kPatchNameBytes = 250;
 
 absl::StatusOr<LocalSource> ChooseSource(const FixOptions& options, v1::Source& source) {
   if (!options.fixture) return PlanSource(options.source.value_or("."), options.ref, "", source);
@@ -22,18 +24,15 @@ absl::StatusOr<LocalSource> ChooseSource(const FixOptions& options, v1::Source& 
   return LocalSource();
 }
 
-absl::Status CheckOutput(const fs::path& path) {
-  if (path == "-")
-    return Invalid("--output takes a file; `fixrunner show ID --diff` prints a diff");
+absl::Status CheckWritable(absl::string_view flag, const fs::path& path) {
   std::error_code error;
   if (!path.has_filename() || fs::is_directory(path, error)) {
-    return Invalid("--output must name a file, not the folder ", Quoted(path.string()));
+    return Invalid(flag, " must name a file, not the folder ", Quoted(path.string()));
   }
   // The `.` makes this fail where the parent is a file.
   const fs::path written = fs::exists(path, error) ? path : path.parent_path() / ".";
   if (access(written.c_str(), W_OK) == 0) return absl::OkStatus();
-  return Invalid("--output cannot be written to ", Quoted(path.string()), ": ",
-                 std::strerror(errno));
+  return Invalid(flag, " cannot be written to ", Quoted(path.string()), ": ", std::strerror(errno));
 }
 
 absl::Status CheckDestinations(const FixOptions& options, const FixPlan& plan) {
@@ -43,13 +42,22 @@ absl::Status CheckDestinations(const FixOptions& options, const FixPlan& plan) {
   if (options.apply && access(plan.folder.c_str(), W_OK) != 0) {
     return Invalid("--apply cannot write to ", plan.folder.string(), ": ", std::strerror(errno));
   }
-  return options.output ? CheckOutput(*options.output) : absl::OkStatus();
+  if (options.output == "-") {
+    return Invalid("--output takes a file; `fixrunner show ID --diff` prints a diff");
+  }
+  if (options.markdown == "-") return Invalid("--markdown takes a file, such as /dev/stdout");
+  if (options.markdown) RETURN_IF_ERROR(CheckWritable("--markdown", *options.markdown));
+  return options.output ? CheckWritable("--output", *options.output) : absl::OkStatus();
 }
 
-}  // namespace
+// Pipes, such as that of `<(git diff)`, have no name worth listing.
+std::string NameOfPatch(const fs::path& path) {
+  std::error_code error;
+  if (path == "-" || !fs::is_regular_file(path, error)) return "";
+  return Shortened(ToValidUtf8(path.filename().string()), kPatchNameBytes);
+}
 
-absl::StatusOr<FixPlan> PlanFix(const FixOptions& options) {
-  FixPlan plan;
+absl::StatusOr<FixPlan> CompletePlan(const FixOptions& options, FixPlan plan) {
   v1::RunRequest& request = plan.request;
   ASSIGN_OR_RETURN(static_cast<LocalSource&>(plan),
                    ChooseSource(options, *request.mutable_source()));
@@ -61,13 +69,32 @@ absl::StatusOr<FixPlan> PlanFix(const FixOptions& options) {
   request.mutable_allow()->Assign(options.allow.begin(), options.allow.end());
   request.set_junit(options.junit.value_or(""));
   request.set_instruction(options.instruction.value_or(""));
+  request.set_tolerate_failing(options.tolerate_failing);
+  if (options.hunks) request.set_hunks(*options.hunks);
   if (options.patch) {
+    request.set_patch_name(NameOfPatch(*options.patch));
     ASSIGN_OR_RETURN(*request.mutable_patch(),
                      ReadInput("--patch", *options.patch, kMaxPatchBytes));
   }
   const std::vector<FieldProblem> problems = FindProblems(request);
   if (!problems.empty()) return InTermsOfFlags(problems.front());
   return plan;
+}
+
+}  // namespace
+
+absl::StatusOr<FixPlan> PlanFix(const FixOptions& options) { return CompletePlan(options, {}); }
+
+absl::StatusOr<FixPlan> PlanCheck(const CheckOptions& options) {
+  if (options.apply && !options.patch) {
+    return Invalid("--apply needs --patch: without one, the change is in the source already");
+  }
+  if (options.base == "") return Invalid("--base must name a branch, tag or commit");
+  FixPlan plan;
+  v1::CheckOptions& check = *plan.request.mutable_check();
+  check.set_base(options.base.value_or(""));
+  check.set_require_proof(options.require_proof);
+  return CompletePlan(options, std::move(plan));
 }
 
 }  // namespace fixrunner::cli

@@ -13,5 +13,6 @@ struct FixPlan : LocalSource {
 // Checks all that can be checked without the services, and reads the patch. Writes nothing.
 // INVALID_ARGUMENT names the flag or the file at fault.
 absl::StatusOr<FixPlan> PlanFix(const FixOptions& options);
+absl::StatusOr<FixPlan> PlanCheck(const CheckOptions& options);
 
 }  // namespace fixrunner::cli

@@ -40,13 +40,22 @@ struct FixOptions : RunOptions {
   std::optional<std::string> instruction;
   std::optional<std::string> junit;
   std::optional<std::string> output;
+  std::optional<std::string> markdown;
+  std::optional<int> hunks;
   std::vector<std::string> only;
   std::vector<std::string> targets;
   std::vector<std::string> protect;
   std::vector<std::string> allow;
+  bool tolerate_failing = false;
   bool apply = false;
   bool json = false;
   bool verbose = false;
+};
+
+// What concerns an engine stays unset.
+struct CheckOptions : FixOptions {
+  std::optional<std::string> base;
+  bool require_proof = false;
 };
 
 struct EvalOptions : RunOptions {
@@ -126,9 +135,9 @@ struct GlobalOptions {
 
 struct Invocation {
   GlobalOptions global;
-  std::variant<FixOptions, ServeOptions, RunsOptions, ShowOptions, CancelOptions, DoctorOptions,
-               GcOptions, SettingsOptions, ChatOptions, EvalOptions, EvalsOptions, CompareOptions,
-               InitOptions>
+  std::variant<FixOptions, CheckOptions, ServeOptions, RunsOptions, ShowOptions, CancelOptions,
+               DoctorOptions, GcOptions, SettingsOptions, ChatOptions, EvalOptions, EvalsOptions,
+               CompareOptions, InitOptions>
       command;
 };
 

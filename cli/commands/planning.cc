@@ -127,6 +127,10 @@ absl::Status InTermsOfFlags(const FieldProblem& problem) {
     return Invalid(problem.field == "asOf" ? "--as-of" : "--max-attempts",
                    absl::StripPrefix(problem.message, problem.field));
   }
+  if (problem.field == "tolerateFailing") {
+    return Invalid("--tolerate-failing", absl::StripPrefix(problem.message, problem.field));
+  }
+  if (problem.field == "check") return Invalid("--", absl::StripPrefix(problem.message, "check."));
   if (problem.field == "toolchains") return Invalid("--toolchain: ", problem.message);
   if (problem.field == "timeouts") return Invalid("--timeout: ", problem.message);
   if (problem.field == "junit" || problem.field == "engine") {

@@ -58,7 +58,8 @@ absl::Status CheckFields(const v1::StartRunRequest& request) {
 }
 
 v1::Engine DefaultEngine(const v1::RunRequest& request, const RequestDefaults& defaults) {
-  if (request.has_patch() || !request.edits().empty()) return v1::ENGINE_PATCH;
+  if (request.has_check() || request.has_patch() || !request.edits().empty())
+    return v1::ENGINE_PATCH;
   if (request.has_agent()) return v1::ENGINE_AGENT;
   if (!request.model().empty()) return v1::ENGINE_MODEL;
   if (request.source().has_fixture_id()) return v1::ENGINE_REFERENCE;
@@ -180,6 +181,12 @@ absl::StatusOr<v1::StartRunResponse> Intake::Admit(const v1::StartRunRequest& re
   Draft draft(WithDefaults(request.run()));
   Job& job = draft.job;
   job.run.set_id(NewUuid());
+  if (request.run().has_check()) {
+    job.run.mutable_check()->set_base("the source");
+    job.run.mutable_check()->set_head("the source with " + (request.run().patch_name().empty()
+                                                                ? "the patch"
+                                                                : request.run().patch_name()));
+  }
   const v1::Source& source = request.run().source();
   if (source.has_git()) {
     draft.request().mutable_source()->mutable_git()->set_url(
