@@ -408,6 +408,7 @@ components:
       enum:
         - fixed
         - already_passing
+        - unproven
         - not_fixed
         - regressed
         - tampered
@@ -676,7 +677,36 @@ components:
       properties:
         commands: { $ref: "#/components/schemas/GivenCommands" }
         engine: { $ref: "#/components/schemas/Engine" }
+        check:
+          description: >-
+            Judges the change together with the tests that it brings. The change is the patch or
+            the edits, or else what the source differs in from a base.
+          oneOf:
+            - type: boolean
+            - type: object
+              properties:
+                base:
+                  type: string
+                  description: A branch, tag or commit, whose merge base with the source is taken.
+                requireProof:
+                  {
+                    type: boolean,
+                    default: false,
+                    description: The verdict unproven fails the run.,
+                  }
+        hunks:
+          type: integer
+          minimum: 0
+          maximum: 1000
+          description: >-
+            The most hunks that are undone to see whether a test needs them. Default 20 where a
+            change is judged as a check, and else 0.
+        tolerateFailing:
+          type: boolean
+          default: false
+          description: The targets are whichever failing tests the patch makes pass.
         patch: { type: string, description: A unified diff. }
+        patchName: { type: string, description: What listings call it. Up to 255 bytes. }
         edits:
           type: array
           description: In place of a patch.
@@ -742,6 +772,8 @@ components:
           verdict,
           source,
           uploadName,
+          check,
+          patchName,
           evaluation,
           engine,
           runner,
@@ -755,6 +787,12 @@ components:
         verdict: { $ref: "#/components/schemas/Verdict" }
         source: { $ref: "#/components/schemas/Source" }
         uploadName: { type: [string, "null"] }
+        check:
+          type: [object, "null"]
+          description: The two sides of a check, in words. Null for any other run.
+          required: [base, head]
+          properties: { base: { type: string }, head: { type: string } }
+        patchName: { type: [string, "null"] }
         evaluation:
           type: [object, "null"]
           required: [id, taskId, sample]
@@ -1018,7 +1056,7 @@ components:
 
     Evidence:
       type: object
-      description: setAside holds paths, and the other lists test ids.
+      description: setAside and settingsChanged hold paths, and the other lists of strings test ids.
       required:
         - kind
         - fixed
@@ -1028,6 +1066,16 @@ components:
         - flaky
         - setAside
         - unsteadyBefore
+        - vacuous
+        - rewritten
+        - removed
+        - renamed
+        - settingsChanged
+        - untested
+        - hunks
+        - hunksNotTried
+        - suspicious
+        - failures
         - control
         - controlReason
       properties:
@@ -1041,8 +1089,85 @@ components:
         unsteadyBefore:
           $ref: "#/components/schemas/Strings"
           description: Those of fixed that sometimes passed without the patch too.
+        vacuous:
+          $ref: "#/components/schemas/Strings"
+          description: New tests that pass without the change.
+        rewritten:
+          $ref: "#/components/schemas/Strings"
+          description: Their old version fails on the new code, and their new one passes.
+        removed:
+          $ref: "#/components/schemas/Strings"
+          description: They ran without the change, and do not with it.
+        renamed:
+          type: array
+          description: Those of removed that go on under another id.
+          items:
+            type: object
+            required: [before, after]
+            properties: { before: { type: string }, after: { type: string } }
+        settingsChanged: { $ref: "#/components/schemas/Strings" }
+        untested:
+          type: array
+          description: The hunks that can be undone with every test still passing.
+          items: { $ref: "#/components/schemas/Lines" }
+        hunks:
+          type: array
+          description: All those of the source edits. Empty if none was to be tried.
+          items: { $ref: "#/components/schemas/Hunk" }
+        hunksNotTried: { type: integer }
+        suspicious:
+          type: array
+          description: Added lines that may serve the tests and not the users.
+          items:
+            type: object
+            required: [path, line, reason]
+            properties:
+              path: { type: string }
+              line: { type: integer }
+              reason: { type: string }
+        failures:
+          type: array
+          description: Why the first 50 of broken and stillFailing fail.
+          items:
+            type: object
+            required: [id, message, path, line]
+            properties:
+              id: { type: string }
+              message: { type: string }
+              path: { type: [string, "null"] }
+              line: { type: [integer, "null"] }
         control: { enum: [held, exposed, unavailable, "off", null] }
         controlReason: { type: [string, "null"], description: Why control is unavailable. }
+
+    Lines:
+      type: object
+      description: >-
+        A place in the changed source, from line 1. A deletion has 0 lines, and its line is the one
+        before the gap, or 1.
+      required: [path, line, lines]
+      properties: { path: { type: string }, line: { type: integer }, lines: { type: integer } }
+
+    Hunk:
+      allOf: [{ $ref: "#/components/schemas/Lines" }]
+      type: object
+      description: Neighbouring changed lines, and what undoing them alone does to the tests.
+      required: [oldLine, oldLines, state, neededBy]
+      properties:
+        oldLine: { type: integer }
+        oldLines: { type: integer }
+        state: { enum: [needed, needed_to_load, untested, passed_over, not_tried] }
+        neededBy:
+          $ref: "#/components/schemas/Strings"
+          description: The first few tests that fail without it.
+
+    TestCounts:
+      type: [object, "null"]
+      description: Null without per-test results.
+      required: [passed, failed, skipped]
+      properties:
+        passed: { type: integer }
+        failed: { type: integer }
+        skipped: { type: integer }
 
     Usage:
       type: object
@@ -1072,13 +1197,7 @@ components:
         status: { enum: [running, passed, failed, error] }
         createdAt: { $ref: "#/components/schemas/Time" }
         cached: { type: boolean, description: Its command is then that of an earlier run. }
-        tests:
-          type: [object, "null"]
-          required: [passed, failed, skipped]
-          properties:
-            passed: { type: integer }
-            failed: { type: integer }
-            skipped: { type: integer }
+        tests: { $ref: "#/components/schemas/TestCounts" }
         patch:
           type: [object, "null"]
           description: The patch that this attempt's failure prompted.
@@ -1092,10 +1211,21 @@ components:
     Check:
       type: object
       description: A further command that backs up an attempt.
-      required: [kind, round, command]
+      required: [kind, round, subject, tests, command]
       properties:
-        kind: { enum: [precompile, reinstall, confirm_baseline, confirm_candidate, baseline_build] }
+        kind:
+          enum:
+            - precompile
+            - reinstall
+            - confirm_baseline
+            - confirm_candidate
+            - baseline_build
+            - without_change
+            - old_tests
+            - without_hunk
         round: { type: [integer, "null"] }
+        subject: { type: [string, "null"], description: "For without_hunk, which were undone." }
+        tests: { $ref: "#/components/schemas/TestCounts" }
         command: { oneOf: [{ $ref: "#/components/schemas/Command" }, { type: "null" }] }
 
     Command:

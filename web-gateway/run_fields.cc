@@ -28,6 +28,15 @@ void ReadEdits(const Value& value, v1::RunRequest& request) {
   value.Require(!request.edits().empty(), "must not be empty");
 }
 
+void ReadCheck(const Value& value, v1::RunRequest& request) {
+  if (value.IsFalse()) return;
+  v1::CheckOptions& check = *request.mutable_check();
+  if (value.IsTrue() || !value.Require(value.IsObject(), "must be true, false or an object"))
+    return;
+  if (const Value base = value["base"]) check.set_base(base.NonEmptyText());
+  if (const Value proof = value["requireProof"]) check.set_require_proof(proof.Flag());
+}
+
 using Run = v1::RunRequest;
 
 constexpr json::Key<Run> kOptionalFields[] = {
@@ -38,7 +47,11 @@ constexpr json::Key<Run> kOptionalFields[] = {
     {"runner", [](const Value& v, Run& r) { r.set_runner(v.Choice<v1::Runner>()); }},
     {"engine", [](const Value& v, Run& r) { r.set_engine(v.Choice<v1::Engine>()); }},
     {"patch", [](const Value& v, Run& r) { r.set_patch(v.Text()); }},
+    {"patchName", [](const Value& v, Run& r) { r.set_patch_name(v.Text()); }},
     {"edits", ReadEdits},
+    {"check", ReadCheck},
+    {"hunks", [](const Value& v, Run& r) { r.set_hunks(v.Integer()); }},
+    {"tolerateFailing", [](const Value& v, Run& r) { r.set_tolerate_failing(v.Flag()); }},
     {"cache", [](const Value& v, Run& r) { r.set_cache(v.Flag()); }},
     {"confirm", [](const Value& v, Run& r) { r.set_confirm(v.Integer()); }},
     {"targets", [](const Value& v, Run& r) { *r.mutable_targets() = v.Texts(); }},

@@ -32,6 +32,8 @@ class Value {
   explicit operator bool() const { return json_ != nullptr; }
   bool IsNull() const { return *this && json_->is_null(); }
   bool IsText() const { return *this && json_->is_string(); }
+  bool IsObject() const { return *this && json_->is_object(); }
+  bool IsTrue() const { return *this && json_->is_boolean() && json_->get<bool>(); }
   bool IsFalse() const { return *this && json_->is_boolean() && !json_->get<bool>(); }
 
   // Gives `holds`.
@@ -44,7 +46,7 @@ class Value {
 
   Value operator[](const std::string& key) const {
     static const nlohmann::json kNothing;
-    const bool is_object = Require(*this && json_->is_object(), "must be an object");
+    const bool is_object = Require(IsObject(), "must be an object");
     return {is_object ? *json_ : kNothing, key, absl::StrCat(name_, name_.empty() ? "" : ".", key),
             problem_};
   }
@@ -95,7 +97,7 @@ class Value {
 
   google::protobuf::Map<std::string, std::string> TextsByName() const {
     google::protobuf::Map<std::string, std::string> texts;
-    if (!Require(*this && json_->is_object(), "must be an object")) return texts;
+    if (!Require(IsObject(), "must be an object")) return texts;
     for (const auto& member : json_->items()) texts[member.key()] = (*this)[member.key()].Text();
     return texts;
   }

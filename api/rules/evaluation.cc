@@ -56,6 +56,8 @@ v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task) {
   }
   request.clear_patch();
   request.clear_edits();
+  request.clear_check();
+  request.clear_tolerate_failing();
   *request.mutable_source() = task.source();
   *request.mutable_commands() = task.commands();
   *request.mutable_targets() = task.tests().targets();
