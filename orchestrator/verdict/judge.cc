@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <set>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -222,12 +223,27 @@ v1::Verdict VerdictOf(const Observations& seen, const Findings& findings) {
   const v1::Evidence& evidence = findings.evidence;
   if (!evidence.still_failing().empty() || findings.missing_targets > 0)
     return v1::VERDICT_NOT_FIXED;
+  if (!findings.failing_as_before.empty() && !(seen.tolerate_failing && findings.may_tolerate))
+    return v1::VERDICT_NOT_FIXED;
   if (findings.crash_remains || !findings.failing_regardless.empty()) return v1::VERDICT_NOT_FIXED;
   const bool crash_is_fixed = findings.crash_is_target && CrashIsGone(seen);
   if (!evidence.broken().empty() || !evidence.missing().empty()) return v1::VERDICT_REGRESSED;
   if (findings.exit_is_unexplained) return v1::VERDICT_NOT_FIXED;
   if (findings.rerun_was_cut_short) return v1::VERDICT_FLAKY;
   return evidence.fixed().empty() && !crash_is_fixed ? v1::VERDICT_FLAKY : v1::VERDICT_FIXED;
+}
+
+// Once a patch has fixed something, or may turn out to have, sets apart what it left as it was.
+void SetApartOldFailures(const Observations& seen, Findings& findings) {
+  findings.may_tolerate = seen.targets.empty() && seen.must_still_pass.empty();
+  const bool may_be_progress =
+      !findings.undecided.empty() || (findings.crash_is_target && CrashIsGone(seen));
+  if (findings.evidence.fixed().empty() && !(seen.tolerate_failing && may_be_progress)) return;
+  const Results before(seen.baseline.front().report);
+  for (const std::string& id : std::exchange(*findings.evidence.mutable_still_failing(), {})) {
+    before.Of(id) == kFailed ? findings.failing_as_before.push_back(id)
+                             : findings.evidence.add_still_failing(id);
+  }
 }
 
 Judgement JudgeByTests(const Observations& seen) {
@@ -247,6 +263,7 @@ Judgement JudgeByTests(const Observations& seen) {
   findings.rerun_was_cut_short = std::ranges::any_of(seen.candidate, [](const TestRun& run) {
     return run.exit.outcome() != v1::OUTCOME_EXITED || (!run.had_controls && !IsAccountedFor(run));
   });
+  SetApartOldFailures(seen, findings);
   // Where tests that passed are gone too, as when a file no longer loads, the patch broke these.
   const bool lost_tests = evidence.missing_size() > findings.missing_targets;
   for (const std::string& id : findings.new_failures) {
@@ -270,6 +287,7 @@ Judgement JudgeByTests(const Observations& seen) {
       .needs_more_rounds = verdict == v1::VERDICT_FLAKY && !findings.rerun_was_cut_short &&
                            (crash_is_undecided || !findings.undecided.empty())};
   if (!crash_is_undecided) judgement.undecided = std::move(findings.undecided);
+  for (const std::string& id : findings.failing_as_before) judgement.evidence.add_still_failing(id);
   for (const std::string& id : findings.failing_regardless)
     judgement.evidence.add_still_failing(id);
   return judgement;

@@ -32,6 +32,8 @@ struct Observations {
   std::vector<std::string> must_still_pass;
   // No fix has shown that they can, so one that fails on both sides is blamed on the environment.
   bool unproven = true;
+  // Where no test is named, those that fail as they did before do not count once one is fixed.
+  bool tolerate_failing = false;
 };
 
 struct Judgement {

@@ -34,6 +34,12 @@ std::string Sentence(const IdList& ids, absl::string_view one_does, absl::string
                       ": ", NameSome(ToVector(ids)), ".");
 }
 
+std::string WhatFailsAsBefore(const Findings& findings) {
+  const std::vector<std::string>& ids = findings.failing_as_before;
+  return Sentence({ids.begin(), ids.end()}, "still fails as it did before",
+                  "still fail as they did before");
+}
+
 std::string WhatWasFixed(const Findings& findings, const v1::Exit& baseline) {
   const int fixed = findings.evidence.fixed_size();
   if (fixed > 0) {
@@ -46,10 +52,10 @@ std::string WhatWasFixed(const Findings& findings, const v1::Exit& baseline) {
 }
 
 std::string WhatIsUnproven(const Findings& findings) {
-  std::string text;
+  std::string text = findings.failing_as_before.empty() ? "" : " " + WhatFailsAsBefore(findings);
   if (!findings.evidence.flaky().empty()) {
-    text = " " + Sentence(findings.evidence.flaky(), "is flaky, and was left out",
-                          "are flaky, and were left out");
+    text += " " + Sentence(findings.evidence.flaky(), "is flaky, and was left out",
+                           "are flaky, and were left out");
   }
   if (!findings.evidence.unsteady_before().empty()) {
     text += " " + Sentence(findings.evidence.unsteady_before(),
@@ -95,6 +101,12 @@ std::string WhatIsWrong(const Findings& findings, const v1::Exit& candidate) {
     sentences.push_back(
         absl::StrCat("With the patch the test command ", DescribeExit(candidate), "."));
   }
+  if (!findings.failing_as_before.empty()) {
+    const int fixed = evidence.fixed_size();
+    sentences.push_back(
+        absl::StrCat(fixed > 0 ? "The patch fixes " + Counted(fixed, "test") + ", but " : "",
+                     WhatFailsAsBefore(findings)));
+  }
   if (!evidence.still_failing().empty()) {
     sentences.push_back(Sentence(evidence.still_failing(), "still fails", "still fail"));
   }
@@ -126,9 +138,12 @@ std::string HowToAcceptPart(const Findings& findings) {
                           !findings.crash_remains && findings.failing_regardless.empty();
   if (!would_pass) return "";
   const std::vector<std::string> fixed = ToVector(evidence.fixed());
+  const std::string targets = AsFlags("--target", absl::MakeSpan(fixed).subspan(0, kFlagsShown));
+  if (findings.may_tolerate && evidence.missing().empty()) {
+    return " To accept that, add --tolerate-failing, or: " + targets;
+  }
   return absl::StrCat(" The patch does fix ", Counted(evidence.fixed_size(), "test"),
-                      "; to accept that, add: ",
-                      AsFlags("--target", absl::MakeSpan(fixed).subspan(0, kFlagsShown)));
+                      "; to accept that, add: ", targets);
 }
 
 }  // namespace

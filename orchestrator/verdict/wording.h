@@ -16,6 +16,10 @@ struct Findings {
   v1::Evidence evidence;
   // How many of the evidence's `missing` are targets. The others passed before.
   int missing_targets = 0;
+  // Targets that fail on both sides of a patch that made progress. They are not yet in `evidence`.
+  std::vector<std::string> failing_as_before;
+  // The request names no test that must pass, so --tolerate-failing applies.
+  bool may_tolerate = false;
   // Failures of tests that neither passed nor failed in the baseline.
   std::vector<std::string> new_failures;
   // Skipped tests that the baseline did not get to, so that the patch may be why.

@@ -193,7 +193,8 @@ absl::Status JudgeAndConfirm(Verification& state) {
                               {state.tests->run},
                               state.baseline.targets,
                               {task.must_still_pass().begin(), task.must_still_pass().end()},
-                              task.unproven()});
+                              task.unproven(),
+                              task.request().tolerate_failing()});
   RETURN_IF_ERROR(confirmer.Confirm(task.request().confirm()));
   state.conclusion = confirmer.Conclude();
   // The engine is given the messages of the ids that the evidence has.
