@@ -76,15 +76,16 @@ TestSelection Steps::RequestedTests() const {
 }
 
 StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep,
-                                 std::optional<TestSelection> selection) {
+                                 std::optional<TestSelection> selection, int most_seconds) {
   if (!selection) selection = RequestedTests();
+  const int seconds = std::min<int>(task_.request().timeouts().test(), most_seconds);
   return Start<TestOutcome>(
-      [this, may_keep, tree = std::move(tree), selection = *std::move(selection)](
+      [this, may_keep, seconds, tree = std::move(tree), selection = *std::move(selection)](
           CommandLog& log, std::stop_token stop) -> absl::StatusOr<TestOutcome> {
         ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
         workspace.NameInRun();
         const Command command{.argv = project_.commands.test(),
-                              .timeout_seconds = task_.request().timeouts().test(),
+                              .timeout_seconds = seconds,
                               .directory = task_.request().directory()};
         ASSIGN_OR_RETURN(TestOutcome outcome, ExecuteTests(workspace, view_, command, selection,
                                                            tree.report_source, log));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -52,9 +53,10 @@ class Steps {
   absl::StatusOr<Workspace> Fork(const PreparedTree& tree, std::stop_token stop);
   StepPtr<Installation> Install(Tree tree);
   // With `may_keep`, its workspace becomes the kept one if the operator wants one kept.
-  // `selection` replaces the request's own.
+  // `selection` replaces the request's own, and `most_seconds` shortens its timeout.
   StepPtr<TestOutcome> Test(PreparedTree tree, bool may_keep,
-                            std::optional<TestSelection> selection = std::nullopt);
+                            std::optional<TestSelection> selection = std::nullopt,
+                            int most_seconds = INT_MAX);
   StepPtr<v1::CommandResult> Build(PreparedTree tree);
 
   // Whether steps may run at the same time: commands with no network cannot clash over ports.
