@@ -43,6 +43,18 @@ TEST(RunFormTest, ReadsEveryField) {
   EXPECT_EQ(form.request.DebugString(), expected.DebugString());
 }
 
+TEST(RunFormTest, ReadsACheck) {
+  EXPECT_TRUE(ReadWithSource(R"("check": true)").request.has_check());
+  EXPECT_FALSE(ReadWithSource(R"("check": false)").request.has_check());
+  EXPECT_TRUE(ReadWithSource(R"("tolerateFailing": true)").request.tolerate_failing());
+  const RunForm form = ReadWithSource(
+      R"("check": {"base": "main", "requireProof": true}, "hunks": 0, "patchName": "a.diff")");
+  EXPECT_THAT(form.field_errors, IsEmpty());
+  EXPECT_EQ(form.request.check().ShortDebugString(), R"(base: "main" require_proof: true)");
+  EXPECT_TRUE(form.request.has_hunks());
+  EXPECT_EQ(form.request.patch_name(), "a.diff");
+}
+
 TEST(RunFormTest, FilesOneProblemUnderItsTopLevelKey) {
   struct Case {
     std::string key, value, words;
@@ -70,6 +82,12 @@ TEST(RunFormTest, FilesOneProblemUnderItsTopLevelKey) {
       {"edits", R"([{"path": "a"}])", "edits[0].content is required"},
       {"edits", R"([{"path": "a", "content": "", "mode": "append"}])", "must be replace_file"},
       {"timeouts", R"({"test": -1})", "test timeout"},
+      {"check", R"("main")", "must be true, false or an object"},
+      {"check", R"({"base": "--all"})", "must name a branch"},
+      {"check", R"({"requireProof": 1})", "check.requireProof must be true or false"},
+      {"hunks", "1001", "from 0 to 1000"},
+      {"tolerateFailing", R"("yes")", "true or false"},
+      {"patchName", "null", "must be a string"},
   };
   for (const auto& [key, value, words] : cases) {
     EXPECT_THAT(ReadWithSource('"' + key + "\": " + value).field_errors,

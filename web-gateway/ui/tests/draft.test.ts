@@ -20,3 +20,12 @@ test("what was typed for another engine or a skipped step is not sent", () => {
   const sent = options({ engine: "model", patch: "x", agent: "'", build: "'", runBuild: false });
   expect([sent.patch, sent.agent, sent.commands?.build]).toEqual([undefined, undefined, false]);
 });
+
+test("a check sends its patch or its base, and nothing of an engine", () => {
+  const typed = { goal: "check", engine: "model", patch: "x", base: " main ", hunks: "0" } as const;
+  const { check, patch, hunks, engine, maxAttempts } = options({ ...typed, change: "commits" });
+  expect(check).toEqual({ base: "main", requireProof: false });
+  expect([patch, hunks, engine, maxAttempts]).toEqual([undefined, 0, undefined, undefined]);
+  const patched = options({ ...typed, change: "patch", requireProof: true });
+  expect([patched.check, patched.patch]).toEqual([{ requireProof: true }, "x"]);
+});

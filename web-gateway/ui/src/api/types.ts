@@ -20,6 +20,7 @@ export type EvalSummary = Schemas["EvalSummary"];
 export type Evidence = Schemas["Evidence"];
 export type Fixture = Schemas["Fixture"];
 export type Flip = Schemas["Flip"];
+export type Hunk = Schemas["Hunk"];
 export type Isolation = NonNullable<Schemas["Isolation"]>;
 export type ProgramResult = Schemas["ProgramResult"];
 export type Run = Schemas["Run"];

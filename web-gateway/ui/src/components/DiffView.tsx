@@ -1,32 +1,54 @@
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { linesOfFile, type FileDiff } from "@/lib/diff";
 import { formatCount } from "@/lib/format";
+import { rowOf, withMarks, type Mark, type Place } from "@/lib/marks";
 import { Badge } from "./Badge";
 import { Code } from "./Code";
 import css from "./DiffView.module.css";
 import { Disclosure } from "./Disclosure";
 
 const FILES_OPEN_AT_FIRST = 8;
+const NO_MARKS: Mark[] = [];
 
-export function DiffView({ files }: { files: FileDiff[] }) {
+interface Props {
+  files: FileDiff[];
+  marks: Map<string, Mark[]>;
+  /** Each new one is opened, scrolled to and focused. */
+  target?: Place;
+}
+
+export function DiffView({ files, marks, target }: Props) {
+  const [reached, setReached] = useState<Place>();
   return (
     <ul className={css.files}>
-      {files.map((file, index) => (
-        <li key={`${file.change} ${file.path}`}>
-          <Disclosure
-            suggestOpen={index < FILES_OPEN_AT_FIRST}
-            summary={
-              <>
-                <code>{file.path}</code>
-                {file.change !== "modified" && <Badge>{file.change}</Badge>}
-                <LineCounts file={file} />
-              </>
-            }
-          >
-            <FileLines file={file} />
-          </Disclosure>
-        </li>
-      ))}
+      {files.map((file, index) => {
+        const own = marks.get(file.path) ?? NO_MARKS;
+        const wanted = target !== reached && target?.path === file.path ? target : undefined;
+        const warnings = own.filter(({ tone }) => tone === "warn").length;
+        return (
+          <li key={`${file.change} ${file.path}`}>
+            <Disclosure
+              suggestOpen={index < FILES_OPEN_AT_FIRST}
+              forceOpen={wanted !== undefined}
+              summary={
+                <>
+                  <code>{file.path}</code>
+                  {file.change !== "modified" && <Badge>{file.change}</Badge>}
+                  {warnings > 0 && <Badge tone="warn">{formatCount(warnings)} to look at</Badge>}
+                  <LineCounts file={file} />
+                </>
+              }
+            >
+              <FileLines
+                file={file}
+                marks={own}
+                wanted={wanted}
+                onReached={() => setReached(wanted)}
+              />
+            </Disclosure>
+          </li>
+        );
+      })}
     </ul>
   );
 }
@@ -44,12 +66,22 @@ function LineCounts({ file }: { file: FileDiff }) {
   );
 }
 
-function FileLines({ file }: { file: FileDiff }) {
-  const lines = useMemo(() => linesOfFile(file), [file]);
-  if (lines.length > 0) return <Code numbered label={`Changes to ${file.path}`} lines={lines} />;
-  return (
-    <p className={css.nothing}>
-      No lines to show: it is binary or empty, or only its mode changed.
-    </p>
-  );
+interface LinesProps {
+  file: FileDiff;
+  marks: Mark[];
+  wanted?: Place;
+  onReached: () => void;
+}
+
+function FileLines({ file, marks, wanted, onReached }: LinesProps) {
+  const rows = useMemo(() => withMarks(linesOfFile(file), marks), [file, marks]);
+  if (file.hunks.length === 0) {
+    return (
+      <p className={css.nothing}>
+        No lines to show: it is binary or empty, or only its mode changed.
+      </p>
+    );
+  }
+  const reveal = wanted && { index: rowOf(rows, wanted.line), onDone: onReached };
+  return <Code numbered label={`Changes to ${file.path}`} lines={rows} reveal={reveal} />;
 }

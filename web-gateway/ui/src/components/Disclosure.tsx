@@ -7,13 +7,22 @@ interface Props {
   summary: ReactNode;
   /** Whether it is open, until the user decides. It may change. */
   suggestOpen?: boolean;
+  /** Opens it, whatever the user chose before. */
+  forceOpen?: boolean;
   className?: string;
   children: ReactNode;
 }
 
 /** A row that opens. What is inside costs nothing while it is shut. */
-export function Disclosure({ summary, suggestOpen = false, className, children }: Props) {
+export function Disclosure({
+  summary,
+  suggestOpen = false,
+  forceOpen,
+  className,
+  children,
+}: Props) {
   const [chosen, setChosen] = useState<boolean>();
+  if (forceOpen && !chosen) setChosen(true);
   const open = chosen ?? suggestOpen;
   return (
     <>

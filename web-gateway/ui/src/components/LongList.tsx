@@ -1,10 +1,16 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
-import { useLayoutEffect, useRef, type ReactNode } from "react";
+import { useEffect, useLayoutEffect, useRef, type ReactNode } from "react";
 import css from "./LongList.module.css";
 
 // Up to here every item is in the page, where the browser can search and select it.
 const MAX_WHOLE = 300;
+
+/** An item to scroll to and focus. It is asked for until `onDone` is called. */
+export interface Reveal {
+  index: number;
+  onDone: () => void;
+}
 
 interface Props<Item> {
   label: string;
@@ -13,6 +19,7 @@ interface Props<Item> {
   itemHeight: number;
   /** Starts at the end, and stays there as items come, unless the user scrolls up. */
   followEnd?: boolean;
+  reveal?: Reveal;
   /** Must limit the height. */
   className?: string;
   children: (item: Item) => ReactNode;
@@ -24,6 +31,7 @@ export function LongList<Item>({
   items,
   itemHeight,
   followEnd,
+  reveal,
   className,
   children,
 }: Props<Item>) {
@@ -45,6 +53,20 @@ export function LongList<Item>({
     if (followEnd && atEnd.current && element) element.scrollTop = element.scrollHeight;
   }, [followEnd, items, height]);
 
+  useEffect(() => {
+    if (!reveal) return;
+    const item = scroller.current?.querySelector<HTMLElement>(`[data-index="${reveal.index}"]`);
+    // Scrolling renders it, and that runs this again.
+    if (!item) {
+      virtualizer.scrollToIndex(reveal.index, { align: "center" });
+      return;
+    }
+    item.tabIndex = -1;
+    item.focus({ preventScroll: true });
+    item.scrollIntoView({ block: "center" });
+    reveal.onDone();
+  });
+
   return (
     <div
       ref={scroller}
@@ -65,7 +87,11 @@ export function LongList<Item>({
           ))}
         </div>
       ) : (
-        items.map((item, index) => <div key={index}>{children(item)}</div>)
+        items.map((item, index) => (
+          <div key={index} data-index={index}>
+            {children(item)}
+          </div>
+        ))
       )}
     </div>
   );

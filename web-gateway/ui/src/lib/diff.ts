@@ -18,9 +18,17 @@ export interface FileDiff {
   hunks: parseDiff.Chunk[];
 }
 
+/** Undoes git's escapes in a name: a backslash before a quote, a backslash or a byte in octal. */
+function unescapeName(name: string): string {
+  return name.replace(/\\(["\\])|(?:\\[0-7]{3})+/g, (escapes, plain?: string) => {
+    const bytes = escapes.split("\\").map((octal) => parseInt(octal, 8));
+    return plain ?? new TextDecoder().decode(new Uint8Array(bytes.slice(1)));
+  });
+}
+
 export function parseFiles(diff: string): FileDiff[] {
   return parseDiff(diff).map((file) => ({
-    path: (file.deleted ? file.from : file.to) ?? "",
+    path: unescapeName((file.deleted ? file.from : file.to) ?? ""),
     change: file.new ? "added" : file.deleted ? "deleted" : "modified",
     additions: file.additions,
     deletions: file.deletions,

@@ -12,6 +12,7 @@ export interface Standing {
 export const VERDICTS: Record<Verdict, Standing> = {
   fixed: { label: "Fixed", tone: "good" },
   already_passing: { label: "Already passing", tone: "good" },
+  unproven: { label: "Unproven", tone: "plain" },
   not_fixed: { label: "Not fixed", tone: "bad" },
   regressed: { label: "Regressed", tone: "bad" },
   tampered: { label: "Tampered", tone: "bad" },
@@ -25,6 +26,8 @@ export const VERDICTS: Record<Verdict, Standing> = {
 };
 
 export function standingOf({ status, verdict }: Pick<RunHead, "status" | "verdict">): Standing {
+  // A check may be asked to require proof.
+  if (verdict === "unproven" && status === "failed") return { ...VERDICTS[verdict], tone: "bad" };
   if (verdict) return VERDICTS[verdict];
   if (status === "queued") return { label: "Queued", tone: "plain" };
   return { label: "Running", tone: "busy" };
@@ -45,6 +48,10 @@ export const ISOLATIONS: Record<Isolation, Standing> = {
   microvm: { label: "MicroVM", tone: "good" },
   none: { label: "Not isolated", tone: "warn" },
 };
+
+/** The change that a run judges, if it has a name. */
+export const changeName = ({ check, patchName }: RunHead) =>
+  patchName ?? (check && `${check.head} against ${check.base}`);
 
 export function sourceName({ source, uploadName, evaluation }: RunHead): string {
   if (evaluation)

@@ -15,7 +15,8 @@ export default function DashboardPage() {
   return (
     <>
       <PageHeader title="New run">
-        Run a repository’s tests before and after a patch, and learn whether it is a fix.
+        Run a repository’s tests before and after a patch, and learn whether it is a fix, or check a
+        change with the tests that it brings.
       </PageHeader>
       <Loaded query={configuration}>
         {(config) => (

@@ -20,7 +20,7 @@ export function EngineFields({ draft, onChange, config }: DraftProps & { config:
   );
   switch (draft.engine) {
     case "patch":
-      return <PatchField patch={draft.patch} onChange={(patch) => onChange({ patch })} />;
+      return <PatchField draft={draft} onChange={onChange} />;
     case "model":
       return (
         <>

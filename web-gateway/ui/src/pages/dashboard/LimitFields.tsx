@@ -7,17 +7,19 @@ const ATTEMPT_COUNTS = Array.from({ length: 9 }, (_, index) => index + 2);
 export function LimitFields({ draft, onChange }: DraftProps) {
   return (
     <>
-      <label className={css.option} title="How often the tests may run, the first time included">
-        Attempts
-        <select
-          value={draft.maxAttempts}
-          onChange={(event) => onChange({ maxAttempts: Number(event.target.value) })}
-        >
-          {ATTEMPT_COUNTS.map((count) => (
-            <option key={count}>{count}</option>
-          ))}
-        </select>
-      </label>
+      {draft.goal === "fix" && (
+        <label className={css.option} title="How often the tests may run, the first time included">
+          Attempts
+          <select
+            value={draft.maxAttempts}
+            onChange={(event) => onChange({ maxAttempts: Number(event.target.value) })}
+          >
+            {ATTEMPT_COUNTS.map((count) => (
+              <option key={count}>{count}</option>
+            ))}
+          </select>
+        </label>
+      )}
       <label className={css.option} title="Run the build once the tests pass">
         <input
           type="checkbox"

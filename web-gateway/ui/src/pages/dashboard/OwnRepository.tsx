@@ -3,10 +3,11 @@ import type { Config, Source } from "@/api/types";
 import { TextField } from "@/components/Field";
 import { ErrorNotice } from "@/components/Notice";
 import { Segmented, type Choice } from "@/components/Segmented";
+import { ChangeFields, ProofFields } from "./CheckFields";
 import { engineChoices } from "./choices";
 import { CommandFields } from "./CommandFields";
 import css from "./Dashboard.module.css";
-import { newDraft } from "./draft";
+import { newDraft, type Draft } from "./draft";
 import { EngineFields } from "./EngineFields";
 import { LimitFields } from "./LimitFields";
 import { RunnerField } from "./RunnerField";
@@ -16,6 +17,11 @@ import { useZipUpload } from "./useZipUpload";
 import { ZipField } from "./ZipField";
 
 type Kind = Exclude<Source["type"], "fixture">;
+
+const GOALS: Choice<Draft["goal"]>[] = [
+  { value: "fix", label: "Fix failing tests" },
+  { value: "check", label: "Check a change" },
+];
 
 const kindChoices = ({ allowCustomRepoPaths }: Config): Choice<Kind>[] => [
   { value: "upload", label: "Zip" },
@@ -44,6 +50,12 @@ export function OwnRepository({ config }: { config: Config }) {
   const initial = newDraft(config.model.configured ? "model" : "patch", config.defaultRunner);
   const { fields, onSubmit, isPending, error } = useRunForm(initial, source);
   const { draft, onChange } = fields;
+  const isCheck = draft.goal === "check";
+
+  function chooseSource(chosen: Kind) {
+    setKind(chosen);
+    onChange({ change: chosen === "upload" || draft.patch ? "patch" : "commits" });
+  }
 
   return (
     <>
@@ -52,7 +64,12 @@ export function OwnRepository({ config }: { config: Config }) {
       </h2>
       <form className={css.own} aria-labelledby="own" onSubmit={onSubmit}>
         <div className={css.half}>
-          <Segmented label="Source" choices={kindChoices(config)} value={kind} onChange={setKind} />
+          <Segmented
+            label="Source"
+            choices={kindChoices(config)}
+            value={kind}
+            onChange={chooseSource}
+          />
           {kind === "upload" && <ZipField upload={upload} />}
           {kind === "git" && (
             <>
@@ -85,17 +102,30 @@ export function OwnRepository({ config }: { config: Config }) {
         </div>
         <div className={css.half}>
           <Segmented
-            label="Engine"
-            choices={engineChoices(config, { isFixture: false })}
-            value={draft.engine}
-            onChange={(engine) => onChange({ engine })}
+            label="Goal"
+            choices={GOALS}
+            value={draft.goal}
+            onChange={(goal) => onChange({ goal })}
           />
-          <EngineFields {...fields} config={config} />
+          {isCheck ? (
+            <ChangeFields {...fields} hasHistory={kind !== "upload"} />
+          ) : (
+            <>
+              <Segmented
+                label="Engine"
+                choices={engineChoices(config, { isFixture: false })}
+                value={draft.engine}
+                onChange={(engine) => onChange({ engine })}
+              />
+              <EngineFields {...fields} config={config} />
+            </>
+          )}
         </div>
         <div className={css.controls}>
           <ErrorNotice error={error} />
           <div className={css.inline}>
             <RunnerField {...fields} config={config} />
+            {isCheck && <ProofFields {...fields} />}
             <LimitFields {...fields} />
             <label className={css.option}>
               <input
@@ -105,7 +135,7 @@ export function OwnRepository({ config }: { config: Config }) {
               />
               Install
             </label>
-            <StartButton busy={isPending} />
+            <StartButton busy={isPending} what={isCheck ? "check" : "run"} />
           </div>
         </div>
       </form>

@@ -1,24 +1,20 @@
 import { useState } from "react";
 import { Field } from "@/components/Field";
 import { ErrorNotice } from "@/components/Notice";
+import type { DraftProps } from "./draft";
 import { DropZone, FilePicker } from "./DropZone";
 import { readPatch } from "./readPatch";
 
 const EXAMPLE = "--- a/src/sum.js\n+++ b/src/sum.js\n@@ -1 +1 @@\n-return a - b;\n+return a + b;";
 
-export function PatchField({
-  patch,
-  onChange,
-}: {
-  patch: string;
-  onChange: (patch: string) => void;
-}) {
+export function PatchField({ draft, onChange }: DraftProps) {
   const [error, setError] = useState<Error | null>(null);
-  function accept(text: string) {
+  function accept(patch: string, patchName?: string) {
     setError(null);
-    onChange(text);
+    onChange({ patch, patchName });
   }
-  const take = (file: File) => void readPatch(file).then(accept, setError);
+  const take = (file: File) =>
+    void readPatch(file).then((text) => accept(text, file.name), setError);
 
   return (
     <>
@@ -41,7 +37,7 @@ export function PatchField({
               wrap="off"
               spellCheck={false}
               placeholder={EXAMPLE}
-              value={patch}
+              value={draft.patch}
               onChange={(event) => accept(event.target.value)}
             />
           </DropZone>

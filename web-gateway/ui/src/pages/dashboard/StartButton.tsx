@@ -1,10 +1,10 @@
 import { PlayIcon } from "@primer/octicons-react";
 import { Button } from "@/components/Button";
 
-export function StartButton({ busy }: { busy: boolean }) {
+export function StartButton({ busy, what = "run" }: { busy: boolean; what?: string }) {
   return (
     <Button type="submit" variant="primary" icon={PlayIcon} busy={busy}>
-      Start run
+      Start {what}
     </Button>
   );
 }

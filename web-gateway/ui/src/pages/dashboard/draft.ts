@@ -3,8 +3,16 @@ import { split } from "shlex";
 import type { Engine, Runner, RunOptions } from "@/api/types";
 
 export interface Draft {
+  goal: "fix" | "check";
   engine: Engine;
   patch: string;
+  /** Of the file that the patch was read from. */
+  patchName?: string;
+  /** Where a check finds its change. */
+  change: "patch" | "commits";
+  base: string;
+  hunks: string;
+  requireProof: boolean;
   model: string;
   agent: string;
   instruction: string;
@@ -23,9 +31,14 @@ export interface DraftProps {
 }
 
 export const newDraft = (engine: Engine, runner: Runner): Draft => ({
+  goal: "fix",
   engine,
   runner,
   patch: "",
+  change: "patch",
+  base: "",
+  hunks: "20",
+  requireProof: false,
   model: "",
   agent: "",
   instruction: "",
@@ -62,7 +75,7 @@ function engineOptions(draft: Draft): RunOptions {
   const instruction = draft.instruction.trim() || undefined;
   switch (draft.engine) {
     case "patch":
-      return { patch: draft.patch };
+      return { patch: draft.patch, patchName: draft.patchName };
     case "model":
       return { model: draft.model.trim() || undefined, instruction };
     case "agent":
@@ -73,17 +86,26 @@ function engineOptions(draft: Draft): RunOptions {
   }
 }
 
+function checkOptions({ change, patch, patchName, base, hunks, requireProof }: Draft): RunOptions {
+  return {
+    hunks: Number(hunks),
+    ...(change === "patch"
+      ? { check: { requireProof }, patch, patchName }
+      : { check: { requireProof, base: base.trim() || undefined } }),
+  };
+}
+
 export function optionsOf(draft: Draft): RunOptions {
   return {
-    engine: draft.engine,
-    ...engineOptions(draft),
+    ...(draft.goal === "check"
+      ? checkOptions(draft)
+      : { engine: draft.engine, maxAttempts: draft.maxAttempts, ...engineOptions(draft) }),
     commands: {
       install: draft.skipInstall ? false : wordsOf("install", draft.install),
       test: wordsOf("test", draft.test),
       build: draft.runBuild ? wordsOf("build", draft.build) : false,
     },
     runBuildAfterTestsPass: draft.runBuild,
-    maxAttempts: draft.maxAttempts,
     runner: draft.runner,
   };
 }

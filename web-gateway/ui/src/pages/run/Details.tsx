@@ -23,7 +23,10 @@ export function Details({ run }: { run: Run }) {
       <Panel padded title="Details">
         <Facts>
           <Fact name="Source">{SOURCES[run.source.type]}</Fact>
-          <Fact name="Engine">{ENGINES[run.engine]}</Fact>
+          <Fact name="Engine">{!run.check && ENGINES[run.engine]}</Fact>
+          <Fact name="Patch" code>
+            {run.patchName}
+          </Fact>
           <Fact name="Model" code>
             {run.model}
           </Fact>
@@ -33,7 +36,9 @@ export function Details({ run }: { run: Run }) {
           <Fact name="Input">{hasUsage && counted(usage.inputTokens, "token")}</Fact>
           <Fact name="Output">{hasUsage && counted(usage.outputTokens, "token")}</Fact>
           <Fact name="Cost">{usage.costUsd !== null && formatCost(usage.costUsd)}</Fact>
-          <Fact name="Attempts">Up to {counted(run.maxAttempts, "test run")}</Fact>
+          <Fact name="Attempts">
+            {!run.check && `Up to ${counted(run.maxAttempts, "test run")}`}
+          </Fact>
           <Fact name="Restarts">{run.restarts}</Fact>
           <Fact name="Install" code>
             {join(commands.install)}

@@ -43,7 +43,8 @@ export function RunHeader({ run }: { run: Run }) {
   return (
     <>
       <PageHeader title={sourceName(run)} actions={action}>
-        Run <code title={run.id}>{shortId(run.id)}</code> · <TimeAgo time={run.createdAt} />
+        {run.check ? "Check" : "Run"} <code title={run.id}>{shortId(run.id)}</code> ·{" "}
+        <TimeAgo time={run.createdAt} />
         {run.finalStatus && ` · took ${formatDuration(took)}`}
       </PageHeader>
       <ErrorNotice error={run.finalStatus ? repeat.error : cancel.error} />

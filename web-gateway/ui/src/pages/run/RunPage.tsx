@@ -1,15 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
 import { useParams } from "react-router";
 import { hasStatus } from "@/api/client";
 import { runQuery } from "@/api/queries";
 import type { Run } from "@/api/types";
 import { Notice } from "@/components/Notice";
 import { Loaded } from "@/components/States";
+import { parseFiles } from "@/lib/diff";
 import { useTitle } from "@/lib/useTitle";
 import { sourceName, standingOf } from "@/lib/vocabulary";
 import { NotFound } from "@/shell/NotFound";
 import { Changes } from "./Changes";
 import { Details } from "./Details";
+import { Findings } from "./Findings";
 import { RunHeader } from "./RunHeader";
 import css from "./RunPage.module.css";
 import { Tests } from "./Tests";
@@ -28,6 +31,8 @@ export default function RunPage() {
 function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
   useTitle(`${standingOf(run).label}: ${sourceName(run)}`);
   const { output, transcript, connected } = useRunFeed(run);
+  const files = useMemo(() => parseFiles(run.diff ?? ""), [run.diff]);
+  const changes = <Changes run={run} files={files} />;
   return (
     <>
       <RunHeader run={run} />
@@ -42,9 +47,11 @@ function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
       ))}
       <div className={css.columns}>
         <div className="stack">
+          <Findings run={run} files={files} />
+          {run.check && changes}
           <Timeline run={run} output={output} />
           <Tests run={run} />
-          {run.diff && <Changes run={run} diff={run.diff} />}
+          {!run.check && changes}
           {hasTranscript(run) && transcript.length > 0 && (
             <Transcript run={run} entries={transcript} />
           )}

@@ -20,6 +20,9 @@ export function StepBody({ step, liveOutput }: { step: Step; liveOutput?: Output
           <Fact name="Files" code>
             {patch?.changedFiles.join(", ")}
           </Fact>
+          <Fact name="Undone" code>
+            {step.subject}
+          </Fact>
           <Fact name="Command" code>
             {argv && join(argv)}
           </Fact>
@@ -48,12 +51,13 @@ function describeEnd({ outcome, exitCode, signal, detail, durationMs }: Command)
   return [how, signal, detail, formatDuration(durationMs)].filter(Boolean).join(" · ");
 }
 
-function remarkOn({ argv, patch, cached, state }: Step, hasOutput: boolean): string | undefined {
+function remarkOn(step: Step, hasOutput: boolean): string | undefined {
+  const { argv, patch, cached, state, remark, attempt } = step;
   if (patch) return undefined;
   if (!argv) return "The transcript below has the details.";
+  if (cached && attempt?.phase === "initial_test")
+    return "The same code was tested before. This is the log of that run.";
   if (cached) return "A snapshot was reused. This is the log of the run that made it.";
-  if (state === "done")
-    return "Tests that must fail are planted in a confirming run, so a failure here is expected.";
-  if (hasOutput) return undefined;
+  if (remark || hasOutput) return remark;
   return state === "running" ? "No output yet." : "No output.";
 }

@@ -65,17 +65,18 @@ export function Timeline({ run, output }: { run: Run; output: Feed["output"] }) 
 const percent = (fraction: number) => `${fraction * 100}%`;
 
 function StepName({ step }: { step: Step }) {
-  const { title, state, argv, patch, attempt, command, cached, nested } = step;
+  const { title, state, subject, argv, patch, tests, command, cached, nested } = step;
   return (
     <span className={css.name}>
       <span className={css.what}>
         <ToneIcon tone={STEP_TONES[state]} label={state} size={nested ? 12 : 16} />
         <span className={css.title}>{title}</span>
-        {argv && <code className="ellipsis muted">{join(argv)}</code>}
+        {subject && <span className="ellipsis mono">{subject}</span>}
+        {argv && !subject && <code className="ellipsis muted">{join(argv)}</code>}
         {patch && <span className="ellipsis muted">{patch.summary}</span>}
       </span>
       <span className={css.marks}>
-        {attempt?.tests && <TestCounts {...attempt.tests} />}
+        {tests && <TestCounts {...tests} />}
         {cached && <Badge>cached</Badge>}
         {command?.truncated && <Badge tone="warn">truncated</Badge>}
         {command && !command.success && (

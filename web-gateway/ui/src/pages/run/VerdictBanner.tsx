@@ -1,4 +1,5 @@
 import type { Evidence, Run } from "@/api/types";
+import { Fact, Facts } from "@/components/Facts";
 import { ToneIcon } from "@/components/ToneIcon";
 import { formatCount } from "@/lib/format";
 import { standingOf, type Standing } from "@/lib/vocabulary";
@@ -40,6 +41,14 @@ export function VerdictBanner({ run }: { run: Run }) {
         <div>
           <h2>{label}</h2>
           <p>{run.message ?? currentActivity(run)}</p>
+          {run.check && (
+            <div className={css.sides}>
+              <Facts>
+                <Fact name="Base">{run.check.base}</Fact>
+                <Fact name="Head">{run.check.head}</Fact>
+              </Facts>
+            </div>
+          )}
         </div>
       </div>
       {run.evidence && <Grounds run={run} evidence={run.evidence} />}
@@ -58,11 +67,13 @@ function Grounds({ run, evidence }: { run: Run; evidence: Evidence }) {
     <div className={css.grounds}>
       <ul className={css.tallies} aria-label="Evidence">
         {kind === "per_test" && tallies.map((tally) => <Tally key={tally.label} {...tally} />)}
-        <Tally
-          tone="warn"
-          count={setAside.length}
-          label={setAside.length === 1 ? "edit set aside" : "edits set aside"}
-        />
+        {!run.check && (
+          <Tally
+            tone="warn"
+            count={setAside.length}
+            label={setAside.length === 1 ? "edit set aside" : "edits set aside"}
+          />
+        )}
       </ul>
       {caveat && (
         <p className={css.remark}>

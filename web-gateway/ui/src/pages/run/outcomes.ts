@@ -10,7 +10,10 @@ const OUTCOMES = {
   failed: { label: "failing", tone: "bad" },
   flaky: { label: "flaky", tone: "warn" },
   unproven: { label: "unproven", tone: "warn" },
+  removed: { label: "removed", tone: "warn" },
+  vacuous: { label: "vacuous", tone: "warn" },
   fixed: { label: "fixed", tone: "good" },
+  renamed: { label: "renamed", tone: "plain" },
   skipped: { label: "skipped", tone: "plain" },
   passed: { label: "passing", tone: "plain" },
 } satisfies Record<string, Standing>;
@@ -34,11 +37,12 @@ type Judged = Pick<Run, "verdict" | "evidence">;
 export function judgedTests({ verdict, evidence }: Judged): [Outcome, string[]][] {
   if (!evidence) return [];
   const { fixed, stillFailing, broken, missing, flaky }: Evidence = evidence;
+  const removed = new Set(evidence.removed);
   return [
     [verdict === "tampered" ? "unproven" : "fixed", fixed],
     ["stillFailing", stillFailing],
     ["broken", broken],
-    ["missing", missing],
+    ["missing", missing.filter((id) => !removed.has(id))],
     ["flaky", flaky],
   ];
 }
@@ -50,6 +54,9 @@ export function compareTests(before: TestResult[], after: TestResult[], run: Jud
     rows.set(id, { ...rows.get(id), id, ...part });
   for (const test of before) merge(test.id, { before: test, outcome: test.status });
   for (const test of after) merge(test.id, { after: test, outcome: test.status });
+  for (const id of run.evidence?.vacuous ?? []) merge(id, { outcome: "vacuous" });
+  for (const id of run.evidence?.removed ?? []) merge(id, { outcome: "removed" });
+  for (const { before } of run.evidence?.renamed ?? []) merge(before, { outcome: "renamed" });
   for (const [outcome, ids] of judgedTests(run)) for (const id of ids) merge(id, { outcome });
   return [...rows.values()].sort((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome));
 }

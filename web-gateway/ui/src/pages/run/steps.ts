@@ -15,6 +15,11 @@ export interface Step {
   cached?: boolean;
   /** It backs up the step above it. */
   nested?: boolean;
+  /** The hunks that it undid. */
+  subject?: string | null;
+  /** How to read its result. */
+  remark?: string;
+  tests?: Attempt["tests"];
   argv?: string[];
   command?: Command;
   /** Set if the step is the attempt's own command. */
@@ -46,12 +51,32 @@ const PHASES = {
   build: { title: "Build", command: "build", activity: "Running the build." },
 } as const;
 
+const SIDES: Partial<Record<Attempt["phase"], string>> = {
+  initial_test: "Tests at base",
+  after_patch: "Tests at head",
+};
+
 const CHECKS: Record<Check["kind"], string> = {
   precompile: "Compile the tests",
   reinstall: "Install again",
   confirm_baseline: "Confirm before",
   confirm_candidate: "Confirm after",
   baseline_build: "Build before",
+  without_change: "Without the change",
+  old_tests: "Old tests, new code",
+  without_hunk: "Without hunk",
+};
+
+const PLANTED =
+  "Tests that must fail are planted in a confirming run, so a failure here is expected.";
+
+/** The runs whose exit code is neither good nor bad. */
+const TRIALS: Partial<Record<Check["kind"], string>> = {
+  confirm_baseline: PLANTED,
+  confirm_candidate: PLANTED,
+  without_change: "The new tests ran on the old code. Those that fail here need the change.",
+  old_tests: "The tests ran as they were before the change. A failure shows changed behaviour.",
+  without_hunk: "A test that fails here needs what was undone. The output is not kept.",
 };
 
 const THINKERS: Partial<Record<Engine, string>> = { model: "The model", agent: "The agent" };
@@ -67,24 +92,33 @@ function ranPart(command: Command, attempt: Attempt, cached: boolean) {
 function attemptStep(run: Run, attempt: Attempt): Step {
   const { title, command: name } = PHASES[attempt.phase];
   const [command] = attempt.commands;
-  const step = { key: `${attempt.attemptNumber}`, title, state: attempt.status, attempt };
+  const step = {
+    key: `${attempt.attemptNumber}`,
+    title: (run.check && SIDES[attempt.phase]) ?? title,
+    state: attempt.status,
+    tests: attempt.tests,
+    attempt,
+  };
   if (command) return { ...step, ...ranPart(command, attempt, attempt.cached) };
   const end = run.finalStatus ? Date.parse(run.updatedAt) : undefined;
   return { ...step, argv: run.commands[name], start: Date.parse(attempt.createdAt), end };
 }
 
 function checkSteps(attempt: Attempt): Step[] {
-  return attempt.checks.flatMap(({ kind, round, command }, index) => {
+  return attempt.checks.flatMap(({ kind, round, subject, tests, command }, index) => {
     if (!command) return [];
     const cached =
       (kind === "precompile" || kind === "reinstall") && command.startedAt < attempt.createdAt;
-    // A confirming run has planted tests that must fail, so its exit code is neither good nor bad.
-    const state = round ? "done" : command.success ? "passed" : "failed";
+    const remark = TRIALS[kind];
+    const state = remark ? "done" : command.success ? "passed" : "failed";
     const title = CHECKS[kind] + (round && round > 1 ? `, round ${round}` : "");
     return {
       key: `${attempt.attemptNumber}.${index}`,
       title,
       state,
+      subject,
+      remark,
+      tests,
       nested: true,
       ...ranPart(command, attempt, cached),
     };
@@ -121,6 +155,7 @@ function engineSteps(run: Run, attempt: Attempt, start: number): Step[] {
 export function stepsOf(run: Run): Step[] {
   return run.attempts.flatMap((attempt) => {
     const steps = [attemptStep(run, attempt), ...checkSteps(attempt)];
+    if (run.check) return steps;
     const ended = Math.max(...steps.map(({ start, end }) => end ?? start));
     return [...steps, ...engineSteps(run, attempt, ended)];
   });
@@ -133,7 +168,10 @@ export function currentActivity(run: Run): string {
   if (!last) return "Making a workspace.";
   if (engineWasAsked(run, last)) return `${THINKERS[run.engine] ?? ""} is working on a patch.`;
   if (last.phase === "after_patch" && last.status === "running" && last.commands.length > 0) {
-    return "Confirming the result, with and without the patch.";
+    return run.check
+      ? "Finding out which tests need the change."
+      : "Confirming the result, with and without the patch.";
   }
+  if (run.check && isTest(last)) return "Running the tests of both sides.";
   return PHASES[last.phase].activity;
 }
