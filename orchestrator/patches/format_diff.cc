@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kShortId = 7;
 constexpr size_t kFullId = 40;
+constexpr int kContextLines = 3;
 
 absl::string_view ModeOf(const File& file) {
   if (file.kind() == v1::FILE_KIND_SYMLINK) return "120000";
@@ -40,19 +41,31 @@ int AppendLine(const git_diff_delta*, const git_diff_hunk*, const git_diff_line*
   return 0;
 }
 
-// No value: the contents are binary, or more than libgit2 can compare.
-std::optional<std::string> TextHunks(absl::string_view before, absl::string_view after) {
+int AppendEdit(const git_diff_delta*, const git_diff_hunk* hunk, void* out) {
+  // An empty range is given by the line before it.
+  const int old_begin = hunk->old_start - (hunk->old_lines > 0 ? 1 : 0);
+  const int new_begin = hunk->new_start - (hunk->new_lines > 0 ? 1 : 0);
+  static_cast<std::vector<LineEdit>*>(out)->push_back(
+      {old_begin, old_begin + hunk->old_lines, new_begin, new_begin + hunk->new_lines});
+  return 0;
+}
+
+// What the callbacks gather. No value: the contents are binary, or more than libgit2 can compare.
+template <typename Gathered>
+std::optional<Gathered> CompareText(absl::string_view before, absl::string_view after, int context,
+                                    git_diff_hunk_cb on_hunk, git_diff_line_cb on_line) {
   if (absl::StrContains(before, '\0') || absl::StrContains(after, '\0')) return std::nullopt;
   // On first use and not at start-up, because it loads the machine's CA certificates.
   [[maybe_unused]] static const int kStarted = git_libgit2_init();
   git_diff_options options = GIT_DIFF_OPTIONS_INIT;
   options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
-  std::string hunks;
+  options.context_lines = context;
+  Gathered gathered;
   if (git_diff_buffers(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr,
-                       &options, nullptr, nullptr, AppendHunkHeader, AppendLine, &hunks) != 0) {
+                       &options, nullptr, nullptr, on_hunk, on_line, &gathered) != 0) {
     return std::nullopt;
   }
-  return hunks;
+  return gathered;
 }
 
 // One of the two files may be null.
@@ -72,7 +85,8 @@ void AppendFile(const std::string& path, const File* before, const File* after, 
   }
   if (ContentOf(before) == ContentOf(after)) return;
 
-  const std::optional<std::string> hunks = TextHunks(ContentOf(before), ContentOf(after));
+  const std::optional<std::string> hunks = CompareText<std::string>(
+      ContentOf(before), ContentOf(after), kContextLines, AppendHunkHeader, AppendLine);
   const size_t digits = hunks ? kShortId : kFullId;
   absl::StrAppend(&out, "index ", IdOf(before, digits), "..", IdOf(after, digits), steady_mode,
                   "\n");
@@ -102,6 +116,10 @@ std::string FormatDiff(const Tree& before, const Change& change) {
     AppendFile(path, old, file ? &*file : nullptr, diff);
   }
   return diff;
+}
+
+std::optional<std::vector<LineEdit>> LineEdits(absl::string_view before, absl::string_view after) {
+  return CompareText<std::vector<LineEdit>>(before, after, /*context=*/0, AppendEdit, nullptr);
 }
 
 }  // namespace fixrunner::orchestrator

@@ -1,1 +1,1 @@
-fixrunner_library(runs ".;checks" ecosystems engines patches store trees verdict workspaces)
+fixrunner_library(runs ".;checks;hunks" ecosystems engines patches store trees verdict workspaces)

@@ -36,6 +36,7 @@ def call(argv, exit_code=0, cwd=None, **variables):
         argv, cwd=cwd, env={**os.environ, **variables}, capture_output=True, text=True, check=False
     )
     assert result.returncode == exit_code, f"{argv}:\n{result.stdout}{result.stderr}"
+    return result.stdout
 
 
 def timed(work, *args):

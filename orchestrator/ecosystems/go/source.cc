@@ -12,18 +12,6 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-// The source at the same length, with its comments and literals made spaces.
-std::string MaskGo(absl::string_view source) {
-  static const LazyRE2 kNotCode = {
-      R"re(//[^\n]*|(?s:/\*.*?(?:\*/|$))|`[^`]*`?|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)re",
-      RE2::Latin1};
-  std::string masked(source);
-  for (const Captures& match : EveryMatch(source, *kNotCode)) {
-    masked.replace(OffsetOf(match[0], source), match[0].size(), match[0].size(), ' ');
-  }
-  return masked;
-}
-
 // Empty if the folder has no go.mod.
 absl::string_view ModuleIn(const Tree& tree, absl::string_view folder) {
   static const LazyRE2 kModule = {R"re((?m)^\s*module\s+"?([^\s"]+))re", RE2::Latin1};
@@ -92,6 +80,18 @@ std::set<std::string> FailingStatements(absl::string_view source, absl::string_v
 }
 
 }  // namespace
+
+std::string MaskGo(absl::string_view source, char literal) {
+  static const LazyRE2 kNotCode = {
+      R"re(//[^\n]*|(?s:/\*.*?(?:\*/|$))|`[^`]*`?|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)re",
+      RE2::Latin1};
+  std::string masked(source);
+  for (const Captures& match : EveryMatch(source, *kNotCode)) {
+    masked.replace(OffsetOf(match[0], source), match[0].size(), match[0].size(),
+                   match[0][0] == '/' ? ' ' : literal);
+  }
+  return masked;
+}
 
 std::string GoImportPath(const Tree& tree, absl::string_view folder) {
   constexpr size_t kMaxPathBytes = 4096;

@@ -8,6 +8,8 @@
 
 namespace fixrunner::orchestrator {
 
+// The source at the same length, with spaces for its comments and `literal` for its literals.
+std::string MaskGo(absl::string_view source, char literal = ' ');
 // Of the package in that folder. Outside any module, the folder itself.
 std::string GoImportPath(const Tree& tree, absl::string_view folder);
 // No value if the package is not one of the tree's.

@@ -43,8 +43,8 @@ struct Verification {
 using Check = absl::Status(Verification& state);
 
 // Each is in the file of its name.
-Check SetAside, Reinstall, RunTests, KeepTestsIntact, JudgeAndConfirm, Build;
-inline constexpr Check* kChecks[] = {SetAside,        Reinstall,       RunTests,
-                                     KeepTestsIntact, JudgeAndConfirm, Build};
+Check SetAside, Reinstall, RunTests, KeepTestsIntact, JudgeAndConfirm, ReviewHunks, Build;
+inline constexpr Check* kChecks[] = {SetAside,        Reinstall,   RunTests, KeepTestsIntact,
+                                     JudgeAndConfirm, ReviewHunks, Build};
 
 }  // namespace fixrunner::orchestrator
