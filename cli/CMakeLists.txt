@@ -1,10 +1,11 @@
 add_subdirectory(commands)
 add_subdirectory(evals)
 add_subdirectory(folder)
+add_subdirectory(mcp)
 add_subdirectory(services)
 add_subdirectory(view)
 
-fixrunner_library(cli . cli_commands cli_evals)
+fixrunner_library(cli . cli_commands cli_evals cli_mcp)
 target_link_libraries(cli PRIVATE CLI11::CLI11)
 target_compile_definitions(cli PRIVATE FIXRUNNER_VERSION="${PROJECT_VERSION}")
 fixrunner_program(fixrunner cli)

@@ -260,6 +260,7 @@ void Describe(CLI::App& command, ShowOptions& options) {
   AddRunId(command, options.run_id);
   const Flags flags{command};
   const std::vector<CLI::Option*> views = {
+      flags.Switch("-v,--verbose", options.verbose, "List every test, with all of its message."),
       flags.Switch("--logs", options.logs, "Print every command's output instead."),
       flags.Switch("--diff", options.diff, "Print the last change judged instead."),
       flags.Switch("--transcript", options.transcript,
@@ -293,6 +294,7 @@ void Describe(CLI::App& command, SettingsOptions& options) {
 }
 
 void Describe(CLI::App& /*command*/, ServeOptions& /*options*/) {}
+void Describe(CLI::App& /*command*/, McpOptions& /*options*/) {}
 void Describe(CLI::App& /*command*/, DoctorOptions& /*options*/) {}
 
 // `listed`: whether --help gives each its own entry.
@@ -338,6 +340,8 @@ class Parser {
     Add<CancelOptions>("cancel", "End a run or an evaluation.");
     Add<ChatOptions>("chat", "Ask a model that runs Python and JavaScript to answer.");
     Add<ServeOptions>("serve", "Serve the web UI, REST and gRPC until interrupted.", true);
+    Add<McpOptions>("mcp",
+                    "Serve `check` to a coding agent, as an MCP server on stdin and stdout.");
     Add<DoctorOptions>("doctor", "Check what works on this machine.");
     Add<GcOptions>("gc", "Remove old runs, evaluations, uploads, snapshots and kept workspaces.");
     Add<SettingsOptions>("settings", "Print the settings in force.", true);

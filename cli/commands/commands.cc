@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "absl/strings/str_cat.h"
+#include "cli/view/github_actions.h"
 #include "cli/view/printable.h"
 #include "cli/view/terminal.h"
 #include "common/status.h"
@@ -12,6 +13,10 @@
 namespace fixrunner::cli {
 
 absl::StatusOr<ExitCode> Print(absl::string_view text) {
+  return IsUnderGitHubActions() ? PrintExactly(WithoutWorkflowCommands(text)) : PrintExactly(text);
+}
+
+absl::StatusOr<ExitCode> PrintExactly(absl::string_view text) {
   while (!text.empty()) {
     const ssize_t written = write(STDOUT_FILENO, text.data(), text.size());
     if (written < 0 && errno == EPIPE) break;

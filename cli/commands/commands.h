@@ -24,6 +24,7 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
 absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ServeOptions& options, const GlobalOptions& global);
+absl::StatusOr<ExitCode> Execute(const McpOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global);
@@ -35,6 +36,8 @@ absl::StatusOr<ExitCode> Execute(const SettingsOptions& options, const GlobalOpt
 // Writes a command's result to stdout and gives kSuccess. A reader that has left early, as `head`
 // does, is no error.
 absl::StatusOr<ExitCode> Print(absl::string_view text);
+// The same, even if GitHub Actions could take some of it for a command.
+absl::StatusOr<ExitCode> PrintExactly(absl::string_view text);
 
 // Tells the user, and gives the exit code: kBadUsage for what the user can put right, else kFault.
 ExitCode ReportError(const absl::Status& error);

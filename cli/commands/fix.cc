@@ -3,18 +3,17 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "api/client/queries.h"
-#include "api/json/public_json.h"
 #include "api/rules/revision.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/fix_plan.h"
 #include "cli/commands/interrupts.h"
+#include "cli/commands/reports.h"
 #include "cli/commands/session.h"
 #include "cli/folder/apply.h"
 #include "cli/folder/upload.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/progress.h"
-#include "cli/view/result.h"
 #include "cli/view/status_line.h"
 #include "cli/view/steps.h"
 #include "common/folder_listing.h"
@@ -39,12 +38,10 @@ class Fix {
   absl::StatusOr<ExitCode> Perform() {
     RETURN_IF_ERROR(ConnectAndUpload());
     ASSIGN_OR_RETURN(const v1::Run run, RunToCompletion());
-    const absl::StatusOr<ExitCode> printed =
-        Print(options_.json ? PrintableJson(ToJson(run, JsonLayout::kIndented)) + "\n"
-                            : ResultText(run, Style::Of(STDOUT_FILENO)));
+    const absl::Status reported = Report(run, options_);
     if (interrupts_.happened()) return ExitCode::kInterrupted;
     if (options_.output || options_.apply) RETURN_IF_ERROR(Deliver(run));
-    RETURN_IF_ERROR(printed.status());
+    RETURN_IF_ERROR(reported);
     return ExitCodeOf(run);
   }
 
@@ -93,7 +90,7 @@ class Fix {
 
     ASSIGN_OR_RETURN(const v1::Run accepted, ReadRun(*client_, id, /*brief=*/true));
     status.Print(Introduction(accepted, started.from_project_file()));
-    Progress progress(style_, options_.verbose);
+    Progress progress(style_, options_.verbose, accepted.has_check());
     const absl::Status followed = FollowRun(*client_, id, [&](const v1::RunEvent& event) {
       status.Print(progress.Take(event));
       status.Show(progress.activity(), progress.last_output());

@@ -94,7 +94,8 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
     ASSIGN_OR_RETURN(const v1::ReadChangeResponse change,
                      ReadChange(*client, run.id(), /*with_files=*/false));
     // A file or a pipe gets the exact bytes, which `git apply` needs.
-    return Print(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style) : change.diff());
+    return PrintExactly(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style)
+                                                   : change.diff());
   }
   if (options.json) return Print(JsonText(run));
   if (options.transcript || options.trajectory) {
@@ -103,7 +104,7 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
     return Print(options.trajectory ? PrintableJson(trajectory) + "\n"
                                     : TranscriptText(transcript, style));
   }
-  return Print(options.logs ? LogsText(run, style) : RunText(run, style));
+  return Print(options.logs ? LogsText(run, style) : RunText(run, style, options.verbose));
 }
 
 absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global) {

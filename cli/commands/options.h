@@ -91,6 +91,8 @@ struct InitOptions {
 
 struct ServeOptions {};
 
+struct McpOptions {};
+
 struct RunsOptions {
   int limit = 20;
   std::optional<std::string> status;
@@ -103,6 +105,7 @@ struct ShowOptions {
   bool diff = false;
   bool transcript = false;
   bool trajectory = false;
+  bool verbose = false;
   bool json = false;
 };
 
@@ -137,7 +140,7 @@ struct Invocation {
   GlobalOptions global;
   std::variant<FixOptions, CheckOptions, ServeOptions, RunsOptions, ShowOptions, CancelOptions,
                DoctorOptions, GcOptions, SettingsOptions, ChatOptions, EvalOptions, EvalsOptions,
-               CompareOptions, InitOptions>
+               CompareOptions, InitOptions, McpOptions>
       command;
 };
 

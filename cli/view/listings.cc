@@ -52,12 +52,19 @@ std::string RunsTable(const v1::ListRunsResponse& page, Style style) {
   return text;
 }
 
-std::string RunText(const v1::Run& run, Style style) {
-  const std::string steps = StepLines(run, style);
+std::string RunText(const v1::Run& run, Style style, bool whole) {
+  std::string steps = StepLines(run, style, whole);
+  if (run.has_check()) {
+    v1::RunRequest given;
+    *given.mutable_commands() = run.commands();
+    given.set_directory(run.directory());
+    steps = absl::StrCat(SetUpLines(run, given, {}, style), steps.empty() ? "" : "\n", steps);
+  }
   return absl::StrCat(style.Paint(Tone::kStrong, "Run " + PrintableLine(run.id())), "\n",
-                      SourceLabel(run), ", engine ", EnumName(run.engine()), ", started ",
-                      LocalTime(run.created_at()), "\n\n", steps, steps.empty() ? "" : "\n",
-                      ResultText(run, style));
+                      SourceLabel(run),
+                      run.has_check() ? ", a check" : ", engine " + EnumName(run.engine()),
+                      ", started ", LocalTime(run.created_at()), "\n\n", steps,
+                      steps.empty() ? "" : "\n", ResultText(run, style, whole));
 }
 
 std::string FindingsText(const v1::DiagnoseResponse& diagnosis, Style style) {

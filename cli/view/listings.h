@@ -11,7 +11,7 @@
 namespace fixrunner::cli {
 
 std::string RunsTable(const v1::ListRunsResponse& page, Style style);
-std::string RunText(const v1::Run& run, Style style);
+std::string RunText(const v1::Run& run, Style style, bool whole = false);
 std::string FindingsText(const v1::DiagnoseResponse& diagnosis, Style style);
 std::string GarbageText(const v1::CollectGarbageResponse& removed);
 // Secrets are hidden.

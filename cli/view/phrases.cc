@@ -12,11 +12,22 @@ namespace fixrunner::cli {
 
 std::string ShortId(absl::string_view run_id) { return PrintableLine(run_id.substr(0, 8)); }
 
+std::string ShowCommand(const v1::Run& run, absl::string_view flag) {
+  return absl::StrCat("fixrunner show ", ShortId(run.id()), " ", flag);
+}
+
 std::string ShellWord(absl::string_view word) { return ShellQuoted(PrintableLine(word)); }
 
 std::string CommandLine(const Strings& words) {
   return absl::StrJoin(words, " ",
                        [](std::string* out, const std::string& word) { *out += ShellWord(word); });
+}
+
+std::string CountsText(const v1::TestCounts& counts) {
+  std::string text = absl::StrCat(counts.passed(), " passed");
+  if (counts.failed() > 0) absl::StrAppend(&text, ", ", counts.failed(), " failed");
+  if (counts.skipped() > 0) absl::StrAppend(&text, ", ", counts.skipped(), " skipped");
+  return text;
 }
 
 std::string DurationText(int64_t milliseconds) {

@@ -15,11 +15,14 @@ using Strings = google::protobuf::RepeatedPtrField<std::string>;
 
 // Enough of a run's id to name it in another command.
 std::string ShortId(absl::string_view run_id);
+std::string ShowCommand(const v1::Run& run, absl::string_view flag);
 
 // Quoted where a shell would need that.
 std::string ShellWord(absl::string_view word);
 std::string CommandLine(const Strings& words);
 
+// "3 passed, 1 failed".
+std::string CountsText(const v1::TestCounts& counts);
 // "340ms", "2.5s", "3m05s", "2h10m".
 std::string DurationText(int64_t milliseconds);
 std::string LocalTime(const google::protobuf::Timestamp& time);

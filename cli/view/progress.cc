@@ -22,6 +22,11 @@ std::string Progress::Take(const v1::RunEvent& event) {
 
 std::string Progress::TakeStatus(const v1::RunEvent::StatusChange& change) {
   if (change.status() == v1::RUN_STATUS_RUNNING && !change.message().empty()) {
+    // Once there are steps, each activity ends in a line of its own.
+    if (!steps_.empty()) {
+      activity_ = between_steps_ = PrintableLine(change.message());
+      return "";
+    }
     activity_ = "preparing";
     return style_.Paint(Tone::kQuiet, "  " + PrintableLine(change.message())) + "\n";
   }
@@ -44,26 +49,34 @@ std::string Progress::TakeAttempt(const v1::Attempt& attempt) {
   const bool has_outcome = attempt.has_command() || attempt.status() != v1::RUN_STATUS_RUNNING;
   if (has_outcome && !std::exchange(step.outcome_shown, true)) {
     for (const auto& [stream, rest] : step.open_lines)
-      lines += OutputLines(StepName(step.phase), rest);
+      lines += OutputLines(StepName(step.phase, of_check_), rest);
     last_output_.clear();
-    lines += AttemptLine(attempt, style_);
+    lines += AttemptLine(attempt, style_, of_check_);
   }
   for (; step.checks_shown < attempt.checks_size(); ++step.checks_shown) {
-    lines += CheckLine(attempt, attempt.checks(step.checks_shown), style_);
+    const v1::Check& check = attempt.checks(step.checks_shown);
+    if (!verbose_ && check.kind() == v1::Check::KIND_WITHOUT_HUNK) continue;
+    lines += CheckLine(attempt, check, style_, of_check_);
+  }
+  if (!verbose_ && attempt.status() != v1::RUN_STATUS_RUNNING &&
+      !std::exchange(step.hunks_shown, true)) {
+    lines += HunksLine(attempt, style_, of_check_);
   }
   if (attempt.has_patch() && !std::exchange(step.patch_shown, true)) {
-    lines += PatchLine(attempt.patch(), style_);
+    lines += PatchLine(attempt.patch(), style_, of_check_);
   }
 
   const auto running =
       std::ranges::find_if(steps_, [](const auto& each) { return !each.second.outcome_shown; });
-  activity_ = running == steps_.end() ? "checking" : StepName(running->second.phase);
+  if (attempt.status() != v1::RUN_STATUS_RUNNING) between_steps_ = "checking";
+  activity_ = running == steps_.end() ? between_steps_ : StepName(running->second.phase, of_check_);
   return lines;
 }
 
 std::string Progress::TakeOutput(const v1::RunEvent::Output& output) {
   Step& step = steps_[output.attempt_number()];
-  return WholeLines(StepName(step.phase), output.text(), step.open_lines[output.stream()]);
+  return WholeLines(StepName(step.phase, of_check_), output.text(),
+                    step.open_lines[output.stream()]);
 }
 
 std::string Progress::TakeEntry(const v1::TranscriptEntry& entry) {

@@ -11,8 +11,9 @@ namespace fixrunner::cli {
 // Turns a run's events into lines to print, and into what a spinner says meanwhile.
 class Progress {
  public:
-  // `verbose` includes the commands' output.
-  Progress(Style style, bool verbose) : style_(style), verbose_(verbose) {}
+  // `verbose` includes the commands' output, and each run with hunks undone.
+  Progress(Style style, bool verbose, bool of_check = false)
+      : style_(style), verbose_(verbose), of_check_(of_check) {}
 
   // The whole lines that this event adds. No step is shown twice.
   std::string Take(const v1::RunEvent& event);
@@ -26,6 +27,7 @@ class Progress {
     v1::Phase phase = v1::PHASE_UNSPECIFIED;
     bool outcome_shown = false;
     bool patch_shown = false;
+    bool hunks_shown = false;
     int checks_shown = 0;
     // By stream: output that no line end has followed yet.
     std::map<int, std::string> open_lines;
@@ -41,9 +43,12 @@ class Progress {
 
   Style style_;
   bool verbose_;
+  bool of_check_;
   std::map<int, Step> steps_;
   std::string open_agent_line_;
   std::string activity_;
+  // The activity while no attempt's own command runs.
+  std::string between_steps_ = "checking";
   std::string last_output_;
 };
 

@@ -9,8 +9,9 @@
 namespace fixrunner::cli {
 
 // The verdict with what it rests on, the end of the log that explains a failure, and the change.
-// Whatever is long is shortened, with the command that shows all of it.
-std::string ResultText(const v1::Run& run, Style style);
+// Whatever is long is shortened, with the command that shows all of it. `whole` lists every test,
+// with all of its message.
+std::string ResultText(const v1::Run& run, Style style, bool whole = false);
 
 // All stored output of every command.
 std::string LogsText(const v1::Run& run, Style style);

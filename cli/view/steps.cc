@@ -20,8 +20,8 @@ constexpr size_t kMaxCommandWidth = 60;
 constexpr int kFilesNamed = 3;
 
 std::string Row(absl::string_view mark, absl::string_view name, absl::string_view subject,
-                const std::vector<std::string>& facts, Style style) {
-  return absl::StrFormat("  %s %-10s %s%s%s\n", mark, name, subject,
+                const std::vector<std::string>& facts, Style style, bool of_check = false) {
+  return absl::StrFormat("  %s %-*s %s%s%s\n", mark, of_check ? 19 : 10, name, subject,
                          subject.empty() || facts.empty() ? "" : "  ",
                          style.Paint(Tone::kQuiet, absl::StrJoin(facts, " · ")));
 }
@@ -43,31 +43,31 @@ std::string ExitText(const v1::Exit& exit) {
   }
 }
 
-std::string CountsText(const v1::TestCounts& counts) {
-  std::string text = absl::StrCat(counts.passed(), " passed");
-  if (counts.failed() > 0) absl::StrAppend(&text, ", ", counts.failed(), " failed");
-  if (counts.skipped() > 0) absl::StrAppend(&text, ", ", counts.skipped(), " skipped");
-  return text;
-}
-
 std::string Mark(const v1::CommandResult& command, Style style) {
   return Succeeded(command) ? style.Paint(Tone::kGood, "✓") : style.Paint(Tone::kBad, "✗");
 }
 
 }  // namespace
 
-std::string StepName(v1::Phase phase) {
-  if (phase == v1::PHASE_INITIAL_TEST) return "baseline";
-  return phase == v1::PHASE_AFTER_PATCH ? "verify" : EnumName(phase);
+std::string StepName(v1::Phase phase, bool of_check) {
+  if (phase == v1::PHASE_INITIAL_TEST) return of_check ? "base" : "baseline";
+  if (phase == v1::PHASE_AFTER_PATCH) return of_check ? "head" : "verify";
+  return EnumName(phase);
 }
 
-std::string StepName(const v1::Check& check) {
+std::string StepName(const v1::Check& check, bool of_check) {
   switch (check.kind()) {
     case v1::Check::KIND_CONFIRM_BASELINE:
     case v1::Check::KIND_CONFIRM_CANDIDATE:
       return absl::StrCat("confirm ", check.round());
     case v1::Check::KIND_BASELINE_BUILD:
       return "build";
+    case v1::Check::KIND_WITHOUT_CHANGE:
+      return of_check ? "without the change" : "new tests";
+    case v1::Check::KIND_OLD_TESTS:
+      return "old tests";
+    case v1::Check::KIND_WITHOUT_HUNK:
+      return "hunk";
     default:
       return EnumName(check.kind());
   }
@@ -77,38 +77,58 @@ bool Succeeded(const v1::CommandResult& command) {
   return command.exit().outcome() == v1::OUTCOME_EXITED && command.exit().code() == 0;
 }
 
-std::string AttemptLine(const v1::Attempt& attempt, Style style) {
-  const std::string name = StepName(attempt.phase());
+std::string AttemptLine(const v1::Attempt& attempt, Style style, bool of_check) {
+  const std::string name = StepName(attempt.phase(), of_check);
   if (!attempt.has_command()) {
     const bool running = attempt.status() == v1::RUN_STATUS_RUNNING;
     return Row(style.Paint(Tone::kQuiet, "-"), name, "", {running ? "running" : "did not finish"},
-               style);
+               style, of_check);
   }
   const v1::CommandResult& command = attempt.command();
+  const bool counts_say_why =
+      of_check && attempt.tests().failed() > 0 && command.exit().outcome() == v1::OUTCOME_EXITED;
   std::vector<std::string> facts;
-  if (!Succeeded(command)) facts.push_back(ExitText(command.exit()));
+  if (!Succeeded(command) && !counts_say_why) facts.push_back(ExitText(command.exit()));
   if (attempt.has_tests()) facts.push_back(CountsText(attempt.tests()));
   facts.push_back(attempt.cached() ? "cached" : DurationText(command.exit().duration_ms()));
-  return Row(Mark(command, style), name, ShortCommand(command), facts, style);
+  return Row(Mark(command, style), name, of_check ? "" : ShortCommand(command), facts, style,
+             of_check);
 }
 
-std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style style) {
+std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style style,
+                      bool of_check) {
   const v1::CommandResult& command = check.command();
-  const bool patched = check.kind() == v1::Check::KIND_CONFIRM_CANDIDATE;
-  const bool confirms = patched || check.kind() == v1::Check::KIND_CONFIRM_BASELINE;
+  const v1::Check::Kind kind = check.kind();
+  const bool confirms =
+      kind == v1::Check::KIND_CONFIRM_BASELINE || kind == v1::Check::KIND_CONFIRM_CANDIDATE;
+  const bool probes = kind == v1::Check::KIND_WITHOUT_CHANGE || kind == v1::Check::KIND_OLD_TESTS ||
+                      kind == v1::Check::KIND_WITHOUT_HUNK;
   std::vector<std::string> facts;
-  if (confirms || check.kind() == v1::Check::KIND_BASELINE_BUILD) {
-    facts.emplace_back(patched ? "with the patch" : "without the patch");
+  if (confirms || kind == v1::Check::KIND_BASELINE_BUILD ||
+      (kind == v1::Check::KIND_WITHOUT_CHANGE && !of_check)) {
+    facts.push_back(absl::StrCat(kind == v1::Check::KIND_CONFIRM_CANDIDATE ? "with" : "without",
+                                 of_check ? " the change" : " the patch"));
   }
-  // A confirming run holds tests that must fail, so its exit code says nothing.
-  const bool neutral = confirms && command.exit().outcome() == v1::OUTCOME_EXITED;
-  if (!neutral && !Succeeded(command)) facts.push_back(ExitText(command.exit()));
+  if (!check.subject().empty()) facts.push_back("without " + PrintableLine(check.subject()));
+  // Failures are neither good nor bad here. A confirming run even holds tests that must fail.
+  const bool neutral = (confirms || probes) && command.exit().outcome() == v1::OUTCOME_EXITED;
+  if (neutral ? !check.has_tests() : !Succeeded(command)) facts.push_back(ExitText(command.exit()));
+  if (check.has_tests()) facts.push_back(CountsText(check.tests()));
   facts.push_back(attempt.cached() ? "cached" : DurationText(command.exit().duration_ms()));
-  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(command, style), StepName(check),
-             ShortCommand(command), facts, style);
+  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(command, style),
+             StepName(check, of_check), of_check ? "" : ShortCommand(command), facts, style,
+             of_check);
 }
 
-std::string PatchLine(const v1::PatchSummary& patch, Style style) {
+std::string HunksLine(const v1::Attempt& attempt, Style style, bool of_check) {
+  const auto runs =
+      std::ranges::count(attempt.checks(), v1::Check::KIND_WITHOUT_HUNK, &v1::Check::kind);
+  if (runs == 0) return "";
+  return Row(style.Paint(Tone::kQuiet, "·"), "hunks", "",
+             {"undone in " + Counted(runs, "run") + " of the tests"}, style, of_check);
+}
+
+std::string PatchLine(const v1::PatchSummary& patch, Style style, bool of_check) {
   const Strings& files = patch.changed_files();
   std::vector<std::string> facts;
   if (files.size() > kFilesNamed) {
@@ -116,16 +136,21 @@ std::string PatchLine(const v1::PatchSummary& patch, Style style) {
   } else if (!files.empty()) {
     facts.push_back(PrintableLine(absl::StrJoin(files, ", ")));
   }
-  return Row(style.Paint(Tone::kAccent, "»"), "patch", PrintableLine(patch.summary()), facts,
-             style);
+  return Row(style.Paint(Tone::kAccent, "»"), of_check ? "change" : "patch",
+             of_check ? "" : PrintableLine(patch.summary()), facts, style, of_check);
 }
 
-std::string StepLines(const v1::Run& run, Style style) {
+std::string StepLines(const v1::Run& run, Style style, bool each_hunk) {
+  const bool of_check = run.has_check();
   std::string text;
   for (const v1::Attempt& attempt : run.attempts()) {
-    text += AttemptLine(attempt, style);
-    for (const v1::Check& check : attempt.checks()) text += CheckLine(attempt, check, style);
-    if (attempt.has_patch()) text += PatchLine(attempt.patch(), style);
+    text += AttemptLine(attempt, style, of_check);
+    for (const v1::Check& check : attempt.checks()) {
+      if (!each_hunk && check.kind() == v1::Check::KIND_WITHOUT_HUNK) continue;
+      text += CheckLine(attempt, check, style, of_check);
+    }
+    if (!each_hunk) text += HunksLine(attempt, style, of_check);
+    if (attempt.has_patch()) text += PatchLine(attempt.patch(), style, of_check);
   }
   return text;
 }
@@ -144,6 +169,7 @@ std::string SetUpLines(const v1::Run& run, const v1::RunRequest& given, const St
   };
   const auto command = [&](absl::string_view key, const v1::Argv& argv, bool was_given) {
     if (!argv.words().empty()) return line(key, CommandLine(argv.words()), was_given);
+    if (run.has_check()) return std::string();
     return Row(" ", key, "", {was_given || is_from_file(key) ? "skipped" : "none detected"}, style);
   };
   std::set<std::string> variables;
@@ -151,7 +177,9 @@ std::string SetUpLines(const v1::Run& run, const v1::RunRequest& given, const St
     variables.insert(Shortened(ShellWord(absl::StrCat(name, "=", value)), kMaxCommandWidth));
   }
   const v1::Commands& commands = run.commands();
-  return line("directory", PrintableLine(run.directory()), !given.directory().empty()) +
+  return line("base", PrintableLine(run.check().base()), true) +
+         line("head", PrintableLine(run.check().head()), true) +
+         line("directory", PrintableLine(run.directory()), !given.directory().empty()) +
          command("install", commands.install(), given.commands().has_install()) +
          command("test", commands.test(), given.commands().has_test()) +
          command("build", commands.build(), given.commands().has_build()) +

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "cli/view/github_actions.h"
 #include "common/files.h"
 
 namespace fixrunner::cli {
@@ -29,6 +30,9 @@ int TerminalWidth(int fd) {
   return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-void PrintToStderr(absl::string_view text) { WriteAll(STDERR_FILENO, text).IgnoreError(); }
+void PrintToStderr(absl::string_view text) {
+  WriteAll(STDERR_FILENO, IsUnderGitHubActions() ? WithoutWorkflowCommands(text) : text)
+      .IgnoreError();
+}
 
 }  // namespace fixrunner::cli

@@ -56,9 +56,10 @@ TEST(ResultTest, NoFieldOfARunCanCarryAnEscape) {
 TEST(ResultTest, ShortensALongList) {
   std::string tests;
   for (int i = 1; i <= 25; ++i) absl::StrAppend(&tests, "broken: 'test ", i, "' ");
-  EXPECT_THAT(Result("id: 'abcdef0123' evidence {" + tests + "}"),
-              AllOf(HasSubstr("Broken by the patch (25)"), HasSubstr("test 10\n"),
-                    Not(HasSubstr("test 11")), HasSubstr("15 more: fixrunner show abcdef01")));
+  EXPECT_THAT(
+      Result("id: 'abcdef0123' evidence {" + tests + "}"),
+      AllOf(HasSubstr("Broken by the patch (25)"), HasSubstr("test 10\n"),
+            Not(HasSubstr("test 11")), HasSubstr("15 more: fixrunner show abcdef01 --verbose")));
 }
 
 TEST(ResultTest, GivesTheFlagThatAllowsWhatWasSetAside) {

@@ -94,7 +94,7 @@ class Cli:
     def __init__(self, home, **settings):
         self.home = Path(home)
         # A developer's own keys would send the tests to real services.
-        own = ("ANTHROPIC_", "OPENAI_", "MODEL", "TENSORLAKE_")
+        own = ("ANTHROPIC_", "OPENAI_", "MODEL", "TENSORLAKE_", "GITHUB_ACTIONS")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
         self.env = {**inherited, "FIXRUNNER_HOME": str(home), **settings}
 
