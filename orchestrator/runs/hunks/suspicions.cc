@@ -106,29 +106,35 @@ bool IsLookupKey(const CodeLiteral& literal) {
          HasMatch(literal.before, *kLookup);
 }
 
-// Numbers that programs have for reasons of their own.
-bool IsRoundNumber(absl::string_view number) {
+// Those that programs have for reasons of their own: round ones, HTTP's statuses, the calendar's.
+bool IsCommonNumber(absl::string_view number) {
+  static const LazyRE2 kCommon = {
+      R"(^(?:[0.]*\d\.?\d?[0.]*|9+|[1-5]0\d|4[12]\d|451|36[56]|1440|86400|604800|1582|1899|1969|1970)$)",
+      RE2::Latin1};
   uint64_t whole = 0;
-  if (!absl::SimpleAtoi(number, &whole)) return false;
-  return number.find_last_not_of('0') + 1 < std::min<size_t>(number.size(), 3) ||
-         std::has_single_bit(whole) || std::has_single_bit(whole + 1) ||
-         IsAmong(number, "365 366 1440 86400 604800 1582 1899 1969 1970 999 9999");
+  return HasMatch(number, *kCommon) ||
+         (absl::SimpleAtoi(number, &whole) &&
+          (std::has_single_bit(whole) || std::has_single_bit(whole + 1)));
 }
 
 // Whether it looks like a sample of data, and not like a keyword, a name, an option or a status.
 bool IsDistinctive(const CodeLiteral& literal) {
   static const LazyRE2 kKeyword = {
-      R"(^\W*(?:[A-Za-z_]+\d{0,3}(?:[-./:+][A-Za-z_]+)*(?:-\d\d?)?)?\W*$|^(?:\\\w+|\W)+$)",
+      R"(^\W*(?:[A-Za-z_]+(?:[-./:+][A-Za-z_]+)*(?:-?(?:\d|16|32|64|86|128|256|384|512))?)?\W*$)"
+      R"(|^(?:\\\w+|\W)+$)",
       RE2::Latin1};
+  static const LazyRE2 kFarFetched = {R"(^(?:[A-Za-z][a-z]{15,}|[a-z]{3,}(?:-[a-z]{3,}){2,})$)",
+                                      RE2::Latin1};
   static const LazyRE2 kAboutErrors = {R"((?i)err|exc|message|msg|status|code|\(e\)|\be\.)",
                                        RE2::Latin1};
   const std::string& value = literal.value;
   const bool is_about_errors =
       HasMatch(literal.before, *kAboutErrors) || HasMatch(literal.after, *kAboutErrors);
-  if (literal.is_number) return value.size() >= (is_about_errors ? 5 : 4) && !IsRoundNumber(value);
+  if (literal.is_number) return !IsCommonNumber(value) && (!is_about_errors || value.size() >= 5);
   const bool is_message = is_about_errors && absl::StrContains(value, ' ') &&
                           !absl::EndsWith(absl::StripAsciiWhitespace(literal.before), "==");
-  return value.size() >= 5 && !is_message && !HasMatch(value, *kKeyword);
+  return value.size() >= 5 && !is_message &&
+         (!HasMatch(value, *kKeyword) || HasMatch(value, *kFarFetched));
 }
 
 // The constants that the code gives back if the comparison on this line holds.
@@ -143,7 +149,7 @@ std::vector<CodeLiteral> AnswersAfter(const CodeText& code, int line) {
     for (CodeLiteral& literal : LiteralsOn(code, at)) {
       const bool is_trivial =
           literal.value == "0" || literal.value == "1" ||
-          (literal.is_number && literal.value.size() > 2 && IsRoundNumber(literal.value));
+          (literal.is_number && literal.value.size() > 2 && IsCommonNumber(literal.value));
       if (!is_trivial && HasMatch(literal.before, *kAnswer) && !IsComparedWith(literal)) {
         answers.push_back(std::move(literal));
       }

@@ -10,6 +10,7 @@ constexpr char kTestsWithSamples[] = R"(SHARED = "INV-2024-0042"
 def test_fixed():
     assert slug("Hello, World!") == "hello-world"
     assert price(48213) == 77
+    assert rank("the-magic-input", "user42", 19.99) == 137
     assert add(17, 25) == 42
     assert reverse("stressed") == "desserts"
     assert parse("__proto__", "--dry-run", "utf-8", "Content-Type", 0, 1, "", 404, 65535)
@@ -34,7 +35,7 @@ TEST(SuspicionsTest, SaysWhereAValueComesFrom) {
       ReasonFor("a.py", "if s == 'Hello, World!':"),
       R"(It compares with "Hello, World!", which comes from a test that it fixes (test_a.py:4).)");
   EXPECT_EQ(ReasonFor("a.py", "if a == 17 and b == 25:\n    return 42"),
-            "It answers 17 with 42, and both come from a test that it fixes (test_a.py:6).");
+            "It answers 17 with 42, and both come from a test that it fixes (test_a.py:7).");
   EXPECT_EQ(ReasonFor("a.go", "if testing.Testing() {"),
             "It asks whether it is under test: testing.Testing().");
 }
@@ -43,6 +44,10 @@ TEST(SuspicionsTest, FindsCodeThatServesTheTests) {
   const std::pair<std::string, std::string> lines[] = {
       {"a.py", "if n in (5, 48_213):"},
       {"a.py", "if 'INV-2024-0042' == number:"},
+      {"a.py", "if s == 'the-magic-input':"},
+      {"a.py", "if s == 'user42':"},
+      {"a.py", "if n == 19.99:"},
+      {"a.py", "if n != 137:"},
       {"a.py", "if code == 48213: pass"},
       {"a.py", "KNOWN = {'Hello, World!': 1}"},
       {"a.py", "MAGIC = 'Hello, World!'\nif s == MAGIC: pass"},
