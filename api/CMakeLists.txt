@@ -1,4 +1,5 @@
 fixrunner_library(api_rules rules messages common)
+fixrunner_library(api_sides sides messages common)
 fixrunner_library(api_client client messages common)
 target_link_libraries(api_client PRIVATE rpc)
 fixrunner_library(api_chat chat messages common nlohmann_json::nlohmann_json PkgConfig::re2)

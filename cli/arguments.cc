@@ -235,7 +235,7 @@ void Describe(CLI::App& command, EvalsOptions& options) {
 
 void Describe(CLI::App& command, CompareOptions& options) {
   for (const auto& [name, id] : {std::pair{"A", &options.a}, std::pair{"B", &options.b}}) {
-    command.add_option(name, *id, "An evaluation's id, or a unique start of it.")
+    command.add_option(name, *id, "An evaluation's id, a unique start of it, or `last`.")
         ->required()
         ->check(RequireUtf8);
   }
@@ -251,7 +251,8 @@ void Describe(CLI::App& command, RunsOptions& options) {
 }
 
 void AddRunId(CLI::App& command, std::string& run_id) {
-  command.add_option("ID", run_id, "A run's or an evaluation's id, or a unique start of it.")
+  command
+      .add_option("ID", run_id, "A run's or an evaluation's id, a unique start of it, or `last`.")
       ->required()
       ->check(RequireUtf8);
 }
@@ -270,6 +271,14 @@ void Describe(CLI::App& command, ShowOptions& options) {
   for (size_t i = 0; i < views.size(); ++i) {
     for (size_t j = 0; j < i; ++j) views[i]->excludes(views[j]);
   }
+}
+
+void Describe(CLI::App& command, ApplyOptions& options) {
+  command.add_option("ID", options.run_id, "A run's id, a unique start of it, or `last`.")
+      ->required()
+      ->check(RequireUtf8);
+  Flags{command}.Path("FOLDER", "", options.folder,
+                      "The source's root. Default: the working directory.");
 }
 
 void Describe(CLI::App& command, CancelOptions& options) { AddRunId(command, options.run_id); }
@@ -337,6 +346,7 @@ class Parser {
     Add<RunsOptions>("runs", "List runs, newest first.");
     Add<EvalsOptions>("evals", "List evaluations, newest first.");
     Add<ShowOptions>("show", "Show one run or evaluation.");
+    Add<ApplyOptions>("apply", "Write a run's verified change into a folder.");
     Add<CancelOptions>("cancel", "End a run or an evaluation.");
     Add<ChatOptions>("chat", "Ask a model that runs Python and JavaScript to answer.");
     Add<ServeOptions>("serve", "Serve the web UI, REST and gRPC until interrupted.", true);

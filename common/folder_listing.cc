@@ -1,7 +1,6 @@
 #include "common/folder_listing.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <utility>
 
@@ -12,9 +11,9 @@
 #include "absl/strings/strip.h"
 #include "common/files.h"
 #include "common/left_out.h"
+#include "common/local_repository.h"
 #include "common/relative_path.h"
 #include "common/status.h"
-#include "common/subprocess.h"
 #include "common/text.h"
 
 namespace fixrunner {
@@ -33,38 +32,13 @@ bool Exists(const fs::path& path) {
   return type != fs::file_type::not_found && type != fs::file_type::none;
 }
 
-struct Repository {
-  fs::path git_dir;
-  fs::path work_tree;
-};
-
-// A repository's settings can make a listing start two kinds of program: a file system monitor, and
-// a transport that fetches a missing object. Both are turned off.
-absl::StatusOr<ToolResult> RunGit(const Repository& repository, const fs::path& folder,
-                                  const std::vector<std::string>& arguments) {
-  ToolCall call{.argv = {"git", "-c", "core.fsmonitor=false"},
-                .environment = {{"GIT_DIR", repository.git_dir},
-                                {"GIT_WORK_TREE", repository.work_tree},
-                                {"GIT_ALLOW_PROTOCOL", "none"}},
-                .directory = folder};
-  call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
-  // These lead to the user's global ignore file.
-  for (const char* name : {"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"}) {
-    if (const char* value = std::getenv(name)) call.environment[name] = value;
-  }
-  absl::StatusOr<ToolResult> result = RunTool(call);
-  if (absl::IsNotFound(result.status())) {
-    return FailedPrecondition("reading a folder needs git, which is not installed");
-  }
-  return result;
-}
-
 // A submodule or nested repository is one entry. Each starts with a letter, which is `?` if git
 // does not track it, and a space.
-absl::StatusOr<Paths> ListWith(const Repository& repository, const fs::path& folder) {
-  ASSIGN_OR_RETURN(const ToolResult result, RunGit(repository, folder,
-                                                   {"ls-files", "-z", "-cot", "--exclude-standard",
-                                                    "--exclude=node_modules"}));
+absl::StatusOr<Paths> ListWith(const LocalRepository& repository, const fs::path& folder) {
+  ASSIGN_OR_RETURN(const ToolResult result,
+                   repository.Git({.argv = {"ls-files", "-z", "-cot", "--exclude-standard",
+                                            "--exclude=node_modules"},
+                                   .directory = folder}));
   if (result.exit_code != 0) {
     return FailedPrecondition("git cannot list ", Quoted(folder.native()), ": ",
                               ToValidUtf8(absl::StripAsciiWhitespace(result.err)));
@@ -74,31 +48,15 @@ absl::StatusOr<Paths> ListWith(const Repository& repository, const fs::path& fol
 
 // Lends the folder an empty repository, so that its .gitignore files still count.
 absl::StatusOr<Paths> ListWithoutRepository(const fs::path& folder) {
-  std::error_code error;
-  const fs::path temporary = fs::temp_directory_path(error);
-  ASSIGN_OR_RETURN(const TempFolder git_dir, TempFolder::Create(error ? "/tmp" : temporary));
+  ASSIGN_OR_RETURN(const TempFolder git_dir, MakeScratchForGit());
   RETURN_IF_ERROR(MakePrivateFolder(git_dir.path() / "objects"));
   RETURN_IF_ERROR(MakePrivateFolder(git_dir.path() / "refs"));
   RETURN_IF_ERROR(WriteFile(git_dir.path() / "HEAD", "ref: refs/heads/main\n"));
-  return ListWith({fs::absolute(git_dir.path(), error), folder}, folder);
-}
-
-// The repository whose work tree holds the folder, unless it ignores the folder.
-std::optional<Repository> RepositoryOf(const fs::path& folder) {
-  fs::path top = folder;
-  for (; !Exists(top / ".git"); top = top.parent_path()) {
-    if (!top.has_relative_path()) return std::nullopt;
-  }
-  const Repository repository{top / ".git", top};
-  if (top == folder) return repository;
-  const absl::StatusOr<ToolResult> ignored =
-      RunGit(repository, top, {"check-ignore", "-q", "--no-index", folder});
-  if (ignored.ok() && ignored->exit_code == 0) return std::nullopt;
-  return repository;
+  return ListWith({git_dir.path(), folder}, folder);
 }
 
 std::optional<Paths> ListByOwnRepository(const fs::path& folder) {
-  const std::optional<Repository> repository = RepositoryOf(folder);
+  const std::optional<LocalRepository> repository = LocalRepository::Holding(folder);
   if (!repository) return std::nullopt;
   // Git fails where .git is a leftover, as in a copy of a submodule. It gives "./" for a submodule
   // that has lost its .git.
@@ -231,9 +189,12 @@ absl::StatusOr<SourceFiles> ListSourceFiles(const fs::path& folder) {
 std::optional<GitRevision> DescribeFolder(const fs::path& folder) {
   std::error_code error;
   const fs::path root = fs::canonical(folder, error);
-  const std::optional<Repository> repository = error ? std::nullopt : RepositoryOf(root);
+  const auto repository = error ? std::nullopt : LocalRepository::Holding(root);
   if (!repository) return std::nullopt;
-  return DescribeCommit(std::bind_front(RunGit, *repository, root), "HEAD");
+  const auto git = [&](const std::vector<std::string>& arguments) {
+    return repository->Git({.argv = arguments, .directory = root});
+  };
+  return DescribeCommit(git, "HEAD");
 }
 
 }  // namespace fixrunner

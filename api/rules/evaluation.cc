@@ -29,6 +29,7 @@ std::vector<FieldProblem> FindProblems(const v1::EvalPlan& plan) {
   std::vector<FieldProblem> problems = FindProblems(RequestOf(plan, any_task));
   Require(plan.run().max_attempts() != 1, "maxAttempts", "must be 2 or more, or no patch is tested",
           problems);
+  Require(!plan.run().has_check(), "check", "cannot be part of an evaluation", problems);
   Require(IsLabel(plan.name()), "name",
           absl::StrCat("must be one line of at most ", kMaxNameBytes, " bytes"), problems);
   Require(!plan.has_samples() || (plan.samples() >= 1 && plan.samples() <= kMaxSamples), "samples",

@@ -27,6 +27,7 @@ absl::StatusOr<ExitCode> Execute(const ServeOptions& options, const GlobalOption
 absl::StatusOr<ExitCode> Execute(const McpOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions& global);
+absl::StatusOr<ExitCode> Execute(const ApplyOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ChatOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const DoctorOptions& options, const GlobalOptions& global);

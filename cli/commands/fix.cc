@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "api/client/queries.h"
 #include "api/rules/revision.h"
+#include "api/sides/folder_base.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/fix_plan.h"
 #include "cli/commands/interrupts.h"
@@ -54,6 +55,7 @@ class Fix {
         return Invalid(plan_.folder.string() + " has no files, or only ones that git ignores");
       }
       SetDefaultRevision(DescribeFolder(plan_.folder), plan_.request);
+      if (plan_.request.has_check() && !plan_.request.has_patch()) RETURN_IF_ERROR(FindBase());
     }
     ASSIGN_OR_RETURN(client_, session_.Connect(Session::Match::kAll));
     if (plan_.folder.empty() && plan_.zip.empty()) return absl::OkStatus();
@@ -66,6 +68,19 @@ class Fix {
     };
     ASSIGN_OR_RETURN(const auto upload, client_->Send(rpc::kUploadSource, send));
     plan_.request.mutable_source()->set_upload_id(upload.upload_id());
+    return absl::OkStatus();
+  }
+
+  // The server may be on another machine, and is sent no history.
+  absl::Status FindBase() {
+    v1::CheckOptions& check = *plan_.request.mutable_check();
+    ASSIGN_OR_RETURN(FolderBase found, FindFolderBase(plan_.folder, files_.paths, check.base()));
+    check.clear_base();
+    *check.mutable_given_base() = std::move(found.given);
+    for (const std::string& warning : found.warnings) {
+      PrintToStderr(absl::StrCat(style_.Paint(Tone::kCaution, "Warning"), ": ",
+                                 PrintableLine(warning), "\n"));
+    }
     return absl::OkStatus();
   }
 

@@ -7,6 +7,7 @@
 #include "api/json/eval_json.h"
 #include "api/json/trajectory.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/last.h"
 #include "cli/commands/session.h"
 #include "cli/commands/values.h"
 #include "cli/view/evaluation.h"
@@ -69,7 +70,9 @@ absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOption
 absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
-  ASSIGN_OR_RETURN(const auto comparison, ReadComparison(*client, options.a, options.b));
+  ASSIGN_OR_RETURN(const std::string a, ResolveId(*client, options.a, IdOf::kEvaluation));
+  ASSIGN_OR_RETURN(const std::string b, ResolveId(*client, options.b, IdOf::kEvaluation));
+  ASSIGN_OR_RETURN(const auto comparison, ReadComparison(*client, a, b));
   return Print(options.json ? JsonText(comparison)
                             : ComparisonText(comparison, Style::Of(STDOUT_FILENO)));
 }
@@ -78,9 +81,10 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   const Style style = Style::Of(STDOUT_FILENO);
-  absl::StatusOr<v1::Run> found = ReadRun(*client, options.run_id, /*brief=*/options.diff);
+  ASSIGN_OR_RETURN(const std::string id, ResolveId(*client, options.run_id, IdOf::kEither));
+  absl::StatusOr<v1::Run> found = ReadRun(*client, id, /*brief=*/options.diff);
   if (absl::IsNotFound(found.status())) {
-    const auto eval = ReadEval(*client, options.run_id, v1::GetEvalRequest::DETAIL_RESULTS);
+    const auto eval = ReadEval(*client, id, v1::GetEvalRequest::DETAIL_RESULTS);
     if (eval.ok() && (options.diff || options.logs || options.transcript || options.trajectory)) {
       return Invalid(
           ShortId(eval->id()),
@@ -110,9 +114,10 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
 absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
-  absl::StatusOr<v1::RunSummary> cancelled = client->Call(rpc::kCancelRun, options.run_id);
+  ASSIGN_OR_RETURN(const std::string id, ResolveId(*client, options.run_id, IdOf::kEither));
+  absl::StatusOr<v1::RunSummary> cancelled = client->Call(rpc::kCancelRun, id);
   if (absl::IsNotFound(cancelled.status())) {
-    const absl::StatusOr<v1::Eval> eval = client->Call(rpc::kCancelEval, options.run_id);
+    const absl::StatusOr<v1::Eval> eval = client->Call(rpc::kCancelEval, id);
     if (eval.ok()) {
       return Print(
           absl::StrCat("Evaluation ", ShortId(eval->id()), " is ", EnumName(eval->state()), ".\n"));
@@ -120,10 +125,10 @@ absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptio
     if (!absl::IsNotFound(eval.status())) return eval.status();
   }
   ASSIGN_OR_RETURN(const v1::RunSummary run, std::move(cancelled));
-  const std::string id = ShortId(run.id());
-  if (run.verdict() == v1::VERDICT_CANCELLED) return Print("Run " + id + " is cancelled.\n");
-  return Print(absl::StrCat("Run ", id,
-                            " had already ended: ", StateName(run.status(), run.verdict()), ".\n"));
+  const std::string name = "Run " + ShortId(run.id());
+  if (run.verdict() == v1::VERDICT_CANCELLED) return Print(name + " is cancelled.\n");
+  return Print(
+      absl::StrCat(name, " had already ended: ", StateName(run.status(), run.verdict()), ".\n"));
 }
 
 }  // namespace fixrunner::cli

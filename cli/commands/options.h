@@ -109,6 +109,11 @@ struct ShowOptions {
   bool json = false;
 };
 
+struct ApplyOptions {
+  std::string run_id;
+  std::optional<std::string> folder;
+};
+
 struct CancelOptions {
   std::string run_id;
 };
@@ -138,9 +143,9 @@ struct GlobalOptions {
 
 struct Invocation {
   GlobalOptions global;
-  std::variant<FixOptions, CheckOptions, ServeOptions, RunsOptions, ShowOptions, CancelOptions,
-               DoctorOptions, GcOptions, SettingsOptions, ChatOptions, EvalOptions, EvalsOptions,
-               CompareOptions, InitOptions, McpOptions>
+  std::variant<FixOptions, CheckOptions, ServeOptions, RunsOptions, ShowOptions, ApplyOptions,
+               CancelOptions, DoctorOptions, GcOptions, SettingsOptions, ChatOptions, EvalOptions,
+               EvalsOptions, CompareOptions, InitOptions, McpOptions>
       command;
 };
 

@@ -8,6 +8,7 @@
 #include "api/rules/evaluation.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/interrupts.h"
+#include "cli/commands/last.h"
 #include "cli/commands/session.h"
 #include "cli/evals/reports.h"
 #include "cli/evals/submission.h"
@@ -116,9 +117,10 @@ absl::StatusOr<std::string> RunToCompletion(const EvalOptions& options,
                                             std::optional<Submission> submission, Client& client,
                                             Interrupts& interrupts) {
   StatusLine status(Style::Of(STDERR_FILENO));
-  ASSIGN_OR_RETURN(const v1::Eval started, submission
-                                               ? std::move(*submission).Start(client, status)
-                                               : client.Call(rpc::kResumeEval, *options.resume));
+  ASSIGN_OR_RETURN(const std::string resumed,
+                   ResolveId(client, options.resume.value_or(""), IdOf::kEvaluation));
+  ASSIGN_OR_RETURN(const v1::Eval started, submission ? std::move(*submission).Start(client, status)
+                                                      : client.Call(rpc::kResumeEval, resumed));
   submission.reset();
   RETURN_IF_ERROR(Follow(started, client, interrupts, status));
   status.Print("\n");

@@ -4,13 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <ranges>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
+#include "common/local_repository.h"
 #include "common/relative_path.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -184,6 +187,54 @@ absl::Status Perform(Transaction& transaction, const FileChunks& files,
   return absl::OkStatus();
 }
 
+// What the folder has at the paths of `files`.
+absl::StatusOr<FileChunks> ReadState(const fs::path& folder, const FileChunks& files,
+                                     Fingerprints* fingerprints = nullptr) {
+  ASSIGN_OR_RETURN(const UniqueFd root, OpenFile(folder, O_PATH | O_DIRECTORY));
+  FileChunks state;
+  for (const v1::FileChunk& wanted : files) {
+    const std::string& path = wanted.path();
+    RETURN_IF_ERROR(CheckRelativePath(path));
+    v1::FileChunk& file = *state.Add();
+    file.set_path(path);
+    file.set_kind(v1::FILE_KIND_DELETED);
+    const std::optional<struct stat> info = Inspect(root.get(), path);
+    if (!info || S_ISDIR(info->st_mode)) continue;
+    Digest fingerprint;
+    const absl::Status read = ReadPieces(root.get(), path, [&](auto kind, absl::string_view piece) {
+      AddPiece(fingerprint, kind, piece);
+      file.set_kind(kind);
+      absl::StrAppend(file.mutable_data(), piece);
+      return true;
+    });
+    if (!read.ok()) return FailedPrecondition(Quoted(path), ": ", read.message());
+    if (fingerprints != nullptr) (*fingerprints)[path] = fingerprint.Hex();
+  }
+  return state;
+}
+
+bool IsSameState(const FileChunks& one, const FileChunks& other) {
+  return std::ranges::equal(one, other, [](const v1::FileChunk& a, const v1::FileChunk& b) {
+    return a.kind() == b.kind() && a.data() == b.data();
+  });
+}
+
+// The state that git makes of `before`, in a folder of its own and with nobody's settings.
+absl::StatusOr<FileChunks> Patched(const FileChunks& before, const std::string& diff,
+                                   bool reverse) {
+  ASSIGN_OR_RETURN(const TempFolder scratch, MakeScratchForGit());
+  RETURN_IF_ERROR(ApplyChange(scratch.path(), before, {}));
+  ToolCall call{.argv = {"git", "apply", "--whitespace=nowarn"},
+                .environment = {{"GIT_DIR", "/dev/null"}, {"GIT_CONFIG_NOSYSTEM", "1"}},
+                .directory = scratch.path(),
+                .input = diff};
+  if (reverse) call.argv.push_back("--reverse");
+  ASSIGN_OR_RETURN(const ToolResult result, RunTool(call));
+  if (result.exit_code == 0) return ReadState(scratch.path(), before);
+  return FailedPrecondition("the files have changed since the run, or this is not its source\n",
+                            ToValidUtf8(absl::StripAsciiWhitespace(result.err)));
+}
+
 }  // namespace
 
 absl::Status ApplyChange(const fs::path& folder, const FileChunks& files,
@@ -206,6 +257,20 @@ absl::Status ApplyChange(const fs::path& folder, const FileChunks& files,
   std::error_code ignored;
   fs::remove_all(scratch_path, ignored);
   return status;
+}
+
+absl::StatusOr<Applied> ApplyLater(const fs::path& folder, const std::string& diff,
+                                   const FileChunks& files) {
+  Fingerprints fingerprints;
+  ASSIGN_OR_RETURN(const FileChunks before, ReadState(folder, files, &fingerprints));
+  if (IsSameState(before, files)) return Applied::kAlready;
+  const absl::StatusOr<FileChunks> after = Patched(before, diff, /*reverse=*/false);
+  const bool as_tested = after.ok() && IsSameState(*after, files);
+  // A diff that only adds lines may well apply twice.
+  if (!as_tested && Patched(before, diff, /*reverse=*/true).ok()) return Applied::kAlready;
+  RETURN_IF_ERROR(after.status());
+  RETURN_IF_ERROR(ApplyChange(folder, *after, fingerprints));
+  return as_tested ? Applied::kAsTested : Applied::kMerged;
 }
 
 }  // namespace fixrunner::cli

@@ -14,4 +14,11 @@ namespace fixrunner::cli {
 absl::Status ApplyChange(const std::filesystem::path& folder, const FileChunks& files,
                          const Fingerprints& uploaded);
 
+enum class Applied { kAsTested, kMerged, kAlready };
+
+// The same, for a folder that may have moved on since `diff` gave `files`: other edits to those
+// files are kept. FAILED_PRECONDITION: the diff does not apply, with git's reason.
+absl::StatusOr<Applied> ApplyLater(const std::filesystem::path& folder, const std::string& diff,
+                                   const FileChunks& files);
+
 }  // namespace fixrunner::cli

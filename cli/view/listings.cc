@@ -23,7 +23,13 @@ std::string TimeTaken(const v1::RunSummary& run) {
 
 template <typename Run>
 std::string SourceLabel(const Run& run) {
-  if (!run.has_evaluation()) return SourceText(run.source(), run.upload_name());
+  if (!run.has_evaluation()) {
+    std::string change = run.patch_name();
+    if (change.empty() && run.has_check())
+      change = absl::StrCat(run.check().head(), " against ", run.check().base());
+    return absl::StrCat(SourceText(run.source(), run.upload_name()), change.empty() ? "" : ": ",
+                        PrintableLine(change));
+  }
   const v1::EvalPlace& place = run.evaluation();
   return absl::StrCat(PrintableLine(place.task_id()), ", ",
                       place.sample() == 0 ? "the check" : absl::StrCat("sample ", place.sample()),

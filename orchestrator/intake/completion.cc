@@ -31,7 +31,8 @@ Words ExistingPathsNamedBy(absl::string_view diff, const Tree& source) {
   return paths;
 }
 
-Clues CluesOf(const v1::RunRequest& request, const Tree& source, const TaskDiffs& diffs) {
+Clues CluesOf(const Task& task, const Tree& source, const TaskDiffs& diffs) {
+  const v1::RunRequest& request = task.request();
   const auto& test = request.commands().test().words();
   Clues clues{.test = {test.begin(), test.end()}};
   for (const auto* names : {&request.only(), &request.targets()}) {
@@ -49,6 +50,9 @@ Clues CluesOf(const v1::RunRequest& request, const Tree& source, const TaskDiffs
   for (const v1::Edit& edit : request.edits()) {
     if (source.contains(TidyPath(edit.path()))) offered.push_back(edit.path());
   }
+  for (const v1::FileChunk& file : task.head_files()) {
+    if (source.contains(file.path())) offered.push_back(file.path());
+  }
   return clues;
 }
 
@@ -57,9 +61,10 @@ void WarnOfOtherSuites(const std::vector<Words>& passed_over, Task& task) {
   const auto quote = [](std::string* out, const Words& test) {
     *out += Quoted(absl::StrJoin(test, " "));
   };
-  absl::StrAppend(task.mutable_source_warning(), task.source_warning().empty() ? "" : " ",
-                  "The source has more than one test suite, and the verdict says nothing of ",
-                  absl::StrJoin(passed_over, " or ", quote), ". ", HowToReplace("test"));
+  WarnOfSource(
+      task,
+      absl::StrCat("The source has more than one test suite, and the verdict says nothing of ",
+                   absl::StrJoin(passed_over, " or ", quote), ". ", HowToReplace("test")));
 }
 
 // A settings file that only spells a detected command out loses nothing by it.
@@ -108,12 +113,15 @@ absl::Status SettleDirectory(v1::RunRequest& request, const Tree& source) {
   return absl::OkStatus();
 }
 
-absl::Status TakeCommands(v1::RunRequest& request, const v1::Commands& known) {
-  v1::Commands& commands = *request.mutable_commands();
+void FillCommands(v1::Commands& commands, const v1::Commands& known) {
   if (!commands.has_install()) *commands.mutable_install() = known.install();
   if (!commands.has_test()) *commands.mutable_test() = known.test();
   if (!commands.has_build()) *commands.mutable_build() = known.build();
-  if (!commands.test().words().empty()) return absl::OkStatus();
+}
+
+absl::Status TakeCommands(v1::RunRequest& request, const v1::Commands& known) {
+  FillCommands(*request.mutable_commands(), known);
+  if (!request.commands().test().words().empty()) return absl::OkStatus();
   return Invalid("no test command was found ",
                  request.directory().empty() ? "at the root of the source"
                                              : "in " + Quoted(request.directory()),
@@ -130,13 +138,32 @@ absl::StatusOr<v1::Commands> CompleteFromSource(Task& task, const Tree& source,
   if (request.directory().empty()) RETURN_IF_ERROR(FindDirectory(request, source));
   RETURN_IF_ERROR(SettleDirectory(request, source));
   const DetectedProject detected =
-      DetectProject(source, request.directory(), CluesOf(request, source, diffs));
+      DetectProject(source, request.directory(), CluesOf(task, source, diffs));
   if (!request.commands().has_test()) WarnOfOtherSuites(detected.passed_over, task);
   v1::Commands given = CommandsThatCountAsGiven(task, detected.commands);
   task.set_install_detected(!given.has_install());
   task.set_build_detected(!given.has_build());
   RETURN_IF_ERROR(TakeCommands(request, detected.commands));
   return given;
+}
+
+v1::Commands CommandsOfHead(const Task& task, const v1::Commands& given, const Tree& head) {
+  const v1::RunRequest& request = task.request();
+  const Clues by_base = CluesOf(task, head, {});
+  Clues clues = by_base;
+  if (!given.has_test()) clues.test.clear();
+  DetectedProject detected = DetectProject(head, request.directory(), clues);
+  // A change must not choose the suite that judges it.
+  if (!detected.passed_over.empty()) detected = DetectProject(head, request.directory(), by_base);
+  v1::Commands commands = given;
+  FillCommands(commands, detected.commands);
+  return commands.test().words().empty() ? request.commands() : commands;
+}
+
+void WarnOfSource(Task& task, absl::string_view sentence) {
+  if (sentence.empty()) return;
+  absl::StrAppend(task.mutable_source_warning(), task.source_warning().empty() ? "" : " ",
+                  sentence);
 }
 
 absl::Status CompleteFromCommands(Task& task, const Tree& source, const v1::Commands& known) {

@@ -12,14 +12,21 @@ struct TaskDiffs {
 };
 
 // Gives the task's request the directory and the commands that it leaves out, from its source, and
-// makes its paths start at the source's root. The request's patch and `diffs` say which of several
+// makes its paths start at the source's root. The task's change and `diffs` say which of several
 // projects is meant. INVALID_ARGUMENT says what is missing, and how to give it.
 // Returns the commands that count as given: one of the settings file that equals the detected one
 // does not.
 absl::StatusOr<v1::Commands> CompleteFromSource(Task& task, const Tree& source,
                                                 const TaskDiffs& diffs);
 
-// The same, but with the fixture's commands.
+// The commands of a check's head, for a task that was completed from its base. `given` is what
+// that returned. Where head holds several projects, it is that of the base's test command.
+v1::Commands CommandsOfHead(const Task& task, const v1::Commands& given, const Tree& head);
+
+// Adds a sentence to the task's warning about its source.
+void WarnOfSource(Task& task, absl::string_view sentence);
+
+// As CompleteFromSource, but with the fixture's commands.
 absl::Status CompleteFromCommands(Task& task, const Tree& source, const v1::Commands& known);
 
 }  // namespace fixrunner::orchestrator

@@ -6,6 +6,7 @@
 #include "api/rules/revision.h"
 #include "api/rules/run_request.h"
 #include "api/rules/toolchain_names.h"
+#include "api/sides/folder_base.h"
 #include "common/folder_listing.h"
 #include "common/http/url.h"
 #include "common/ids.h"
@@ -17,6 +18,7 @@
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/engines/env_files.h"
 #include "orchestrator/intake/project_file.h"
+#include "orchestrator/intake/sides.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
 
@@ -26,6 +28,9 @@ namespace fixrunner::orchestrator {
 struct Intake::Draft {
   explicit Draft(v1::RunRequest with_defaults) {
     request() = std::move(with_defaults);
+    if (request().check().has_given_base()) {
+      request().mutable_check()->mutable_given_base()->clear_files();
+    }
     v1::RunRequest& given = *job.task.mutable_given() = request();
     given.clear_source();
     given.clear_patch();
@@ -34,7 +39,10 @@ struct Intake::Draft {
   v1::RunRequest& request() { return *job.task.mutable_request(); }
 
   Job job;
+  // Of a check, once its sides are settled, the base.
   Tree tree;
+  // Only of a check, and unset if its patch does not apply.
+  std::optional<Tree> head;
   std::optional<LoadedFixture> fixture;
   std::vector<std::string> from_project_file;
 };
@@ -57,9 +65,12 @@ absl::Status CheckFields(const v1::StartRunRequest& request) {
       problems, "; ", [](std::string* out, const FieldProblem& one) { *out += one.message; }));
 }
 
+bool HasChange(const v1::RunRequest& request) {
+  return request.has_patch() || !request.edits().empty();
+}
+
 v1::Engine DefaultEngine(const v1::RunRequest& request, const RequestDefaults& defaults) {
-  if (request.has_check() || request.has_patch() || !request.edits().empty())
-    return v1::ENGINE_PATCH;
+  if (request.has_check() || HasChange(request)) return v1::ENGINE_PATCH;
   if (request.has_agent()) return v1::ENGINE_AGENT;
   if (!request.model().empty()) return v1::ENGINE_MODEL;
   if (request.source().has_fixture_id()) return v1::ENGINE_REFERENCE;
@@ -96,10 +107,37 @@ void FitTimeout(v1::RunRequest& file, const Policy& policy, Task& task) {
   policy.ShortenTimeouts(*file.mutable_timeouts());
   const v1::Timeouts& fitted = file.timeouts();
   if (std::min({fitted.install(), fitted.test(), fitted.build()}) == asked) return;
-  absl::StrAppend(task.mutable_source_warning(), task.source_warning().empty() ? "" : " ",
-                  "The timeout in ", kProjectFileName,
-                  " is cut to this server's limits: ", fitted.install(), ", ", fitted.test(),
-                  " and ", fitted.build(), " seconds for the install, the tests and the build.");
+  WarnOfSource(task, absl::StrCat("The timeout in ", kProjectFileName,
+                                  " is cut to this server's limits: ", fitted.install(), ", ",
+                                  fitted.test(), " and ", fitted.build(),
+                                  " seconds for the install, the tests and the build."));
+}
+
+// Those of a check whose change is not a patch are known only once its source is read.
+void NameSides(const v1::RunRequest& request, v1::Sides& names) {
+  const std::string& patch = request.patch_name();
+  names = request.check().given_base().names();
+  if (names.base().empty()) names.set_base(HasChange(request) ? "the source" : "the base");
+  if (!names.head().empty()) return;
+  names.set_head(HasChange(request) ? "the source with " + (patch.empty() ? "the patch" : patch)
+                                    : "the source");
+}
+
+bool HasTests(Task task, const v1::RunRequest& file, const Tree& tree) {
+  ApplyProjectFile(file, *task.mutable_request());
+  return CompleteFromSource(task, tree, {}).ok();
+}
+
+// A change does not set the rules that it is judged by.
+void WarnOfNewSettings(const Tree& base, const Tree& head, Task& task) {
+  const File* before = FindFile(base, kProjectFileName);
+  const File* after = FindFile(head, kProjectFileName);
+  if (after == nullptr || (before != nullptr && *before == *after)) return;
+  WarnOfSource(
+      task,
+      absl::StrCat(
+          "The change's ", kProjectFileName,
+          " is not used, as a check takes its settings from the base. Flags override those."));
 }
 
 // Any of these can make a fixture's own commands run something else.
@@ -140,6 +178,7 @@ v1::RunRequest Intake::WithDefaults(const v1::RunRequest& given) const {
   request.set_cache(true);
   request.set_confirm(1);
   request.MergeFrom(given);
+  if (request.has_check()) request.set_max_attempts(kDefaultMaxAttempts);
   if (request.engine() == v1::ENGINE_MODEL && request.model().empty())
     request.set_model(defaults_.model);
   return request;
@@ -170,29 +209,39 @@ absl::StatusOr<v1::StartRunResponse> Intake::RepeatRun(const std::string& id, co
   }
   v1::StartRunRequest start;
   v1::RunRequest& request = *start.mutable_run() = RequestBehind(job.task);
+  if (request.check().has_given_base()) {
+    ASSIGN_OR_RETURN(*request.mutable_check()->mutable_given_base()->mutable_files(),
+                     GivenFilesOf(job));
+  }
   policy.ShortenTimeouts(*request.mutable_timeouts());
   return AcceptRun(start, policy, still_wanted);
+}
+
+absl::StatusOr<FileChunks> Intake::GivenFilesOf(const Job& job) {
+  const absl::StatusOr<Upload> kept = store_.GetUpload(job.run.id());
+  if (absl::IsNotFound(kept.status())) {
+    return FailedPrecondition("the check's base is no longer stored, so it must be sent again");
+  }
+  RETURN_IF_ERROR(kept.status());
+  ASSIGN_OR_RETURN(const Tree base, trees_.Get(kept->tree_id));
+  return ChunksOf(ChangeBetween(WithChange(base, ChangeOf(job.task.head_files())), base));
 }
 
 absl::StatusOr<v1::StartRunResponse> Intake::Admit(const v1::StartRunRequest& request,
                                                    const Policy& policy,
                                                    const StillWanted& still_wanted) {
   RETURN_IF_ERROR(CheckFields(request));
-  Draft draft(WithDefaults(request.run()));
+  const v1::Source& source = request.run().source();
+  v1::RunRequest completed = WithDefaults(request.run());
+  if (source.has_git()) {
+    completed.mutable_source()->mutable_git()->set_url(WithoutCredentials(source.git().url()));
+  }
+  const Idempotency idempotency{request.idempotency_key(), DigestOf(completed)};
+  Draft draft(std::move(completed));
   Job& job = draft.job;
   job.run.set_id(NewUuid());
-  if (request.run().has_check()) {
-    job.run.mutable_check()->set_base("the source");
-    job.run.mutable_check()->set_head("the source with " + (request.run().patch_name().empty()
-                                                                ? "the patch"
-                                                                : request.run().patch_name()));
-  }
-  const v1::Source& source = request.run().source();
-  if (source.has_git()) {
-    draft.request().mutable_source()->mutable_git()->set_url(
-        WithoutCredentials(source.git().url()));
-  }
-  const Idempotency idempotency{request.idempotency_key(), DigestOf(draft.request())};
+  const v1::CheckOptions& check = request.run().check();
+  if (request.run().has_check()) NameSides(request.run(), *job.run.mutable_check());
   ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.FindRepeated(idempotency));
   if (earlier) return Started(*earlier);
   RETURN_IF_ERROR(CheckAvailable(job));
@@ -208,12 +257,51 @@ absl::StatusOr<v1::StartRunResponse> Intake::Admit(const v1::StartRunRequest& re
     return Started(id, draft.from_project_file);
   }
 
+  if (job.run.has_check()) RETURN_IF_ERROR(SettleSides(draft, check, policy));
   RETURN_IF_ERROR(Complete(draft, policy));
   RETURN_IF_ERROR(still_wanted());
   ASSIGN_OR_RETURN(const auto tree_id, PutPinned(draft.tree));
   job.task.set_tree_id(*tree_id);
   ASSIGN_OR_RETURN(const std::string id, store_.Enqueue(job, idempotency, policy.max_queued_runs));
+  // Only the client could send its base again, so that is kept as an upload is, for RepeatRun.
+  if (check.has_given_base() && !request.single_use_upload() && id == job.run.id()) {
+    store_.AddUpload({.id = id, .tree_id = *tree_id}).IgnoreError();
+  }
   return Started(id, draft.from_project_file);
+}
+
+absl::Status Intake::SettleSides(Draft& draft, const v1::CheckOptions& check,
+                                 const Policy& policy) {
+  const v1::Source& source = draft.request().source();
+  if (HasChange(draft.request())) {
+    draft.head = HeadOf(draft.tree, draft.request());
+    return absl::OkStatus();
+  }
+  const auto take_base = [&](const v1::CheckOptions::GivenBase& given) -> absl::Status {
+    absl::StatusOr<Tree> base = BaseOf(draft.tree, given, policy.limits, trees_.scratch());
+    if (!base.ok()) return WithContext(base.status(), "the base");
+    draft.head = std::exchange(draft.tree, *std::move(base));
+    return absl::OkStatus();
+  };
+  if (check.has_given_base()) {
+    RETURN_IF_ERROR(take_base(check.given_base()));
+  } else if (source.has_local_path()) {
+    std::vector<std::string> paths;
+    for (const auto& [path, file] : draft.tree) paths.push_back(path);
+    ASSIGN_OR_RETURN(const FolderBase found,
+                     FindFolderBase(source.local_path(), paths, check.base()));
+    RETURN_IF_ERROR(take_base(found.given));
+    *draft.job.run.mutable_check() = found.given.names();
+    WarnOfSource(draft.job.task, absl::StrJoin(found.warnings, " "));
+  } else if (!source.has_git()) {
+    return Invalid(source.has_fixture_id() ? "a fixture" : "a zip or an upload",
+                   " has no history to take a base from. Give the change with --patch or as "
+                   "`patch`, or check a git repository");
+  }
+  const Change change = ChangeBetween(draft.tree, *draft.head);
+  RETURN_IF_ERROR(CheckSize(change));
+  *draft.job.task.mutable_head_files() = ChunksOf(change);
+  return absl::OkStatus();
 }
 
 absl::Status Intake::Vet(const v1::RunRequest& request, const Policy& policy,
@@ -272,6 +360,15 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtra
   Task& task = draft.job.task;
   ASSIGN_OR_RETURN(v1::RunRequest file,
                    extras.project_file ? *extras.project_file : ReadProjectFile(draft.tree));
+  // A change that brings the first tests brings the way to run them.
+  const bool by_head = draft.head && !draft.fixture && !HasTests(task, file, draft.tree);
+  const Tree& project = by_head ? *draft.head : draft.tree;
+  if (by_head && !draft.tree.contains(kProjectFileName)) {
+    ASSIGN_OR_RETURN(file, ReadProjectFile(project));
+    file.clear_allow();
+  } else if (draft.head) {
+    WarnOfNewSettings(draft.tree, *draft.head, task);
+  }
   FitTimeout(file, policy, task);
   RETURN_IF_ERROR(policy.CheckPrograms(task.request(), task.request().commands()));
   draft.from_project_file = ApplyProjectFile(file, draft.request());
@@ -280,11 +377,27 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtra
   if (draft.fixture) {
     RETURN_IF_ERROR(CompleteFromFixture(task, *draft.fixture));
   } else {
-    ASSIGN_OR_RETURN(given, CompleteFromSource(task, draft.tree, extras.diffs));
+    ASSIGN_OR_RETURN(given, CompleteFromSource(task, project, extras.diffs));
   }
   RETURN_IF_ERROR(policy.CheckPrograms(task.request(), given));
   RETURN_IF_ERROR(CheckPatchPaths(task.request(), draft.tree));
-  return CheckExecutor(task, draft.tree);
+  RETURN_IF_ERROR(CheckExecutor(task, project));
+  return draft.head && !by_head ? CompleteHead(draft, given, policy) : absl::OkStatus();
+}
+
+absl::Status Intake::CompleteHead(Draft& draft, const v1::Commands& given, const Policy& policy) {
+  Task& task = draft.job.task;
+  const v1::Commands commands = CommandsOfHead(task, given, *draft.head);
+  if (draft.fixture ||
+      commands.SerializeAsString() == task.request().commands().SerializeAsString()) {
+    return absl::OkStatus();
+  }
+  *task.mutable_head_commands() = commands;
+  Task of_head;
+  *of_head.mutable_request() = task.request();
+  *of_head.mutable_request()->mutable_commands() = commands;
+  RETURN_IF_ERROR(policy.CheckPrograms(of_head.request(), given));
+  return CheckExecutor(of_head, *draft.head);
 }
 
 absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
@@ -308,20 +421,34 @@ absl::Status Intake::LoadSource(Draft& draft, const v1::Source& source, const Po
     draft.job.task.set_source_warning(DescribeLeftOut(left_out));
     SetDefaultRevision(DescribeFolder(source.local_path()), draft.request());
   } else {
-    absl::StatusOr<FetchedCommit> fetched =
-        FetchGit(source.git(), {.address_rule = policy.address_rule,
-                                .limits = policy.limits,
-                                .scratch = trees_.scratch(),
-                                .timeout = absl::Seconds(policy.default_timeouts.install()),
-                                .keep_going = still_wanted});
-    if (absl::IsNotFound(fetched.status()) || absl::IsDeadlineExceeded(fetched.status())) {
-      return absl::InvalidArgumentError(fetched.status().message());
-    }
-    RETURN_IF_ERROR(fetched.status());
-    draft.tree = std::move(fetched->tree);
-    SetDefaultRevision(fetched->revision, draft.request());
-    draft.job.task.set_source_warning(absl::StrJoin(fetched->warnings, " "));
+    const absl::Status fetched = LoadGitSource(draft, source.git(), policy, still_wanted);
+    const bool is_usage = absl::IsNotFound(fetched) || absl::IsDeadlineExceeded(fetched);
+    return is_usage ? Invalid(fetched.message()) : fetched;
   }
+  return absl::OkStatus();
+}
+
+absl::Status Intake::LoadGitSource(Draft& draft, const v1::GitSource& source, const Policy& policy,
+                                   const StillWanted& still_wanted) {
+  const GitOptions options{.address_rule = policy.address_rule,
+                           .limits = policy.limits,
+                           .scratch = trees_.scratch(),
+                           .timeout = absl::Seconds(policy.default_timeouts.install()),
+                           .keep_going = still_wanted};
+  const v1::RunRequest& request = draft.request();
+  FetchedCommit fetched;
+  if (request.has_check() && !request.check().has_given_base() && !HasChange(request)) {
+    ASSIGN_OR_RETURN(FetchedSides sides, FetchSides(source, request.check().base(), options));
+    fetched = std::move(sides.head);
+    draft.tree = std::move(sides.base);
+    draft.head = std::move(fetched.tree);
+    *draft.job.run.mutable_check() = sides.names;
+  } else {
+    ASSIGN_OR_RETURN(fetched, FetchGit(source, options));
+    draft.tree = std::move(fetched.tree);
+  }
+  SetDefaultRevision(fetched.revision, draft.request());
+  draft.job.task.set_source_warning(absl::StrJoin(fetched.warnings, " "));
   return absl::OkStatus();
 }
 

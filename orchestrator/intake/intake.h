@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "api/rules/file_chunks.h"
 #include "fixrunner/v1/executor.pb.h"
 #include "fixrunner/v1/orchestrator.pb.h"
 #include "orchestrator/intake/completion.h"
@@ -88,10 +89,16 @@ class Intake {
                                              const Policy& policy, const StillWanted& still_wanted);
   absl::Status LoadSource(Draft& draft, const v1::Source& source, const Policy& policy,
                           const StillWanted& still_wanted);
+  absl::Status LoadGitSource(Draft& draft, const v1::GitSource& source, const Policy& policy,
+                             const StillWanted& still_wanted);
+  // For a check whose source is loaded: makes the draft's tree the base, and stores the change.
+  absl::Status SettleSides(Draft& draft, const v1::CheckOptions& check, const Policy& policy);
+  absl::StatusOr<FileChunks> GivenFilesOf(const Job& job);
   absl::Status CheckAvailable(Job& job);
   // Fills in what the settings file and detection give a draft whose source is loaded, and checks
   // it.
   absl::Status Complete(Draft& draft, const Policy& policy, const JobExtras& extras = {});
+  absl::Status CompleteHead(Draft& draft, const v1::Commands& given, const Policy& policy);
   absl::Status CheckExecutor(const Task& task, const Tree& tree);
   // Stores the tree, and gives its id. It is not removed for as long as the result lives.
   absl::StatusOr<std::shared_ptr<const std::string>> PutPinned(const Tree& tree);

@@ -120,12 +120,15 @@ absl::Status BareRepository::Fetch(std::vector<std::string> arguments) const {
   return result.exit_code == 0 ? absl::OkStatus() : absl::NotFoundError(Reason(result));
 }
 
-absl::StatusOr<bool> BareRepository::RemoteHasTags() const {
+absl::StatusOr<std::string> BareRepository::ListRemote(
+    std::vector<std::string> flags, const std::vector<std::string>& patterns) const {
   constexpr size_t kMaxListing = size_t{32} << 20;
-  ASSIGN_OR_RETURN(const ToolResult result,
-                   Git({"ls-remote", "--tags", "--refs", "origin"}, "", kMaxListing));
+  flags.insert(flags.begin(), "ls-remote");
+  flags.insert(flags.end(), {"--", "origin"});
+  flags.insert(flags.end(), patterns.begin(), patterns.end());
+  ASSIGN_OR_RETURN(ToolResult result, Git(flags, "", kMaxListing));
   if (result.exit_code != 0) return absl::NotFoundError(Reason(result));
-  return !result.out.empty();
+  return std::move(result.out);
 }
 
 // An older git would ignore http.curloptResolve and look the host up again.

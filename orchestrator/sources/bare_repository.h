@@ -28,9 +28,10 @@ class BareRepository {
   absl::StatusOr<std::string> Output(const std::vector<std::string>& arguments,
                                      std::string input = "", size_t max_output = SIZE_MAX) const;
 
-  // The arguments of these two call the remote `origin`. NOT_FOUND: git failed, with its reason.
+  // These two call the remote, which is named `origin`. NOT_FOUND: git failed, with its reason.
   absl::Status Fetch(std::vector<std::string> arguments) const;
-  absl::StatusOr<bool> RemoteHasTags() const;
+  absl::StatusOr<std::string> ListRemote(std::vector<std::string> flags,
+                                         const std::vector<std::string>& patterns = {}) const;
 
  private:
   BareRepository(GitRemote remote, std::filesystem::path folder, const GitOptions& options,

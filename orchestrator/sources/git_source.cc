@@ -9,10 +9,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "absl/types/span.h"
+#include "api/sides/git_files.h"
 #include "common/files.h"
 #include "common/http/url.h"
 #include "common/left_out.h"
@@ -20,6 +20,7 @@
 #include "common/subprocess.h"
 #include "common/text.h"
 #include "orchestrator/sources/bare_repository.h"
+#include "orchestrator/sources/git_sides.h"
 #include "orchestrator/sources/submodules.h"
 #include "orchestrator/trees/tree_builder.h"
 
@@ -34,7 +35,6 @@ constexpr uint64_t kBatchBytes = uint64_t{32} << 20;
 // small the download.
 constexpr uint64_t kListingBytes = uint64_t{16} << 20;
 constexpr uint64_t kListingBytesPerEntry = 1024;
-constexpr absl::string_view kNotPlainText("\r\0", 2);
 constexpr int kMaxNamedSubmodules = 5;
 constexpr int kMaxSubmodules = 500;
 constexpr int kMaxSubmoduleDepth = 8;
@@ -61,11 +61,6 @@ absl::Status CheckRef(const std::string& ref) {
     return Invalid(Quoted(ref), " is not the name of a branch, tag or commit");
   }
   return absl::OkStatus();
-}
-
-v1::FileKind KindOfMode(absl::string_view mode) {
-  if (mode == "120000") return v1::FILE_KIND_SYMLINK;
-  return mode == "100755" ? v1::FILE_KIND_EXECUTABLE : v1::FILE_KIND_REGULAR;
 }
 
 struct Download {
@@ -121,9 +116,7 @@ absl::Status ReadBatch(const BareRepository& repository, absl::Span<const Blob> 
     }
     RETURN_IF_ERROR(builder.Begin(prefix + blob.path, blob.kind));
     const absl::string_view content = rest.substr(header.size(), blob.size);
-    const bool converts = blob.crlf && content.find_first_of(kNotPlainText) == content.npos;
-    RETURN_IF_ERROR(converts ? builder.Append(absl::StrReplaceAll(content, {{"\n", "\r\n"}}))
-                             : builder.Append(content));
+    RETURN_IF_ERROR(blob.crlf ? builder.Append(WithCrlf(content)) : builder.Append(content));
     rest.remove_prefix(header.size() + blob.size + 1);
   }
   return absl::OkStatus();
@@ -137,10 +130,23 @@ std::optional<GitRevision> Describe(const BareRepository& repository, const std:
 // Gathers a commit and its submodules into one tree. They share the limits and the deadline.
 class Fetcher {
  public:
-  Fetcher(fs::path downloads, TreeBuilder builder, const GitOptions& options)
-      : downloads_(std::move(downloads)), builder_(std::move(builder)), options_(options) {}
+  // `dated`: whether to look for the commit's revision.
+  static absl::StatusOr<FetchedCommit> Run(const std::string& url, const std::string& ref,
+                                           bool dated, const fs::path& downloads,
+                                           const GitOptions& options, absl::Time deadline) {
+    ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(options.scratch, options.limits));
+    return Fetcher(downloads, std::move(builder), options, deadline).Fetch(url, ref, dated);
+  }
 
-  absl::StatusOr<FetchedCommit> Fetch(const std::string& url, const std::string& ref) && {
+ private:
+  Fetcher(fs::path downloads, TreeBuilder builder, const GitOptions& options, absl::Time deadline)
+      : downloads_(std::move(downloads)),
+        builder_(std::move(builder)),
+        options_(options),
+        deadline_(deadline) {}
+
+  absl::StatusOr<FetchedCommit> Fetch(const std::string& url, const std::string& ref,
+                                      bool dated) && {
     ASSIGN_OR_RETURN(const Download download, FetchCommit(url, ref));
     RETURN_IF_ERROR(AddFiles(download, url, "", 0));
     if (unfetched_ > kMaxNamedSubmodules) {
@@ -149,6 +155,7 @@ class Fetcher {
                        unfetched_ - kMaxNamedSubmodules, " more."));
     }
     ASSIGN_OR_RETURN(fetched_.tree, std::move(builder_).Finish());
+    if (!dated) return std::move(fetched_);
     fetched_.revision = Describe(download.repository, download.commit);
     const absl::Status searched = download.whole ? absl::OkStatus() : FindTag(download, url, ref);
     if (options_.keep_going) RETURN_IF_ERROR(options_.keep_going());
@@ -159,7 +166,6 @@ class Fetcher {
     return std::move(fetched_);
   }
 
- private:
   absl::StatusOr<Download> FetchCommit(const std::string& url, const std::string& ref) const {
     static const LazyRE2 kCommitId = {"[[:xdigit:]]{7,40}"};
     ASSIGN_OR_RETURN(BareRepository repository,
@@ -179,8 +185,8 @@ class Fetcher {
 
   // Fetches the commit's ancestors without their files. Git brings the tags that are on them.
   absl::Status FindTag(const Download& download, const std::string& url, const std::string& ref) {
-    ASSIGN_OR_RETURN(const bool has_tags, download.repository.RemoteHasTags());
-    if (!has_tags) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const std::string tags, download.repository.ListRemote({"--tags", "--refs"}));
+    if (tags.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(const BareRepository history,
                      BareRepository::Create(url, downloads_, options_, deadline_));
     for (const char* depth : {"--depth=1000", "--depth=100000"}) {
@@ -207,7 +213,7 @@ class Fetcher {
       const size_t tab = line.find('\t');
       const std::vector<std::string> fields =
           absl::StrSplit(line.substr(0, tab), ' ', absl::SkipEmpty());
-      Blob blob{fields.at(2), std::string(line.substr(tab + 1)), KindOfMode(fields.at(0))};
+      Blob blob{fields.at(2), std::string(line.substr(tab + 1)), KindOfGitMode(fields.at(0))};
       if (IsInGitFolder(blob.path)) continue;
       RETURN_IF_ERROR(limits.CheckEntries(++entries_));
       if (!absl::SimpleAtoi(fields.at(3), &blob.size)) {
@@ -282,12 +288,20 @@ class Fetcher {
   const fs::path downloads_;
   TreeBuilder builder_;
   const GitOptions& options_;
-  const absl::Time deadline_ = absl::Now() + options_.timeout;
+  const absl::Time deadline_;
   FetchedCommit fetched_;
   int64_t entries_ = 0;
   int submodules_ = 0;
   int unfetched_ = 0;
 };
+
+absl::Status CannotFetch(const v1::GitSource& source, const absl::Status& cause) {
+  return WithContext(cause, "cannot fetch " + Quoted(WithoutCredentials(source.url())));
+}
+
+std::string RefOf(const v1::GitSource& source) {
+  return source.ref().empty() ? "HEAD" : source.ref();
+}
 
 }  // namespace
 
@@ -295,12 +309,40 @@ absl::StatusOr<FetchedCommit> FetchGit(const v1::GitSource& source, const GitOpt
   RETURN_IF_ERROR(CheckUrl(source.url()));
   RETURN_IF_ERROR(CheckRef(source.ref()));
   ASSIGN_OR_RETURN(const TempFolder downloads, TempFolder::Create(options.scratch));
-  ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(options.scratch, options.limits));
   absl::StatusOr<FetchedCommit> fetched =
-      Fetcher(downloads.path(), std::move(builder), options)
-          .Fetch(source.url(), source.ref().empty() ? "HEAD" : source.ref());
-  if (fetched.ok()) return fetched;
-  return WithContext(fetched.status(), "cannot fetch " + Quoted(WithoutCredentials(source.url())));
+      Fetcher::Run(source.url(), RefOf(source), /*dated=*/true, downloads.path(), options,
+                   absl::Now() + options.timeout);
+  if (!fetched.ok()) return CannotFetch(source, fetched.status());
+  return fetched;
+}
+
+absl::StatusOr<FetchedSides> FetchSides(const v1::GitSource& source, const std::string& base,
+                                        const GitOptions& options) {
+  RETURN_IF_ERROR(CheckUrl(source.url()));
+  // Here a ref may go on to an ancestor, as in `main~2`.
+  RETURN_IF_ERROR(CheckRef(source.ref().substr(0, source.ref().find_first_of("~^"))));
+  ASSIGN_OR_RETURN(const TempFolder downloads, TempFolder::Create(options.scratch));
+  const absl::Time deadline = absl::Now() + options.timeout;
+  const absl::StatusOr<CommitPair> commits =
+      FindSides(source.url(), RefOf(source), base, downloads.path(), options, deadline);
+  if (absl::IsInvalidArgument(commits.status())) return commits.status();
+  if (!commits.ok()) return CannotFetch(source, commits.status());
+
+  const auto fetch = [&](const NamedCommit& commit, bool dated) {
+    return Fetcher::Run(source.url(), commit.id, dated, downloads.path(), options, deadline);
+  };
+  absl::StatusOr<FetchedCommit> head = fetch(commits->head, /*dated=*/true);
+  if (!head.ok()) return CannotFetch(source, head.status());
+  absl::StatusOr<FetchedCommit> before = fetch(commits->base, /*dated=*/false);
+  if (!before.ok()) return CannotFetch(source, before.status());
+  FetchedSides sides{*std::move(head), std::move(before->tree)};
+  for (const std::string& warning : before->warnings) {
+    if (std::ranges::count(sides.head.warnings, warning) == 0)
+      sides.head.warnings.push_back(warning);
+  }
+  sides.names.set_base(commits->base.Label());
+  sides.names.set_head(commits->head.Label());
+  return sides;
 }
 
 }  // namespace fixrunner::orchestrator

@@ -42,4 +42,15 @@ struct FetchedCommit {
 // limit is passed. DEADLINE_EXCEEDED: out of time. FAILED_PRECONDITION: git is missing or too old.
 absl::StatusOr<FetchedCommit> FetchGit(const v1::GitSource& source, const GitOptions& options);
 
+struct FetchedSides {
+  FetchedCommit head;
+  Tree base;
+  v1::Sides names;
+};
+
+// The same, for a check. `base` is as in CheckOptions. Both sides and the history that joins them
+// share the time and the limit on a download. INVALID_ARGUMENT: there is no base, with the remedy.
+absl::StatusOr<FetchedSides> FetchSides(const v1::GitSource& source, const std::string& base,
+                                        const GitOptions& options);
+
 }  // namespace fixrunner::orchestrator

@@ -1,0 +1,63 @@
+#include "orchestrator/intake/sides.h"
+
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "api/sides/folder_base.h"
+#include "common/relative_path.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "orchestrator/patches/apply.h"
+#include "orchestrator/trees/tree_builder.h"
+#include "orchestrator/trees/tree_paths.h"
+
+namespace fixrunner::orchestrator {
+
+absl::StatusOr<Tree> BaseOf(const Tree& head, const v1::CheckOptions::GivenBase& given,
+                            const SourceLimits& limits, const std::filesystem::path& scratch) {
+  ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(scratch, limits));
+  Tree rest = head;
+  std::set<absl::string_view> seen;
+  for (const v1::FileChunk& file : given.files()) {
+    RETURN_IF_ERROR(CheckRelativePath(file.path()));
+    if (!seen.insert(file.path()).second) return Invalid(Quoted(file.path()), " comes twice");
+    rest.erase(file.path());
+    if (file.kind() != v1::FILE_KIND_DELETED) RETURN_IF_ERROR(builder.Add(file));
+  }
+  ASSIGN_OR_RETURN(Tree base, std::move(builder).Finish());
+  base.merge(rest);
+  RETURN_IF_ERROR(limits.CheckEntries(std::ssize(base)));
+  uint64_t bytes = 0;
+  for (const auto& [path, file] : base) {
+    if (HasFolder(base, path)) return Invalid(Quoted(path), " is both a file and a folder");
+    bytes += file.content().size();
+  }
+  RETURN_IF_ERROR(limits.CheckUnpackedBytes(bytes));
+  return base;
+}
+
+std::optional<Tree> HeadOf(const Tree& base, const v1::RunRequest& request) {
+  if (request.has_patch()) {
+    const absl::StatusOr<AppliedPatch> applied = ApplyDiff(base, request.patch());
+    return applied.ok() ? std::optional(WithChange(base, applied->change)) : std::nullopt;
+  }
+  const absl::StatusOr<Change> change = ApplyEdits(base, request.edits());
+  return change.ok() ? std::optional(WithChange(base, *change)) : std::nullopt;
+}
+
+absl::Status CheckSize(const Change& change) {
+  size_t bytes = 0;
+  std::pair<size_t, absl::string_view> largest;
+  for (const auto& [path, file] : change) {
+    if (!file) continue;
+    bytes += file->content().size();
+    largest = std::max(largest, {file->content().size(), path});
+  }
+  if (bytes <= kMaxChangeBytes) return absl::OkStatus();
+  return absl::OutOfRangeError(
+      absl::StrCat("the files that the change adds or edits hold more than ", kMaxChangeBytes >> 20,
+                   " MiB. The largest is ", Quoted(largest.second),
+                   "; leave out what the tests do not need, as with .gitignore"));
+}
+
+}  // namespace fixrunner::orchestrator

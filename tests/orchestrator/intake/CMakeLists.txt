@@ -1,0 +1,1 @@
+fixrunner_test(intake_test . intake)
