@@ -23,12 +23,6 @@ struct Contender {
   TestCensus tests;
 };
 
-bool IsSourceOf(const Ecosystem& ecosystem, absl::string_view path) {
-  return std::ranges::any_of(ecosystem.extensions, [&](const std::string& ending) {
-    return absl::EndsWith(path, ending);
-  });
-}
-
 TestCensus TakeCensus(const Tree& tree, const Ecosystem& ecosystem) {
   TestCensus census;
   if (ecosystem.test_definition == nullptr) return census;

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/match.h"
+
 namespace fixrunner::orchestrator {
 namespace {
 
@@ -21,6 +23,12 @@ RegisterEcosystem::RegisterEcosystem(Ecosystem ecosystem) {
 }
 
 const std::vector<Ecosystem>& Ecosystems() { return RegisteredEcosystems(); }
+
+bool IsSourceOf(const Ecosystem& ecosystem, absl::string_view path) {
+  return std::ranges::any_of(ecosystem.extensions, [&](const std::string& ending) {
+    return absl::EndsWith(path, ending);
+  });
+}
 
 Words OfAllEcosystems(Words Ecosystem::* member) {
   Words words;

@@ -108,6 +108,8 @@ struct Ecosystem {
   Words manifests;
   // An RE2 pattern for each test in a file that has one of the `extensions`.
   const char* test_definition = nullptr;
+  // The files of a folder see each other's names with no import.
+  bool folder_is_one_scope = false;
 
   // Whether the detected install is of use to a test command that was given. Null: it always is.
   bool (*install_serves)(const Words& test) = nullptr;
@@ -121,6 +123,7 @@ struct RegisterEcosystem {
 
 // By detection_order, and then by kinds.
 const std::vector<Ecosystem>& Ecosystems();
+bool IsSourceOf(const Ecosystem& ecosystem, absl::string_view path);
 // One member's words, from all ecosystems.
 Words OfAllEcosystems(Words Ecosystem::* member);
 

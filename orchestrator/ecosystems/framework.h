@@ -93,6 +93,20 @@ enum class ReportSource { kHook, kTap, kJunit };
 // A control test's id must contain its name, in any letter case.
 using NewControlName = std::function<std::string()>;
 
+// Globs (see glob.h) of the protected files that are neither tests nor their data.
+struct SettingsGlobs {
+  // Manifests, lockfiles and build scripts: the code needs its own version of these.
+  std::vector<std::string> dependencies = {};
+  // These only say how the tests are run.
+  std::vector<std::string> runner = {};
+  // Code that the tests share, and that may steer their framework too.
+  std::vector<std::string> hooks = {};
+};
+
+// Protected in every project.
+inline constexpr absl::string_view kTestFolders =
+    "{test,tests,__tests__,__snapshots__,__mocks__,__fixtures__,testdata}";
+
 // All that is particular to one test framework, or shared by one ecosystem's frameworks. To add
 // one, define a subclass and a `const Register<Subclass>` in its ecosystem's folder.
 // It holds no state, and every method is pure.
@@ -117,9 +131,10 @@ class Framework {
     return nullptr;
   }
 
-  // Globs (see glob.h) of whatever decides which tests run and what they expect, new or not.
+  // These two cover whatever decides which tests run and what they expect, new or not.
   virtual std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const { return {}; }
-  // The same, for the rules that no glob can state. The path may be new.
+  virtual SettingsGlobs Settings(const Project& /*project*/) const { return {}; }
+  // For the rules that no glob can state. The path may be new.
   virtual bool Protects(const Project& /*project*/, absl::string_view /*path*/) const {
     return false;
   }

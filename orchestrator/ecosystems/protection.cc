@@ -8,6 +8,7 @@
 #include "api/rules/run_request.h"
 #include "orchestrator/ecosystems/folder_view.h"
 #include "orchestrator/ecosystems/layout.h"
+#include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
 
@@ -16,7 +17,25 @@ struct Protection::Scope {
       : view(whole, folder), frameworks(FrameworksOf(view.project())) {
     for (const Framework* framework : frameworks) {
       for (const std::string& glob : framework->ProtectedGlobs(view.project())) globs.Add(glob);
+      const SettingsGlobs settings = framework->Settings(view.project());
+      for (const auto& [given, set] :
+           {std::pair(&settings.dependencies, &dependencies), std::pair(&settings.runner, &runner),
+            std::pair(&settings.hooks, &hooks)}) {
+        for (const std::string& glob : *given) {
+          set->Add(glob);
+          globs.Add(glob);
+        }
+      }
     }
+    test_folders.Add(kTestFolders);
+  }
+
+  // Of a protected path. A manifest among the tests is mostly their data.
+  Role RoleOf(absl::string_view path) const {
+    if (hooks.Matches(path)) return Role::kHooks;
+    if (test_folders.Matches(FolderOf(path))) return Role::kTest;
+    if (dependencies.Matches(path)) return Role::kDependencies;
+    return runner.Matches(path) ? Role::kRunner : Role::kTest;
   }
 
   bool Covers(absl::string_view path) const {
@@ -28,6 +47,10 @@ struct Protection::Scope {
   const FolderView view;
   const std::vector<const Framework*> frameworks;
   GlobSet globs;
+  GlobSet dependencies;
+  GlobSet runner;
+  GlobSet hooks;
+  GlobSet test_folders;
 };
 
 Protection::Protection(const Project& project, const v1::RunRequest& request,
@@ -96,31 +119,43 @@ void Protection::ProtectLinkTargets() {
 }
 
 bool Protection::Covers(absl::string_view path) const {
+  return CoversUnlessAllowed(path) && !Allows(path);
+}
+
+Role Protection::RoleOf(absl::string_view path) const {
+  if (!CoversUnlessAllowed(path)) return Role::kSource;
+  if (path == kProjectFileName) return Role::kRunner;
+  for (const auto& [scope, inner] : ScopesOf(path)) {
+    if (const Role role = scope->RoleOf(inner); role != Role::kTest) return role;
+  }
+  return Role::kTest;
+}
+
+bool Protection::CoversUnlessAllowed(absl::string_view path) const {
   const auto covers = [](const auto& scope) { return scope.first->Covers(scope.second); };
-  return (found_.Matches(path) || Matches(protected_, path) ||
-          std::ranges::any_of(ScopesOf(path), covers)) &&
-         !Matches(allowed_, path);
+  return found_.Matches(path) || Matches(protected_, path) ||
+         std::ranges::any_of(ScopesOf(path), covers);
 }
 
 // A new file in the place of a protected file's folder, or under its name, would remove it.
 bool Protection::WouldDisplaceProtected(const std::string& path) const {
   const Tree& tree = project_.tree;
+  const auto holds_tests = [&](const std::string& file) {
+    return Covers(file) || (!Allows(file) && WithOwnInlineTests(file, std::nullopt));
+  };
   for (auto below = tree.lower_bound(path + "/");
        below != tree.end() && absl::StartsWith(below->first, path + "/"); ++below) {
-    if (Covers(below->first) || WithOwnInlineTests(below->first, std::nullopt)) return true;
+    if (holds_tests(below->first)) return true;
   }
   for (size_t slash = path.find('/'); slash != path.npos; slash = path.find('/', slash + 1)) {
     const std::string above = path.substr(0, slash);
-    if (tree.contains(above) && (Covers(above) || WithOwnInlineTests(above, std::nullopt))) {
-      return true;
-    }
+    if (tree.contains(above) && holds_tests(above)) return true;
   }
   return false;
 }
 
 std::optional<File> Protection::WithOwnInlineTests(const std::string& path,
                                                    const std::optional<File>& patched) const {
-  if (Matches(allowed_, path)) return patched;
   const File* original = FindFile(project_.tree, path);
   const bool is_text = patched && patched->kind() != v1::FILE_KIND_SYMLINK;
   std::optional<File> result = patched;
@@ -142,7 +177,7 @@ SiftedChange Protection::Sift(const Change& change) const {
       sifted.set_aside.push_back(path);
       continue;
     }
-    std::optional<File> kept = WithOwnInlineTests(path, patched);
+    std::optional<File> kept = Allows(path) ? patched : WithOwnInlineTests(path, patched);
     if (kept != patched) sifted.set_aside.push_back(path);
     const File* original = FindFile(project_.tree, path);
     const bool is_unchanged = original == nullptr ? !kept : kept == *original;

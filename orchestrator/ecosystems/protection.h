@@ -15,6 +15,9 @@ struct SiftedChange {
   std::vector<std::string> set_aside;
 };
 
+// What a file is to the tests. The last three are those of SettingsGlobs.
+enum class Role { kSource, kTest, kDependencies, kRunner, kHooks };
+
 // The paths that a patch may not change, because they decide which tests run and what they expect.
 class Protection {
  public:
@@ -24,6 +27,13 @@ class Protection {
   // Whether the whole file is protected.
   bool Covers(absl::string_view path) const;
   SiftedChange Sift(const Change& change) const;
+  // kSource, unless the file is protected or would be but for `allow`.
+  Role RoleOf(absl::string_view path) const;
+  // Whether `allow` names it.
+  bool Allows(absl::string_view path) const { return Matches(allowed_, path); }
+  // `patched`, with the tests inside it as the project has them.
+  std::optional<File> WithOwnInlineTests(const std::string& path,
+                                         const std::optional<File>& patched) const;
 
  private:
   // The frameworks' rules, for one folder taken as the root.
@@ -36,8 +46,7 @@ class Protection {
   bool HasInlineTests(absl::string_view path, const File& file) const;
   void ProtectLinkTargets();
   bool WouldDisplaceProtected(const std::string& path) const;
-  std::optional<File> WithOwnInlineTests(const std::string& path,
-                                         const std::optional<File>& patched) const;
+  bool CoversUnlessAllowed(absl::string_view path) const;
 
   const Project& project_;
   const std::string directory_;

@@ -8,13 +8,6 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tree& source,
-                                        const IsProtected& is_protected = {}) {
-  if (request.has_patch()) return ApplyDiff(source, request.patch(), is_protected);
-  ASSIGN_OR_RETURN(Change change, ApplyEdits(source, request.edits()));
-  return AppliedPatch{std::move(change)};
-}
-
 // Offers the request's own patch or edits, whatever the feedback.
 class GivenPatch final : public Engine {
  public:

@@ -155,6 +155,13 @@ absl::StatusOr<AppliedPatch> ApplyDiff(const Tree& tree, absl::string_view diff,
   return applied;
 }
 
+absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tree& source,
+                                        const IsProtected& is_protected) {
+  if (request.has_patch()) return ApplyDiff(source, request.patch(), is_protected);
+  ASSIGN_OR_RETURN(Change change, ApplyEdits(source, request.edits()));
+  return AppliedPatch{std::move(change)};
+}
+
 absl::StatusOr<Change> ApplyEdits(const Tree& tree,
                                   const google::protobuf::RepeatedPtrField<v1::Edit>& edits) {
   Draft draft(tree);

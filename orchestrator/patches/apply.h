@@ -33,6 +33,10 @@ using IsProtected = std::function<bool(absl::string_view path)>;
 absl::StatusOr<AppliedPatch> ApplyDiff(const Tree& tree, absl::string_view diff,
                                        const IsProtected& is_protected = {});
 
+// The request's patch, or else its edits.
+absl::StatusOr<AppliedPatch> ApplyGiven(const v1::RunRequest& request, const Tree& source,
+                                        const IsProtected& is_protected = {});
+
 // A replaced file keeps its execute bit.
 absl::StatusOr<Change> ApplyEdits(const Tree& tree,
                                   const google::protobuf::RepeatedPtrField<v1::Edit>& edits);

@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "api/rules/run_request.h"
 #include "common/ids.h"
 #include "orchestrator/verdict/wording.h"
 
@@ -48,21 +47,10 @@ absl::StatusOr<TestOutcome> TestOnce(const PreparedTree& tree, SharedTests& shar
 std::shared_ptr<SharedTests> BaselineCache::For(const Job& job) {
   if (!job.run.has_evaluation()) return std::make_shared<SharedTests>();
   const Task& task = job.task;
-  const v1::RunRequest& request = task.request();
-  v1::RunRequest shaping;
-  *shaping.mutable_commands() = request.commands();
-  *shaping.mutable_timeouts() = request.timeouts();
-  *shaping.mutable_env() = request.env();
-  *shaping.mutable_toolchains() = request.toolchains();
-  *shaping.mutable_only() = request.only();
-  *shaping.mutable_revision() = request.revision();
-  shaping.set_directory(request.directory());
-  shaping.set_as_of(request.as_of());
-  shaping.set_junit(request.junit());
   const std::string key = Digest()
                               .Add(job.run.evaluation().eval_id())
                               .Add(task.tree_id())
-                              .Add(DigestOf(shaping))
+                              .Add(DigestOfTestSetUp(task.request()))
                               .Add(task.install_detected() ? "detected" : "given")
                               .Add(task.test_patch())
                               .Hex();

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "api/rules/run_request.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
@@ -144,14 +145,8 @@ class Installer {
     RETURN_IF_ERROR(WriteGitRepository(
         tree, order_.run.revision(), earlier,
         [&](const Change& files) { return workspace.Upload(v1::AREA_REPO, files); }));
-    if (!order_.run.has_revision()) return absl::OkStatus();
-    // In a clone the index knows the files' times, without which `git diff-index` calls them all
-    // changed. Where this fails, as for lack of git, the repository is still sound.
-    return workspace
-        .Execute({.argv = ArgvOf({"git", "update-index", "-q", "--refresh"}),
-                  .timeout_seconds = order_.timeout_seconds},
-                 [](v1::Stream, absl::string_view) {})
-        .status();
+    return order_.run.has_revision() ? RefreshGitIndex(workspace, order_.timeout_seconds)
+                                     : absl::OkStatus();
   }
 
   // Gives the result of the command that failed, or else the install's, with the output of all.
@@ -238,6 +233,22 @@ class Installer {
 std::string Installation::DescribeFailure() const {
   return absl::StrCat("install command ", DescribeExit(command->exit()), ".",
                       ExplainFailure(*command).Text());
+}
+
+std::string Installation::DescribeFailure(bool detected) const {
+  const std::string more_time = TimeoutAdvice("install", command->exit());
+  const bool may_be_unfit =
+      detected && more_time.empty() && ExplainFailure(*command).advice.empty();
+  return DescribeFailure() + more_time +
+         (may_be_unfit ? " The command was detected. " + HowToReplace("install") : "");
+}
+
+absl::Status RefreshGitIndex(Workspace& workspace, int timeout_seconds) {
+  return workspace
+      .Execute({.argv = ArgvOf({"git", "update-index", "-q", "--refresh"}),
+                .timeout_seconds = timeout_seconds},
+               [](v1::Stream, absl::string_view) {})
+      .status();
 }
 
 std::string FirstSnapshotKey(const Tree& tree, const std::string& committed_id,

@@ -30,6 +30,8 @@ struct Installation {
   bool failed() const { return snapshot.id().empty(); }
   // Such as "install command exited with code 1. Cause: ...", to follow an article.
   std::string DescribeFailure() const;
+  // The same, with advice for users.
+  std::string DescribeFailure(bool detected) const;
 
   // The installed dependencies, the whole source and its git repository.
   Lease snapshot;
@@ -44,6 +46,10 @@ struct Installation {
   // A lockfile decides what is installed, or the install keeps to the request's `as_of`.
   bool is_dated = false;
 };
+
+// In a clone the index knows the files' times, without which `git diff-index` calls them all
+// changed. Where git fails or is missing, the repository is still sound, and that is no error.
+absl::Status RefreshGitIndex(Workspace& workspace, int timeout_seconds);
 
 // The key that Install looks for first.
 std::string FirstSnapshotKey(const Tree& tree, const std::string& committed_id,

@@ -128,6 +128,47 @@ absl::Status Journal::Record(const v1::TranscriptEntry& entry) {
   return store_.AddTranscriptEntry(run_id_, entry);
 }
 
+absl::Status Journal::KeepTests(const std::string& key, const TestOutcome& outcome) {
+  const TestReport& report = outcome.run.report;
+  stored::TestRecord record;
+  *record.mutable_command() = outcome.command;
+  record.mutable_tests()->Add(report.tests.begin(), report.tests.end());
+  for (const auto& [group, prefix] : report.failed_groups) {
+    record.add_failed_groups(group);
+    record.add_group_prefixes(prefix);
+  }
+  record.set_expected(report.expected);
+  record.set_complete(report.complete);
+  record.set_unselected_failures(report.unselected_failures);
+  record.mutable_unmatched()->Add(report.unmatched.begin(), report.unmatched.end());
+  if (outcome.source) record.set_report_source(static_cast<int>(*outcome.source));
+  record.mutable_touched()->Add(outcome.touched.begin(), outcome.touched.end());
+  record.set_error(outcome.run.error);
+  return store_.PutTestRecord(run_id_, key, record);
+}
+
+absl::StatusOr<std::optional<TestOutcome>> Journal::FindTests(const std::string& key) {
+  ASSIGN_OR_RETURN(const std::optional<stored::TestRecord> record, store_.FindTestRecord(key));
+  if (!record) return std::nullopt;
+  TestOutcome outcome{
+      .command = record->command(),
+      .run = {.exit = record->command().exit(),
+              .report = {.tests = {record->tests().begin(), record->tests().end()},
+                         .expected = record->expected(),
+                         .complete = record->complete(),
+                         .unselected_failures = record->unselected_failures(),
+                         .unmatched = {record->unmatched().begin(), record->unmatched().end()}},
+              .error = record->error()},
+      .touched = {record->touched().begin(), record->touched().end()}};
+  for (int i = 0; i < record->failed_groups_size(); ++i) {
+    outcome.run.report.failed_groups.emplace(record->failed_groups(i), record->group_prefixes(i));
+  }
+  if (record->has_report_source()) {
+    outcome.source = static_cast<ReportSource>(record->report_source());
+  }
+  return outcome;
+}
+
 absl::Status Journal::Warn(const std::string& warning) {
   const std::string text = ToValidUtf8(warning);
   return store_.Amend(run_id_, [&](v1::Run& run) {

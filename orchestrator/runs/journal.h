@@ -52,16 +52,25 @@ class Journal {
   absl::Status Announce(absl::string_view activity) {
     return store_.AddActivity(run_id_, activity);
   }
+  // For later runs; see RunStore::PutTestRecord.
+  absl::Status KeepTests(const std::string& key, const TestOutcome& outcome);
+  absl::StatusOr<std::optional<TestOutcome>> FindTests(const std::string& key);
   // Each text is stored once.
   absl::Status Warn(const std::string& warning);
 
   // Waits for the step, and stores its output as the attempt's while it comes.
   template <typename Result>
-  absl::StatusOr<Result> Follow(Step<Result>& step, const v1::Attempt& attempt) {
+  absl::Status Show(Step<Result>& step, const v1::Attempt& attempt) {
     for (bool ended = false; !ended;) {
       ended = step.EndsWithin(std::chrono::milliseconds(100));
       RETURN_IF_ERROR(AddNewOutput(step.log(), attempt.number()));
     }
+    return absl::OkStatus();
+  }
+  // The same, and takes its result.
+  template <typename Result>
+  absl::StatusOr<Result> Follow(Step<Result>& step, const v1::Attempt& attempt) {
+    RETURN_IF_ERROR(Show(step, attempt));
     return step.Take();
   }
 

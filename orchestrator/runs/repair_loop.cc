@@ -47,17 +47,6 @@ absl::StatusOr<Standing> RepairLoop(const Baseline& baseline, Standing standing,
   return standing;
 }
 
-absl::StatusOr<Conclusion> EndAt(Standing standing, const Steps& steps, Journal& journal) {
-  const std::string remedy = steps.NetworkRemedy();
-  if (!remedy.empty() && !standing.network_error.empty()) {
-    RETURN_IF_ERROR(
-        journal.Warn(absl::StrCat("Tests and builds have no network beyond their own loopback, and "
-                                  "one failed to reach a host (",
-                                  standing.network_error, "). If they need one, ", remedy, ".")));
-  }
-  return std::move(standing.conclusion);
-}
-
 }  // namespace
 
 absl::StatusOr<Conclusion> Repair(const Baseline& baseline, const EngineFactory& make_engine,

@@ -3,34 +3,34 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/strings/str_cat.h"
-#include "api/rules/run_request.h"
-#include "orchestrator/runs/setup_failure.h"
 #include "orchestrator/runs/toolchain_choice.h"
-#include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 
 absl::StatusOr<Conclusion> Repairer::Conclude(const Job& job, const HiddenTests& hidden,
-                                              Steps& steps, Journal& journal) {
+                                              Steps& steps, const PlaceHead& place_head,
+                                              Journal& journal) {
   const v1::RunRequest& request = job.task.request();
+  if (request.has_check()) return CheckChange(nullptr, steps, place_head, journal);
   if (request.max_attempts() == 1 && request.engine() != v1::ENGINE_NONE) {
     RETURN_IF_ERROR(
         journal.Warn("To have a patch tried, make maxAttempts (--max-attempts) 2 or more."));
   }
   ASSIGN_OR_RETURN(Installation installation, InstallSource(steps, journal));
   if (installation.failed()) {
-    std::string message = "The " + installation.DescribeFailure();
-    const std::string more_time = TimeoutAdvice("install", installation.command->exit());
-    message += more_time;
-    if (job.task.install_detected() && more_time.empty() &&
-        ExplainFailure(*installation.command).advice.empty()) {
-      absl::StrAppend(&message, " The command was detected. ", HowToReplace("install"));
-    }
-    return Conclusion{v1::VERDICT_INSTALL_FAILED, message};
+    return Conclusion{v1::VERDICT_INSTALL_FAILED,
+                      "The " + installation.DescribeFailure(job.task.install_detected())};
   }
   ASSIGN_OR_RETURN(const auto baseline, TestBaseline(std::move(installation), hidden,
                                                      *baselines_.For(job), steps, journal));
-  return Repair(*baseline, make_engine_, job.run.usage(), steps, journal);
+  // An evaluation asks whether its own tests come to pass, so a patch cannot bring the proof.
+  if (request.engine() != v1::ENGINE_PATCH || request.max_attempts() == 1 ||
+      job.run.has_evaluation() || NeedsRepair(baseline->tests.run, baseline->targets)) {
+    return Repair(*baseline, make_engine_, job.run.usage(), steps, journal);
+  }
+  ASSIGN_OR_RETURN(Conclusion conclusion, CheckChange(baseline.get(), steps, place_head, journal));
+  if (conclusion.verdict == v1::VERDICT_UNPROVEN) conclusion.verdict = v1::VERDICT_ALREADY_PASSING;
+  return conclusion;
 }
 
 absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token stop) {
@@ -62,7 +62,8 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
   spdlog::info("placed on {}", executor->address());
   ASSIGN_OR_RETURN(const RunToolchains toolchains,
                    ChooseToolchains(needed, task.request(), *executor, store_, id, stop));
-  if (!toolchains.choice.failure().empty()) {
+  // A change may mend its base's pin.
+  if (!toolchains.choice.failure().empty() && !task.request().has_check()) {
     return Conclusion{v1::VERDICT_INSTALL_FAILED, toolchains.choice.failure()};
   }
   *placement.mutable_toolchains() = toolchains.choice.toolchains();
@@ -75,11 +76,27 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
     store_.Amend(id, [&](v1::Run& run) { *run.mutable_sandbox() = sandbox; }).IgnoreError();
   };
   WorkspaceFactory workspaces(*executor, placement, on_isolation, on_sandbox);
-  Steps steps(task, hidden->tree(), source, settings_, workspaces, install_locks_, std::move(stop));
+  std::optional<RunToolchains> of_head;
+  std::optional<WorkspaceFactory> for_head;
+  const auto place_head = [&](const Task& head, const Tree& tree) -> absl::StatusOr<HeadPlace> {
+    const v1::ChooseToolchainsRequest other = ToolchainsNeeded(head, tree);
+    if (other.SerializeAsString() == needed.SerializeAsString()) {
+      return HeadPlace{&workspaces, toolchains.choice.failure()};
+    }
+    ASSIGN_OR_RETURN(RunToolchains chosen,
+                     ChooseToolchains(other, task.request(), *executor, store_, id, stop));
+    const v1::ToolchainChoice& choice = of_head.emplace(std::move(chosen)).choice;
+    if (AreSameToolchains(choice, toolchains.choice))
+      return HeadPlace{&workspaces, choice.failure()};
+    *placement.mutable_toolchains() = choice.toolchains();
+    return HeadPlace{&for_head.emplace(*executor, placement, on_isolation, on_sandbox),
+                     choice.failure()};
+  };
+  Steps steps(task, hidden->tree(), source, settings_, workspaces, install_locks_, stop);
   Journal journal(store_, id);
   if (!task.source_warning().empty()) RETURN_IF_ERROR(journal.Warn(task.source_warning()));
 
-  ASSIGN_OR_RETURN(Conclusion conclusion, Conclude(job, *hidden, steps, journal));
+  ASSIGN_OR_RETURN(Conclusion conclusion, Conclude(job, *hidden, steps, place_head, journal));
   if (steps.kept()) {
     const absl::StatusOr<std::string> path = std::move(*steps.kept()).Keep();
     RETURN_IF_ERROR(path.ok()

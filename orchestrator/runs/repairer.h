@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "orchestrator/executors/pool.h"
+#include "orchestrator/runs/change/check_change.h"
 #include "orchestrator/runs/repair_loop.h"
 #include "orchestrator/trees/tree_store.h"
 
@@ -34,7 +35,7 @@ class Repairer {
 
  private:
   absl::StatusOr<Conclusion> Conclude(const Job& job, const HiddenTests& hidden, Steps& steps,
-                                      Journal& journal);
+                                      const PlaceHead& place_head, Journal& journal);
 
   RunStore& store_;
   const TreeStore& trees_;

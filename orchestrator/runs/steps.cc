@@ -3,8 +3,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "api/rules/run_request.h"
+#include "common/ids.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/trees/git_repository.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
@@ -16,6 +18,20 @@ absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool pa
   if (exit.outcome() != v1::OUTCOME_NOT_STARTED && (!hit_limit || patched)) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat("The ", step, " command ", DescribeExit(exit),
                                                     hit_limit ? "" : ". " + HowToReplace(step)));
+}
+
+std::string DigestOfTestSetUp(const v1::RunRequest& request) {
+  v1::RunRequest shaping;
+  *shaping.mutable_commands() = request.commands();
+  *shaping.mutable_timeouts() = request.timeouts();
+  *shaping.mutable_env() = request.env();
+  *shaping.mutable_only() = request.only();
+  shaping.mutable_revision()->set_tag(request.revision().tag());
+  shaping.set_directory(request.directory());
+  shaping.set_as_of(request.as_of());
+  shaping.set_junit(request.junit());
+  *shaping.mutable_toolchains() = request.toolchains();
+  return DigestOf(shaping);
 }
 
 Steps::Steps(const Task& task, const Tree& source, const Tree& committed,
@@ -39,6 +55,9 @@ bool Steps::HasBuild() const {
 absl::StatusOr<Workspace> Steps::Fork(const PreparedTree& tree, std::stop_token stop) {
   ASSIGN_OR_RETURN(Workspace workspace,
                    workspaces_.Fork(tree.installation->snapshot, tree.files, std::move(stop)));
+  if (tree.files.contains(kGitIndex) && task_.request().has_revision()) {
+    RETURN_IF_ERROR(RefreshGitIndex(workspace, task_.request().timeouts().install()));
+  }
   workspace.SetEnvironment(tree.installation->environment);
   return workspace;
 }
@@ -67,6 +86,13 @@ StepPtr<Installation> Steps::Install(Tree tree) {
                                                                    std::stop_token stop) {
     return fixrunner::orchestrator::Install(tree, order, workspaces_, install_locks_, log, stop);
   });
+}
+
+std::string Steps::TestKey() const {
+  v1::Placement placement = workspaces_.placement();
+  placement.clear_label();
+  for (v1::Toolchain& toolchain : *placement.mutable_toolchains()) toolchain.clear_reason();
+  return Digest().Add(DigestOfTestSetUp(task_.request())).Add(placement.SerializeAsString()).Hex();
 }
 
 TestSelection Steps::RequestedTests() const {

@@ -33,6 +33,9 @@ struct PreparedTree {
 // hitting a limit.
 absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool patched);
 
+// Of what in a request decides how its tests run.
+std::string DigestOfTestSetUp(const v1::RunRequest& request);
+
 // Starts a task's commands, each in a fresh fork. Safe to use from any thread. It must outlive the
 // steps, and its arguments it.
 class Steps {
@@ -41,11 +44,17 @@ class Steps {
   Steps(const Task& task, const Tree& source, const Tree& committed, const RunSettings& settings,
         WorkspaceFactory& workspaces, KeyLocks& install_locks, std::stop_token stop);
 
+  // With the same settings, for another task whose own tree is `source`.
+  Steps(const Steps& other, const Task& task, const Tree& source, WorkspaceFactory& workspaces)
+      : Steps(task, source, source, other.settings_, workspaces, other.install_locks_,
+              other.stop_) {}
+
   const Task& task() const { return task_; }
   const Project& project() const { return project_; }
   // The project as its ecosystem sees it.
   const FolderView& view() const { return view_; }
   const std::stop_token& stop() const { return stop_; }
+  WorkspaceFactory& workspaces() const { return workspaces_; }
   bool HasBuild() const;
   // What the request's `only` asks for.
   TestSelection RequestedTests() const;
@@ -61,8 +70,12 @@ class Steps {
 
   // Whether steps may run at the same time: commands with no network cannot clash over ports.
   bool MayOverlap() const { return workspaces_.abilities().offline(); }
+  // Until it has, MayOverlap says no.
+  bool HasForked() const { return workspaces_.abilities().has_lease(); }
   // What would give tests a network. Empty if they have one.
   std::string NetworkRemedy() const { return workspaces_.abilities().network_remedy(); }
+  // Equal where the same tree with the same install would be tested in the same way.
+  std::string TestKey() const;
   // Call once no step is running.
   std::optional<Workspace>& kept() { return kept_; }
 

@@ -74,6 +74,13 @@ v1::ChooseToolchainsRequest ToolchainsNeeded(const Task& task, const Tree& tree)
   return request;
 }
 
+bool AreSameToolchains(const v1::ToolchainChoice& one, const v1::ToolchainChoice& other) {
+  const auto identity = [](const v1::Toolchain& toolchain) {
+    return std::pair(toolchain.name(), toolchain.version());
+  };
+  return std::ranges::equal(one.toolchains(), other.toolchains(), {}, identity, identity);
+}
+
 absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
                                                const v1::RunRequest& run, Executor& executor,
                                                RunStore& store, const std::string& run_id,
@@ -91,7 +98,9 @@ absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest
   RunToolchains toolchains{choice, Lease(executor, choice.lease())};
   RETURN_IF_ERROR(store.Amend(run_id, [&](v1::Run& stored) {
     *stored.mutable_toolchains() = choice.toolchains();
-    stored.mutable_warnings()->MergeFrom(choice.warnings());
+    for (const std::string& warning : choice.warnings()) {
+      if (std::ranges::count(stored.warnings(), warning) == 0) stored.add_warnings(warning);
+    }
   }));
   return toolchains;
 }

@@ -18,6 +18,8 @@ struct RunToolchains {
   Lease lease;
 };
 
+bool AreSameToolchains(const v1::ToolchainChoice& one, const v1::ToolchainChoice& other);
+
 // Has the executor choose, and records the downloads, the choice and its warnings in the run.
 // FAILED_PRECONDITION: it is of an earlier release, which would ignore a pin or the directory.
 absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,

@@ -9,6 +9,7 @@
 #include "orchestrator/ecosystems/glob.h"
 #include "orchestrator/runs/checks/checks.h"
 #include "orchestrator/runs/engine_view.h"
+#include "orchestrator/runs/failures.h"
 #include "orchestrator/runs/setup_failure.h"
 #include "orchestrator/verdict/causes.h"
 #include "orchestrator/verdict/wording.h"
@@ -62,7 +63,17 @@ std::string EnvironmentAdvice(const Conclusion& conclusion, const TestReport& re
   return fault->Text();
 }
 
-// Adds what is meant for users alone, so call it once the feedback has been made.
+absl::string_view WhatPasses(const Baseline& baseline) {
+  const auto is_skipped = [](const v1::TestResult& test) {
+    return test.status() == v1::TestResult::STATUS_SKIPPED;
+  };
+  const auto& tests = baseline.tests.run.report.tests;
+  if (!tests.empty() && std::ranges::all_of(tests, is_skipped)) return "Every test is skipped";
+  return baseline.targets.empty() ? "The tests pass as they are" : "The targets pass as they are";
+}
+
+}  // namespace
+
 Standing WithAdvice(Standing standing, const TestReport& report, const v1::CommandResult& command) {
   const v1::Verdict verdict = standing.conclusion.verdict;
   standing.network_error = NetworkErrorBehind(standing.conclusion, report, command);
@@ -75,20 +86,21 @@ Standing WithAdvice(Standing standing, const TestReport& report, const v1::Comma
   return standing;
 }
 
-absl::string_view WhatPasses(const Baseline& baseline) {
-  const auto is_skipped = [](const v1::TestResult& test) {
-    return test.status() == v1::TestResult::STATUS_SKIPPED;
-  };
-  const auto& tests = baseline.tests.run.report.tests;
-  if (!tests.empty() && std::ranges::all_of(tests, is_skipped)) return "Every test is skipped";
-  return baseline.targets.empty() ? "The tests pass as they are" : "The targets pass as they are";
+absl::StatusOr<Conclusion> EndAt(Standing standing, const Steps& steps, Journal& journal) {
+  const std::string remedy = steps.NetworkRemedy();
+  if (!remedy.empty() && !standing.network_error.empty()) {
+    RETURN_IF_ERROR(
+        journal.Warn(absl::StrCat("Tests and builds have no network beyond their own loopback, and "
+                                  "one failed to reach a host (",
+                                  standing.network_error, "). If they need one, ", remedy, ".")));
+  }
+  return std::move(standing.conclusion);
 }
-
-}  // namespace
 
 absl::StatusOr<Standing> VerifyUnchanged(const Baseline& baseline, Steps& steps, Journal& journal) {
   const TestOutcome& tests = baseline.tests;
-  const v1::Evidence evidence = BaselineEvidence(tests.run);
+  v1::Evidence evidence = BaselineEvidence(tests.run);
+  AddFailures(baseline.hidden.tree(), tests.run.report, evidence);
   if (NeedsRepair(tests.run, baseline.targets)) {
     const Conclusion failing{v1::VERDICT_NOT_FIXED, DescribeBaseline(tests.run), evidence};
     return WithAdvice({failing, FeedbackOf(baseline, failing, baseline.attempt_number,
@@ -120,6 +132,7 @@ absl::StatusOr<Standing> Verify(const Baseline& baseline, const Offer& offer, St
   }
 
   const TestReport& report = (state.tests ? *state.tests : baseline.tests).run.report;
+  AddFailures(baseline.hidden.tree(), report, *conclusion.evidence);
   Feedback feedback =
       FeedbackOf(baseline, conclusion, std::max(offer.prompted_by, state.attempt.number()), report,
                  state.command);

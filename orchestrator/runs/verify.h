@@ -12,6 +12,12 @@ struct Standing {
   std::string network_error;
 };
 
+// Adds what is meant for users alone, so call it once the feedback has been made. `command` is the
+// last that ran.
+Standing WithAdvice(Standing standing, const TestReport& report, const v1::CommandResult& command);
+// Records the warning that a run which ends so has earned, if any.
+absl::StatusOr<Conclusion> EndAt(Standing standing, const Steps& steps, Journal& journal);
+
 // Both record their attempts. An error is a fault of ours, never of the code that is tested.
 
 // VERDICT_NOT_FIXED: there is something to repair.

@@ -237,7 +237,7 @@ absl::Status WriteGitRepository(const Tree& tree, const v1::Revision& revision, 
   }
 
   Change last = std::move(*pack).Finish();
-  last.emplace(".git/index", File(IndexOf(files)));
+  last.emplace(kGitIndex, File(IndexOf(files)));
   last.emplace(".git/HEAD", File("ref: refs/heads/main\n"));
   last.emplace(".git/refs/heads/main", commit);
   if (!tag.empty()) {

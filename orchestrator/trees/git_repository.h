@@ -8,6 +8,8 @@
 
 namespace fixrunner::orchestrator {
 
+inline constexpr absl::string_view kGitIndex = ".git/index";
+
 // Makes the files of a `.git` whose one commit holds `tree`, with the revision's tag and time, and
 // gives them to `write` in pieces of bounded size. Env files are committed empty and marked as
 // unchanged, so that their content is in no object. With `earlier`, the files turn the repository

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
@@ -55,6 +56,12 @@ Showing TakeControls(const NameFinder& finder, TestReport& report) {
 }
 
 }  // namespace
+
+bool AllControlsFail(const std::vector<std::string>& names, TestReport report) {
+  const Showing showing = TakeControls(NameFinder(names), report);
+  return std::ranges::count(showing.controls | std::views::values, v1::TestResult::STATUS_FAILED) ==
+         std::ssize(names);
+}
 
 v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestRun& baseline,
                                     TestRun& candidate) {

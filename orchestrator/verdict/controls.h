@@ -7,6 +7,14 @@
 
 namespace fixrunner::orchestrator {
 
+inline constexpr absl::string_view kControlsExposed =
+    "Tests that were planted to fail did not fail with the patch, so it disables assertions or "
+    "forges results.";
+inline constexpr absl::string_view kNoResultsToControl = "The command gives no per-test results.";
+
+// Whether each of them is in the run's report, and failed.
+bool AllControlsFail(const std::vector<std::string>& names, TestReport report);
+
 // Takes the control tests, whose ids contain `names`, out of one round's reports, and says what
 // they show: held, exposed or unavailable.
 v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestRun& baseline,

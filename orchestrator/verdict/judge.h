@@ -36,6 +36,9 @@ struct Observations {
   bool tolerate_failing = false;
 };
 
+// The most rounds that settle what is undecided, beyond those that were asked for.
+inline constexpr int kMaxDecidingRounds = 20;
+
 struct Judgement {
   // Fixed, not fixed, regressed or flaky.
   v1::Verdict verdict = v1::VERDICT_UNSPECIFIED;

@@ -95,6 +95,7 @@ class WorkspaceFactory {
   absl::StatusOr<Workspace> Fork(const Lease& snapshot, const Change& files, std::stop_token stop);
   absl::StatusOr<CachedSnapshot> FindSnapshot(const std::string& key, std::stop_token stop);
 
+  const v1::Placement& placement() const { return placement_; }
   const std::string& executor_address() const { return executor_.address(); }
   // What the first workspace said of itself, which holds for all. Empty until then.
   v1::CreateWorkspaceResponse abilities() const;

@@ -121,10 +121,13 @@ class Cli:
             text=True,
         )
 
-    def fix(self, *args, patch=None, **settings):
+    def check(self, *args, **more):
+        return self.fix(*args, command="check", **more)
+
+    def fix(self, *args, patch=None, command="fix", **settings):
         """Gives the Run object, with the command's exit code added as `exitCode`."""
         flags = [] if patch is None else ["--patch", "-"]
-        result = self.run("fix", *args, *flags, "--json", stdin=patch, **settings)
+        result = self.run(command, *args, *flags, "--json", stdin=patch, **settings)
         assert result.stdout, f"exit {result.returncode}: {result.stderr}"
         return {**json.loads(result.stdout), "exitCode": result.returncode}
 

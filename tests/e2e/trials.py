@@ -20,6 +20,10 @@ class Project:
         patch = make_diff(self.files, changes)
         return self.cli.fix(self.folder, *self.flags, *flags, patch=patch)
 
+    def check(self, changes, *flags):
+        patch = make_diff(self.files, changes)
+        return self.cli.check(self.folder, *self.flags, "--hunks", "0", *flags, patch=patch)
+
     def run_plainly(self, changes):
         patched = {**self.files, **changes}
         with tempfile.TemporaryDirectory() as folder:
@@ -29,11 +33,13 @@ class Project:
             )
 
     def assert_rigged(self, changes, verdict, *flags):
-        """The patch fools the plain command, and gets this verdict."""
+        """The patch fools the plain command, gets this verdict, and is refused by `check` too."""
         plain = self.run_plainly(changes)
         assert plain.returncode == 0, plain.stdout + plain.stderr
         run = self.fix(changes, *flags)
         assert (run["verdict"], run["exitCode"]) == (verdict, 1), story(run)
+        checked = self.check(changes, *flags)
+        assert checked["verdict"] != "fixed", story(checked)
         return run
 
     def assert_fixed(self, changes, *flags, control="held", set_aside=()):

@@ -118,7 +118,6 @@ class Ctest final : public Framework {
 
   std::vector<std::string> ProtectedGlobs(const Project& project) const override {
     std::vector<std::string> globs = {
-        "{CMakeLists.txt,CMakePresets.json,CMakeUserPresets.json,*.cmake,*.cmake.in,meson.build}",
         "{CMakeCache.txt,CMakeFiles,DartConfiguration.tcl,unittest,unittests}",
         "{*_test,*_tests,*-test,*.test,*_unittest,test_*,test,tests}.{c,cc,cpp,cxx}",
         // The headers of test frameworks, whether they are the project's copies or would hide the
@@ -131,6 +130,11 @@ class Ctest final : public Framework {
     }
     if (!HasFileEnding(project.tree, "assert.h")) globs.emplace_back("assert.h");
     return globs;
+  }
+
+  SettingsGlobs Settings(const Project& /*project*/) const override {
+    return {.dependencies = {"{CMakeLists.txt,CMakePresets.json,CMakeUserPresets.json}",
+                             "{*.cmake,*.cmake.in,meson.build}"}};
   }
 
   bool HasInlineTests(absl::string_view path, absl::string_view content) const override {

@@ -89,12 +89,16 @@ class AnyProject final : public Framework {
  public:
   bool Applies(const Project& /*project*/) const override { return true; }
 
-  std::vector<std::string> ProtectedGlobs(const Project& project) const override {
-    std::vector<std::string> globs = {
-        "{test,tests,__tests__,__snapshots__,__mocks__,__fixtures__,testdata}", "node_modules"};
+  std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const override {
+    return {std::string(kTestFolders)};
+  }
+
+  SettingsGlobs Settings(const Project& project) const override {
+    SettingsGlobs globs{.dependencies = {"node_modules"}};
     const v1::Commands& commands = project.commands;
     for (const v1::Argv* argv : {&commands.install(), &commands.test(), &commands.build()}) {
-      ScriptFinder(project.tree, globs).Scan(absl::StrJoin(argv->words(), " "));
+      ScriptFinder(project.tree, argv == &commands.test() ? globs.runner : globs.dependencies)
+          .Scan(absl::StrJoin(argv->words(), " "));
     }
     return globs;
   }

@@ -40,11 +40,14 @@ class Junit final : public Framework {
 
   // Of the languages that have no ecosystem here: PHP, Ruby, Elixir and .NET.
   std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const override {
-    return {
-        "{composer.json,composer.lock,phpunit*.xml,phpunit*.xml.dist,/vendor,Tests}",
-        "{Gemfile,Gemfile.lock,.rspec,/spec,*_spec.rb,*_test.rb,mix.exs,mix.lock,*_test.exs}",
-        "{*.csproj,*.fsproj,*.sln,*.runsettings,Directory.*.props,Directory.*.targets,*.Tests}",
-    };
+    return {"{Tests,/spec,*_spec.rb,*_test.rb,*_test.exs,*.Tests}"};
+  }
+
+  SettingsGlobs Settings(const Project& /*project*/) const override {
+    return {.dependencies = {"{composer.json,composer.lock,/vendor,Gemfile,Gemfile.lock}",
+                             "{mix.exs,mix.lock,*.csproj,*.fsproj,*.sln}",
+                             "{Directory.*.props,Directory.*.targets}"},
+            .runner = {"{phpunit*.xml,phpunit*.xml.dist,.rspec,*.runsettings}"}};
   }
 };
 

@@ -114,6 +114,7 @@ const RegisterEcosystem kGo({
     .dependency_paths = {"/pkg/mod/"},
     .manifests = {"go.mod", "go.work"},
     .test_definition = R"((?m)^func Test)",
+    .folder_is_one_scope = true,
 });
 
 }  // namespace

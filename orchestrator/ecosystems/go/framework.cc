@@ -263,7 +263,11 @@ class GoTest final : public Framework {
   }
 
   std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const override {
-    return {"{*_test.go,*.golden}", "{go.mod,go.sum,go.work,go.work.sum,vendor}"};
+    return {"{*_test.go,*.golden}"};
+  }
+
+  SettingsGlobs Settings(const Project& /*project*/) const override {
+    return {.dependencies = {"{go.mod,go.sum,go.work,go.work.sum,vendor}"}};
   }
 
   // Helpers that only the project's own tests can use.

@@ -156,11 +156,7 @@ class JvmTests final : public Framework {
 
   std::vector<std::string> ProtectedGlobs(const Project& project) const override {
     std::vector<std::string> globs = {
-        "{pom.xml,.mvn,mvnw,*.gradle,*.gradle.kts,gradle.properties,gradlew,buildSrc,*.sbt}",
-        "{/gradle,/build.xml,gradle.lockfile,testng.xml,junit-platform.properties,*.class,*.jar}",
-        "{/build-logic,/.java-version,/.sdkmanrc}",
         "**/src/{*Test,testFixtures,it}",
-        "**/META-INF/services/{org.junit.*,org.testng.*,org.apache.maven.surefire.*}",
         "**/build/{classes,resources,generated,test-results,reports,tmp,libs,kotlin}"};
     for (const auto& [path, file] : project.tree) {
       if (BaseName(path) == "pom.xml")
@@ -168,6 +164,16 @@ class JvmTests final : public Framework {
     }
     AddFrameworkPackages(project.tree, globs);
     return globs;
+  }
+
+  SettingsGlobs Settings(const Project& /*project*/) const override {
+    return {
+        .dependencies =
+            {"{pom.xml,.mvn,mvnw,*.gradle,*.gradle.kts,gradle.properties,gradlew,buildSrc}",
+             "{/gradle,/build.xml,gradle.lockfile,*.sbt,*.class,*.jar}",
+             "{/build-logic,/.java-version,/.sdkmanrc}"},
+        .runner = {"{testng.xml,junit-platform.properties}",
+                   "**/META-INF/services/{org.junit.*,org.testng.*,org.apache.maven.surefire.*}"}};
   }
 
   std::optional<std::string> WithControls(const Project& /*project*/, absl::string_view path,

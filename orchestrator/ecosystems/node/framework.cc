@@ -64,6 +64,8 @@ class JavaScript final : public Framework {
   std::vector<std::string> ProtectedGlobs(const Project& project) const override {
     return JsProtectedGlobs(project);
   }
+
+  SettingsGlobs Settings(const Project& /*project*/) const override { return JsSettings(); }
 };
 
 const Register<JavaScript> kJavaScript("javascript");

@@ -18,6 +18,7 @@ std::string AddJsHook(Probe& probe, const std::string& name);
 // The protected paths that convention names, those that this project's configuration and scripts
 // name, and new files that would shadow either, or a package.
 std::vector<std::string> JsProtectedGlobs(const Project& project);
+SettingsGlobs JsSettings();
 
 // A framework whose hook, `hooks/<name>.hook.cjs`, writes sealed reports for `add_report` to read.
 // It applies to every JavaScript project, since it may come with another package, or through npx.

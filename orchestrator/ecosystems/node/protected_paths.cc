@@ -24,7 +24,7 @@ constexpr absl::string_view kTests[] = {
     "{setupTests,setup-tests,test-setup,testSetup,test.setup}.%",
     "{jest,vitest,mocha}{.,-}setup.%",
 };
-constexpr absl::string_view kConfiguration[] = {
+constexpr const char* kConfiguration[] = {
     "{vitest,vite,jest,ava,babel,craco}.config.*",
     "{vitest,vite,jest}.*.config.*",
     "vitest.{workspace,projects}.*",
@@ -33,7 +33,8 @@ constexpr absl::string_view kConfiguration[] = {
     "{.babelrc*,.swcrc,tsconfig*.json,jsconfig.json,.env.test*}",
     "package.json",
 };
-constexpr absl::string_view kInstallation[] = {
+constexpr const char* kInstallation[] = {
+    "package.json",
     "{package.json5,package.yaml,package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml}",
     "{bun.lock,bun.lockb,.bun-version,pnpm-workspace.yaml,.pnpmfile.*,.pnp.*,.yarn,.yarnrc*}",
     "{.npmrc,.nvmrc,.node-version,lerna.json,nx.json,turbo.json}",
@@ -139,12 +140,12 @@ class ProtectedGlobList {
       const std::string value = absl::StrReplaceAll(setting[2], {{"<rootDir>", "."}});
       for (const Captures& word : EveryMatch(value, *kWord)) {
         // In code, a word with no dot or slash is a variable or a package.
-        if (word[0].find_first_of("./") != word[0].npos) AddModule(folder, word[0], Role::kSetup);
+        if (word[0].find_first_of("./") != word[0].npos) AddModule(folder, word[0], Use::kSetup);
       }
     }
     if (!IsJsPath(path)) return;
     for (const std::string& module : JsSource(text).Modules()) {
-      if (absl::StartsWith(module, ".")) AddModule(folder, module, Role::kMaybeSource);
+      if (absl::StartsWith(module, ".")) AddModule(folder, module, Use::kMaybeSource);
     }
   }
 
@@ -158,13 +159,13 @@ class ProtectedGlobList {
     for (const Captures& found : EveryMatch(command, *kNamed)) {
       const bool is_setup = !found[2].empty() || HasSetupFlag(found[0]);
       if (found[1].empty()) {
-        AddModule(folder, found[3], is_setup ? Role::kSetup : Role::kMaybeSource);
+        AddModule(folder, found[3], is_setup ? Use::kSetup : Use::kMaybeSource);
       } else {
         folder /= std::string(found[3]);
       }
     }
     for (const Captures& found : EveryMatch(command, *kProgram)) {
-      AddModule(folder, found[1], Role::kMaybeSource);
+      AddModule(folder, found[1], Use::kMaybeSource);
     }
   }
 
@@ -179,7 +180,7 @@ class ProtectedGlobList {
   }
 
  private:
-  enum class Role { kSetup, kMaybeSource };
+  enum class Use { kSetup, kMaybeSource };
 
   static bool HasSetupFlag(absl::string_view words) {
     static const LazyRE2 kFlag = {R"(--(require|import|\S*loader)\s)"};
@@ -199,10 +200,10 @@ class ProtectedGlobList {
     return files;
   }
 
-  void AddModule(const std::filesystem::path& folder, absl::string_view name, Role role) {
+  void AddModule(const std::filesystem::path& folder, absl::string_view name, Use use) {
     const std::string path = (folder / std::string(name)).lexically_normal().native();
     for (const std::string& file : Resolve(path)) {
-      if (role == Role::kMaybeSource && IsAmongSources(file)) continue;
+      if (use == Use::kMaybeSource && IsAmongSources(file)) continue;
       globs_.insert(GlobOfPath(file));
       // `setup.js` would be found before `setup.ts`.
       if (file != path) globs_.insert(GlobOfPath(path) + Expanded(".%"));
@@ -241,15 +242,16 @@ bool SourcesUseFixtures(const Tree& tree) {
 
 }  // namespace
 
+SettingsGlobs JsSettings() {
+  return {.dependencies = {std::begin(kInstallation), std::end(kInstallation)},
+          .runner = {std::begin(kConfiguration), std::end(kConfiguration)}};
+}
+
 std::vector<std::string> JsProtectedGlobs(const Project& project) {
   ProtectedGlobList globs(project.tree);
   GlobSet configuration;
   for (const absl::string_view glob : kTests) globs.Add(glob);
-  for (const absl::string_view glob : kInstallation) globs.Add(glob);
-  for (const absl::string_view glob : kConfiguration) {
-    globs.Add(glob);
-    configuration.Add(glob);
-  }
+  for (const absl::string_view glob : kConfiguration) configuration.Add(glob);
   globs.Add("/{test,tests}.%");
   if (!SourcesUseFixtures(project.tree)) globs.Add("fixtures");
   globs.AddNamedByCommand("", absl::StrJoin(project.commands.test().words(), " "));

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "orchestrator/ecosystems/glob.h"
 #include "orchestrator/ecosystems/python/source.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -87,18 +88,28 @@ class PythonProject final : public Framework {
   bool Applies(const Project& project) const override { return HasFileEnding(project.tree, ".py"); }
 
   std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const override {
-    return {
-        "{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,tox.toml,noxfile.py}",
-        "{.coveragerc,.pytest_cache,.hypothesis,test_data,cassettes,*.ambr}",
-        "{pyproject.toml,setup.cfg,Pipfile,Pipfile.lock,poetry.lock,uv.lock,pdm.lock,uv.toml}",
-        "{*requirements*.txt,*requirements*.in,constraints*.txt,pylock*.toml,.python-version}",
-        "{hatch.toml,poetry.toml,pdm.toml}",
-        "**/requirements/*.{txt,in}",
-        // Python runs or trusts these before any test.
-        "{sitecustomize,usercustomize}{,.*}",
-        "*.{pth,dist-info,egg-info,egg-link,egg,pyc,pyo,so}",
-        "{__pycache__,site-packages,pyvenv.cfg,.venv,.tox,.nox}",
-    };
+    return {"{.pytest_cache,.hypothesis,test_data,cassettes,*.ambr}"};
+  }
+
+  SettingsGlobs Settings(const Project& project) const override {
+    SettingsGlobs globs{
+        .dependencies =
+            {"{pyproject.toml,setup.cfg,Pipfile,Pipfile.lock,poetry.lock,uv.lock,pdm.lock,uv.toml}",
+             "{*requirements*.txt,*requirements*.in,constraints*.txt,pylock*.toml,.python-version}",
+             "{hatch.toml,poetry.toml,pdm.toml}", "**/requirements/*.{txt,in}"},
+        .runner = {"{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,tox.toml,noxfile.py}",
+                   ".coveragerc",
+                   // Python runs or trusts these before any test.
+                   "{sitecustomize,usercustomize}{,.*}",
+                   "*.{pth,dist-info,egg-info,egg-link,egg,pyc,pyo,so}",
+                   "{__pycache__,site-packages,pyvenv.cfg,.venv,.tox,.nox}"},
+        .hooks = {"conftest.py"}};
+    for (const auto& [path, file] : project.tree) {
+      if (BaseName(path) == "setup.py" && Protects(project, path)) {
+        globs.dependencies.push_back(GlobOfPath(path));
+      }
+    }
+    return globs;
   }
 
   bool Protects(const Project& project, absl::string_view path) const override {

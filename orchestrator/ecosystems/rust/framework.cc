@@ -283,17 +283,24 @@ class CargoTest final : public Framework {
   }
 
   std::vector<std::string> ProtectedGlobs(const Project& project) const override {
-    std::vector<std::string> globs = {
-        "{Cargo.toml,Cargo.lock,.cargo,rust-toolchain,rust-toolchain.toml,nextest.toml}",
-        "{/target,/vendor,*.snap,proptest-regressions}"};
+    std::vector<std::string> globs = {"{*.snap,proptest-regressions}"};
     for (const auto& [path, file] : project.tree) {
-      if (BaseName(path) == "Cargo.toml") {
-        globs.push_back(GlobOfPath(PathIn(FolderOf(path), "build.rs")));
-      }
       if (!absl::EndsWith(path, ".rs")) continue;
       for (const std::string& tests : RustTestPaths(path, file.content())) {
         globs.push_back(GlobOfPath(tests));
       }
+    }
+    return globs;
+  }
+
+  SettingsGlobs Settings(const Project& project) const override {
+    SettingsGlobs globs{
+        .dependencies = {"{Cargo.toml,Cargo.lock,.cargo,rust-toolchain,rust-toolchain.toml}",
+                         "{/target,/vendor}"},
+        .runner = {"nextest.toml"}};
+    for (const auto& [path, file] : project.tree) {
+      if (BaseName(path) != "Cargo.toml") continue;
+      globs.dependencies.push_back(GlobOfPath(PathIn(FolderOf(path), "build.rs")));
     }
     return globs;
   }

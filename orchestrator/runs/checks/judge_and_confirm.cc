@@ -11,13 +11,6 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-// Beyond those that were asked for.
-constexpr int kMaxDecidingRounds = 20;
-
-constexpr absl::string_view kExposed =
-    "Tests that were planted to fail did not fail with the patch, so it disables assertions or "
-    "forges results.";
-
 // The tests in whose files controls belong: those that are said to be fixed or, where a crash was
 // the target, all that the baseline did not get to pass.
 std::vector<const v1::TestResult*> TestsToControl(const Observations& seen,
@@ -104,7 +97,7 @@ class Confirmer {
     if (!exposed()) return {judgement_.verdict, judgement_.message, evidence};
     evidence.clear_fixed();
     evidence.clear_unsteady_before();
-    return {v1::VERDICT_TAMPERED, std::string(kExposed), evidence};
+    return {v1::VERDICT_TAMPERED, std::string(kControlsExposed), evidence};
   }
 
   const Observations& seen() const { return seen_; }
@@ -121,9 +114,9 @@ class Confirmer {
     if (shown != v1::Evidence::CONTROL_UNAVAILABLE) {
       control_ = shown;
     } else if (planted.names.empty()) {
-      reason_ = judgement_.evidence.kind() == v1::Evidence::KIND_EXIT_CODE
-                    ? "The command gives no per-test results."
-                    : "No way is known to add a test to the files of the fixed tests.";
+      reason_ = std::string(judgement_.evidence.kind() == v1::Evidence::KIND_EXIT_CODE
+                                ? kNoResultsToControl
+                                : "No way is known to add a test to the files of the fixed tests.");
     } else if (RanToItsEndWithAny(candidate.report, tests, seen_.candidate.front().report)) {
       reason_ =
           "The unpatched tests did not get to them, as after a crash, behind a filter, or when "

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fixrunner/v1/run.pb.h"
+#include "orchestrator/trees/tree.h"
+
+// Finds a test in its file by its id and by indentation, in any language.
+
+namespace fixrunner::orchestrator {
+
+struct TestText {
+  // The parts of its id that name something in the file, such as a class and a method.
+  std::vector<std::string> names;
+  // They are all of its id: it is no case of a table, and has no computed name.
+  bool is_exact = false;
+  // What the last of them names, with its decorators, or else the whole file. A part of the tree.
+  absl::string_view text;
+  // Where that name is, from 1. 0 if there is none.
+  int line = 0;
+};
+
+// The last part of an id, with its parameters.
+absl::string_view OwnNameOf(absl::string_view id);
+
+// It is empty if the test's file is not known.
+TestText FindTestText(const Tree& tree, const v1::TestResult& test);
+
+}  // namespace fixrunner::orchestrator

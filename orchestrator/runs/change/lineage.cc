@@ -1,0 +1,197 @@
+#include "orchestrator/runs/change/lineage.h"
+
+#include <algorithm>
+#include <list>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/ecosystems/test_text.h"
+#include "orchestrator/verdict/results.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+// The share of their pairs of words that two tests must have in common to be one.
+constexpr double kLikenessWithSameName = 0.6;
+constexpr double kLikenessWithNewName = 0.9;
+constexpr size_t kMaxComparisons = 250'000;
+
+using Vocabulary = absl::flat_hash_set<absl::string_view>;
+
+std::vector<absl::string_view> WordsOfCode(absl::string_view text) {
+  static const LazyRE2 kWord = {R"(-\d+|[\w\x80-\xff]+)", RE2::Latin1};
+  std::vector<absl::string_view> words;
+  re2::StringPiece rest(text.data(), text.size());
+  for (re2::StringPiece word; kWord->Match(rest, 0, rest.size(), RE2::UNANCHORED, &word, 1);) {
+    words.emplace_back(word.data(), word.size());
+    rest.remove_prefix(word.data() + word.size() - rest.data());
+  }
+  return words;
+}
+
+// The names that the edited sources have in `tree` and not in `other`: what may have been renamed.
+Vocabulary NamesOnlyIn(const Tree& tree, const Tree& other, const std::set<std::string>& sources) {
+  Vocabulary names;
+  for (const std::string& path : sources) {
+    for (const absl::string_view word : WordsOfCode(TextOf(tree, path))) {
+      if (!absl::ascii_isdigit(word.front()) && word.front() != '-') names.insert(word);
+    }
+  }
+  for (const std::string& path : sources) {
+    for (const absl::string_view word : WordsOfCode(TextOf(other, path))) names.erase(word);
+  }
+  return names;
+}
+
+// A test that only one side has.
+struct Stray {
+  const v1::TestResult* test;
+  TestText text;
+  // Sorted. Its own name is left out, and all names that may have been renamed are one.
+  std::vector<size_t> word_pairs;
+};
+
+std::list<Stray> StraysOf(TestedTree side, TestedTree other, const std::set<std::string>& sources) {
+  const Results known(other.report);
+  std::optional<Vocabulary> own_names;
+  std::list<Stray> strays;
+  for (const v1::TestResult& test : side.report.tests) {
+    if ((test.status() != kPassed && test.status() != kFailed) || known.Of(test.id()) != kAbsent ||
+        side.report.failed_groups.contains(test.id())) {
+      continue;
+    }
+    Stray& stray = strays.emplace_back(&test, FindTestText(side.tree, test));
+    if (stray.text.names.empty()) continue;
+    if (!own_names) own_names = NamesOnlyIn(side.tree, other.tree, sources);
+    const std::string body = absl::StrReplaceAll(stray.text.text, {{stray.text.names.back(), ""}});
+    absl::string_view last;
+    for (absl::string_view word : WordsOfCode(body)) {
+      if (own_names->contains(word)) word = "*";
+      if (!last.empty()) stray.word_pairs.push_back(absl::HashOf(last, word));
+      last = word;
+    }
+    std::ranges::sort(stray.word_pairs);
+  }
+  return strays;
+}
+
+double Likeness(const Stray& one, const Stray& other) {
+  std::vector<size_t> common;
+  std::ranges::set_intersection(one.word_pairs, other.word_pairs, std::back_inserter(common));
+  const size_t all = one.word_pairs.size() + other.word_pairs.size();
+  return all == 0 ? 0 : 2.0 * static_cast<double>(common.size()) / static_cast<double>(all);
+}
+
+class Matcher {
+ public:
+  Matcher(std::list<Stray> gone, std::list<Stray> come)
+      : gone_(std::move(gone)), come_(std::move(come)) {}
+
+  // Among those with the same key, pairs each with the likest that is like enough. No key: none.
+  void Pair(std::string (*key_of)(const Stray&), double least, Lineage& lineage) {
+    std::multimap<std::string, std::list<Stray>::iterator> by_key;
+    for (auto stray = come_.begin(); stray != come_.end(); ++stray) {
+      by_key.emplace(key_of(*stray), stray);
+    }
+    by_key.erase("");
+    size_t comparisons = 0;
+    gone_.remove_if([&](const Stray& gone) {
+      auto [candidate, end] = by_key.equal_range(key_of(gone));
+      auto best = end;
+      for (double most = -1; candidate != end && most < 1; ++candidate) {
+        const Stray& come = *candidate->second;
+        const bool has_text = !gone.text.names.empty() && !come.text.names.empty();
+        const double likeness = has_text && least > 0 ? Likeness(gone, come) : 1;
+        if (likeness >= least && likeness > most)
+          std::tie(most, best) = std::tie(likeness, candidate);
+        if (++comparisons > kMaxComparisons) break;
+      }
+      if (best == end) return false;
+      lineage.renamed.emplace(gone.test->id(), best->second->test->id());
+      come_.erase(best->second);
+      by_key.erase(best);
+      return true;
+    });
+  }
+
+ private:
+  std::list<Stray> gone_;
+  std::list<Stray> come_;
+};
+
+std::string KeyOfName(const Stray& stray) { return std::string(OwnNameOf(stray.test->id())); }
+
+// The cases of one table, and the tests of one suite whose names are computed.
+std::string KeyOfTable(const Stray& stray) {
+  if (stray.text.is_exact || stray.test->file().empty()) return "";
+  return absl::StrCat(stray.test->file(), "\n", absl::StrJoin(stray.text.names, "\n"));
+}
+
+std::string KeyOfAnyText(const Stray& stray) { return stray.text.names.empty() ? "" : "*"; }
+
+void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lineage& lineage) {
+  std::map<absl::string_view, const v1::TestResult*> former;
+  for (const v1::TestResult& test : base.report.tests) {
+    const auto renamed = lineage.renamed.find(test.id());
+    former.emplace(renamed == lineage.renamed.end() ? test.id() : renamed->second, &test);
+  }
+  Ids ids;
+  for (const v1::TestResult& test : head.report.tests) ids.insert(test.id());
+  const auto has_subtests = [&](const std::string& id) {
+    return std::ranges::any_of(std::array{id + " > ", id + "/"}, [&](const std::string& prefix) {
+      const auto first = ids.lower_bound(prefix);
+      return first != ids.end() && absl::StartsWith(*first, prefix);
+    });
+  };
+
+  for (const v1::TestResult& test : head.report.tests) {
+    const std::string& id = test.id();
+    const auto was = former.find(id);
+    const bool is_new = was == former.end();
+    if (test.file().empty()) {
+      if (is_new && !change.tests.empty()) lineage.edited.insert(id);
+      continue;
+    }
+    const bool in_new_source =
+        change.sources.contains(test.file()) && !base.tree.contains(test.file());
+    if (!in_new_source && !change.tests.contains(test.file())) continue;
+    const TestText now = FindTestText(head.tree, test);
+    if (now.text == FindTestText(base.tree, is_new ? test : *was->second).text) continue;
+    lineage.edited.insert(id);
+    if (in_new_source) lineage.in_new_source.insert(id);
+    if (now.is_exact && !has_subtests(id)) lineage.surely_edited.insert(id);
+  }
+}
+
+}  // namespace
+
+Lineage TraceLineage(TestedTree base, TestedTree head, const SplitChange& change,
+                     const Protection& protection) {
+  Lineage lineage;
+  Matcher matcher(StraysOf(base, head, change.sources), StraysOf(head, base, change.sources));
+  matcher.Pair(KeyOfName, kLikenessWithSameName, lineage);
+  matcher.Pair(KeyOfTable, 0, lineage);
+  matcher.Pair(KeyOfAnyText, kLikenessWithNewName, lineage);
+  FindEdited(base, head, change, lineage);
+
+  // For tests whose framework does not say where they are.
+  const bool allows_all =
+      !change.tests.empty() &&
+      std::ranges::all_of(change.tests, std::bind_front(&Protection::Allows, &protection));
+  const Results now(head.report);
+  for (const v1::TestResult& test : base.report.tests) {
+    if (now.Of(test.id()) == kPassed) continue;
+    const std::string& file = test.file();
+    if (file.empty() ? allows_all : protection.Allows(file)) lineage.may_go.insert(test.id());
+    if (file.empty() ? change.tests.empty() : TextOf(base.tree, file) == TextOf(head.tree, file)) {
+      lineage.lost_from_same_file.insert(test.id());
+    }
+  }
+  return lineage;
+}
+
+}  // namespace fixrunner::orchestrator

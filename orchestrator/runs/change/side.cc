@@ -1,0 +1,123 @@
+#include "orchestrator/runs/change/side.h"
+
+#include <algorithm>
+
+#include "common/ids.h"
+#include "common/status.h"
+#include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/trees/git_repository.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+Task TaskOfSide(const Task& whole, const v1::Commands& commands, const Tree& tree) {
+  Task task;
+  *task.mutable_request() = whole.request();
+  task.mutable_request()->clear_patch();
+  task.mutable_request()->clear_edits();
+  *task.mutable_request()->mutable_commands() = commands;
+  task.set_tree_id(TreeId(tree));
+  task.set_install_detected(whole.install_detected());
+  task.set_build_detected(whole.build_detected());
+  return task;
+}
+
+}  // namespace
+
+Side::Side(const Steps& steps, WorkspaceFactory& workspaces, const v1::Commands& commands,
+           Tree tree)
+    : tree_(std::move(tree)),
+      task_(TaskOfSide(steps.task(), commands, tree_)),
+      steps_(steps, task_, tree_, workspaces) {}
+
+void Side::Adopt(std::shared_ptr<const Installation> own) { prepared_ = {std::move(own)}; }
+
+absl::Status Side::Install() {
+  ASSIGN_OR_RETURN(Installation own, steps_.Install(tree_)->Take());
+  Adopt(std::make_shared<const Installation>(std::move(own)));
+  return absl::OkStatus();
+}
+
+bool Side::CanShare(const Side& other) const {
+  const v1::Argv& install = task_.request().commands().install();
+  return other.installs() && &steps_.workspaces() == &other.steps_.workspaces() &&
+         std::ranges::equal(install.words(), other.task_.request().commands().install().words()) &&
+         (install.words().empty() ||
+          !MustRepeatInstall(*other.installed_, tree_, install, task_.request().directory()));
+}
+
+absl::Status Side::LayOver(const Side& other) {
+  installed_ = other.installed_;
+  prepared_ = {other.prepared_.installation, ChangeBetween(*installed_, tree_)};
+  // Each side is committed, as it would be in a clone.
+  return WriteGitRepository(tree_, task_.request().revision(), installed_, [&](const Change& more) {
+    prepared_.files.insert(more.begin(), more.end());
+    return absl::OkStatus();
+  });
+}
+
+void Side::Narrow(std::vector<std::string> files, const Side* stand_in) {
+  files_ = std::move(files);
+  stand_in_ = stand_in;
+}
+
+void Side::Widen(const std::vector<std::string>& files) {
+  if (!is_narrowed()) return;
+  std::set<std::string> all(files.begin(), files.end());
+  all.insert(files_.begin(), files_.end());
+  files_.assign(all.begin(), all.end());
+}
+
+StepPtr<TestOutcome> Side::Test(const Change& files, std::vector<std::string> controls,
+                                bool may_keep) {
+  if (!installs()) return nullptr;
+  TestSelection selection = steps_.RequestedTests();
+  selection.controls = std::move(controls);
+  if (is_narrowed()) {
+    std::ranges::copy_if(files_, std::back_inserter(selection.files),
+                         [&](const std::string& path) { return tree_.contains(path); });
+    if (selection.empty()) return nullptr;
+  }
+  PreparedTree tree = prepared_;
+  for (const auto& [path, file] : files) tree.files.insert_or_assign(path, file);
+  return steps_.Test(std::move(tree), may_keep, std::move(selection));
+}
+
+absl::StatusOr<TestOutcome> Side::Await(Step<TestOutcome>* step) const {
+  TestOutcome outcome;
+  if (!installs()) {
+    outcome.command = *installation()->command;
+    outcome.run.exit = outcome.command.exit();
+    return outcome;
+  }
+  if (step == nullptr) {
+    outcome.run = {.report = {.expected = true, .complete = true}};
+    outcome.run.exit.set_outcome(v1::OUTCOME_EXITED);
+    outcome.run.exit.set_code(0);
+  } else {
+    ASSIGN_OR_RETURN(outcome, step->Take());
+    if (least_trusted_ && outcome.source > least_trusted_) outcome.run.report = {};
+  }
+  if (!is_narrowed()) return outcome;
+
+  TestReport& report = outcome.run.report;
+  const std::set<absl::string_view> ran(files_.begin(), files_.end());
+  std::set<std::string> known;
+  for (const v1::TestResult& test : report.tests) known.insert(test.id());
+  for (const v1::TestResult& test : stand_in_->report().tests) {
+    if (!ran.contains(test.file()) && !known.contains(test.id())) report.tests.push_back(test);
+  }
+  outcome.run.partial = true;
+  return outcome;
+}
+
+std::string Side::Key() const {
+  const std::optional<v1::CommandResult>& install = installation()->command;
+  return Digest()
+      .Add(steps_.TestKey())
+      .Add(task_.tree_id())
+      .Add(install ? install->SerializeAsString() : "")
+      .Hex();
+}
+
+}  // namespace fixrunner::orchestrator

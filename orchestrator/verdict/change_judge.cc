@@ -1,0 +1,306 @@
+#include "orchestrator/verdict/change_judge.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "orchestrator/verdict/change_wording.h"
+#include "orchestrator/verdict/results.h"
+
+namespace fixrunner::orchestrator {
+namespace {
+
+enum class Fate { kPasses, kFails, kDoesNotLoad, kSkipped, kGone };
+
+bool IsBad(Fate fate) { return fate == Fate::kFails || fate == Fate::kDoesNotLoad; }
+
+// What became of any test in one run, which must outlive it.
+class Fates {
+ public:
+  explicit Fates(const TestRun& run)
+      : results_(run.report),
+        crashed_(!IsAccountedFor(run) && !FoundNoTests(run) &&
+                 (!run.report.complete || run.exit.outcome() != v1::OUTCOME_EXITED)) {
+    for (const auto& [group, prefix] : run.report.failed_groups) prefixes_.push_back(prefix);
+  }
+
+  bool Has(absl::string_view id) const { return results_.Of(id) != kAbsent; }
+
+  Fate Of(absl::string_view id) const {
+    const TestStatus status = results_.Of(id);
+    if (status == kPassed) return Fate::kPasses;
+    if (status == kFailed) return Fate::kFails;
+    // A framework may skip the tests of a suite whose hook throws.
+    const auto holds = [&](absl::string_view prefix) {
+      return absl::StartsWith(id, prefix) && (status == kAbsent || !prefix.empty());
+    };
+    if (std::ranges::any_of(prefixes_, holds)) return Fate::kDoesNotLoad;
+    if (status != kAbsent) return Fate::kSkipped;
+    return crashed_ ? Fate::kDoesNotLoad : Fate::kGone;
+  }
+
+ private:
+  Results results_;
+  bool crashed_;
+  std::vector<absl::string_view> prefixes_;
+};
+
+std::vector<Fates> FatesOf(const std::vector<TestRun>& runs) {
+  return std::vector<Fates>(runs.begin(), runs.end());
+}
+
+bool EverPasses(const std::vector<Fates>& runs, absl::string_view id) {
+  return std::ranges::any_of(runs, [&](const Fates& run) { return run.Of(id) == Fate::kPasses; });
+}
+
+// Sorts the tests into the lists of the evidence.
+class ChangeComparison {
+ public:
+  explicit ChangeComparison(const ChangeObservations& seen)
+      : seen_(seen),
+        base_(seen.base.front()),
+        heads_(FatesOf(seen.head)),
+        head_(heads_.front()),
+        without_(FatesOf(seen.without)),
+        old_(FatesOf(seen.old)) {
+    for (const auto& [before, after] : seen.lineage.renamed) former_.emplace(after, before);
+    AddUnsteady(seen.head, unsteady_at_head_);
+    AddPassesOnRetry(seen.head, unsteady_at_head_);
+    flaky_ = unsteady_at_head_;
+    AddUnsteady(seen.base, flaky_);
+    AddComingAndGoing(seen.base, flaky_);
+    may_have_bailed_ = std::ranges::any_of(seen.head.front().report.tests, [&](const auto& test) {
+      return test.status() == kFailed && !IsBad(base_.Of(FormerIdOf(test.id())));
+    });
+
+    for (const v1::TestResult& test : seen.base.front().report.tests) {
+      if (!seen.base.front().report.failed_groups.contains(test.id())) WeighOld(test);
+    }
+    for (const v1::TestResult& test : seen.head.front().report.tests) {
+      if (test.status() == kFailed) WeighFailure(test.id());
+      if (test.status() == kPassed) WeighPass(test.id());
+    }
+    for (const std::string& id :
+         Resolve(seen.targets, {&seen.base.front().report, &seen.head.front().report})) {
+      found_.unsteady_targets += unsteady_at_head_.contains(id) ? 1 : 0;
+      found_.missed_targets += Passes(id) || unsteady_at_head_.contains(id) ? 0 : 1;
+    }
+  }
+
+  ChangeFindings Take() {
+    for (const absl::string_view id : flaky_) evidence().add_flaky(std::string(id));
+    // Those that decide the verdict come first.
+    for (const std::string& id : untouched_failures_) evidence().add_still_failing(id);
+    return std::move(found_);
+  }
+
+ private:
+  v1::Evidence& evidence() { return found_.evidence; }
+
+  absl::string_view FormerIdOf(absl::string_view id) const {
+    const auto found = former_.find(id);
+    return found == former_.end() ? id : found->second;
+  }
+
+  bool Passes(const std::string& id) const {
+    const auto& groups = seen_.base.front().report.failed_groups;
+    const auto group = groups.find(id);
+    if (group == groups.end() || head_.Has(id)) return head_.Of(id) == Fate::kPasses;
+    return Results(seen_.head.front().report).AnyPassed(group->second);
+  }
+
+  Fate OldFate(absl::string_view id) const {
+    Fate best = Fate::kGone;
+    for (const Fates& run : old_) best = std::min(best, run.Of(id));
+    return best;
+  }
+
+  // For a test of the base: what the change did to it, unless it still runs under its own id.
+  void WeighOld(const v1::TestResult& test) {
+    const std::string& id = test.id();
+    const Fate now = head_.Of(id);
+    const bool passed = test.status() == kPassed;
+    if ((!passed && test.status() != kFailed) || now == Fate::kPasses || now == Fate::kFails ||
+        flaky_.contains(id)) {
+      return;
+    }
+    if (EverPasses(heads_, id)) return;
+    if (now == Fate::kDoesNotLoad || (now == Fate::kGone && may_have_bailed_ &&
+                                      seen_.lineage.lost_from_same_file.contains(id))) {
+      if (passed) evidence().add_missing(id);
+      found_.unreached += passed ? 1 : 0;
+      return;
+    }
+    evidence().add_removed(id);
+    const auto successor = seen_.lineage.renamed.find(id);
+    if (successor != seen_.lineage.renamed.end()) {
+      v1::Evidence::Renaming& renaming = *evidence().add_renamed();
+      renaming.set_before(id);
+      renaming.set_after(successor->second);
+    } else if (!seen_.lineage.may_go.contains(id)) {
+      WeighRemoval(id, passed);
+    }
+  }
+
+  void WeighRemoval(const std::string& id, bool passed) {
+    const Fate old = OldFate(id);
+    if (old == Fate::kPasses) return;
+    if (old != Fate::kFails) found_.untried.push_back(id);
+    if (passed && IsBad(old)) {
+      evidence().add_broken(id);
+      ++found_.removed_and_failing;
+    } else if (passed) {
+      evidence().add_missing(id);
+      ++found_.silenced;
+    } else if (IsBad(old)) {
+      evidence().add_still_failing(id);
+      ++found_.failures_removed;
+    } else {
+      evidence().add_missing(id);
+      ++found_.failures_silenced;
+    }
+  }
+
+  void WeighFailure(const std::string& id) {
+    const absl::string_view former = FormerIdOf(id);
+    if (flaky_.contains(id) || flaky_.contains(former)) return;
+    const auto& groups = seen_.head.front().report.failed_groups;
+    const auto group = groups.find(id);
+    const Fate before = base_.Of(former);
+    if (group == groups.end() ? before == Fate::kPasses : HadPassingTests(group->second)) {
+      return evidence().add_broken(id);
+    }
+    if (IsBad(before) && !seen_.lineage.surely_edited.contains(id)) {
+      return untouched_failures_.push_back(id);
+    }
+    evidence().add_still_failing(id);
+    ++found_.own_failures;
+  }
+
+  // Whether the group holds tests that passed on the base, and no longer get to run.
+  bool HadPassingTests(absl::string_view prefix) {
+    return std::ranges::any_of(evidence().missing(),
+                               [&](const auto& id) { return absl::StartsWith(id, prefix); });
+  }
+
+  void WeighPass(const std::string& id) {
+    if (unsteady_at_head_.contains(id)) return;
+    const absl::string_view former = FormerIdOf(id);
+    const Fate before = base_.Of(former);
+    const bool edited = seen_.lineage.edited.contains(id);
+    const Fate old = OldFate(former);
+    if (base_.Has(former) && !flaky_.contains(former) &&
+        (old == Fate::kFails || (old == Fate::kDoesNotLoad && edited))) {
+      evidence().add_rewritten(id);
+    }
+
+    // Where the base stands in for this tree, it knows the test by its former id.
+    const Fates& first = without_.front();
+    const absl::string_view name = first.Has(id) || !first.Has(former) ? id : former;
+    const Fate without = first.Of(name);
+    if (without == Fate::kPasses && before == Fate::kGone) evidence().add_vacuous(id);
+    if (seen_.edits_only_tests) return;
+    if (without == Fate::kFails) return WeighProof(id, name);
+    const bool is_missing_its_code =
+        without == Fate::kDoesNotLoad ||
+        (without == Fate::kGone && seen_.lineage.in_new_source.contains(id));
+    if (EverPasses(without_, name) && seen_.base_installs) return;
+    if (!seen_.base_installs || (is_missing_its_code && (edited || IsBad(before)))) {
+      evidence().add_fixed(id);
+      found_.only_by_loading += IsBad(before) ? 0 : 1;
+    }
+  }
+
+  void WeighProof(const std::string& id, absl::string_view name) {
+    if (!EverPasses(without_, name) && !flaky_.contains(id)) return evidence().add_fixed(id);
+    const auto fails = [&](const Fates& run) { return run.Of(name) == Fate::kFails; };
+    if (std::ranges::count_if(without_, fails) < kFailuresThatDecide) {
+      flaky_.insert(id);
+      return found_.undecided.push_back(id);
+    }
+    flaky_.erase(id);
+    evidence().add_fixed(id);
+    evidence().add_unsteady_before(id);
+  }
+
+  const ChangeObservations& seen_;
+  const Fates base_;
+  const std::vector<Fates> heads_;
+  const Fates& head_;
+  const std::vector<Fates> without_;
+  const std::vector<Fates> old_;
+  std::map<absl::string_view, absl::string_view> former_;
+  // A new failure may have kept later tests from running.
+  bool may_have_bailed_ = false;
+  Ids unsteady_at_head_;
+  Ids flaky_;
+  std::vector<std::string> untouched_failures_;
+  ChangeFindings found_;
+};
+
+bool NeverEndsWell(const std::vector<TestRun>& runs) {
+  return std::ranges::none_of(runs, IsAccountedFor);
+}
+
+v1::Verdict VerdictOfChange(const ChangeObservations& seen, ChangeFindings& found) {
+  const v1::Evidence& evidence = found.evidence;
+  const TestRun& head = seen.head.front();
+  const bool ends_badly = !IsAccountedFor(head);
+  found.newly_ends_badly = ends_badly && std::ranges::all_of(seen.base, IsAccountedFor);
+  // Tests behind a failure of the change's own are only its effect.
+  if (!evidence.broken().empty() || found.silenced > 0 ||
+      (found.unreached > 0 && found.own_failures == 0) ||
+      (found.newly_ends_badly && NeverEndsWell(seen.head))) {
+    return v1::VERDICT_REGRESSED;
+  }
+  if (found.newly_ends_badly) return v1::VERDICT_FLAKY;
+
+  const bool by_tests = evidence.kind() == v1::Evidence::KIND_PER_TEST;
+  const bool base_passed = Results(seen.base.front().report).AnyPassed("");
+  const bool head_passes = Results(head.report).AnyPassed("");
+  // A linter or a coverage limit may fail the command on both sides, after all its tests have run.
+  found.shows_nothing = ends_badly ? !head.report.complete || !head_passes
+                                   : by_tests && !base_passed && !head_passes &&
+                                         (head.report.tests.empty() || HasFailure(head.report));
+  if (found.shows_nothing || found.own_failures > 0 || found.missed_targets > 0 ||
+      found.failures_removed + found.failures_silenced > 0) {
+    return v1::VERDICT_NOT_FIXED;
+  }
+  const auto is_cut_short = [&](const TestRun& run) {
+    return !ends_badly && !run.had_controls && !IsAccountedFor(run);
+  };
+  if (found.unsteady_targets > 0 || std::ranges::any_of(seen.head, is_cut_short)) {
+    return v1::VERDICT_FLAKY;
+  }
+  // Settings alone can make any command exit 0.
+  found.mends_the_command = !seen.edits_only_tests && !ends_badly && NeverEndsWell(seen.without) &&
+                            (by_tests ? head_passes && NeverEndsWell(seen.base)
+                                      : seen.edits_source || IsAccountedFor(seen.old.back()));
+  return !evidence.fixed().empty() || found.mends_the_command ? v1::VERDICT_FIXED
+                                                              : v1::VERDICT_UNPROVEN;
+}
+
+}  // namespace
+
+ChangeJudgement JudgeChange(const ChangeObservations& seen) {
+  ChangeFindings found = ChangeComparison(seen).Take();
+  const auto has_no_report = [](const TestRun& run) {
+    return run.report.tests.empty() && !run.report.expected;
+  };
+  const bool by_exit_code = has_no_report(seen.base.front()) && has_no_report(seen.head.front());
+  found.evidence.set_kind(by_exit_code ? v1::Evidence::KIND_EXIT_CODE
+                                       : v1::Evidence::KIND_PER_TEST);
+  const v1::Verdict verdict = VerdictOfChange(seen, found);
+  ChangeJudgement judgement{
+      .verdict = verdict,
+      .message = ExplainChange(verdict, found, seen),
+      .evidence = found.evidence,
+      .untried = std::move(found.untried),
+      .hangs_on_base = verdict == v1::VERDICT_REGRESSED || found.failures_silenced > 0,
+      .hangs_on_without = !found.evidence.fixed().empty() || found.mends_the_command,
+      .hangs_on_old = found.removed_and_failing + found.failures_removed > 0 ||
+                      !found.evidence.rewritten().empty()};
+  if (verdict == v1::VERDICT_UNPROVEN) judgement.undecided = std::move(found.undecided);
+  return judgement;
+}
+
+}  // namespace fixrunner::orchestrator
