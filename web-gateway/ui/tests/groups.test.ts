@@ -26,7 +26,7 @@ const NOTHING: Evidence = {
 };
 
 const concerns = (part: Partial<Evidence>) =>
-  concernsOf({ ...NOTHING, ...part }).map(({ label, entries }) => [
+  concernsOf({ ...NOTHING, ...part }, false).map(({ label, entries }) => [
     label,
     entries.map((entry) => [entry.test, entry.message].filter(Boolean).join(": ")),
   ]);
@@ -34,13 +34,14 @@ const concerns = (part: Partial<Evidence>) =>
 test("a removed test is told of once, and a renamed one is no concern", () => {
   expect(
     concerns({
-      removed: ["hidden", "obsolete", "moved"],
+      removed: ["hidden", "silenced", "obsolete", "moved"],
       broken: ["hidden"],
-      missing: ["obsolete"],
+      missing: ["silenced"],
       renamed: [{ before: "moved", after: "here" }],
     }),
   ).toEqual([
     ["Broken", ["hidden"]],
+    ["Missing", ["silenced"]],
     ["Removed", ["obsolete"]],
   ]);
 });

@@ -44,7 +44,7 @@ function MarkRow({ label, tone, detail, tests = [], extent }: Mark) {
       <p>
         <strong className="toned">
           {label}
-          {tests.length > 0 && " by"}
+          {tests.length > 0 ? " by" : "."}
         </strong>{" "}
         {tests.length > 0 ? <code>{tests.join(", ")}</code> : detail}{" "}
         <span className={css.extent}>{extent}</span>

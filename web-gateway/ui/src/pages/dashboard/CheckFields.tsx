@@ -27,7 +27,7 @@ export function ChangeFields({ hasHistory, ...fields }: DraftProps & { hasHistor
       ) : (
         <TextField
           label="Base"
-          hint="A branch, tag or commit. If it is blank, a branch is compared with the default branch, and that with its last commit."
+          hint="A branch, tag or commit. If it is blank: the default branch, or on that branch the state before the latest change."
           placeholder="detect"
           value={draft.base}
           onChange={(base) => onChange({ base })}

@@ -18,7 +18,7 @@ const SHOWN_AT_FIRST = 5;
 export const Findings = memo(function Findings({ run, files }: { run: Run; files: FileDiff[] }) {
   const { evidence, check, verdict } = run;
   if (!evidence || !run.diff) return null;
-  const concerns = concernsOf(evidence);
+  const concerns = concernsOf(evidence, run.status === "passed");
   const hunks = tallyOfHunks(evidence.hunks);
   // A pass under a change that tampered proves nothing.
   const proof = (check || hunks) && verdict !== "tampered" ? proofOf(evidence) : [];

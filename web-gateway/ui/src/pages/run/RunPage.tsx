@@ -30,7 +30,7 @@ export default function RunPage() {
 
 function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
   useTitle(`${standingOf(run).label}: ${sourceName(run)}`);
-  const { output, transcript, connected } = useRunFeed(run);
+  const { output, transcript, activity, connected } = useRunFeed(run);
   const files = useMemo(() => parseFiles(run.diff ?? ""), [run.diff]);
   const changes = <Changes run={run} files={files} />;
   return (
@@ -39,7 +39,7 @@ function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
       {reachable && !connected && (
         <Notice tone="busy">The connection was lost. Reconnecting…</Notice>
       )}
-      <VerdictBanner run={run} />
+      <VerdictBanner run={run} activity={activity} />
       {run.warnings.map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}

@@ -79,7 +79,7 @@ function StepName({ step }: { step: Step }) {
         {tests && <TestCounts {...tests} />}
         {cached && <Badge>cached</Badge>}
         {command?.truncated && <Badge tone="warn">truncated</Badge>}
-        {command && !command.success && (
+        {command && !command.success && !(tests?.failed && step.remark) && (
           <Badge tone={state === "done" ? "plain" : "bad"}>{shortExit(command)}</Badge>
         )}
       </span>

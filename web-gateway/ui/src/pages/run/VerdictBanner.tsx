@@ -32,7 +32,7 @@ const EXIT_CODE_ONLY: Standing = {
   label: "Weaker evidence: the command gave no per-test results, so only its exit code was judged.",
 };
 
-export function VerdictBanner({ run }: { run: Run }) {
+export function VerdictBanner({ run, activity }: { run: Run; activity: string | null }) {
   const { label, tone } = standingOf(run);
   return (
     <section className={css.banner} data-tone={tone} aria-label="Verdict">
@@ -40,7 +40,7 @@ export function VerdictBanner({ run }: { run: Run }) {
         <ToneIcon tone={tone} size={24} />
         <div>
           <h2>{label}</h2>
-          <p>{run.message ?? currentActivity(run)}</p>
+          <p>{run.message ?? activity ?? currentActivity(run)}</p>
           {run.check && (
             <div className={css.sides}>
               <Facts>

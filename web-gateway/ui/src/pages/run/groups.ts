@@ -50,9 +50,9 @@ function ofFailures(ids: string[], { failures, removed }: Evidence): Entry[] {
 }
 
 /** What needs a look, the gravest first. */
-export function concernsOf(evidence: Evidence): Group[] {
+export function concernsOf(evidence: Evidence, passed: boolean): Group[] {
   const { broken, stillFailing, missing, removed, renamed } = evidence;
-  const toldElsewhere = [...broken, ...renamed.map(({ before }) => before)];
+  const toldElsewhere = [...broken, ...missing, ...renamed.map(({ before }) => before)];
   return filled([
     {
       label: "Broken",
@@ -62,15 +62,17 @@ export function concernsOf(evidence: Evidence): Group[] {
     },
     {
       label: "Failing",
-      tone: "bad",
-      meaning: "Fails with the change, and did not pass before it.",
+      tone: passed ? "warn" : "bad",
+      meaning: passed
+        ? "Failed before the change too, and is not held against it."
+        : "Fails with the change, and did not pass before it.",
       entries: ofFailures(stillFailing, evidence),
     },
     {
       label: "Missing",
       tone: "bad",
-      meaning: "Had to pass with the change, and did not run.",
-      entries: ofTests(without(missing, removed)),
+      meaning: "Had to run with the change, and did not.",
+      entries: ofTests(missing),
     },
     {
       label: "Removed",

@@ -37,12 +37,11 @@ type Judged = Pick<Run, "verdict" | "evidence">;
 export function judgedTests({ verdict, evidence }: Judged): [Outcome, string[]][] {
   if (!evidence) return [];
   const { fixed, stillFailing, broken, missing, flaky }: Evidence = evidence;
-  const removed = new Set(evidence.removed);
   return [
     [verdict === "tampered" ? "unproven" : "fixed", fixed],
     ["stillFailing", stillFailing],
     ["broken", broken],
-    ["missing", missing.filter((id) => !removed.has(id))],
+    ["missing", missing],
     ["flaky", flaky],
   ];
 }

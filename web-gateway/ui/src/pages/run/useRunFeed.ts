@@ -14,17 +14,22 @@ export interface Feed {
   /** By attempt number. */
   output: Record<number, Output | undefined>;
   transcript: TranscriptEntry[];
+  /** What the run last said that it is doing, until its next attempt begins. */
+  activity: string | null;
 }
 
-const EMPTY: Feed = { output: {}, transcript: [] };
+const EMPTY: Feed = { output: {}, transcript: [], activity: null };
 
 export const hasTranscript = ({ engine }: Run) => engine === "model" || engine === "agent";
 
 function withEvents(feed: Feed, events: RunEvent[]): Feed {
   let output = { ...feed.output };
+  let { activity } = feed;
   const entries: TranscriptEntry[] = [];
   for (const event of events) {
     if (event.type === "status" && event.status === "queued") output = {};
+    if (event.type === "status") activity = event.message;
+    if (event.type === "attempt" && event.attempt.commands.length === 0) activity = null;
     if (event.type === "transcript") entries.push(event.entry);
     if (event.type === "output") {
       const before = output[event.attemptNumber] ?? { stdout: "", stderr: "" };
@@ -36,6 +41,7 @@ function withEvents(feed: Feed, events: RunEvent[]): Feed {
   }
   return {
     output,
+    activity,
     transcript: entries.length > 0 ? [...feed.transcript, ...entries] : feed.transcript,
   };
 }
