@@ -187,6 +187,8 @@ void Describe(CLI::App& command, CheckOptions& options) {
               "the default branch; on that, HEAD if there is uncommitted work, and else HEAD^.");
   change.Path("--patch", "FILE", options.patch,
               "Judge this unified diff against the source as it is. `-` reads stdin.");
+  // Unlisted, and there to be refused: it would otherwise be taken for the setting.
+  Flags{command, ""}.Text("--model", "NAME", options.model, "");
   DescribeRun(command, options);
   DescribeVerdictAndResult(command, options, "A test that must pass with the change.");
   Flags{command, "The verdict"}.Switch("--require-proof", options.require_proof,

@@ -73,6 +73,15 @@ class Fix {
 
   // The server may be on another machine, and is sent no history.
   absl::Status FindBase() {
+    // With `> result.json`, a clean folder would seem to hold uncommitted work.
+    for (const std::string& output :
+         std::vector<std::string>{"/dev/stdout", "/dev/stderr", options_.markdown.value_or(""),
+                                  options_.output.value_or("")}) {
+      std::error_code error;
+      std::erase(
+          files_.paths,
+          std::filesystem::canonical(output, error).lexically_relative(plan_.folder).native());
+    }
     v1::CheckOptions& check = *plan_.request.mutable_check();
     ASSIGN_OR_RETURN(FolderBase found, FindFolderBase(plan_.folder, files_.paths, check.base()));
     check.clear_base();

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "common/local_repository.h"
 #include "common/status.h"
 #include "common/text.h"
 
@@ -81,11 +82,31 @@ absl::StatusOr<FixPlan> CompletePlan(const FixOptions& options, FixPlan plan) {
   return plan;
 }
 
+// A commit is read from a whole repository, and a bare one has nothing but commits.
+CheckOptions WithWholeRepository(CheckOptions options) {
+  std::error_code error;
+  const fs::path folder = fs::canonical(options.source.value_or("."), error);
+  if (options.fixture || !fs::is_directory(folder, error)) return options;
+  if (fs::is_regular_file(folder / "HEAD", error) && fs::is_directory(folder / "objects", error)) {
+    options.ref = options.ref.value_or("HEAD");
+    return options;
+  }
+  const auto repository = options.ref ? LocalRepository::Holding(folder) : std::nullopt;
+  if (repository && repository->work_tree != folder) {
+    options.source = repository->work_tree;
+    options.directory = ToValidUtf8(
+        (folder.lexically_relative(repository->work_tree) / options.directory.value_or(""))
+            .native());
+  }
+  return options;
+}
+
 }  // namespace
 
 absl::StatusOr<FixPlan> PlanFix(const FixOptions& options) { return CompletePlan(options, {}); }
 
 absl::StatusOr<FixPlan> PlanCheck(const CheckOptions& options) {
+  if (options.model) return Invalid("--model is for `fix`: a check judges a change that exists");
   if (options.apply && !options.patch) {
     return Invalid("--apply needs --patch: without one, the change is in the source already");
   }
@@ -94,7 +115,7 @@ absl::StatusOr<FixPlan> PlanCheck(const CheckOptions& options) {
   v1::CheckOptions& check = *plan.request.mutable_check();
   check.set_base(options.base.value_or(""));
   check.set_require_proof(options.require_proof);
-  return CompletePlan(options, std::move(plan));
+  return CompletePlan(WithWholeRepository(options), std::move(plan));
 }
 
 }  // namespace fixrunner::cli

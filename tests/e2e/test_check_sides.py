@@ -54,7 +54,8 @@ def test_every_kind_of_source_gives_the_same_sides(cli, server, tmp_path):
         assert "+" + FIXED_SUM in run["diff"]
     assert f"fix-sum ({head}) against main ({base})" in cli.run("runs").stdout
 
-    same = cli.run("check", folder, *QUICK, "--base", "HEAD", "--json")
+    report = write_files(folder, {"report.md": "Of an earlier check"}) / "report.md"
+    same = cli.run("check", folder, *QUICK, "--base", "HEAD", "--json", "--markdown", report)
     assert (same.returncode, json.loads(same.stdout)["verdict"]) == (1, "no_patch")
     unverified = cli.run("apply", "last", folder)
     assert (unverified.returncode, "no_patch, not fixed" in unverified.stderr) == (2, True)
