@@ -382,7 +382,8 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtra
   RETURN_IF_ERROR(policy.CheckPrograms(task.request(), given));
   RETURN_IF_ERROR(CheckPatchPaths(task.request(), draft.tree));
   RETURN_IF_ERROR(CheckExecutor(task, project));
-  return draft.head && !by_head ? CompleteHead(draft, given, policy) : absl::OkStatus();
+  if (by_head) return MakeDirectory(draft.tree, task.request().directory());
+  return draft.head ? CompleteHead(draft, given, policy) : absl::OkStatus();
 }
 
 absl::Status Intake::CompleteHead(Draft& draft, const v1::Commands& given, const Policy& policy) {

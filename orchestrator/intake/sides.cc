@@ -45,6 +45,17 @@ std::optional<Tree> HeadOf(const Tree& base, const v1::RunRequest& request) {
   return change.ok() ? std::optional(WithChange(base, *change)) : std::nullopt;
 }
 
+absl::Status MakeDirectory(Tree& base, const std::string& directory) {
+  if (directory.empty() || HasFolder(base, directory)) return absl::OkStatus();
+  const std::string path = directory + "/.fixrunner-keep";
+  if (const std::optional<std::string> file = FileAbove(base, path)) {
+    return Invalid("commands cannot run in ", Quoted(directory), " of the base, where ",
+                   Quoted(*file), " is a file");
+  }
+  base.emplace(path, File(""));
+  return absl::OkStatus();
+}
+
 absl::Status CheckSize(const Change& change) {
   size_t bytes = 0;
   std::pair<size_t, absl::string_view> largest;

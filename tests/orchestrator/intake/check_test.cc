@@ -92,6 +92,15 @@ TEST_F(CheckIntakeTest, LetsAChangeBringTheFirstSuiteButNotSwapTheOneThatJudgesI
   EXPECT_FALSE(second.task.has_head_commands());
 }
 
+TEST_F(CheckIntakeTest, GivesTheBaseTheFolderOfAProjectThatTheChangeAdds) {
+  Tree head;
+  for (const auto& [path, file] : NodeProject()) head.emplace("new/" + path, file);
+  ASSERT_OK_AND_ASSIGN(const Job job, Accept(Between({}, head)));
+  EXPECT_EQ(job.run.directory(), "new");
+  EXPECT_EQ(trees_.Get(job.task.tree_id()).value(), TreeOf({{"new/.fixrunner-keep", ""}}));
+  EXPECT_EQ(ChangeOf(job.task.head_files()), ChangeBetween({}, head));
+}
+
 TEST_F(CheckIntakeTest, RefusesABaseThatIsNoTreeOrPastTheLimits) {
   const v1::StartRunRequest good = Between(NodeProject(), NodeProject());
   const auto accept = [&](const Change& change) {
