@@ -27,7 +27,6 @@ using nlohmann::json;
 // Some clients give up on a call that is silent for long.
 constexpr int kHeartbeatMs = 10'000;
 constexpr size_t kEntriesListed = 20;
-constexpr size_t kMaxFailureBytes = 1500;
 constexpr size_t kMaxErrorBytes = 4000;
 
 bool IsWord(const json& value) {
@@ -195,13 +194,6 @@ json Digest(const Checked& checked) {
     if (!list.is_array() || list.size() <= kEntriesListed) continue;
     digest["omitted"][key] = list.size() - kEntriesListed;
     list.erase(list.begin() + kEntriesListed, list.end());
-  }
-  for (json& failure : evidence["failures"]) {
-    // The error may be at either end.
-    const std::string& message = lenient::TextAt(failure, "message");
-    if (message.size() <= kMaxFailureBytes) continue;
-    failure["message"] = Shortened(message, kMaxFailureBytes / 2) +
-                         ToValidUtf8(message.substr(message.size() - kMaxFailureBytes / 2));
   }
   return digest;
 }

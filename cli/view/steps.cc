@@ -47,6 +47,25 @@ std::string Mark(const v1::CommandResult& command, Style style) {
   return Succeeded(command) ? style.Paint(Tone::kGood, "✓") : style.Paint(Tone::kBad, "✗");
 }
 
+// What a further command ran on. Empty for an install's.
+std::string TreeOf(const v1::Check& check, bool of_check) {
+  switch (check.kind()) {
+    case v1::Check::KIND_CONFIRM_BASELINE:
+    case v1::Check::KIND_BASELINE_BUILD:
+      return of_check ? "base" : "without the patch";
+    case v1::Check::KIND_CONFIRM_CANDIDATE:
+      return of_check ? "head" : "with the patch";
+    case v1::Check::KIND_WITHOUT_CHANGE:
+      return "without the change";
+    case v1::Check::KIND_OLD_TESTS:
+      return "old tests";
+    case v1::Check::KIND_WITHOUT_HUNK:
+      return "without " + PrintableLine(check.subject());
+    default:
+      return "";
+  }
+}
+
 }  // namespace
 
 std::string StepName(v1::Phase phase, bool of_check) {
@@ -56,21 +75,12 @@ std::string StepName(v1::Phase phase, bool of_check) {
 }
 
 std::string StepName(const v1::Check& check, bool of_check) {
-  switch (check.kind()) {
-    case v1::Check::KIND_CONFIRM_BASELINE:
-    case v1::Check::KIND_CONFIRM_CANDIDATE:
-      return absl::StrCat("confirm ", check.round());
-    case v1::Check::KIND_BASELINE_BUILD:
-      return "build";
-    case v1::Check::KIND_WITHOUT_CHANGE:
-      return of_check ? "without the change" : "new tests";
-    case v1::Check::KIND_OLD_TESTS:
-      return "old tests";
-    case v1::Check::KIND_WITHOUT_HUNK:
-      return "hunk";
-    default:
-      return EnumName(check.kind());
-  }
+  if (check.kind() == v1::Check::KIND_WITHOUT_HUNK) return "hunk";
+  if (check.round() > 0) return absl::StrCat("confirm ", check.round());
+  if (check.kind() == v1::Check::KIND_BASELINE_BUILD) return "build";
+  if (check.kind() == v1::Check::KIND_WITHOUT_CHANGE && !of_check) return "new tests";
+  const std::string tree = TreeOf(check, of_check);
+  return tree.empty() ? EnumName(check.kind()) : tree;
 }
 
 bool Succeeded(const v1::CommandResult& command) {
@@ -98,26 +108,18 @@ std::string AttemptLine(const v1::Attempt& attempt, Style style, bool of_check) 
 std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style style,
                       bool of_check) {
   const v1::CommandResult& command = check.command();
-  const v1::Check::Kind kind = check.kind();
-  const bool confirms =
-      kind == v1::Check::KIND_CONFIRM_BASELINE || kind == v1::Check::KIND_CONFIRM_CANDIDATE;
-  const bool probes = kind == v1::Check::KIND_WITHOUT_CHANGE || kind == v1::Check::KIND_OLD_TESTS ||
-                      kind == v1::Check::KIND_WITHOUT_HUNK;
+  const std::string name = StepName(check, of_check);
+  const std::string tree = TreeOf(check, of_check);
   std::vector<std::string> facts;
-  if (confirms || kind == v1::Check::KIND_BASELINE_BUILD ||
-      (kind == v1::Check::KIND_WITHOUT_CHANGE && !of_check)) {
-    facts.push_back(absl::StrCat(kind == v1::Check::KIND_CONFIRM_CANDIDATE ? "with" : "without",
-                                 of_check ? " the change" : " the patch"));
-  }
-  if (!check.subject().empty()) facts.push_back("without " + PrintableLine(check.subject()));
-  // Failures are neither good nor bad here. A confirming run even holds tests that must fail.
-  const bool neutral = (confirms || probes) && command.exit().outcome() == v1::OUTCOME_EXITED;
+  if (!tree.empty() && tree != name) facts.push_back(tree);
+  // In these runs of the tests a failure is neither good nor bad. Some hold tests that must fail.
+  const bool neutral = !tree.empty() && check.kind() != v1::Check::KIND_BASELINE_BUILD &&
+                       command.exit().outcome() == v1::OUTCOME_EXITED;
   if (neutral ? !check.has_tests() : !Succeeded(command)) facts.push_back(ExitText(command.exit()));
   if (check.has_tests()) facts.push_back(CountsText(check.tests()));
   facts.push_back(attempt.cached() ? "cached" : DurationText(command.exit().duration_ms()));
-  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(command, style),
-             StepName(check, of_check), of_check ? "" : ShortCommand(command), facts, style,
-             of_check);
+  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(command, style), name,
+             of_check ? "" : ShortCommand(command), facts, style, of_check);
 }
 
 std::string HunksLine(const v1::Attempt& attempt, Style style, bool of_check) {

@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
@@ -213,12 +214,16 @@ std::vector<Summary::Note> NotesOn(const v1::Run& run) {
          absl::StrCat(PrintableLine(run.model()), ": ", UsageText(run.usage()), "; ",
                       ShowCommand(run, "--transcript")));
   }
+  std::vector<std::string> toolchains;
   for (const v1::Toolchain& toolchain : run.toolchains()) {
+    toolchains.push_back(
+        PrintableLine(absl::StrCat(toolchain.name(), toolchain.version().empty() ? "" : " ",
+                                   toolchain.version(), toolchain.fetched() ? ", fetched" : "")));
+    if (run.has_check()) continue;
     note("Toolchain", false,
-         PrintableLine(absl::StrCat(toolchain.name(), toolchain.version().empty() ? "" : " ",
-                                    toolchain.version(), toolchain.fetched() ? ", fetched: " : ": ",
-                                    toolchain.reason())));
+         absl::StrCat(toolchains.back(), ": ", PrintableLine(toolchain.reason())));
   }
+  if (run.has_check()) note("Toolchain", false, absl::StrJoin(toolchains, "; "));
   if (run.isolation() == v1::ISOLATION_NONE) {
     note("Isolation", true, "none: the repository's code ran outside any sandbox");
   }
@@ -288,6 +293,11 @@ std::vector<std::string> GistLines(absl::string_view message) {
     const auto is_unindented = [](const std::string& line) { return line[0] != ' '; };
     lines.erase(lines.begin(), std::find_if(lines.begin() + 1, lines.end(), is_unindented));
   }
+  // Rust's follows all that the test printed.
+  const auto panic = std::ranges::find_if(lines, [](const std::string& line) {
+    return absl::StartsWith(line, "thread '") && absl::StrContains(line, " panicked at ");
+  });
+  if (panic != lines.end()) lines.erase(lines.begin(), panic);
   Lines gist;
   for (std::string& line : lines) {
     absl::StripAsciiWhitespace(&line);

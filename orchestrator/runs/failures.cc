@@ -9,7 +9,11 @@ namespace fixrunner::orchestrator {
 
 std::string ShortMessage(absl::string_view message) {
   constexpr size_t kMaxMessageBytes = 2000;
-  return Shortened(message, kMaxMessageBytes);
+  if (message.size() <= kMaxMessageBytes) return std::string(message);
+  // Some frameworks put the error first, and others last.
+  absl::string_view end = message.substr(message.size() - kMaxMessageBytes / 2);
+  if (const size_t line = end.find('\n'); line < end.size() / 2) end.remove_prefix(line + 1);
+  return Shortened(message, kMaxMessageBytes / 2) + "\n" + ToValidUtf8(end);
 }
 
 void AddFailures(const Tree& tree, const TestReport& report, v1::Evidence& evidence) {

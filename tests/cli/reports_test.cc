@@ -101,7 +101,7 @@ TEST(CheckViewTest, NamesItsStepsAndTellsOfAllHunksInOneLine) {
       "  ✓ base                4 passed · cached\n"
       "  ✗ head                3 passed, 2 failed · 0ms\n"
       "  · without the change  4 passed, 1 failed · 0ms\n"
-      "  · confirm 1           with the change · 3 passed, 2 failed · 0ms\n"
+      "  · confirm 1           head · 3 passed, 2 failed · 0ms\n"
       "  · hunks               undone in 2 runs of the tests\n";
   EXPECT_EQ(StepLines(run, {}), steps);
   EXPECT_THAT(StepLines(run, {}, /*each_hunk=*/true), HasSubstr("without a.js:9"));
@@ -156,6 +156,10 @@ TEST(SummaryTest, AGistLeavesOutFramesAndBanners) {
       ElementsAre("KeyError: 1"));
   EXPECT_THAT(GistLines("=== RUN   TestA\n    a_test.go:7: got 1\n--- FAIL: TestA (0.00s)"),
               ElementsAre("a_test.go:7: got 1"));
+  EXPECT_THAT(
+      GistLines(
+          "printed\nthread 'a' panicked at a.rs:2:9:\nboom\nnote: run with `RUST_BACKTRACE=1`"),
+      ElementsAre("thread 'a' panicked at a.rs:2:9:", "boom"));
   EXPECT_THAT(GistLines("expected: <5>\n\tat a.B.c(B.java:9)\n\t... 3 more"),
               ElementsAre("expected: <5>"));
 }

@@ -43,12 +43,13 @@ def test_progress_goes_to_stderr_and_the_result_to_stdout(cli, project):
     assert "\x1b" not in result.stdout + result.stderr
 
 
-def test_a_failure_shows_the_end_of_the_log_and_writes_nothing(cli, project, tmp_path):
+def test_a_failure_shows_its_message_and_writes_nothing(cli, project, tmp_path):
     output = tmp_path / "fix.diff"
     result = cli.run("fix", project, *QUICK, "--patch", "-", "-o", output, "--apply", stdin=USELESS)
     assert result.returncode == 1
-    assert result.stdout.startswith("not_fixed: ")
-    assert "fail 1" in result.stdout
+    assert result.stdout.startswith("not_fixed: 1 test still fails.\n")
+    assert re.search(r"> adds  sum.test.js:4\n.*\n +-1 !== 5\n", result.stdout)
+    assert "End of the output" not in result.stdout
     assert not output.exists()
     assert sorted(os.listdir(project)) == sorted(SUM_PROJECT)
 
