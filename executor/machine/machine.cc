@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/files.h"
 #include "common/ids.h"
 #include "executor/machine/account.h"
 #include "executor/machine/diagnosis.h"
@@ -68,11 +69,30 @@ void Add(const KeyValues& variables, KeyValues& environment) {
   for (const auto& [name, value] : variables) environment[name] = value;
 }
 
+// Package managers set the time of modification at will, but not the time of change.
+std::string StampOf(const fs::path& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return absl::StrCat(status.st_size, " ", status.st_ctim.tv_sec, " ", status.st_ctim.tv_nsec);
+}
+
+// The same on each machine that is set up alike, whenever that was done.
+std::string TimelessStampOf(const fs::path& path) {
+  constexpr uintmax_t kSmallFile = 256 << 10;
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  std::string stamp = absl::StrCat(RealPath(path).native(), " ", size, " ");
+  if (size <= kSmallFile) stamp += ReadFile(path).value_or("");
+  for (const fs::path& entry : EntriesOf(path, "")) stamp += entry.native();
+  return stamp;
+}
+
 }  // namespace
 
 struct Machine::Parts {
   Parts(const Settings& settings, const Account& account)
-      : toolchains(account),
+      : image(account.Variable({"FIXRUNNER_MACHINE_IMAGE"})),
+        toolchains(account),
         registries(ReadRegistries(account, toolchains)),
         view(MakeView(settings, account, toolchains, registries)),
         mounts(view.Mounts()),
@@ -117,6 +137,7 @@ struct Machine::Parts {
     return variables;
   }
 
+  std::string image;
   Toolchains toolchains;
   Registries registries;
   View view;
@@ -209,11 +230,8 @@ std::string Machine::Fingerprint() const {
   std::vector<fs::path> watched = parts_->toolchains.WatchedPaths();
   watched.insert(watched.end(), registries.paths.begin(), registries.paths.end());
   for (const fs::path& path : watched) {
-    // Package managers set the time of modification at will, but not the time of change.
-    struct stat status{};
-    stat(path.c_str(), &status);
     digest.Add(path.native())
-        .Add(absl::StrCat(status.st_size, " ", status.st_ctim.tv_sec, " ", status.st_ctim.tv_nsec));
+        .Add(parts_->image.empty() ? StampOf(path) : parts_->image + TimelessStampOf(path));
   }
   return digest.Hex();
 }

@@ -1,5 +1,8 @@
 #include "executor/storage/snapshot_store.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "absl/time/clock.h"
@@ -16,6 +19,12 @@ constexpr char kFiles[] = "files";
 // Snapshots are not synced to disk, which would take longer than making them. The kernel has done
 // it after this long, so one that was used that much later is whole even after a power cut.
 constexpr absl::Duration kWriteBack = absl::Minutes(1);
+// In place of a boot id, once a snapshot has been synced.
+constexpr char kSynced[] = "synced";
+
+bool OutlastsItsBoot(const SnapshotRecord& record) {
+  return record.boot_id == kSynced || record.used > record.made + kWriteBack;
+}
 
 std::string FullKey(const SnapshotScope& scope, const std::string& key) {
   return Digest().Add(key).Add(scope.isolation).Add(scope.fingerprint).Hex();
@@ -35,7 +44,7 @@ void SnapshotStore::Load() {
   std::multimap<absl::Time, std::pair<fs::path, SnapshotRecord>> parents_first;
   for (const fs::path& folder : ContentOf(root_.snapshots())) {
     const absl::StatusOr<SnapshotRecord> record = LoadRecord(folder);
-    if (record.ok() && (record->boot_id == boot_id_ || record->used > record->made + kWriteBack)) {
+    if (record.ok() && (record->boot_id == boot_id_ || OutlastsItsBoot(*record))) {
       parents_first.insert({record->made, {folder, *record}});
     } else {
       root_.Discard(folder);
@@ -118,13 +127,27 @@ std::vector<std::string> SnapshotStore::KeysInNotes(const SnapshotScope& scope,
 
 v1::PruneResponse SnapshotStore::Prune(absl::Time cutoff) {
   measurer_.CatchUp();
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   v1::PruneResponse pruned;
   while (const auto bytes = RemoveOne([&](const auto& record) { return record.used <= cutoff; })) {
     pruned.set_snapshots(pruned.snapshots() + 1);
     pruned.set_bytes(pruned.bytes() + *bytes);
   }
   Evict();
+
+  std::vector<std::string> fresh;
+  for (const auto& [name, entry] : entries_) {
+    if (!OutlastsItsBoot(entry.record)) fresh.push_back(name);
+  }
+  lock.unlock();
+  const absl::StatusOr<UniqueFd> folder = OpenFile(root_.snapshots(), O_RDONLY);
+  if (fresh.empty() || !folder.ok() || syncfs(folder->get()) != 0) return pruned;
+  lock.lock();
+  for (const std::string& name : fresh) {
+    if (!entries_.contains(name)) continue;
+    entries_.at(name).record.boot_id = kSynced;
+    Save(name);
+  }
   return pruned;
 }
 

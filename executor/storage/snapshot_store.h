@@ -51,6 +51,7 @@ class SnapshotStore {
   std::vector<std::string> KeysInNotes(const SnapshotScope& scope, const std::string& start);
 
   // Removes those that were last used before `cutoff` and can go. Sets `snapshots` and `bytes`.
+  // The rest are synced, so that they are still found after a restart or on another machine.
   v1::PruneResponse Prune(absl::Time cutoff);
   int64_t Bytes();
 

@@ -186,6 +186,22 @@ TEST_F(ToolchainsTest, FingerprintFollowsToolchainsAndRegistriesButNotTokens) {
   EXPECT_NE(Inspect().Fingerprint(), second);
 }
 
+TEST_F(ToolchainsTest, FingerprintOfAnImageFollowsContentButNotTimes) {
+  variables_["FIXRUNNER_MACHINE_IMAGE"] = "one";
+  Program("bin/node", "first");
+  const std::string first = Inspect().Fingerprint();
+  std::filesystem::remove(home_ / "bin/node");
+  Program("bin/node", "first");
+  EXPECT_EQ(Inspect().Fingerprint(), first);
+
+  Program("bin/node", "later");
+  const std::string second = Inspect().Fingerprint();
+  EXPECT_NE(second, first);
+
+  variables_["FIXRUNNER_MACHINE_IMAGE"] = "two";
+  EXPECT_NE(Inspect().Fingerprint(), second);
+}
+
 TEST_F(ToolchainsTest, DoctorTellsWorkingBrokenAndMissingToolchainsApart) {
   Program("bin/node", "echo v99.0.0");
   Program("bin/go", "echo no GOROOT >&2; exit 2");
