@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "common/certificates.h"
 #include "common/http/url.h"
 #include "common/status.h"
 
@@ -82,6 +83,7 @@ class Transfer {
       Set(CURLOPT_POSTFIELDS, request_.body.data());
       Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
     }
+    Set(CURLOPT_CAINFO, MachineAuthorities());
     Set(CURLOPT_USERAGENT, "fixrunner");
     Set(CURLOPT_CONNECTTIMEOUT_MS, absl::ToInt64Milliseconds(request_.connect_timeout));
     if (request_.timeout != absl::InfiniteDuration()) {

@@ -17,13 +17,20 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kProbeTimeoutMs = 10'000;
 
-absl::StatusOr<fs::path> FindBubblewrap() {
+// The archive's own comes first, as it is new enough for overlays. The machine's may still be the
+// only one that AppArmor lets make namespaces.
+std::vector<fs::path> FindBubblewraps() {
+  std::vector<fs::path> found;
+  const fs::path own = ProgramFolder().parent_path() / "libexec/bwrap";
+  if (access(own.c_str(), X_OK) == 0) found.push_back(own);
   const std::string folders = CurrentEnvironment()["PATH"] + ":/usr/bin:/usr/local/bin";
   for (const absl::string_view folder : absl::StrSplit(folders, ':')) {
     fs::path program = fs::path(std::string(folder)) / "bwrap";
-    if (program.is_absolute() && access(program.c_str(), X_OK) == 0) return program;
+    if (!program.is_absolute() || access(program.c_str(), X_OK) != 0) continue;
+    found.push_back(std::move(program));
+    break;
   }
-  return absl::NotFoundError("bubblewrap is not installed");
+  return found;
 }
 
 // Overlayfs mounts without these, and then fails when a lower file is deleted or replaced.
@@ -62,10 +69,13 @@ absl::Status TrySandbox(const Abilities& abilities, bool overlay, const Settings
   return absl::InternalError(absl::StrCat("`true` fails in it: ", exit.ShortDebugString()));
 }
 
-absl::Status PrepareBubblewrap(Abilities& abilities) {
-  ASSIGN_OR_RETURN(abilities.bubblewrap, FindBubblewrap());
+absl::Status TryBubblewrap(Abilities& abilities, const Settings& settings, const Machine& machine,
+                           WorkspaceRoot& root, const std::function<bool()>& cancelled) {
   ASSIGN_OR_RETURN(abilities.seccomp_filter, BuildSeccompFilter());
-  return absl::OkStatus();
+  // Also with LOCAL_FORKS=copy, as package caches are lent through overlays.
+  abilities.overlays = TrySandbox(abilities, true, settings, machine, root, cancelled);
+  if (abilities.overlays.ok()) return absl::OkStatus();
+  return TrySandbox(abilities, false, settings, machine, root, cancelled);
 }
 
 // The lock file lists where cgroups are made, since the next executor may be started elsewhere.
@@ -95,13 +105,15 @@ Abilities ProbeAbilities(const Settings& settings, const Machine& machine, Works
   abilities.cgroups = TryCgroups(abilities.cgroup_prefix, LimitsOf(settings), root);
   if (settings.Text(Setting::kLocalIsolation) == "none") return abilities;
 
-  abilities.sandbox = PrepareBubblewrap(abilities);
-  if (!abilities.sandbox.ok()) return abilities;
-  // Also with LOCAL_FORKS=copy, as package caches are lent through overlays.
-  abilities.overlays = TrySandbox(abilities, true, settings, machine, root, cancelled);
-  if (!abilities.overlays.ok()) {
-    abilities.sandbox = TrySandbox(abilities, false, settings, machine, root, cancelled);
+  absl::Status first_failure;
+  for (const fs::path& program : FindBubblewraps()) {
+    abilities.bubblewrap = program;
+    abilities.sandbox = TryBubblewrap(abilities, settings, machine, root, cancelled);
+    if (abilities.sandbox.ok()) return abilities;
+    first_failure.Update(abilities.sandbox);
   }
+  first_failure.Update(absl::NotFoundError("bubblewrap is not installed"));
+  abilities.sandbox = first_failure;
   return abilities;
 }
 

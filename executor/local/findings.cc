@@ -13,9 +13,8 @@ constexpr int64_t kLowDiskMb = 1024;
 std::string SandboxRemedy(const Abilities& abilities) {
   if (abilities.bubblewrap.empty()) return "Install it, as with `sudo apt install bubblewrap`";
   if (ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").value_or("") == "1\n") {
-    return absl::StrCat(
-        "AppArmor restricts user namespaces here: give ", abilities.bubblewrap.native(),
-        " the distribution's bwrap-userns-restrict profile (docs/security.md has the commands)");
+    return "AppArmor restricts user namespaces here: install the distribution's bubblewrap and its "
+           "bwrap-userns-restrict profile (docs/security.md has the commands)";
   }
   return "Allow user namespaces: the sysctl user.max_user_namespaces must be above 0, and a "
          "container must not block them (docs/security.md says how)";

@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "common/certificates.h"
 #include "executor/machine/host_files.h"
 #include "executor/machine/toolchain_table.h"
 
@@ -139,8 +140,12 @@ void ReadNodeSettings(const Account& account, const Toolchains& toolchains,
   }
 }
 
-// Later Yarn and Node.js do not heed the usual variables unless they are told to.
-void PassProxiesToNode(const CommandSite& site, KeyValues& environment) {
+void PassNetworkToNode(const CommandSite& site, KeyValues& environment) {
+  // A fetched Node.js knows only its own authorities, and so none that the machine adds.
+  if (site.network != CommandNetwork::kNone && !site.toolchains.search_path.empty()) {
+    if (const char* file = MachineAuthorities()) environment.emplace("NODE_EXTRA_CA_CERTS", file);
+  }
+  // Later Yarn and Node.js do not heed the usual variables unless they are told to.
   for (const std::string name : {"HTTP_PROXY", "HTTPS_PROXY"}) {
     if (environment.contains(name)) environment["YARN_" + name] = environment[name];
   }
@@ -167,7 +172,7 @@ ToolchainRow NodeToolchain() {
                            "JavaScript projects and the fixtures"},
                           {"npm", {"npm", "--version"}, "npm projects and the fixtures"}},
       .read_settings = ReadNodeSettings,
-      .adjust_environment = PassProxiesToNode};
+      .adjust_environment = PassNetworkToNode};
 }
 
 }  // namespace fixrunner::executor

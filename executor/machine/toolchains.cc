@@ -21,10 +21,10 @@ constexpr const char* kSystemPaths[] = {
     "/etc/debian_version", "/etc/lsb-release",
     // How many processors there are.
     "/sys/devices/system/cpu",
-    // Certificates, as Debian, Fedora and Arch keep them. Keys lie beside these.
+    // Certificates, as Debian, Fedora, Arch and SUSE keep them. Keys lie beside these.
     "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs",
     "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust/extracted", "/etc/crypto-policies",
-    "/etc/ca-certificates/extracted"};
+    "/etc/ca-certificates/extracted", "/etc/ssl/ca-bundle.pem"};
 
 // Settings and private source that lie in the system's folders.
 constexpr const char* kHiddenSystemPaths[] = {"/usr/etc", "/usr/local/etc", "/usr/src",

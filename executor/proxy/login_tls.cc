@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/certificates.h"
 #include "common/status.h"
 
 namespace fixrunner::executor {
@@ -114,8 +115,8 @@ absl::StatusOr<std::shared_ptr<const LoginTls>> LoginTls::Create(
   std::set<fs::path> sources;
   std::error_code error;
   for (const fs::path& file : files) sources.insert(fs::canonical(file, error));
-  for (const char* file : {X509_get_default_cert_file(), "/etc/ssl/certs/ca-certificates.crt"}) {
-    sources.insert(fs::canonical(file, error));
+  for (const char* file : {X509_get_default_cert_file(), MachineAuthorities()}) {
+    if (file != nullptr) sources.insert(fs::canonical(file, error));
   }
   std::set<std::string> pems;
   for (const fs::path& file : sources)

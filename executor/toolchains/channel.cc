@@ -24,6 +24,8 @@ namespace fs = std::filesystem;
 
 constexpr char kListKey[] = "the list of versions";
 constexpr absl::Duration kListLife = absl::Hours(24);
+// How conda_client.py exits then.
+constexpr int kPythonIsOld = 3;
 constexpr absl::Duration kFetchTimeout = absl::Minutes(20);
 constexpr size_t kMaxCauseBytes = 240;
 
@@ -218,7 +220,7 @@ absl::StatusOr<std::string> Channel::RunClient(const std::vector<std::string>& a
     }
   }
   const absl::StatusOr<ToolResult> result = RunTool(call);
-  if (absl::IsNotFound(result.status())) {
+  if (absl::IsNotFound(result.status()) || (result.ok() && result->exit_code == kPythonIsOld)) {
     return FailedPrecondition("fetching needs Python 3.10 or later on the machine");
   }
   if (absl::IsDeadlineExceeded(result.status())) {

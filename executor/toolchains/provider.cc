@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "api/rules/finding.h"
@@ -141,9 +142,12 @@ std::vector<v1::Finding> ToolchainProvider::Diagnose() {
     findings.push_back(MakeFinding("toolchains", v1::Finding::LEVEL_OK,
                                    "none is fetched, since TOOLCHAIN_DOWNLOADS is off"));
   } else {
+    const absl::string_view cause = catalog.status().message();
     findings.push_back(
-        MakeFinding("toolchains", v1::Finding::LEVEL_WARNING, catalog.status().message(),
-                    "Set TOOLCHAIN_CHANNEL to a mirror, or TOOLCHAIN_DOWNLOADS=off."));
+        MakeFinding("toolchains", v1::Finding::LEVEL_WARNING, cause,
+                    absl::StrContains(cause, "needs Python")
+                        ? "Install it, or set TOOLCHAIN_DOWNLOADS=off."
+                        : "Set TOOLCHAIN_CHANNEL to a mirror, or TOOLCHAIN_DOWNLOADS=off."));
   }
   for (const ToolchainKind& kind : ToolchainKinds()) {
     std::vector<std::string> own, listed, parts;

@@ -7,7 +7,7 @@ conda_client.py CACHE install FOLDER SEEN_AT STEM SPEC...
     names begin with STEM
 
 The variable CHANNEL names the channel, since its URL may hold a password. A failure is one message
-on stderr.
+on stderr, or exit code 3 under a Python before 3.10.
 """
 
 import asyncio
@@ -16,6 +16,9 @@ import os
 import signal
 import sys
 from pathlib import Path
+
+if sys.hexversion < 0x030A0000:
+    sys.exit(3)
 
 from rattler import Client, Gateway, Subdir, VirtualPackage, install, solve
 
