@@ -16,6 +16,16 @@ install(DIRECTORY docs DESTINATION share/doc/fixrunner)
 install(DIRECTORY proto/fixrunner DESTINATION share/doc/fixrunner/proto)
 install(FILES README.md .env.example DESTINATION share/doc/fixrunner)
 install(SCRIPT cmake/InstallLicences.cmake)
+# `./dev package` fetches it.
+install(DIRECTORY ${PROJECT_BINARY_DIR}/licences/py-rattler
+        DESTINATION share/doc/fixrunner/licences OPTIONAL)
+install(DIRECTORY deploy/ci DESTINATION share/doc/fixrunner/deploy OPTIONAL
+        FILES_MATCHING PATTERN *.yml)
+
+# For tools/archive/make.sh.
+add_executable(fixrunner-start EXCLUDE_FROM_ALL tools/archive/start.cc)
+target_link_libraries(fixrunner-start PRIVATE project_options)
+target_link_options(fixrunner-start PRIVATE -static -s)
 
 # Whatever the builder's umask is.
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ

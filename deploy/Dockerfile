@@ -22,7 +22,7 @@ RUN bash -euc 'source tools/setup.sh; install_product_packages; install_packagin
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/ccache,from=compiler-cache \
     --mount=type=cache,target=/root/.npm \
-    ./dev package
+    ./dev build && cpack --config build/CPackConfig.cmake -B build
 
 FROM base
 # More Debian packages for the repositories under test, such as "golang-go cargo-web".

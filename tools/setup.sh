@@ -40,6 +40,16 @@ install_product_packages() {
 
 install_packaging_tools() { install_packages dpkg-dev file; }
 
+# Neither its wheel nor its source archive has the text, but its conda package does.
+fetch_rattler_licence() {
+  local licence=build/licences/py-rattler/LICENSE scratch=$TOOLS/rattler
+  [[ -f $licence ]] && return
+  CHANNEL=${TOOLCHAIN_CHANNEL:-conda-forge} python3 -B build/share/fixrunner/kit/conda_client.py \
+    "$scratch" install "$scratch/files" "$scratch/files" py py-rattler
+  install -D -m 644 "$scratch"/packages/py-rattler-*/info/licenses/LICENSE "$licence"
+  rm -rf "$scratch"
+}
+
 install_test_packages() { install_packages libgtest-dev libgmock-dev librapidcheck-dev python3; }
 
 install_toolchains() {
@@ -103,7 +113,9 @@ install_lint_tools() {
   install_python_tools
   install_node_tools lint eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0 typescript@5.9.3 \
     @types/node@20.19.25 prettier@3.6.2
-  export PATH=$TOOLS/lint/bin:$PATH NODE_PATH=$TOOLS/lint/lib/node_modules
+  [[ -x $TOOLS/actionlint/bin/actionlint ]] ||
+    micromamba create --yes --quiet -p "$TOOLS/actionlint" -c conda-forge actionlint=1.7
+  export PATH=$TOOLS/lint/bin:$PATH:$TOOLS/actionlint/bin NODE_PATH=$TOOLS/lint/lib/node_modules
 }
 
 install_bench_tools() {

@@ -7,6 +7,6 @@ bootstrap_debian
 scratch=$(mktemp -d /var/tmp/fixrunner-package.XXXXXX)
 trap 'rm -rf --one-file-system "$scratch"' EXIT
 unpack debian "$scratch/root"
-install -D -m 644 -t "$scratch/root/check" "$1" tests/deploy/{expect,rest,package_inside}.sh
+install -D -m 644 -t "$scratch/root/check" "$1" tests/deploy/{expect,rest,user,package_inside}.sh
 isolated enter "$scratch/root" bash /check/package_inside.sh
 echo "The package works."

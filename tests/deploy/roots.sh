@@ -37,7 +37,8 @@ enter() {
     mount -t proc proc proc
     mount -t devpts -o newinstance,ptmxmode=0666 devpts dev/pts
     pivot_root . mnt && /bin/umount --lazy /mnt
-    exec /usr/bin/env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 "${@:2}"
+    exec /usr/bin/env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root \
+      LANG=C.UTF-8 "${@:2}"
   ' - "$@"
 }
 
