@@ -19,6 +19,8 @@ constexpr size_t kMostSelected = 200;
 // So few tests, or tests so quick, cost about as much as starting them does.
 constexpr size_t kTinySuite = 50;
 constexpr int64_t kQuickMs = 3000;
+// Near tests that take less than this share a run with the fixed ones.
+constexpr size_t kStartUpMs = 300;
 // Below both, hunks are not undone together, so none can mask another.
 constexpr size_t kSmallSuite = 500;
 constexpr int64_t kAffordableMs = 60'000;
@@ -63,7 +65,7 @@ class HunkSearcher {
     const int64_t full_ms = search_.head.exit.duration_ms();
     const bool is_tiny = steady_.size() <= kTinySuite && full_ms <= kQuickMs;
     if (search_.can_select && !steady_.empty() && !is_tiny) {
-      if (full_ms * share_ / steady_.size() > kQuickMs) {
+      if (full_ms * share_ / steady_.size() > kStartUpMs) {
         RETURN_IF_ERROR(TryNearest([&](const std::string& id) { return fixed_.contains(id); }));
         RETURN_IF_ERROR(TryNearest([&](const std::string& id) { return !fixed_.contains(id); }));
       } else {
