@@ -19,8 +19,6 @@ constexpr size_t kMostSelected = 200;
 // So few tests, or tests so quick, cost about as much as starting them does.
 constexpr size_t kTinySuite = 50;
 constexpr int64_t kQuickMs = 3000;
-// Near tests that take less than this share a run with the fixed ones.
-constexpr size_t kStartUpMs = 300;
 // Below both, hunks are not undone together, so none can mask another.
 constexpr size_t kSmallSuite = 500;
 constexpr int64_t kAffordableMs = 60'000;
@@ -65,11 +63,9 @@ class HunkSearcher {
     const int64_t full_ms = search_.head.exit.duration_ms();
     const bool is_tiny = steady_.size() <= kTinySuite && full_ms <= kQuickMs;
     if (search_.can_select && !steady_.empty() && !is_tiny) {
-      if (full_ms * share_ / steady_.size() > kStartUpMs) {
-        RETURN_IF_ERROR(TryNearest([&](const std::string& id) { return fixed_.contains(id); }));
-        RETURN_IF_ERROR(TryNearest([&](const std::string& id) { return !fixed_.contains(id); }));
-      } else {
-        RETURN_IF_ERROR(TryNearest([](const std::string&) { return true; }));
+      RETURN_IF_ERROR(TryFixedTests());
+      if (start_up_ms_.value_or(0) * std::ssize(Open()) <= full_ms) {
+        RETURN_IF_ERROR(TryNearestTests());
       }
       if (steady_.size() >= kSmallSuite || full_ms * std::ssize(Open()) > kAffordableMs) {
         RETURN_IF_ERROR(TryTogether(Groups()));
@@ -139,29 +135,25 @@ class HunkSearcher {
     return harm;
   }
 
-  absl::StatusOr<std::vector<Harm>> Run(const std::vector<HunkTrial>& trials) const {
+  absl::StatusOr<std::vector<Harm>> Run(const std::vector<HunkTrial>& trials) {
     std::vector<Harm> harms(trials.size());
-    if (trials.empty()) return harms;
     RETURN_IF_ERROR(search_.run(trials, [&](const HunkTrial& trial, const TestRun& run) {
-      harms[&trial - trials.data()] = HarmOf(trial, run);
+      const Harm& harm = harms[&trial - trials.data()] = HarmOf(trial, run);
+      if (trial.tests.empty() || harm.stopped) return;
+      start_up_ms_ = std::min(start_up_ms_.value_or(INT64_MAX), run.exit.duration_ms());
+      for (const v1::TestResult& test : run.report.tests) {
+        if (test.status() == kPassed) passed_apart_.insert(test.id());
+      }
     }));
     return harms;
   }
 
-  // A test may fail only because the others did not run. So before it counts, it must pass apart
-  // from them with no hunk undone.
+  // A test may fail only because the others did not run. So before it counts, it must have passed
+  // apart from them, if need be with no hunk undone.
   absl::Status Vet(const std::set<std::string>& ids) {
     HunkTrial trial;
-    for (const std::string& id : ids) {
-      if (!passes_apart_.contains(id)) trial.tests.push_back(id);
-    }
-    if (trial.tests.empty()) return absl::OkStatus();
-    return search_.run({trial}, [&](const HunkTrial&, const TestRun& run) {
-      const Results results(run.report);
-      for (const std::string& id : trial.tests) {
-        passes_apart_[id] = run.report.complete && results.Of(id) == kPassed;
-      }
-    });
+    std::ranges::set_difference(ids, passed_apart_, std::back_inserter(trial.tests));
+    return trial.tests.empty() ? absl::OkStatus() : Run({trial}).status();
   }
 
   // Each trial has one hunk and some tests. Settles those that are needed, and gives those whose
@@ -181,29 +173,62 @@ class HunkSearcher {
       Harm& harm = harms[i];
       const size_t hunk = trials[i].undone.front();
       if (!harm.any() && !harm.has_gaps) harmless.push_back(hunk);
-      harm.stopped = harm.stopped && harm.failed.empty() && passes_apart_[trials[i].tests.front()];
-      std::erase_if(harm.failed, [&](const std::string& id) { return !passes_apart_[id]; });
+      harm.stopped =
+          harm.stopped && harm.failed.empty() && passed_apart_.contains(trials[i].tests.front());
+      std::erase_if(harm.failed,
+                    [&](const std::string& id) { return !passed_apart_.contains(id); });
       if (harm.any()) Settle(hunk, harm);
     }
     return harmless;
   }
 
-  absl::Status TryNearest(const std::function<bool(const std::string&)>& is_wanted) {
+  // Of the fixed tests or of the others, the hunk's share. `best` is the nearness of the first.
+  TestIds NearestTests(size_t hunk, bool fixed, int& best) const {
+    std::map<int, TestIds, std::greater<>> by_nearness;
+    for (const v1::TestResult* test : steady_) {
+      if (fixed_.contains(test->id()) != fixed) continue;
+      const int nearness = search_.nearness(hunk, *test);
+      if (fixed || nearness > 0) by_nearness[nearness].push_back(test->id());
+    }
+    best = by_nearness.empty() ? 0 : by_nearness.begin()->first;
+    TestIds nearest;
+    for (const auto& [nearness, ids] : by_nearness) {
+      std::ranges::move(SampleOf(ids, share_ - nearest.size()), std::back_inserter(nearest));
+    }
+    return nearest;
+  }
+
+  // Only the hunks nearest to them begin with a run each. The others share one.
+  absl::Status TryFixedTests() {
+    std::map<int, std::vector<HunkTrial>> by_nearness;
+    for (const size_t hunk : Open()) {
+      int best = 0;
+      TestIds tests = NearestTests(hunk, /*fixed=*/true, best);
+      if (tests.empty()) return absl::OkStatus();
+      by_nearness[best].push_back({{hunk}, std::move(tests)});
+    }
+    std::vector<HunkTrial> alone =
+        std::move(by_nearness.extract(by_nearness.rbegin()->first).mapped());
+    std::vector<HunkTrial> others;
+    for (auto& [nearness, trials] : by_nearness)
+      std::ranges::move(trials, std::back_inserter(others));
+    if (others.size() > 2) {
+      HunkTrial together{.tests = others.front().tests};
+      for (const HunkTrial& trial : others) together.undone.push_back(trial.undone.front());
+      std::ranges::sort(together.undone);
+      ASSIGN_OR_RETURN(const std::vector<Harm> harms, Run({together}));
+      if (!harms.front().any()) others.clear();
+    }
+    std::ranges::move(others, std::back_inserter(alone));
+    return TrySelections(alone).status();
+  }
+
+  absl::Status TryNearestTests() {
     std::vector<HunkTrial> trials;
     for (const size_t hunk : Open()) {
-      std::map<std::pair<bool, int>, TestIds, std::greater<>> ranks;
-      for (const v1::TestResult* test : steady_) {
-        if (!is_wanted(test->id())) continue;
-        const std::pair rank(fixed_.contains(test->id()), search_.nearness(hunk, *test));
-        if (rank.first || rank.second > 0) ranks[rank].push_back(test->id());
-      }
-      HunkTrial trial{{hunk}};
-      for (const auto& [rank, ids] : ranks) {
-        for (std::string& id : SampleOf(ids, share_ - trial.tests.size())) {
-          trial.tests.push_back(std::move(id));
-        }
-      }
-      if (!trial.tests.empty()) trials.push_back(std::move(trial));
+      int best = 0;
+      TestIds tests = NearestTests(hunk, /*fixed=*/false, best);
+      if (!tests.empty()) trials.push_back({{hunk}, std::move(tests)});
     }
     return TrySelections(trials).status();
   }
@@ -268,7 +293,9 @@ class HunkSearcher {
   std::vector<const v1::TestResult*> steady_;
   // The most tests that are selected for one hunk at a time.
   size_t share_ = 0;
-  std::map<std::string, bool> passes_apart_;
+  std::set<std::string> passed_apart_;
+  // The time of the quickest selection so far.
+  std::optional<int64_t> start_up_ms_;
   std::vector<v1::Hunk> found_;
 };
 

@@ -21,9 +21,11 @@ struct SimulatedSuite {
     const Undone undone(trial.undone.begin(), trial.undone.end());
     const std::set<std::string> wanted(trial.tests.begin(), trial.tests.end());
     is_whole = wanted.empty();
+    ++runs;
     TestRun run{.report = {.expected = true, .complete = true}};
     run.exit.set_outcome(v1::OUTCOME_EXITED);
     run.exit.set_code(0);
+    run.exit.set_duration_ms(start_up_ms + (is_whole ? size : std::ssize(wanted)));
     if (!loads(undone)) {
       run.exit.set_code(2);
       run.report = {};
@@ -44,7 +46,7 @@ struct SimulatedSuite {
   // For each hunk: the tests that need it, "load" or "untested".
   std::vector<std::string> Search(size_t hunks) {
     const TestRun head = Run({});
-    tests_run = 0;
+    runs = tests_run = 0;
     evidence.add_fixed("0");
     const auto found = SearchHunks(
         {hunks, head, evidence, /*can_select=*/true,
@@ -69,8 +71,10 @@ struct SimulatedSuite {
   std::function<bool(const Undone&)> loads = [](const Undone&) { return true; };
   std::function<bool(size_t, size_t)> may_mask = [](size_t, size_t) { return false; };
   bool bails = false;
+  int start_up_ms = 0;
   v1::Evidence evidence;
   bool is_whole = false;
+  int runs = 0;
   int tests_run = 0;
 };
 
@@ -85,6 +89,15 @@ TEST(HunkSearchTest, SettlesTenHunksInLessThanTwoFullRuns) {
   EXPECT_THAT(suite.Search(10), ElementsAre("0", "12", "700 701", "1500", "1999", "load",
                                             "untested", "untested", "untested", "untested"));
   EXPECT_LT(suite.tests_run, 2 * suite.size);
+}
+
+TEST(HunkSearchTest, StartsFewRunsWhereStartingIsSlow) {
+  SimulatedSuite suite{
+      .fails = [](int test, const auto& undone) { return test == 0 && undone.contains(0); },
+      .start_up_ms = 1000};
+
+  EXPECT_EQ(std::ranges::count(suite.Search(10), "untested"), 9);
+  EXPECT_EQ(suite.runs, 3);
 }
 
 TEST(HunkSearchTest, FindsHunksThatCancelIfTheyShareANameOrTheSuiteIsSmall) {

@@ -73,7 +73,8 @@ function steerFiles() {
     options.args = [node, ...(pattern ? [`--test-name-pattern=${pattern}`] : []), ...words];
     if (file && !mayLeadToWanted(file)) {
       passedOver.add(projectPath(file));
-      options.args = [node, "--eval", ";"];
+      // Far quicker to start than Node.js.
+      Object.assign(options, { file: "/bin/sh", args: ["sh", "-c", ":"] });
     }
     return proceed();
   });
