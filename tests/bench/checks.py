@@ -2,17 +2,18 @@
 
 import itertools
 import json
+from datetime import datetime
 
 from tests.bench.measuring import BUILD, QUIET_NPM, as_long, call, medians, timed
 from tests.e2e.harness import make_diff, write_files
 
 MODULES = 10
 TESTS_EACH = 200
-# Each test does about a millisecond of work.
+# Each test does a millisecond or two of work.
 PRELUDE = """\
 const test = require("node:test");
 const assert = require("node:assert");
-const work = () => require("node:crypto").pbkdf2Sync("a", "b", 5000, 32, "sha256");
+const work = () => require("node:crypto").pbkdf2Sync("a", "b", 4000, 32, "sha256");
 """
 
 
@@ -69,26 +70,37 @@ def measure(scratch, rounds):
         for side in (base, head):
             call(["npm", "test"], cwd=side, **QUIET_NPM)
 
-    with_hunks = []
+    def check_known_base():
+        (tested,) = (a for a in check(ONE_HUNK, 0)["attempts"] if a["phase"] == "initial_test")
+        assert tested["cached"], "the base was tested again"
+
+    tried = []
+
+    def try_hunks():
+        """Gives the time from the first trial's start to the last one's end."""
+        run = check(TEN_HUNKS, 10)
+        assert len(run["evidence"]["untested"]) == 5, run["evidence"]["hunks"]
+        checks = [check for attempt in run["attempts"] for check in attempt["checks"]]
+        trials = [check for check in checks if check["kind"] == "without_hunk"]
+        tried.append(sum(trial["tests"]["passed"] + trial["tests"]["failed"] for trial in trials))
+        start = min(datetime.fromisoformat(trial["command"]["startedAt"]) for trial in trials)
+        end = max(datetime.fromisoformat(trial["command"]["finishedAt"]) for trial in trials)
+        return (end - start).total_seconds()
+
     contestants = {
         "by hand": lambda: timed(by_hand),
         "new base": lambda: timed(check_new_base),
-        "known base": lambda: timed(check, ONE_HUNK, 0),
-        "ten hunks": lambda: timed(lambda: with_hunks.append(check(TEN_HUNKS, 10))),
-        "no hunks": lambda: timed(check, TEN_HUNKS, 0),
+        "known base": lambda: timed(check_known_base),
+        "hunks": try_hunks,
     }
     # Its work is slow, so it gets fewer rounds.
     took = medians(contestants, max(rounds // 3, 1), pause=0.2)
-
-    run = with_hunks[-1]
-    assert len(run["evidence"]["untested"]) == 5, run["evidence"]["hunks"]
-    checks = [check for attempt in run["attempts"] for check in attempt["checks"]]
-    counts = [check["tests"] for check in checks if check["kind"] == "without_hunk"]
-    tried = sum(count["passed"] + count["failed"] for count in counts)
-    hunks, both = took["ten hunks"] - took["no hunks"], took["by hand"]
+    both = took["by hand"]
     return [
         as_long("Check of a new base", took["new base"], "both sides by hand", both, 1),
         as_long("Check of a known base", took["known base"], "both sides by hand", both, 0.75),
-        as_long("10 hunks", hunks, "one full run by hand", both / 2, 3),
-        as_long("Tests run for them", tried, "the suite", MODULES * TESTS_EACH, 3, str, "many"),
+        as_long("10 hunks", took["hunks"], "one full run by hand", both / 2, 3),
+        as_long(
+            "Tests run for them", max(tried), "the suite", MODULES * TESTS_EACH, 3, str, "many"
+        ),
     ]

@@ -40,8 +40,8 @@ struct Harm {
   bool stopped = false;
   // Where the exit code is all that there is to go by.
   bool command_failed = false;
-  // Some of the tests gave no result, as when the first failure ends a run.
-  bool has_gaps = false;
+  // Those that gave no result, as when the first failure ends a run.
+  TestIds absent;
 };
 
 class HunkSearcher {
@@ -79,6 +79,10 @@ class HunkSearcher {
 
  private:
   bool IsOpen(size_t hunk) const { return found_[hunk].state() == v1::Hunk::STATE_UNSPECIFIED; }
+
+  bool MayJoin(size_t hunk, const HunkGroup& group) const {
+    return std::ranges::none_of(group, [&](size_t other) { return search_.may_mask(hunk, other); });
+  }
 
   HunkGroup Open() const {
     HunkGroup open;
@@ -121,17 +125,17 @@ class HunkSearcher {
     if (!trial.tests.empty()) {
       // A threshold of coverage may fail the command.
       harm.stopped |= !run.report.complete || run.exit.outcome() != v1::OUTCOME_EXITED;
-      harm.has_gaps = std::ranges::any_of(trial.tests, is_absent);
+      std::ranges::copy_if(trial.tests, std::back_inserter(harm.absent), is_absent);
       return harm;
     }
     harm.stopped |= IsAccountedFor(head) && !IsAccountedFor(run);
-    // Tests may be made from the source's tables. Those whose ids vary keep their number.
-    harm.has_gaps = run.report.tests.size() < head.report.tests.size();
-    if (harm.has_gaps && !harm.any()) {
-      for (const v1::TestResult* test : steady_) {
-        if (is_absent(test->id())) harm.failed.push_back(test->id());
-      }
+    // Tests whose ids vary keep their number.
+    if (!harm.stopped && run.report.tests.size() >= head.report.tests.size()) return harm;
+    for (const v1::TestResult* test : steady_) {
+      if (is_absent(test->id())) harm.absent.push_back(test->id());
     }
+    // Tests may be made from the source's tables.
+    if (!harm.any()) harm.failed = harm.absent;
     return harm;
   }
 
@@ -172,7 +176,7 @@ class HunkSearcher {
     for (size_t i = 0; i < trials.size(); ++i) {
       Harm& harm = harms[i];
       const size_t hunk = trials[i].undone.front();
-      if (!harm.any() && !harm.has_gaps) harmless.push_back(hunk);
+      if (!harm.any() && harm.absent.empty()) harmless.push_back(hunk);
       harm.stopped =
           harm.stopped && harm.failed.empty() && passed_apart_.contains(trials[i].tests.front());
       std::erase_if(harm.failed,
@@ -210,11 +214,16 @@ class HunkSearcher {
     std::vector<HunkTrial> alone =
         std::move(by_nearness.extract(by_nearness.rbegin()->first).mapped());
     std::vector<HunkTrial> others;
-    for (auto& [nearness, trials] : by_nearness)
-      std::ranges::move(trials, std::back_inserter(others));
+    HunkTrial together;
+    for (auto& [nearness, trials] : by_nearness) {
+      for (HunkTrial& trial : trials) {
+        const bool fits = MayJoin(trial.undone.front(), together.undone);
+        if (fits) together.undone.push_back(trial.undone.front());
+        (fits ? others : alone).push_back(std::move(trial));
+      }
+    }
     if (others.size() > 2) {
-      HunkTrial together{.tests = others.front().tests};
-      for (const HunkTrial& trial : others) together.undone.push_back(trial.undone.front());
+      together.tests = others.front().tests;
       std::ranges::sort(together.undone);
       ASSIGN_OR_RETURN(const std::vector<Harm> harms, Run({together}));
       if (!harms.front().any()) others.clear();
@@ -237,9 +246,8 @@ class HunkSearcher {
   std::vector<HunkGroup> Groups() const {
     std::vector<HunkGroup> groups;
     for (const size_t hunk : Open()) {
-      const auto fit = std::ranges::find_if(groups, [&](const HunkGroup& group) {
-        return std::ranges::none_of(group, std::bind_front(search_.may_mask, hunk));
-      });
+      const auto fit = std::ranges::find_if(
+          groups, [&](const HunkGroup& group) { return MayJoin(hunk, group); });
       (fit == groups.end() ? groups.emplace_back() : *fit).push_back(hunk);
     }
     return groups;
@@ -248,13 +256,13 @@ class HunkSearcher {
   // Finds which hunks of a group did the harm, and adds to `again` those that are still in doubt.
   absl::Status Attribute(HunkGroup group, const Harm& harm, std::vector<HunkGroup>& again) {
     const size_t size = group.size();
-    const TestIds suspects = SampleOf(harm.failed, share_);
+    const TestIds suspects = SampleOf(harm.failed.empty() ? harm.absent : harm.failed, share_);
     if (!suspects.empty()) {
       std::vector<HunkTrial> trials;
       for (const size_t hunk : group) trials.push_back({{hunk}, suspects});
       ASSIGN_OR_RETURN(const HunkGroup harmless, TrySelections(trials));
       // Every other test passed without the whole group.
-      if (!harm.stopped && !harm.has_gaps && suspects.size() == harm.failed.size()) {
+      if (!harm.stopped && harm.absent.empty() && suspects.size() == harm.failed.size()) {
         for (const size_t hunk : harmless) Settle(hunk, {});
       }
     }
