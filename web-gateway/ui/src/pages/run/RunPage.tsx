@@ -32,6 +32,8 @@ function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
   useTitle(`${standingOf(run).label}: ${sourceName(run)}`);
   const { output, transcript, activity, connected } = useRunFeed(run);
   const files = useMemo(() => parseFiles(run.diff ?? ""), [run.diff]);
+  // Where a check did not get to the end, its logs matter more.
+  const diffLeads = run.check && run.evidence && run.verdict !== "build_failed";
   const changes = <Changes run={run} files={files} />;
   return (
     <>
@@ -48,10 +50,10 @@ function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
       <div className={css.columns}>
         <div className="stack">
           <Findings run={run} files={files} />
-          {run.check && changes}
+          {diffLeads && changes}
           <Timeline run={run} output={output} />
           <Tests run={run} />
-          {!run.check && changes}
+          {!diffLeads && changes}
           {hasTranscript(run) && transcript.length > 0 && (
             <Transcript run={run} entries={transcript} />
           )}

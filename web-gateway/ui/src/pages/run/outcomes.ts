@@ -11,6 +11,7 @@ const OUTCOMES = {
   flaky: { label: "flaky", tone: "warn" },
   unproven: { label: "unproven", tone: "warn" },
   removed: { label: "removed", tone: "warn" },
+  rewritten: { label: "rewritten", tone: "warn" },
   vacuous: { label: "vacuous", tone: "warn" },
   fixed: { label: "fixed", tone: "good" },
   renamed: { label: "renamed", tone: "plain" },
@@ -57,5 +58,7 @@ export function compareTests(before: TestResult[], after: TestResult[], run: Jud
   for (const id of run.evidence?.removed ?? []) merge(id, { outcome: "removed" });
   for (const { before } of run.evidence?.renamed ?? []) merge(before, { outcome: "renamed" });
   for (const [outcome, ids] of judgedTests(run)) for (const id of ids) merge(id, { outcome });
+  // These passed before as well, so "fixed" would puzzle.
+  for (const id of run.evidence?.rewritten ?? []) merge(id, { outcome: "rewritten" });
   return [...rows.values()].sort((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome));
 }

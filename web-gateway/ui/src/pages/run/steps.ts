@@ -100,8 +100,9 @@ function attemptStep(run: Run, attempt: Attempt): Step {
     attempt,
   };
   if (command) return { ...step, ...ranPart(command, attempt, attempt.cached) };
-  const end = run.finalStatus ? Date.parse(run.updatedAt) : undefined;
-  return { ...step, argv: run.commands[name], start: Date.parse(attempt.createdAt), end };
+  const begun = { ...step, argv: run.commands[name], start: Date.parse(attempt.createdAt) };
+  if (attempt.status === "failed") return { ...begun, end: begun.start, remark: "It did not run." };
+  return { ...begun, end: run.finalStatus ? Date.parse(run.updatedAt) : undefined };
 }
 
 function checkSteps(attempt: Attempt): Step[] {
@@ -111,7 +112,8 @@ function checkSteps(attempt: Attempt): Step[] {
       (kind === "precompile" || kind === "reinstall") && command.startedAt < attempt.createdAt;
     const remark = TRIALS[kind];
     const state = remark ? "done" : command.success ? "passed" : "failed";
-    const title = CHECKS[kind] + (round && round > 1 ? `, round ${round}` : "");
+    const again = round && remark !== PLANTED ? ", again" : "";
+    const title = CHECKS[kind] + (round && round > 1 ? `, round ${round}` : again);
     return {
       key: `${attempt.attemptNumber}.${index}`,
       title,
