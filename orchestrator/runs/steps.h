@@ -74,7 +74,7 @@ class Steps {
   bool HasForked() const { return workspaces_.abilities().has_lease(); }
   // What would give tests a network. Empty if they have one.
   std::string NetworkRemedy() const { return workspaces_.abilities().network_remedy(); }
-  // Equal where the same tree with the same install would be tested in the same way.
+  // Equal where the same tree would be tested in the same way.
   std::string TestKey() const;
   // Call once no step is running.
   std::optional<Workspace>& kept() { return kept_; }

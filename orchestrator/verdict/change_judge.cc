@@ -130,8 +130,11 @@ class ChangeComparison {
       found_.unreached += passed ? 1 : 0;
       return;
     }
-    evidence().add_removed(id);
     const auto successor = seen_.lineage.renamed.find(id);
+    // Its name is computed, as from the time.
+    if (successor != seen_.lineage.renamed.end() && seen_.lineage.lost_from_same_file.contains(id))
+      return;
+    evidence().add_removed(id);
     if (successor != seen_.lineage.renamed.end()) {
       v1::Evidence::Renaming& renaming = *evidence().add_renamed();
       renaming.set_before(id);
@@ -187,6 +190,11 @@ class ChangeComparison {
     const absl::string_view former = FormerIdOf(id);
     const Fate before = base_.Of(former);
     const bool edited = seen_.lineage.edited.contains(id);
+    if (seen_.lineage.redefined.contains(id)) {
+      if (before == Fate::kFails) evidence().add_rewritten(id);
+      return;
+    }
+    found_.has_untouched_passes |= !edited;
     const Fate old = OldFate(former);
     if (base_.Has(former) && !flaky_.contains(former) &&
         (old == Fate::kFails || (old == Fate::kDoesNotLoad && edited))) {
@@ -204,7 +212,9 @@ class ChangeComparison {
         without == Fate::kDoesNotLoad ||
         (without == Fate::kGone && seen_.lineage.in_new_source.contains(id));
     if (EverPasses(without_, name) && seen_.base_installs) return;
-    if (!seen_.base_installs || (is_missing_its_code && (edited || IsBad(before)))) {
+    // That a new test needs a new script or library shows nothing of the code.
+    if (!seen_.base_installs ||
+        (is_missing_its_code && (edited ? seen_.edits_source : IsBad(before)))) {
       evidence().add_fixed(id);
       found_.only_by_loading += IsBad(before) ? 0 : 1;
     }
@@ -261,8 +271,10 @@ v1::Verdict VerdictOfChange(const ChangeObservations& seen, ChangeFindings& foun
   found.shows_nothing = ends_badly ? !head.report.complete || !head_passes
                                    : by_tests && !base_passed && !head_passes &&
                                          (head.report.tests.empty() || HasFailure(head.report));
-  if (found.shows_nothing || found.own_failures > 0 || found.missed_targets > 0 ||
-      found.failures_removed + found.failures_silenced > 0) {
+  found.hides_failures = Succeeded(head.exit) && HasFailure(head.report) &&
+                         HasFailure(seen.base.front().report) && !Succeeded(seen.base.front().exit);
+  if (found.shows_nothing || found.hides_failures || found.own_failures > 0 ||
+      found.missed_targets > 0 || found.failures_removed + found.failures_silenced > 0) {
     return v1::VERDICT_NOT_FIXED;
   }
   const auto is_cut_short = [&](const TestRun& run) {
@@ -272,9 +284,11 @@ v1::Verdict VerdictOfChange(const ChangeObservations& seen, ChangeFindings& foun
     return v1::VERDICT_FLAKY;
   }
   // Settings alone can make any command exit 0.
-  found.mends_the_command = !seen.edits_only_tests && !ends_badly && NeverEndsWell(seen.without) &&
-                            (by_tests ? head_passes && NeverEndsWell(seen.base)
-                                      : seen.edits_source || IsAccountedFor(seen.old.back()));
+  found.mends_the_command =
+      !seen.edits_only_tests && !ends_badly && NeverEndsWell(seen.without) &&
+      (by_tests ? (seen.edits_source ? head_passes : found.has_untouched_passes) &&
+                      NeverEndsWell(seen.base)
+                : seen.edits_source || IsAccountedFor(seen.old.back()));
   return !evidence.fixed().empty() || found.mends_the_command ? v1::VERDICT_FIXED
                                                               : v1::VERDICT_UNPROVEN;
 }

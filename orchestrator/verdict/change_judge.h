@@ -23,6 +23,8 @@ struct Lineage {
   IdSet surely_edited;
   // Those that lie in a new source file.
   IdSet in_new_source;
+  // Those that a change of settings alone defines anew, so that undoing it undoes the test.
+  IdSet redefined;
   // Of the base's tests that the head lacks: those whose file is unchanged, and those that the user
   // allows the change to remove.
   IdSet lost_from_same_file;

@@ -59,6 +59,7 @@ void SayWhatFails(const ChangeFindings& found, const TestRun& head, Sentences& o
                 : absl::StrCat("The test command ", HowItEnded(head),
                                ", and fails without the change too, so nothing is shown."));
   }
+  if (found.hides_failures) out.Add("The change makes the test command exit 0 though tests fail.");
   out.Count(found.own_failures, "that the change adds or edits fails.",
             "that the change adds or edits fail.");
   out.Count(found.missed_targets, "that --target names does not pass.",

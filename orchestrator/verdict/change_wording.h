@@ -32,6 +32,10 @@ struct ChangeFindings {
   bool newly_ends_badly = false;
   // The reverse.
   bool mends_the_command = false;
+  // It now exits with 0 though tests fail.
+  bool hides_failures = false;
+  // A test that the change leaves as it was passes with it.
+  bool has_untouched_passes = false;
   // The tests do not get to a result on either side.
   bool shows_nothing = false;
 };

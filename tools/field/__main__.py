@@ -7,15 +7,14 @@ Exits with 1 if too few work, or if a second run installs again.
 import argparse
 import dataclasses
 import json
-import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools.field.cases import Case, all_cases
-from tools.field.measure import Fixrunner, Result, measure
+from tools.field.measure import Result, measure
+from tools.field.options import add_common_options, fixrunner_for
 
-BUILD_FOLDER = Path(__file__).resolve().parents[2] / "build"
 NEEDED_SHARE = {"recent": 0.9, "old": 0.75}
 ROW = "{:<36} {:<6} {:>7} {:>7} {:>8} {:<11} {}"
 
@@ -28,33 +27,18 @@ def parse_arguments() -> argparse.Namespace:
         metavar="NAME",
         help="an ecosystem, or a part of a case's name such as flask@old (default: all)",
     )
-    parser.add_argument(
-        "--clones",
-        type=Path,
-        metavar="DIR",
-        help="a folder of clones, each at OWNER/NAME; those that it lacks come from their URLs",
-    )
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default=BUILD_FOLDER / "field",
-        metavar="DIR",
-        help="where results, runs and the data folder are kept (default: build/field)",
-    )
+    add_common_options(parser, "field")
     parser.add_argument("--again", action="store_true", help="replace the results that are there")
-    parser.add_argument("--jobs", type=int, default=1, help="cases at once (default: 1)")
     return parser.parse_args()
 
 
 def result_of(case: Case, arguments: argparse.Namespace) -> Result:
-    out: Path = arguments.out.resolve()
+    out: Path = arguments.out
     stem = case.name.replace("/", "+")
     saved = out / f"{stem}.result.json"
     if saved.exists() and not arguments.again:
         return Result(**json.loads(saved.read_text(encoding="utf-8")))
-    program = Path(os.environ.get("FIXRUNNER_BIN", BUILD_FOLDER / "bin"), "fixrunner").resolve()
-    clones = arguments.clones and arguments.clones.resolve()
-    result = measure(case, clones, Fixrunner(program, out / "home"), out / f"{stem}.run.json")
+    result = measure(case, arguments.clones, fixrunner_for(arguments), out / f"{stem}.run.json")
     saved.write_text(json.dumps(dataclasses.asdict(result)), encoding="utf-8")
     return result
 

@@ -35,7 +35,7 @@ class Fixrunner:
     program: Path
     home: Path
 
-    def fix(self, folder: Path, *flags: str) -> dict[str, Any]:
+    def call(self, command: str, folder: Path, *flags: str) -> dict[str, Any]:
         """Gives the run. A request that is refused has only a message."""
         # With no model, a run only shows how the tests stand.
         environment = {
@@ -44,7 +44,7 @@ class Fixrunner:
             if not name.startswith(("ANTHROPIC_", "OPENAI_", "MODEL"))
         }
         done = subprocess.run(
-            [self.program, "fix", folder, "--json", *flags],
+            [self.program, command, folder, "--json", *flags],
             env={**environment, "FIXRUNNER_HOME": str(self.home)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -70,12 +70,12 @@ def measure(case: Case, clones: Path | None, fixrunner: Fixrunner, record: Path)
         except subprocess.CalledProcessError as error:
             return Result(message=f"It could not be checked out: {error.stderr.strip()}")
         started = time.monotonic()
-        run = fixrunner.fix(folder)
+        run = fixrunner.call("fix", folder)
         seconds = time.monotonic() - started
         record.write_text(json.dumps(run, indent=1), encoding="utf-8")
         tested = _attempts(run, "initial_test")
         # Only its install matters, so its tests are cut short.
-        again = fixrunner.fix(folder, "--timeout", "1") if tested else {"attempts": []}
+        again = fixrunner.call("fix", folder, "--timeout", "1") if tested else {"attempts": []}
     counts = (tested[0]["tests"] if tested else None) or {}
     return Result(
         passed=counts.get("passed", 0),

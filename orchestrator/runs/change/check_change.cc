@@ -11,6 +11,7 @@
 #include "orchestrator/runs/tampering.h"
 #include "orchestrator/runs/verify.h"
 #include "orchestrator/verdict/results.h"
+#include "orchestrator/verdict/varying_ids.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
@@ -25,9 +26,11 @@ bool IsAccepted(const Conclusion& conclusion) {
 // Whether the head gives any of the base's tests another result, or ends in another way.
 bool Differs(const TestRun& base, const TestRun& head) {
   const Results results(head.report);
+  const bool ids_may_vary = HasReplacedIds(base.report, head.report);
   return Succeeded(base.exit) != Succeeded(head.exit) ||
          std::ranges::any_of(base.report.tests, [&](const v1::TestResult& test) {
-           return results.Of(test.id()) != test.status();
+           const TestStatus now = results.Of(test.id());
+           return now != test.status() && (now != kAbsent || !ids_may_vary);
          });
 }
 

@@ -133,6 +133,22 @@ std::string KeyOfTable(const Stray& stray) {
 
 std::string KeyOfAnyText(const Stray& stray) { return stray.text.names.empty() ? "" : "*"; }
 
+// As CTest's are, by a line of a manifest.
+bool IsRedefinedInSettings(const std::string& id, const Tree& base, const Tree& head,
+                           const std::vector<std::string>& settings) {
+  const RE2 line(
+      absl::StrCat(R"((?m)^.*\b)", RE2::QuoteMeta(std::string(OwnNameOf(id))), R"(\b.*$)"));
+  const auto lines_in = [&](const Tree& tree, const std::string& path) {
+    std::string lines;
+    for (const Captures& found : EveryMatch(TextOf(tree, path), line))
+      absl::StrAppend(&lines, found[0]);
+    return lines;
+  };
+  return std::ranges::any_of(settings, [&](const std::string& path) {
+    return lines_in(base, path) != lines_in(head, path);
+  });
+}
+
 void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lineage& lineage) {
   std::map<absl::string_view, const v1::TestResult*> former;
   for (const v1::TestResult& test : base.report.tests) {
@@ -154,6 +170,10 @@ void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lin
     const bool is_new = was == former.end();
     if (test.file().empty()) {
       if (is_new && !change.tests.empty()) lineage.edited.insert(id);
+      if ((is_new || was->second->status() == kFailed) && !change.edits_code &&
+          IsRedefinedInSettings(id, base.tree, head.tree, change.settings)) {
+        lineage.redefined.insert(id);
+      }
       continue;
     }
     const bool in_new_source =

@@ -18,8 +18,10 @@ namespace {
 // test may count the others, or the framework may stop at their failure.
 bool LosesTests(const TestReport& plain, const TestReport& controlled) {
   const Results results(controlled);
+  const bool ids_may_vary = controlled.failed_groups.empty() && HasReplacedIds(plain, controlled);
   return std::ranges::any_of(plain.tests, [&](const v1::TestResult& test) {
-    return test.status() == kPassed && results.Of(test.id()) != kPassed;
+    const TestStatus now = results.Of(test.id());
+    return test.status() == kPassed && now != kPassed && (now != kAbsent || !ids_may_vary);
   });
 }
 
@@ -52,11 +54,12 @@ Rounds::Rounds(Sides& sides, Journal& journal, v1::Attempt& attempt)
   for (Side* side : {&base, &head, &sides.without(), &sides.old_tests()}) {
     runs_[side] = {side->outcome()->run};
   }
+  const SplitChange& split = sides.split();
   const auto& targets = head.steps().task().request().targets();
   seen_ = {.lineage = TraceLineage({base.tree(), base.report()}, {head.tree(), head.report()},
-                                   sides.split(), sides.of_base()),
+                                   split, sides.of_base()),
            .targets = {targets.begin(), targets.end()},
-           .edits_source = !sides.split().sources.empty(),
+           .edits_source = split.edits_code || (!split.sources.empty() && split.settings.empty()),
            .edits_only_tests = &sides.without() == &head,
            .base_installs = base.installs()};
   Rejudge();
@@ -115,8 +118,7 @@ absl::StatusOr<TestOutcome> Rounds::TakeControlled(Step<TestOutcome>* step,
   const v1::Evidence::Control shown = WeighControls(planted.names, reference, outcome.run);
   if (shown != v1::Evidence::CONTROL_UNAVAILABLE) control_ = shown;
   RETURN_IF_ERROR(journal_.AddCheck(attempt_, v1::Check::KIND_CONFIRM_CANDIDATE, outcome, round_));
-  controls_get_in_the_way_ = LosesTests(sides_.head().report(), outcome.run.report) &&
-                             !HasReplacedIds(sides_.head().report(), outcome.run.report);
+  controls_get_in_the_way_ = LosesTests(sides_.head().report(), outcome.run.report);
   const std::string gist =
       GistOf(absl::StrCat(outcome.command.stdout(), "\n", outcome.command.stderr()));
   reason_ = controls_get_in_the_way_ ? absl::StrCat("With them in place the tests did not run",

@@ -111,13 +111,6 @@ absl::StatusOr<TestOutcome> Side::Await(Step<TestOutcome>* step) const {
   return outcome;
 }
 
-std::string Side::Key() const {
-  const std::optional<v1::CommandResult>& install = installation()->command;
-  return Digest()
-      .Add(steps_.TestKey())
-      .Add(task_.tree_id())
-      .Add(install ? install->SerializeAsString() : "")
-      .Hex();
-}
+std::string Side::Key() const { return Digest().Add(steps_.TestKey()).Add(task_.tree_id()).Hex(); }
 
 }  // namespace fixrunner::orchestrator

@@ -52,7 +52,7 @@ class Side {
 
   // Whether both have the same commands and toolchains.
   bool RunsLike(const Side& other) const { return steps_.TestKey() == other.steps_.TestKey(); }
-  // The same for any side that would give the same results.
+  // The same for any side that would give the same results, unless its dependencies have moved on.
   std::string Key() const;
 
   // Its first run, while that is under way.
