@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/types/span.h"
 #include "api/rules/clock.h"
 #include "api/rules/usage.h"
 #include "common/text.h"
@@ -10,7 +11,7 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-v1::TestCounts CountsOf(const std::vector<v1::TestResult>& tests) {
+v1::TestCounts CountsOf(absl::Span<const v1::TestResult> tests) {
   const auto count = [&](v1::TestResult::Status status) {
     return static_cast<int>(std::ranges::count(tests, status, &v1::TestResult::status));
   };
@@ -72,7 +73,8 @@ absl::Status Journal::AddCheck(v1::Attempt& attempt, v1::Check::Kind kind,
     check.mutable_command()->clear_stdout();
     check.mutable_command()->clear_stderr();
   }
-  const std::vector<v1::TestResult>& tests = outcome.run.report.tests;
+  absl::Span<const v1::TestResult> tests = outcome.run.report.tests;
+  tests.remove_suffix(outcome.borrowed);
   if (!tests.empty()) *check.mutable_tests() = CountsOf(tests);
   return Save(attempt);
 }

@@ -19,6 +19,8 @@ struct TestOutcome {
   std::set<std::string> touched;
   // The regular files that it left in place of the project's, as far as there was room to read.
   Change rewritten;
+  // So many of the report's last results are another run's, which stands in for what was not run.
+  size_t borrowed = 0;
 };
 
 // Each of `names` is a file or a folder of the tree, or else an id.

@@ -104,9 +104,11 @@ absl::StatusOr<TestOutcome> Side::Await(Step<TestOutcome>* step) const {
   const std::set<absl::string_view> ran(files_.begin(), files_.end());
   std::set<std::string> known;
   for (const v1::TestResult& test : report.tests) known.insert(test.id());
+  const size_t own = report.tests.size();
   for (const v1::TestResult& test : stand_in_->report().tests) {
     if (!ran.contains(test.file()) && !known.contains(test.id())) report.tests.push_back(test);
   }
+  outcome.borrowed = report.tests.size() - own;
   outcome.run.partial = true;
   return outcome;
 }
