@@ -135,6 +135,9 @@ class Checker {
       RETURN_IF_ERROR(head_.LayOver(base_));
       return "";
     }
+    if (!base_.installs() && head_.InstallsLike(base_)) {
+      return "The " + base_.installation()->DescribeFailure(head_.steps().task().install_detected());
+    }
     RETURN_IF_ERROR(head_.Install());
     const Installation& installation = *head_.installation();
     if (!installation.command) return "";

@@ -113,6 +113,11 @@ absl::StatusOr<TestOutcome> Side::Await(Step<TestOutcome>* step) const {
   return outcome;
 }
 
+bool Side::InstallsLike(const Side& other) const {
+  return RunsLike(other) && FirstSnapshotKey(tree_, task_.tree_id(), task_.request()) ==
+                                FirstSnapshotKey(other.tree_, other.task_.tree_id(), other.task_.request());
+}
+
 std::string Side::Key() const { return Digest().Add(steps_.TestKey()).Add(task_.tree_id()).Hex(); }
 
 }  // namespace fixrunner::orchestrator

@@ -52,6 +52,8 @@ class Side {
 
   // Whether both have the same commands and toolchains.
   bool RunsLike(const Side& other) const { return steps_.TestKey() == other.steps_.TestKey(); }
+  // Whether their installs would also see the same files.
+  bool InstallsLike(const Side& other) const;
   // The same for any side that would give the same results, unless its dependencies have moved on.
   std::string Key() const;
 
