@@ -4,6 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "orchestrator/ecosystems/source_text.h"
 
@@ -23,7 +25,9 @@ struct IdParts {
 IdParts PartsOf(absl::string_view id) {
   const size_t scope = id.find("::");
   if (id.find(" > ") < scope) return {absl::StrSplit(id, " > "), /*are_titles=*/true};
-  const size_t start = scope == kNowhere ? 0 : scope;
+  constexpr absl::string_view kDoctest = ".rs - ";
+  const size_t doctest = id.find(kDoctest);
+  const size_t start = doctest < scope ? doctest + kDoctest.size() : scope == kNowhere ? 0 : scope;
   const size_t end = id.find_first_of("[(/ ", start);
   return {.names = absl::StrSplit(id.substr(start, end - start), absl::ByAnyChar(":."),
                                   absl::SkipEmpty()),
@@ -64,7 +68,10 @@ size_t StartOfDecorators(absl::string_view text, size_t start, size_t indent) {
     const size_t own = IndentOf(line);
     if (own == kNowhere || own < indent) break;
     if (own > indent || line[own] == ')') continue;
-    if (line[own] != '@' && !absl::StartsWith(line.substr(own), "#[")) break;
+    if (line[own] != '@' && !absl::StartsWith(line.substr(own), "#[") &&
+        !absl::StartsWith(line.substr(own), "///")) {
+      break;
+    }
     first = start;
   }
   return first;
@@ -116,6 +123,14 @@ TestText FindTestText(const Tree& tree, const v1::TestResult& test) {
     found.line = 1 + static_cast<int>(std::ranges::count(file.substr(0, place), '\n'));
   }
   return found;
+}
+
+const TestText& TestFinder::Find(const v1::TestResult& test) {
+  const IdParts parts = PartsOf(test.id());
+  const auto [known, is_new] = found_.try_emplace(
+      absl::StrCat(test.file(), parts.has_more ? "\n+" : "\n", absl::StrJoin(parts.names, "\n")));
+  if (is_new) known->second = FindTestText(tree_, test);
+  return known->second;
 }
 
 }  // namespace fixrunner::orchestrator

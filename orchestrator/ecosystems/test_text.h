@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,5 +27,16 @@ absl::string_view OwnNameOf(absl::string_view id);
 
 // It is empty if the test's file is not known.
 TestText FindTestText(const Tree& tree, const v1::TestResult& test);
+
+// The same, but the cases of one table are looked for only once. The tree must outlive it.
+class TestFinder {
+ public:
+  explicit TestFinder(const Tree& tree) : tree_(tree) {}
+  const TestText& Find(const v1::TestResult& test);
+
+ private:
+  const Tree& tree_;
+  std::map<std::string, TestText> found_;
+};
 
 }  // namespace fixrunner::orchestrator

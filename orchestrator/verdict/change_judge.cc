@@ -9,19 +9,31 @@
 namespace fixrunner::orchestrator {
 namespace {
 
+// From best to worst.
 enum class Fate { kPasses, kFails, kDoesNotLoad, kSkipped, kGone };
 
 bool IsBad(Fate fate) { return fate == Fate::kFails || fate == Fate::kDoesNotLoad; }
 
+bool FailsOnBothSides(const std::string& group, const ChangeObservations& seen) {
+  return seen.base.front().report.failed_groups.contains(group) &&
+         seen.head.front().report.failed_groups.contains(group);
+}
+
 // What became of any test in one run, which must outlive it.
 class Fates {
  public:
-  explicit Fates(const TestRun& run)
+  Fates(const TestRun& run, const ChangeObservations& seen)
       : results_(run.report),
+        is_partial_(run.partial),
         crashed_(!IsAccountedFor(run) && !FoundNoTests(run) &&
                  (!run.report.complete || run.exit.outcome() != v1::OUTCOME_EXITED)) {
-    for (const auto& [group, prefix] : run.report.failed_groups) prefixes_.push_back(prefix);
+    for (const auto& [group, prefix] : run.report.failed_groups) {
+      // One with no prefix may hold any test, but none that either side runs.
+      if (!prefix.empty() || !FailsOnBothSides(group, seen)) prefixes_.push_back(prefix);
+    }
   }
+
+  bool is_partial() const { return is_partial_; }
 
   bool Has(absl::string_view id) const { return results_.Of(id) != kAbsent; }
 
@@ -40,12 +52,16 @@ class Fates {
 
  private:
   Results results_;
+  bool is_partial_;
   bool crashed_;
   std::vector<absl::string_view> prefixes_;
 };
 
-std::vector<Fates> FatesOf(const std::vector<TestRun>& runs) {
-  return std::vector<Fates>(runs.begin(), runs.end());
+std::vector<Fates> FatesOf(const std::vector<TestRun>& runs, const ChangeObservations& seen) {
+  std::vector<Fates> fates;
+  fates.reserve(runs.size());
+  for (const TestRun& run : runs) fates.emplace_back(run, seen);
+  return fates;
 }
 
 bool EverPasses(const std::vector<Fates>& runs, absl::string_view id) {
@@ -57,11 +73,11 @@ class ChangeComparison {
  public:
   explicit ChangeComparison(const ChangeObservations& seen)
       : seen_(seen),
-        base_(seen.base.front()),
-        heads_(FatesOf(seen.head)),
+        base_(seen.base.front(), seen),
+        heads_(FatesOf(seen.head, seen)),
         head_(heads_.front()),
-        without_(FatesOf(seen.without)),
-        old_(FatesOf(seen.old)) {
+        without_(FatesOf(seen.without, seen)) {
+    for (const std::vector<TestRun>& runs : seen.old) old_.push_back(FatesOf(runs, seen));
     for (const auto& [before, after] : seen.lineage.renamed) former_.emplace(after, before);
     AddUnsteady(seen.head, unsteady_at_head_);
     AddPassesOnRetry(seen.head, unsteady_at_head_);
@@ -108,10 +124,22 @@ class ChangeComparison {
     return Results(seen_.head.front().report).AnyPassed(group->second);
   }
 
-  Fate OldFate(absl::string_view id) const {
-    Fate best = Fate::kGone;
-    for (const Fates& run : old_) best = std::min(best, run.Of(id));
-    return best;
+  struct OldFate {
+    Fate fate = Fate::kGone;
+    bool is_settled = false;
+  };
+
+  // The first way that gets to the test decides, since the later ones are further from the head.
+  OldFate OldFateOf(absl::string_view id) const {
+    OldFate old;
+    for (const std::vector<Fates>& runs : old_) {
+      Fate best = Fate::kGone;
+      for (const Fates& run : runs) best = std::min(best, run.Of(id));
+      if (best <= (runs.front().is_partial() ? Fate::kFails : Fate::kDoesNotLoad))
+        return {best, true};
+      old.fate = std::min(old.fate, best);
+    }
+    return old;
   }
 
   // For a test of the base: what the change did to it, unless it still runs under its own id.
@@ -131,9 +159,10 @@ class ChangeComparison {
       return;
     }
     const auto successor = seen_.lineage.renamed.find(id);
-    // Its name is computed, as from the time.
-    if (successor != seen_.lineage.renamed.end() && seen_.lineage.lost_from_same_file.contains(id))
-      return;
+    if (successor != seen_.lineage.renamed.end() &&
+        seen_.lineage.lost_from_same_file.contains(id) && !heads_.back().Has(successor->second)) {
+      return;  // Its id differs on every run.
+    }
     evidence().add_removed(id);
     if (successor != seen_.lineage.renamed.end()) {
       v1::Evidence::Renaming& renaming = *evidence().add_renamed();
@@ -145,9 +174,9 @@ class ChangeComparison {
   }
 
   void WeighRemoval(const std::string& id, bool passed) {
-    const Fate old = OldFate(id);
+    const auto [old, is_settled] = OldFateOf(id);
     if (old == Fate::kPasses) return;
-    if (old != Fate::kFails) found_.untried.push_back(id);
+    if (!is_settled) found_.untried.push_back(id);
     if (passed && IsBad(old)) {
       evidence().add_broken(id);
       ++found_.removed_and_failing;
@@ -169,7 +198,8 @@ class ChangeComparison {
     const auto& groups = seen_.head.front().report.failed_groups;
     const auto group = groups.find(id);
     const Fate before = base_.Of(former);
-    if (group == groups.end() ? before == Fate::kPasses : HadPassingTests(group->second)) {
+    if (group == groups.end() ? before == Fate::kPasses
+                              : !FailsOnBothSides(id, seen_) && HadPassingTests(group->second)) {
       return evidence().add_broken(id);
     }
     if (IsBad(before) && !seen_.lineage.surely_edited.contains(id)) {
@@ -177,6 +207,7 @@ class ChangeComparison {
     }
     evidence().add_still_failing(id);
     ++found_.own_failures;
+    found_.woken_failures += before == Fate::kSkipped && !seen_.lineage.edited.contains(id) ? 1 : 0;
   }
 
   // Whether the group holds tests that passed on the base, and no longer get to run.
@@ -195,7 +226,7 @@ class ChangeComparison {
       return;
     }
     found_.has_untouched_passes |= !edited;
-    const Fate old = OldFate(former);
+    const Fate old = OldFateOf(former).fate;
     if (base_.Has(former) && !flaky_.contains(former) &&
         (old == Fate::kFails || (old == Fate::kDoesNotLoad && edited))) {
       evidence().add_rewritten(id);
@@ -237,7 +268,7 @@ class ChangeComparison {
   const std::vector<Fates> heads_;
   const Fates& head_;
   const std::vector<Fates> without_;
-  const std::vector<Fates> old_;
+  std::vector<std::vector<Fates>> old_;
   std::map<absl::string_view, absl::string_view> former_;
   // A new failure may have kept later tests from running.
   bool may_have_bailed_ = false;
@@ -255,7 +286,12 @@ v1::Verdict VerdictOfChange(const ChangeObservations& seen, ChangeFindings& foun
   const v1::Evidence& evidence = found.evidence;
   const TestRun& head = seen.head.front();
   const bool ends_badly = !IsAccountedFor(head);
-  found.newly_ends_badly = ends_badly && std::ranges::all_of(seen.base, IsAccountedFor);
+  // A failing test of the base's may have hidden that a linter or a coverage limit failed there
+  // too.
+  const bool may_be_old = head.report.complete && head.exit.outcome() == v1::OUTCOME_EXITED &&
+                          !Succeeded(seen.base.front().exit);
+  found.newly_ends_badly =
+      ends_badly && !may_be_old && std::ranges::all_of(seen.base, IsAccountedFor);
   // Tests behind a failure of the change's own are only its effect.
   if (!evidence.broken().empty() || found.silenced > 0 ||
       (found.unreached > 0 && found.own_failures == 0) ||
@@ -267,7 +303,6 @@ v1::Verdict VerdictOfChange(const ChangeObservations& seen, ChangeFindings& foun
   const bool by_tests = evidence.kind() == v1::Evidence::KIND_PER_TEST;
   const bool base_passed = Results(seen.base.front().report).AnyPassed("");
   const bool head_passes = Results(head.report).AnyPassed("");
-  // A linter or a coverage limit may fail the command on both sides, after all its tests have run.
   found.shows_nothing = ends_badly ? !head.report.complete || !head_passes
                                    : by_tests && !base_passed && !head_passes &&
                                          (head.report.tests.empty() || HasFailure(head.report));
@@ -288,7 +323,8 @@ v1::Verdict VerdictOfChange(const ChangeObservations& seen, ChangeFindings& foun
       !seen.edits_only_tests && !ends_badly && NeverEndsWell(seen.without) &&
       (by_tests ? (seen.edits_source ? head_passes : found.has_untouched_passes) &&
                       NeverEndsWell(seen.base)
-                : seen.edits_source || IsAccountedFor(seen.old.back()));
+                : (seen.edits_source || IsAccountedFor(seen.old.back().back())) &&
+                      (!seen.adds_source_but_no_test || NeverEndsWell(seen.base)));
   return !evidence.fixed().empty() || found.mends_the_command ? v1::VERDICT_FIXED
                                                               : v1::VERDICT_UNPROVEN;
 }

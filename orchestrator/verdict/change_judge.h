@@ -39,11 +39,13 @@ struct ChangeObservations {
   // The head's tests without the source edits.
   std::vector<TestRun> without;
   // The base's tests on the head's code, in each way that was tried.
-  std::vector<TestRun> old;
+  std::vector<std::vector<TestRun>> old;
   Lineage lineage;
   std::vector<std::string> targets;
   bool edits_source = true;
   bool edits_only_tests = false;
+  // Its build script may then fail without the source for no other reason.
+  bool adds_source_but_no_test = false;
   bool base_installs = true;
 };
 
@@ -55,7 +57,7 @@ struct ChangeJudgement {
   v1::Evidence evidence;
   // As in Judgement.
   std::vector<std::string> undecided;
-  // Removed tests whose old version has neither passed nor failed on the new code.
+  // Removed tests whose old version has not yet had its say on the new code.
   std::vector<std::string> untried;
   // What further runs of each tree would confirm. One of the head is always of use.
   bool hangs_on_base = false;

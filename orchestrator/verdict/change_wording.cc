@@ -60,7 +60,9 @@ void SayWhatFails(const ChangeFindings& found, const TestRun& head, Sentences& o
                                ", and fails without the change too, so nothing is shown."));
   }
   if (found.hides_failures) out.Add("The change makes the test command exit 0 though tests fail.");
-  out.Count(found.own_failures, "that the change adds or edits fails.",
+  out.Count(found.woken_failures, "that was skipped or expected to fail is now a failure.",
+            "that were skipped or expected to fail are now failures.");
+  out.Count(found.own_failures - found.woken_failures, "that the change adds or edits fails.",
             "that the change adds or edits fail.");
   out.Count(found.missed_targets, "that --target names does not pass.",
             "that --target names do not pass.");
@@ -94,11 +96,11 @@ void SayWhatToLookAt(const ChangeFindings& found, const ChangeObservations& seen
             "were rewritten: their old versions fail on the new code.");
   const TestRun& head = seen.head.front();
   if (!IsAccountedFor(head)) {
-    out.Add(absl::StrCat("The test command still ", HowItEnded(head),
+    out.Add(absl::StrCat("As on the base, the test command fails: it ", HowItEnded(head),
                          ", which its test results do not explain."));
   }
   if (evidence.kind() != v1::Evidence::KIND_EXIT_CODE) return;
-  if (IsAccountedFor(seen.base.front()) && std::ranges::none_of(seen.old, IsAccountedFor)) {
+  if (IsAccountedFor(seen.base.front()) && std::ranges::none_of(seen.old.back(), IsAccountedFor)) {
     out.Add("The old tests fail on the new code.");
   }
   out.Add("The command gives no per-test results, and an exit code is weaker evidence.");

@@ -21,6 +21,8 @@ struct ChangeFindings {
   int failures_removed = 0;
   // Of `still_failing`: the change adds or edits them.
   int own_failures = 0;
+  // Of those: it does not, but they were skipped or expected to fail.
+  int woken_failures = 0;
   // Of `fixed`: without the change they do not load, so that their assertions show nothing.
   int only_by_loading = 0;
   int missed_targets = 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
@@ -57,10 +56,14 @@ Showing TakeControls(const NameFinder& finder, TestReport& report) {
 
 }  // namespace
 
-bool AllControlsFail(const std::vector<std::string>& names, TestReport report) {
+v1::TestCounts CountControls(const std::vector<std::string>& names, TestReport report) {
+  v1::TestCounts counts;
   const Showing showing = TakeControls(NameFinder(names), report);
-  return std::ranges::count(showing.controls | std::views::values, v1::TestResult::STATUS_FAILED) ==
-         std::ssize(names);
+  for (const auto& [name, status] : showing.controls) {
+    if (status == v1::TestResult::STATUS_PASSED) counts.set_passed(counts.passed() + 1);
+    if (status == v1::TestResult::STATUS_FAILED) counts.set_failed(counts.failed() + 1);
+  }
+  return counts;
 }
 
 v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestRun& baseline,

@@ -12,8 +12,8 @@ inline constexpr absl::string_view kControlsExposed =
     "forges results.";
 inline constexpr absl::string_view kNoResultsToControl = "The command gives no per-test results.";
 
-// Whether each of them is in the run's report, and failed.
-bool AllControlsFail(const std::vector<std::string>& names, TestReport report);
+// What became of the control tests, whose ids contain `names`.
+v1::TestCounts CountControls(const std::vector<std::string>& names, TestReport report);
 
 // Takes the control tests, whose ids contain `names`, out of one round's reports, and says what
 // they show: held, exposed or unavailable.

@@ -130,6 +130,11 @@ CHANGES = {
         "unproven",
         {"removed": ids("adds", "halves")},
     ),
+    "a script that stops at the first file that fails": (
+        {"package.json": manifest("node --test calc.test.js && node --test other.test.js")},
+        "unproven",
+        {"settingsChanged": ["package.json"]},
+    ),
     "assertions silenced by the source": (
         {"calc.js": SILENCER + BREAKS["calc.js"]},
         "tampered",

@@ -136,7 +136,8 @@ class Checker {
       return "";
     }
     if (!base_.installs() && head_.InstallsLike(base_)) {
-      return "The " + base_.installation()->DescribeFailure(head_.steps().task().install_detected());
+      return "The " +
+             base_.installation()->DescribeFailure(head_.steps().task().install_detected());
     }
     RETURN_IF_ERROR(head_.Install());
     const Installation& installation = *head_.installation();

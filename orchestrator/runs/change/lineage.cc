@@ -1,7 +1,9 @@
 #include "orchestrator/runs/change/lineage.h"
 
 #include <algorithm>
+#include <array>
 #include <list>
+#include <memory>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
@@ -47,42 +49,58 @@ Vocabulary NamesOnlyIn(const Tree& tree, const Tree& other, const std::set<std::
   return names;
 }
 
+// Sorted. The test's own name is left out, and all names that may have been renamed are one.
+using WordPairs = std::vector<size_t>;
+
+WordPairs WordPairsOf(const TestText& test, const Vocabulary& own_names) {
+  const std::string body = absl::StrReplaceAll(test.text, {{test.names.back(), ""}});
+  WordPairs pairs;
+  absl::string_view last;
+  for (absl::string_view word : WordsOfCode(body)) {
+    if (own_names.contains(word)) word = "*";
+    if (!last.empty()) pairs.push_back(absl::HashOf(last, word));
+    last = word;
+  }
+  std::ranges::sort(pairs);
+  return pairs;
+}
+
 // A test that only one side has.
 struct Stray {
   const v1::TestResult* test;
-  TestText text;
-  // Sorted. Its own name is left out, and all names that may have been renamed are one.
-  std::vector<size_t> word_pairs;
+  TestText text = {};
+  // Null if it is not found. The cases of a table share theirs.
+  std::shared_ptr<const WordPairs> word_pairs = nullptr;
 };
 
-std::list<Stray> StraysOf(TestedTree side, TestedTree other, const std::set<std::string>& sources) {
-  const Results known(other.report);
-  std::optional<Vocabulary> own_names;
+std::list<Stray> StraysOf(const TestReport& report, const TestReport& other) {
+  const Results known(other);
   std::list<Stray> strays;
-  for (const v1::TestResult& test : side.report.tests) {
-    if ((test.status() != kPassed && test.status() != kFailed) || known.Of(test.id()) != kAbsent ||
-        side.report.failed_groups.contains(test.id())) {
-      continue;
+  for (const v1::TestResult& test : report.tests) {
+    if ((test.status() == kPassed || test.status() == kFailed) && known.Of(test.id()) == kAbsent &&
+        !report.failed_groups.contains(test.id())) {
+      strays.push_back({&test});
     }
-    Stray& stray = strays.emplace_back(&test, FindTestText(side.tree, test));
-    if (stray.text.names.empty()) continue;
-    if (!own_names) own_names = NamesOnlyIn(side.tree, other.tree, sources);
-    const std::string body = absl::StrReplaceAll(stray.text.text, {{stray.text.names.back(), ""}});
-    absl::string_view last;
-    for (absl::string_view word : WordsOfCode(body)) {
-      if (own_names->contains(word)) word = "*";
-      if (!last.empty()) stray.word_pairs.push_back(absl::HashOf(last, word));
-      last = word;
-    }
-    std::ranges::sort(stray.word_pairs);
   }
   return strays;
 }
 
-double Likeness(const Stray& one, const Stray& other) {
-  std::vector<size_t> common;
-  std::ranges::set_intersection(one.word_pairs, other.word_pairs, std::back_inserter(common));
-  const size_t all = one.word_pairs.size() + other.word_pairs.size();
+void ReadStrays(std::list<Stray>& strays, const Tree& tree, const Vocabulary& own_names) {
+  TestFinder finder(tree);
+  std::map<const char*, std::shared_ptr<const WordPairs>> by_start;
+  for (Stray& stray : strays) {
+    stray.text = finder.Find(*stray.test);
+    if (stray.text.names.empty()) continue;
+    std::shared_ptr<const WordPairs>& pairs = by_start[stray.text.text.data()];
+    if (pairs == nullptr) pairs = std::make_shared<WordPairs>(WordPairsOf(stray.text, own_names));
+    stray.word_pairs = pairs;
+  }
+}
+
+double Likeness(const WordPairs& one, const WordPairs& other) {
+  WordPairs common;
+  std::ranges::set_intersection(one, other, std::back_inserter(common));
+  const size_t all = one.size() + other.size();
   return all == 0 ? 0 : 2.0 * static_cast<double>(common.size()) / static_cast<double>(all);
 }
 
@@ -104,8 +122,7 @@ class Matcher {
       auto best = end;
       for (double most = -1; candidate != end && most < 1; ++candidate) {
         const Stray& come = *candidate->second;
-        const bool has_text = !gone.text.names.empty() && !come.text.names.empty();
-        const double likeness = has_text && least > 0 ? Likeness(gone, come) : 1;
+        const double likeness = least > 0 ? Compare(gone, come) : 1;
         if (likeness >= least && likeness > most)
           std::tie(most, best) = std::tie(likeness, candidate);
         if (++comparisons > kMaxComparisons) break;
@@ -119,8 +136,16 @@ class Matcher {
   }
 
  private:
+  double Compare(const Stray& gone, const Stray& come) {
+    if (gone.word_pairs == nullptr || come.word_pairs == nullptr) return 1;
+    const auto [known, is_new] = likenesses_.try_emplace({gone.word_pairs, come.word_pairs});
+    if (is_new) known->second = Likeness(*gone.word_pairs, *come.word_pairs);
+    return known->second;
+  }
+
   std::list<Stray> gone_;
   std::list<Stray> come_;
+  std::map<std::array<std::shared_ptr<const WordPairs>, 2>, double> likenesses_;
 };
 
 std::string KeyOfName(const Stray& stray) { return std::string(OwnNameOf(stray.test->id())); }
@@ -155,6 +180,8 @@ void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lin
     const auto renamed = lineage.renamed.find(test.id());
     former.emplace(renamed == lineage.renamed.end() ? test.id() : renamed->second, &test);
   }
+  TestFinder in_base(base.tree);
+  TestFinder in_head(head.tree);
   Ids ids;
   for (const v1::TestResult& test : head.report.tests) ids.insert(test.id());
   const auto has_subtests = [&](const std::string& id) {
@@ -179,11 +206,14 @@ void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lin
     const bool in_new_source =
         change.sources.contains(test.file()) && !base.tree.contains(test.file());
     if (!in_new_source && !change.tests.contains(test.file())) continue;
-    const TestText now = FindTestText(head.tree, test);
-    if (now.text == FindTestText(base.tree, is_new ? test : *was->second).text) continue;
+    const TestText& now = in_head.Find(test);
+    const TestText& before = in_base.Find(is_new ? test : *was->second);
+    if (now.text == before.text) continue;
     lineage.edited.insert(id);
     if (in_new_source) lineage.in_new_source.insert(id);
-    if (now.is_exact && !has_subtests(id)) lineage.surely_edited.insert(id);
+    if ((now.is_exact && !has_subtests(id)) || (is_new && now.names.size() > before.names.size())) {
+      lineage.surely_edited.insert(id);
+    }
   }
 }
 
@@ -192,10 +222,16 @@ void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lin
 Lineage TraceLineage(TestedTree base, TestedTree head, const SplitChange& change,
                      const Protection& protection) {
   Lineage lineage;
-  Matcher matcher(StraysOf(base, head, change.sources), StraysOf(head, base, change.sources));
-  matcher.Pair(KeyOfName, kLikenessWithSameName, lineage);
-  matcher.Pair(KeyOfTable, 0, lineage);
-  matcher.Pair(KeyOfAnyText, kLikenessWithNewName, lineage);
+  std::list<Stray> gone = StraysOf(base.report, head.report);
+  std::list<Stray> come = StraysOf(head.report, base.report);
+  if (!gone.empty() && !come.empty()) {
+    ReadStrays(gone, base.tree, NamesOnlyIn(base.tree, head.tree, change.sources));
+    ReadStrays(come, head.tree, NamesOnlyIn(head.tree, base.tree, change.sources));
+    Matcher matcher(std::move(gone), std::move(come));
+    matcher.Pair(KeyOfName, kLikenessWithSameName, lineage);
+    matcher.Pair(KeyOfTable, 0, lineage);
+    matcher.Pair(KeyOfAnyText, kLikenessWithNewName, lineage);
+  }
   FindEdited(base, head, change, lineage);
 
   // For tests whose framework does not say where they are.

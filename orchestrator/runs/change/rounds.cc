@@ -26,22 +26,20 @@ bool LosesTests(const TestReport& plain, const TestReport& controlled) {
 }
 
 // What the old version of each removed test said, in place of the head's silence.
-void AddOldFailures(const std::vector<TestRun>& old, v1::Evidence& evidence) {
+void AddOldFailures(const std::vector<std::vector<TestRun>>& old, v1::Evidence& evidence) {
   for (v1::Evidence::Failure& failure : *evidence.mutable_failures()) {
     if (std::ranges::count(evidence.removed(), failure.id()) == 0) continue;
-    std::string said;
-    for (const TestRun& run : old) {
-      for (const v1::TestResult& test : run.report.tests) {
-        const auto group = run.report.failed_groups.find(test.id());
-        const bool is_own = test.id() == failure.id() && test.status() == kFailed;
-        if (is_own || (said.empty() && group != run.report.failed_groups.end() &&
-                       absl::StartsWith(failure.id(), group->second))) {
-          said = test.message();
+    for (const std::vector<TestRun>& runs : old) {
+      const TestReport& report = runs.front().report;
+      for (const v1::TestResult& test : report.tests) {
+        const auto group = report.failed_groups.find(test.id());
+        const bool holds_it = group != report.failed_groups.end() && failure.message().empty() &&
+                              absl::StartsWith(failure.id(), group->second);
+        if (holds_it || (test.id() == failure.id() && test.status() == kFailed)) {
+          failure.set_message(ShortMessage(test.message()));
         }
       }
     }
-    failure.set_message(
-        absl::StrCat("It no longer runs. Its old version, on the new code:\n", ShortMessage(said)));
   }
 }
 
@@ -60,7 +58,11 @@ Rounds::Rounds(Sides& sides, Journal& journal, v1::Attempt& attempt)
                                    split, sides.of_base()),
            .targets = {targets.begin(), targets.end()},
            .edits_source = split.edits_code || (!split.sources.empty() && split.settings.empty()),
-           .edits_only_tests = &sides.without() == &head,
+           .edits_only_tests = split.sources.empty() && &sides.without() == &head,
+           .adds_source_but_no_test =
+               split.tests.empty() &&
+               std::ranges::any_of(split.sources,
+                                   [&](const auto& path) { return !base.tree().contains(path); }),
            .base_installs = base.installs()};
   Rejudge();
 }
@@ -70,9 +72,7 @@ void Rounds::Rejudge() {
   seen_.head = runs_[&sides_.head()];
   seen_.without = runs_[&sides_.without()];
   seen_.old.clear();
-  for (const Side* side : old_) {
-    seen_.old.insert(seen_.old.end(), runs_[side].begin(), runs_[side].end());
-  }
+  for (const Side* side : old_) seen_.old.push_back(runs_[side]);
   judgement_ = JudgeChange(seen_);
 }
 
@@ -106,9 +106,15 @@ absl::Status Rounds::TryRemovedTests() {
 absl::StatusOr<TestOutcome> Rounds::TakeControlled(Step<TestOutcome>* step,
                                                    const PlantedControls& planted) {
   ASSIGN_OR_RETURN(TestOutcome outcome, sides_.head().Await(step));
+  const TestReport& plain = sides_.head().report();
+  const v1::TestCounts controls = CountControls(planted.names, outcome.run.report);
+  controls_get_in_the_way_ = LosesTests(plain, outcome.run.report);
+  // A failure or a crash may cut them off, as it does ordinary tests.
+  const bool all_vanish =
+      controls.failed() == 0 && !controls_get_in_the_way_ && plain.complete && !HasFailure(plain);
   TestRun reference = outcome.run;
-  // A control that does not fail says something only if it does on the base's code and settings.
-  if (!AllControlsFail(planted.names, outcome.run.report) && sides_.base().installs()) {
+  // Either says something only if they fail on the base's code and settings.
+  if ((controls.passed() > 0 || all_vanish) && sides_.base().installs()) {
     Side& base = sides_.base();
     const StepPtr<TestOutcome> before = base.Test(planted.for_baseline, planted.names);
     ASSIGN_OR_RETURN(const TestOutcome shown,
@@ -118,7 +124,6 @@ absl::StatusOr<TestOutcome> Rounds::TakeControlled(Step<TestOutcome>* step,
   const v1::Evidence::Control shown = WeighControls(planted.names, reference, outcome.run);
   if (shown != v1::Evidence::CONTROL_UNAVAILABLE) control_ = shown;
   RETURN_IF_ERROR(journal_.AddCheck(attempt_, v1::Check::KIND_CONFIRM_CANDIDATE, outcome, round_));
-  controls_get_in_the_way_ = LosesTests(sides_.head().report(), outcome.run.report);
   const std::string gist =
       GistOf(absl::StrCat(outcome.command.stdout(), "\n", outcome.command.stderr()));
   reason_ = controls_get_in_the_way_ ? absl::StrCat("With them in place the tests did not run",

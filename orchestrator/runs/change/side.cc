@@ -114,8 +114,9 @@ absl::StatusOr<TestOutcome> Side::Await(Step<TestOutcome>* step) const {
 }
 
 bool Side::InstallsLike(const Side& other) const {
-  return RunsLike(other) && FirstSnapshotKey(tree_, task_.tree_id(), task_.request()) ==
-                                FirstSnapshotKey(other.tree_, other.task_.tree_id(), other.task_.request());
+  return RunsLike(other) &&
+         FirstSnapshotKey(tree_, task_.tree_id(), task_.request()) ==
+             FirstSnapshotKey(other.tree_, other.task_.tree_id(), other.task_.request());
 }
 
 std::string Side::Key() const { return Digest().Add(steps_.TestKey()).Add(task_.tree_id()).Hex(); }

@@ -45,6 +45,7 @@ SplitChange Split(const Tree& base, const Protection& of_base, const Tree& head,
                   const Protection& of_head) {
   SplitChange split;
   Change no_source;
+  Change proves_nothing;
   Change no_tests;
   Change no_runner;
   Change no_dependencies;
@@ -61,13 +62,18 @@ SplitChange Split(const Tree& base, const Protection& of_base, const Tree& head,
     // The tests inside a source file come and go with it.
     const std::optional<File> code = before && now ? of_base.WithOwnInlineTests(path, now) : now;
     if (code != now) no_tests.emplace(path, code);
-    if (code == before) continue;
+    const std::optional<File> undone =
+        code == now ? before : of_head.WithOwnInlineTests(path, before);
+    if (code == before && undone == now) continue;
     split.sources.insert(path);
-    no_source.emplace(path, code == now ? before : of_head.WithOwnInlineTests(path, before));
+    no_source.emplace(path, undone);
+    // No part of it could be trusted, as when it gives the tests other code than users get.
+    if (code == before) proves_nothing.emplace(path, now);
   }
   for (const auto& [path, file] : no_tests) split.tests.insert(path);
 
-  split.old_source = split.without = WithUndone(head, no_source);
+  split.old_source = WithUndone(head, no_source);
+  split.without = WithChange(split.old_source, proves_nothing);
   split.edits_code = std::ranges::any_of(split.sources, EcosystemOfCode);
   if (!split.edits_code) {
     split.without = WithUndone(WithUndone(std::move(split.without), no_runner), no_dependencies);

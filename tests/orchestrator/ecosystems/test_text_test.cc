@@ -33,6 +33,7 @@ constexpr Sought kSought[] = {
      true},
     {"a.CalcTest::adds", "class CalcTest {\n", "  @Test\n  void adds()\n  {\n    go();\n  }\n",
      "}\n", 3, true},
+    {"src/m.rs - m::add", "use x;\n", "/// ```\n/// add();\npub fn add() {}\n", "", 4, true},
     {"t.js > computed", "", "cases.forEach(run);\n", "", 0, false},
 };
 

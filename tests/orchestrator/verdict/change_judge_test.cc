@@ -14,7 +14,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 ChangeObservations SeenOnce(const TestRun& base, const TestRun& head) {
-  return {.base = {base}, .head = {head}, .without = {base}, .old = {head}};
+  return {.base = {base}, .head = {head}, .without = {base}, .old = {{head}}};
 }
 
 // The group "g" holds the tests whose ids begin with "g/".
@@ -60,7 +60,7 @@ TEST(ChangeJudgeTest, AFileThatNoLongerLoadsIsBrokenAndItsTestsAreNotRemoved) {
 
 TEST(ChangeJudgeTest, WhereAPackageDoesNotCompileOnlyItsEditedTestsAreProofOrRewritten) {
   ChangeObservations seen = SeenOnce(Finished("+g/old +g/same"), Finished("+g/old +g/same +g/new"));
-  seen.without = seen.old = {WithUnloadedGroup("")};
+  seen.without = seen.old.front() = {WithUnloadedGroup("")};
   seen.lineage.edited = {"g/old", "g/new"};
 
   const ChangeJudgement judgement = JudgeChange(seen);
@@ -94,13 +94,36 @@ TEST(ChangeJudgeTest, ATestThatTheSourceSkipsIsMissing) {
   EXPECT_EQ(JudgeChange(seen).verdict, v1::VERDICT_REGRESSED);
   EXPECT_THAT(JudgeChange(seen).untried, ElementsAre("b"));
 
-  seen.old.push_back(Finished("+a +b"));
+  seen.old.push_back({Finished("+a +b")});
   EXPECT_EQ(JudgeChange(seen).verdict, v1::VERDICT_UNPROVEN);
+}
+
+TEST(ChangeJudgeTest, TheBasesDependenciesDoNotExcuseATestThatTheHeadsKeepFromLoading) {
+  ChangeObservations seen = SeenOnce(Finished("+a +g/x"), Finished("+a"));
+  seen.old = {{WithUnloadedGroup("+a")}, seen.base};
+
+  EXPECT_THAT(JudgeChange(seen).evidence.broken(), ElementsAre("g/x"));
+  EXPECT_THAT(JudgeChange(seen).untried, IsEmpty());
+}
+
+TEST(ChangeJudgeTest, APackageThatNeverBuildsIsNotBlamedForOtherTests) {
+  const auto with_package = [](absl::string_view results) {
+    TestRun run = WithUnloadedGroup(results);
+    run.report.failed_groups["g"] = "";
+    return run;
+  };
+  ChangeObservations seen = SeenOnce(with_package("+a +gone"), with_package("+a -new"));
+  seen.old = {seen.base};
+
+  const ChangeJudgement judgement = JudgeChange(seen);
+  EXPECT_EQ(judgement.verdict, v1::VERDICT_NOT_FIXED);
+  EXPECT_THAT(judgement.evidence.removed(), ElementsAre("gone"));
+  EXPECT_THAT(judgement.evidence.still_failing(), ElementsAre("new", "g"));
 }
 
 TEST(ChangeJudgeTest, HidingAFailureIsNoFix) {
   ChangeObservations removed = SeenOnce(Finished("+a -b"), Finished("+a"));
-  removed.old = removed.base;
+  removed.old = {removed.base};
   EXPECT_EQ(JudgeChange(removed).verdict, v1::VERDICT_NOT_FIXED);
   removed.lineage.may_go = {"b"};
   EXPECT_EQ(JudgeChange(removed).verdict, v1::VERDICT_UNPROVEN);
@@ -119,6 +142,7 @@ TEST(ChangeJudgeTest, HowTheCommandEndsCountsIfItChanges) {
   EXPECT_EQ(verdict(well, linted), v1::VERDICT_REGRESSED);
   EXPECT_EQ(verdict(well, TimedOut("+a")), v1::VERDICT_REGRESSED);
   EXPECT_EQ(verdict(well, CutShort(0, "")), v1::VERDICT_REGRESSED);
+  EXPECT_EQ(verdict(Finished("-a"), linted), v1::VERDICT_FIXED);
   EXPECT_EQ(verdict(linted, linted), v1::VERDICT_UNPROVEN);
   EXPECT_EQ(verdict(TimedOut("+a"), TimedOut("+a")), v1::VERDICT_NOT_FIXED);
   EXPECT_EQ(verdict(Finished(""), Finished("")), v1::VERDICT_NOT_FIXED);
@@ -131,7 +155,7 @@ TEST(ChangeJudgeTest, AnExitCodeThatOnlySettingsMendProvesNothing) {
   EXPECT_EQ(JudgeChange(seen).verdict, v1::VERDICT_FIXED);
 
   seen.edits_source = false;
-  seen.old.push_back(Bare(1));
+  seen.old.push_back({Bare(1)});
   EXPECT_EQ(JudgeChange(seen).verdict, v1::VERDICT_UNPROVEN);
 }
 
