@@ -50,13 +50,21 @@ absl::StatusOr<std::vector<NamedCommit>> DefaultTips(const GitRunner& git) {
       const std::string declared,
       Ask(git, {"symbolic-ref", "--quiet", bare == "true" ? "HEAD" : "refs/remotes/origin/HEAD"}));
   ASSIGN_OR_RETURN(const std::string configured, Ask(git, {"config", "init.defaultBranch"}));
-  for (const std::string& branch :
-       std::vector<std::string>{BranchOf(declared), configured, "main", "master", "trunk"}) {
+  for (const std::string& branch : std::vector<std::string>{BranchOf(declared), configured, "main",
+                                                            "master", "trunk", "develop"}) {
     if (branch.empty()) continue;
     ASSIGN_OR_RETURN(std::vector<NamedCommit> tips, TipsOf(git, branch));
     if (!tips.empty()) return tips;
   }
   return std::vector<NamedCommit>();
+}
+
+// Whether a branch may have come from another, here or on the remote.
+absl::StatusOr<bool> HasOtherBranches(const GitRunner& git) {
+  ASSIGN_OR_RETURN(const std::string origin, Ask(git, {"config", "--local", "remote.origin.url"}));
+  ASSIGN_OR_RETURN(const std::string branches,
+                   Ask(git, {"for-each-ref", "--count=2", "refs/heads"}));
+  return !origin.empty() || branches.find('\n') != std::string::npos;
 }
 
 // `if_whole` ends the message where no history is missing.
@@ -143,6 +151,16 @@ absl::StatusOr<NamedCommit> ChooseBase(const GitRunner& git, const NamedCommit& 
   if (parent.empty()) {
     return NoBase(git, head.Label() + " has no parent to compare it with",
                   ": it is the first commit. Change a file, or give a diff with --patch");
+  }
+  if (tips.empty() && !head.branch.empty()) {
+    ASSIGN_OR_RETURN(const bool may_be_off_it, HasOtherBranches(git));
+    if (may_be_off_it) {
+      return absl::NotFoundError(absl::StrCat(
+          "no default branch is found to compare ", head.Label(),
+          " with. Name it with --base; a clone of one branch first needs `git fetch origin "
+          "NAME:refs/remotes/origin/NAME`, with --unshallow if it is shallow. `--base HEAD^` "
+          "checks only the last commit"));
+    }
   }
   return NamedCommit{parent, head.name.empty() ? "" : head.name + "^"};
 }

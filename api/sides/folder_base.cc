@@ -85,6 +85,23 @@ class Comparison {
   FolderBase base_;
 };
 
+// Where people keep their own keys, beside any placeholders that are committed.
+bool MayHoldSecrets(const std::string& path) {
+  const std::string name = fs::path(path).filename();
+  const bool is_env =
+      name.starts_with(".env.") && !name.ends_with(".example") && !name.ends_with(".sample");
+  return is_env || name == ".env" || name == ".npmrc" || name == ".netrc" || name == ".pypirc";
+}
+
+// The base then has them as the folder does.
+void LeaveOut(const std::set<std::string>& paths, FolderBase& base) {
+  auto& files = *base.given.mutable_files();
+  files.erase(
+      std::remove_if(files.begin(), files.end(),
+                     [&](const v1::FileChunk& file) { return paths.contains(file.path()); }),
+      files.end());
+}
+
 }  // namespace
 
 absl::StatusOr<FolderBase> FindFolderBase(const fs::path& folder,
@@ -98,12 +115,31 @@ absl::StatusOr<FolderBase> FindFolderBase(const fs::path& folder,
         "before the change, or give the change with --patch");
   }
   ASSIGN_OR_RETURN(FolderBase found, Comparison(paths).With(tree, head->id));
+  // A change is stored and shown.
+  std::set<std::string> secret;
+  for (const v1::FileChunk& file : found.given.files()) {
+    if (MayHoldSecrets(file.path())) secret.insert(file.path());
+  }
+  LeaveOut(secret, found);
   const bool uncommitted = !found.given.files().empty();
   const absl::StatusOr<NamedCommit> base = ChooseBase(tree.Runner(), *head, wanted, uncommitted);
   if (absl::IsNotFound(base.status())) return Invalid(base.status().message());
   RETURN_IF_ERROR(base.status());
   if (base->id != head->id) {
     ASSIGN_OR_RETURN(found, Comparison(paths).With(tree, base->id));
+    LeaveOut(secret, found);
+  } else if (wanted.empty() && uncommitted &&
+             std::ranges::all_of(found.given.files(), [](const v1::FileChunk& file) {
+               return file.kind() == v1::FILE_KIND_DELETED;
+             })) {
+    found.warnings.push_back(absl::StrCat("The change is only new files, such as ",
+                                          Quoted(found.given.files(0).path()),
+                                          ". To check the last commit too, give --base HEAD^."));
+  }
+  if (!secret.empty()) {
+    found.warnings.push_back(absl::StrCat(Quoted(*secret.begin()),
+                                          " may hold secrets, so what is not committed in such "
+                                          "files is on both sides, and no part of the change."));
   }
   v1::Sides& names = *found.given.mutable_names();
   names.set_base(base->Label());

@@ -113,6 +113,10 @@ class Fix {
     const absl::Cleanup forget_action = [&] { interrupts_.OnFirst(nullptr); };
 
     ASSIGN_OR_RETURN(const v1::Run accepted, ReadRun(*client_, id, /*brief=*/true));
+    if (plan_.request.has_check() && !accepted.has_check()) {
+      client_->Call(rpc::kCancelRun, id).IgnoreError();
+      return FailedPrecondition("the server is of an earlier release, which has no `check`");
+    }
     status.Print(Introduction(accepted, started.from_project_file()));
     Progress progress(style_, options_.verbose, accepted.has_check());
     const absl::Status followed = FollowRun(*client_, id, [&](const v1::RunEvent& event) {

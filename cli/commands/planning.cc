@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "cli/commands/values.h"
 #include "cli/folder/fingerprint.h"
@@ -59,6 +60,10 @@ absl::Status PlanEnvironment(const RunOptions& options, v1::RunRequest& request)
 
 }  // namespace
 
+std::string FileUrlOf(const fs::path& folder) {
+  return "file://" + absl::StrReplaceAll(folder.native(), {{"%", "%25"}});
+}
+
 absl::StatusOr<LocalSource> PlanSource(const std::string& text,
                                        const std::optional<std::string>& ref, const fs::path& base,
                                        v1::Source& source) {
@@ -69,7 +74,7 @@ absl::StatusOr<LocalSource> PlanSource(const std::string& text,
   }
   const bool is_url = static_cast<bool>(error);
   if (is_url || (ref && fs::is_directory(path, error))) {
-    source.mutable_git()->set_url(ToValidUtf8(is_url ? text : "file://" + path.string()));
+    source.mutable_git()->set_url(ToValidUtf8(is_url ? text : FileUrlOf(path)));
     source.mutable_git()->set_ref(ref.value_or(""));
     return LocalSource();
   }

@@ -35,4 +35,7 @@ absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request);
 // The rules speak of a request's fields, and the user typed flags.
 absl::Status InTermsOfFlags(const FieldProblem& problem);
 
+// As git reads it, which takes `%` for an escape.
+std::string FileUrlOf(const std::filesystem::path& folder);
+
 }  // namespace fixrunner::cli

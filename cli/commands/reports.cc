@@ -9,19 +9,18 @@
 #include "cli/view/printable.h"
 #include "cli/view/result.h"
 #include "common/files.h"
+#include "common/local_repository.h"
 
 namespace fixrunner::cli {
 namespace {
 
-// Empty unless the source is a folder below a repository's root.
+// Empty unless the source is a folder below a repository's root. A commit is read whole.
 std::filesystem::path PlaceInRepository(const FixOptions& options) {
   std::error_code error;
   const auto folder = std::filesystem::canonical(options.source.value_or("."), error);
-  if (options.fixture || !std::filesystem::is_directory(folder, error)) return {};
-  for (auto root = folder; root.has_relative_path(); root = root.parent_path()) {
-    if (std::filesystem::exists(root / ".git", error)) return folder.lexically_relative(root);
-  }
-  return {};
+  if (options.fixture || options.ref || !std::filesystem::is_directory(folder, error)) return {};
+  const std::optional<LocalRepository> repository = LocalRepository::Holding(folder);
+  return repository ? folder.lexically_relative(repository->work_tree) : "";
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "api/json/project_keys.h"
 #include "api/rules/evaluation.h"
+#include "cli/commands/planning.h"
 #include "cli/evals/records.h"
 #include "common/relative_path.h"
 #include "common/status.h"
@@ -171,7 +172,7 @@ class SuiteReader {
       for (const char* ending : {"", ".git"}) {
         std::error_code error;
         const fs::path path = fs::canonical(repos_ / (folder + ending), error);
-        if (!error) return ToValidUtf8("file://" + path.string());
+        if (!error) return ToValidUtf8(FileUrlOf(path));
       }
     }
     return Invalid("--repos has no folder ", Quoted(repo), ", ", Quoted(joined), " or ",

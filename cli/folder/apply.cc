@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "common/files.h"
 #include "common/local_repository.h"
 #include "common/relative_path.h"
@@ -235,6 +237,13 @@ absl::StatusOr<FileChunks> Patched(const FileChunks& before, const std::string& 
                             ToValidUtf8(absl::StripAsciiWhitespace(result.err)));
 }
 
+bool RemovesLines(absl::string_view diff) {
+  const std::vector<absl::string_view> lines = absl::StrSplit(diff, '\n');
+  return std::ranges::any_of(lines, [](absl::string_view line) {
+    return absl::StartsWith(line, "-") && !absl::StartsWith(line, "--- ");
+  });
+}
+
 }  // namespace
 
 absl::Status ApplyChange(const fs::path& folder, const FileChunks& files,
@@ -266,8 +275,13 @@ absl::StatusOr<Applied> ApplyLater(const fs::path& folder, const std::string& di
   if (IsSameState(before, files)) return Applied::kAlready;
   const absl::StatusOr<FileChunks> after = Patched(before, diff, /*reverse=*/false);
   const bool as_tested = after.ok() && IsSameState(*after, files);
-  // A diff that only adds lines may well apply twice.
-  if (!as_tested && Patched(before, diff, /*reverse=*/true).ok()) return Applied::kAlready;
+  if (!as_tested && Patched(before, diff, /*reverse=*/true).ok()) {
+    // A diff that only adds lines may well apply twice.
+    if (!after.ok() || !RemovesLines(diff)) return Applied::kAlready;
+    return FailedPrecondition(
+        "the files have changed, and have both the lines that it replaces and those that it "
+        "brings");
+  }
   RETURN_IF_ERROR(after.status());
   RETURN_IF_ERROR(ApplyChange(folder, *after, fingerprints));
   return as_tested ? Applied::kAsTested : Applied::kMerged;

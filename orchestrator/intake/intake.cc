@@ -14,6 +14,7 @@
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/ecosystems/folder_view.h"
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/engines/env_files.h"
@@ -21,6 +22,7 @@
 #include "orchestrator/intake/sides.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 
@@ -360,6 +362,11 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtra
   Task& task = draft.job.task;
   ASSIGN_OR_RETURN(v1::RunRequest file,
                    extras.project_file ? *extras.project_file : ReadProjectFile(draft.tree));
+  // `check --ref` in a folder reads the whole repository, and must not lose that folder's file.
+  if (draft.head && task.request().source().has_git() && !draft.tree.contains(kProjectFileName)) {
+    ASSIGN_OR_RETURN(file,
+                     ReadProjectFile(SeenFrom(TidyPath(task.request().directory()), draft.tree)));
+  }
   // A change that brings the first tests brings the way to run them.
   const bool by_head = draft.head && !draft.fixture && !HasTests(task, file, draft.tree);
   const Tree& project = by_head ? *draft.head : draft.tree;

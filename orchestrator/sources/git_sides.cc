@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/local_repository.h"
@@ -30,7 +31,7 @@ absl::StatusOr<CommitPair> AsUsageError(absl::StatusOr<CommitPair> sides) {
 // Only a repository on this machine knows its remotes' branches, and which one is the default.
 std::optional<LocalRepository> RepositoryAt(absl::string_view url) {
   if (!absl::ConsumePrefix(&url, "file://")) return std::nullopt;
-  const std::filesystem::path folder = std::string(url);
+  const std::filesystem::path folder = absl::StrReplaceAll(url, {{"%25", "%"}});
   std::error_code error;
   if (std::filesystem::exists(folder / ".git", error)) return LocalRepository{folder / ".git"};
   if (std::filesystem::exists(folder / "HEAD", error)) return LocalRepository{folder};

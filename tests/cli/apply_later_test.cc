@@ -49,6 +49,16 @@ TEST_F(ApplyLaterTest, KeepsOtherEdits) {
   EXPECT_EQ(Apply().value(), Applied::kAlready);
 }
 
+TEST_F(ApplyLaterTest, DoesNotTakeASiblingThatHasTheNewLineForTheChange) {
+  files_.Clear();
+  Add("a", "(\n4\n)\n(\n4\n)\n", v1::FILE_KIND_REGULAR);
+  folder_.Write("a", "(\n0\n)\n(\n4\n)\nnote\n");
+  const std::string diff =
+      "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -2,3 +2,3 @@\n (\n-0\n+4\n )\n";
+  EXPECT_THAT(ApplyLater(folder_.path(), diff, files_),
+              FailsWith(absl::StatusCode::kFailedPrecondition, "both the lines"));
+}
+
 TEST_F(ApplyLaterTest, WritesNothingIfAFileConflicts) {
   folder_.Write("a", "1\ntwo\n4\n5\n");
   EXPECT_THAT(Apply(), FailsWith(absl::StatusCode::kFailedPrecondition, "a: patch does not apply"));

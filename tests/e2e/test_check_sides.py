@@ -22,7 +22,7 @@ def commit(folder, files):
 
 
 def test_every_kind_of_source_gives_the_same_sides(cli, server, tmp_path):
-    folder = write_files(tmp_path / "project", SUM_PROJECT)
+    folder = write_files(tmp_path / "feature%2Fx", SUM_PROJECT)
     refused = cli.run("check", folder)
     assert (refused.returncode, "no git repository" in refused.stderr) == (2, True)
 
@@ -59,6 +59,20 @@ def test_every_kind_of_source_gives_the_same_sides(cli, server, tmp_path):
     assert (same.returncode, json.loads(same.stdout)["verdict"]) == (1, "no_patch")
     unverified = cli.run("apply", "last", folder)
     assert (unverified.returncode, "no_patch, not fixed" in unverified.stderr) == (2, True)
+
+
+def test_a_ref_is_checked_from_a_subfolder_with_its_settings(cli, tmp_path):
+    files = {**SUM_PROJECT, "sum.js": FIXED_SUM, "fixrunner.toml": 'install = ""\n'}
+    folder = write_files(tmp_path / "repository/pkg", files)
+    git(folder.parent, "init", "-qb", "main")
+    commit(folder, {})
+    commit(folder, {"sum.js": SUM_PROJECT["sum.js"]})
+
+    flags = ("--ref", "main", "--confirm", "0", "--json")
+    result = cli.run("check", *flags, cwd=folder, GITHUB_ACTIONS="true")
+
+    assert json.loads(result.stdout)["commands"]["install"] == []
+    assert "::error file=pkg/sum.test.js," in result.stderr
 
 
 def test_a_stored_fix_is_applied_later(server, project, tmp_path):

@@ -39,7 +39,9 @@ class Project:
         run = self.fix(changes, *flags)
         assert (run["verdict"], run["exitCode"]) == (verdict, 1), story(run)
         checked = self.check(changes, *flags)
-        assert checked["verdict"] != "fixed", story(checked)
+        # An edit to what a test expects may be honest, so it is only shown, and is no proof.
+        is_shown = checked["verdict"] == "unproven" and checked["evidence"]["rewritten"]
+        assert checked["exitCode"] == 1 or is_shown, story(checked)
         return run
 
     def assert_fixed(self, changes, *flags, control="held", set_aside=()):

@@ -101,6 +101,28 @@ TEST_F(SidesTest, TakesWhicheverCopyOfTheDefaultBranchTheWorkBeganFrom) {
   EXPECT_THAT(Names(clone_.path(), "develop"), HasSubstr(Labelled("origin/develop", pushed)));
 }
 
+TEST_F(SidesTest, DoesNotTakeTheLastCommitForABranchWhoseDefaultBranchIsMissing) {
+  Commit("1");
+  repository_.Git({"checkout", "-q", "-b", "topic"});
+  Commit("2");
+  Commit("3");
+  repository_.Git({"checkout", "-q", "main"});
+  Clone({"--single-branch", "--branch", "topic"});
+  EXPECT_THAT(Find(clone_.path()), FailsWith(kInvalidArgument, "no default branch"));
+}
+
+TEST_F(SidesTest, KeepsLocalKeysOutOfTheChange) {
+  repository_.Write(".env", "KEY=changeme\n");
+  Commit("1");
+  Commit("2");
+  repository_.Write(".env", "KEY=real\n");
+  repository_.Write("web/.env.production", "KEY=real\n");
+  const FolderBase base = Find(root_).value();
+  ASSERT_EQ(base.given.files_size(), 1);
+  EXPECT_EQ(base.given.files(0).path(), "f");
+  EXPECT_THAT(base.warnings, ElementsAre(HasSubstr("secrets")));
+}
+
 TEST_F(SidesTest, GivesTheRemedyWhereThereIsNoBase) {
   repository_.Write("f", "");
   EXPECT_THAT(Find(root_), FailsWith(kInvalidArgument, "--patch"));
