@@ -4,7 +4,6 @@
 #include "absl/strings/str_replace.h"
 #include "api/json/project_keys.h"
 #include "api/rules/evaluation.h"
-#include "cli/commands/planning.h"
 #include "cli/evals/records.h"
 #include "common/relative_path.h"
 #include "common/status.h"
