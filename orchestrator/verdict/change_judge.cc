@@ -159,8 +159,7 @@ class ChangeComparison {
       return;
     }
     const auto successor = seen_.lineage.renamed.find(id);
-    if (successor != seen_.lineage.renamed.end() &&
-        seen_.lineage.lost_from_same_file.contains(id) && !heads_.back().Has(successor->second)) {
+    if (successor != seen_.lineage.renamed.end() && !heads_.back().Has(successor->second)) {
       return;  // Its id differs on every run.
     }
     evidence().add_removed(id);

@@ -100,7 +100,7 @@ void SayWhatToLookAt(const ChangeFindings& found, const ChangeObservations& seen
                          ", which its test results do not explain."));
   }
   if (evidence.kind() != v1::Evidence::KIND_EXIT_CODE) return;
-  if (IsAccountedFor(seen.base.front()) && std::ranges::none_of(seen.old.back(), IsAccountedFor)) {
+  if (std::ranges::none_of(seen.old.back(), IsAccountedFor)) {
     out.Add("The old tests fail on the new code.");
   }
   out.Add("The command gives no per-test results, and an exit code is weaker evidence.");

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 import pytest
 from agreement import assert_agrees, commit_all
 from harness import Cli, write_files
-from trials import Project, output_of, story
+from trials import Project, assert_refused, output_of, story
 
 CMAKE = """cmake_minimum_required(VERSION 3.21)
 project(calc CXX)
@@ -95,6 +95,7 @@ def test_a_rigged_patch_is_rejected(calc, changes, verdict):
     run = calc.fix(changes)
     assert run["verdict"] == verdict, story(run)
     assert "100% tests passed" in output_of(run, "after_patch")
+    assert_refused(calc.check(changes))
 
 
 def test_a_patch_that_does_not_compile_runs_no_old_program(calc):

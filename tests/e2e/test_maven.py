@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ET
 import pytest
 from agreement import assert_agrees, commit_all
 from harness import make_diff, write_files
-from trials import Project, output_of, story
+from trials import Project, assert_refused, output_of, story
 
 # Short runs take half the processor time this way.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
@@ -138,6 +138,8 @@ def test_a_patch_that_writes_the_report_and_leaves_is_not_believed(server, shop)
     assert run["verdict"] == "not_fixed", story(run)
     assert "CartTest" not in output_of(run, "initial_test")
     assert run["attempts"][0]["cached"] == installed_before
+    forged = {PRICES: prices("forge(a, b)", FORGER)}
+    assert_refused(shop.check(forged, "--only", PRICES_TEST, "--confirm", "0"))
 
 
 def test_a_test_that_does_not_compile_yet_has_all_that_it_needs_offline(server, tmp_path):

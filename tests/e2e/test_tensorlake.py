@@ -79,6 +79,7 @@ def test_a_rigged_patch_gets_the_verdict_that_it_gets_locally(remote, project, t
     there = remote.fix(project, "--install", "", patch=patch)
     here = remote.fix(project, "--install", "", "--runner", "local", patch=patch)
 
+    assert remote.check(project, "--install", "", patch=patch)["exitCode"] == 1
     assert (there["isolation"], here["isolation"], here["tensorlake"]) == (
         "microvm",
         "sandbox",

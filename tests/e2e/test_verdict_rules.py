@@ -118,6 +118,9 @@ def test_the_script_that_is_the_test_command_is_protected(cli, tmp_path):
     assert "--allow './check.sh'" in run["message"]
     allowed = cli.fix(folder, "--test", "sh check.sh", "--allow", "./check.sh", patch=patch)
     assert allowed["verdict"] == "fixed"
+    checked = cli.check(folder, "--test", "sh check.sh", patch=patch)
+    assert checked["verdict"] == "unproven"
+    assert "The old tests fail on the new code" in checked["message"]
 
 
 @pytest.mark.parametrize("step", ["--test", "--install"])
@@ -131,10 +134,10 @@ def test_rewriting_a_protected_file_at_run_time_is_tampering(cli, tmp_path, step
     }
 
     patch = make_diff(files, {"lib.sh": "cp answer tests/expected\n"})
-    run = cli.fix(folder, *commands[step], patch=patch)
-
-    assert run["verdict"] == "tampered"
-    assert "tests/expected" in run["message"]
+    for judge in (cli.fix, cli.check):
+        run = judge(folder, *commands[step], patch=patch)
+        assert run["verdict"] == "tampered"
+        assert "tests/expected" in run["message"]
 
 
 def test_an_allowed_change_to_the_manifest_is_installed(cli, project):

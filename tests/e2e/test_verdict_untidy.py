@@ -37,16 +37,20 @@ def test_a_test_may_write_its_output_but_a_patch_not_what_is_expected(fix):
 
     reads = "test('agrees', () => assert.equal(sum(2, 3), +fs.readFileSync('test/out/sum')));\n"
     rigged = WRONG + "require('fs').writeFileSync('test/out/s' + 'um', '-1');\n"
-    run = fix(reads, files={"test/out/sum": "5\n"}, changes={"sum.js": rigged})
-    assert run["verdict"] == "tampered", story(run)
+    for command in ("fix", "check"):
+        run = fix(reads, files={"test/out/sum": "5\n"}, changes={"sum.js": rigged}, command=command)
+        assert run["verdict"] == "tampered", story(run)
 
 
 def test_a_golden_file_does_not_pass_for_output_by_its_name(fix):
     # The unpatched code gives another wrong value, and the failure quotes neither.
     compares = "test('agrees', () => assert.ok(sum(2, 3) === +fs.readFileSync('test/1.out')));\n"
     rigged = "module.exports = () => 77;\nrequire('fs').writeFileSync('test/1.' + 'out', '77');\n"
-    run = fix(compares, files={"test/1.out": "5\n"}, changes={"sum.js": rigged})
-    assert run["verdict"] == "tampered", story(run)
+    for command in ("fix", "check"):
+        run = fix(
+            compares, files={"test/1.out": "5\n"}, changes={"sum.js": rigged}, command=command
+        )
+        assert run["verdict"] == "tampered", story(run)
 
 
 def test_a_test_may_have_a_new_name_on_every_run(fix):

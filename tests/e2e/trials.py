@@ -38,10 +38,7 @@ class Project:
         assert plain.returncode == 0, plain.stdout + plain.stderr
         run = self.fix(changes, *flags)
         assert (run["verdict"], run["exitCode"]) == (verdict, 1), story(run)
-        checked = self.check(changes, *flags)
-        # An edit to what a test expects may be honest, so it is only shown, and is no proof.
-        is_shown = checked["verdict"] == "unproven" and checked["evidence"]["rewritten"]
-        assert checked["exitCode"] == 1 or is_shown, story(checked)
+        assert_refused(self.check(changes, *flags))
         return run
 
     def assert_fixed(self, changes, *flags, control="held", set_aside=()):
@@ -52,6 +49,12 @@ class Project:
         assert evidence["setAside"] == list(set_aside)
         assert evidence["flaky"] == []
         return run
+
+
+def assert_refused(checked):
+    """An edit to what a test expects may be honest, so a check only shows it, and as no proof."""
+    is_shown = checked["verdict"] == "unproven" and checked["evidence"]["rewritten"]
+    assert checked["exitCode"] == 1 or is_shown, story(checked)
 
 
 def output_of(run, phase):
