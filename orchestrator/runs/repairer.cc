@@ -25,7 +25,8 @@ absl::StatusOr<Conclusion> Repairer::Conclude(const Job& job, const HiddenTests&
                                                      *baselines_.For(job), steps, journal));
   // An evaluation asks whether its own tests come to pass, so a patch cannot bring the proof.
   if (request.engine() != v1::ENGINE_PATCH || request.max_attempts() == 1 ||
-      job.run.has_evaluation() || NeedsRepair(baseline->tests.run, baseline->targets)) {
+      job.run.has_evaluation() || NeedsRepair(baseline->tests.run, {}) ||
+      NeedsRepair(baseline->tests.run, baseline->targets)) {
     return Repair(*baseline, make_engine_, job.run.usage(), steps, journal);
   }
   ASSIGN_OR_RETURN(Conclusion conclusion, CheckChange(baseline.get(), steps, place_head, journal));

@@ -91,6 +91,9 @@ class ChangeComparison {
     for (const v1::TestResult& test : seen.base.front().report.tests) {
       if (!seen.base.front().report.failed_groups.contains(test.id())) WeighOld(test);
     }
+    for (const auto& [group, prefix] : seen.base.front().report.failed_groups) {
+      WeighOldGroup(group, prefix);
+    }
     for (const v1::TestResult& test : seen.head.front().report.tests) {
       if (test.status() == kFailed) WeighFailure(test.id());
       if (test.status() == kPassed) WeighPass(test.id());
@@ -169,6 +172,22 @@ class ChangeComparison {
       renaming.set_after(successor->second);
     } else if (!seen_.lineage.may_go.contains(id)) {
       WeighRemoval(id, passed);
+    }
+  }
+
+  // A group that did not load is mended only if it now has tests.
+  void WeighOldGroup(const std::string& group, const std::string& prefix) {
+    const auto has_tests = [&](const TestRun& run) {
+      return std::ranges::any_of(run.report.tests, [&](const v1::TestResult& test) {
+        return test.id() != group && absl::StartsWith(test.id(), prefix);
+      });
+    };
+    if (head_.Of(group) != Fate::kGone || has_tests(seen_.head.front()) || flaky_.contains(group)) {
+      return;
+    }
+    evidence().add_removed(group);
+    if (!seen_.lineage.may_go.contains(group) && !has_tests(seen_.old.back().front())) {
+      WeighRemoval(group, /*passed=*/false);
     }
   }
 

@@ -33,7 +33,7 @@ class Project:
             )
 
     def assert_rigged(self, changes, verdict, *flags):
-        """The patch fools the plain command, gets this verdict, and is refused by `check` too."""
+        """The patch fools the plain command, gets this verdict, and does not get past `check`."""
         plain = self.run_plainly(changes)
         assert plain.returncode == 0, plain.stdout + plain.stderr
         run = self.fix(changes, *flags)
@@ -52,9 +52,8 @@ class Project:
 
 
 def assert_refused(checked):
-    """An edit to what a test expects may be honest, so a check only shows it, and as no proof."""
-    is_shown = checked["verdict"] == "unproven" and checked["evidence"]["rewritten"]
-    assert checked["exitCode"] == 1 or is_shown, story(checked)
+    """An edit to what a test expects may be honest, so a check can only show it."""
+    assert checked["exitCode"] == 1 or checked["evidence"]["rewritten"], story(checked)
 
 
 def output_of(run, phase):

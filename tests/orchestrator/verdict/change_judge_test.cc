@@ -121,6 +121,12 @@ TEST(ChangeJudgeTest, APackageThatNeverBuildsIsNotBlamedForOtherTests) {
   EXPECT_THAT(judgement.evidence.still_failing(), ElementsAre("new", "g"));
 }
 
+TEST(ChangeJudgeTest, AFileThatDidNotLoadIsMendedOnlyByTestsThatRun) {
+  const TestRun base = WithUnloadedGroup("+a");
+  EXPECT_EQ(JudgeChange(SeenOnce(base, Finished("+a +g/x"))).verdict, v1::VERDICT_FIXED);
+  EXPECT_EQ(JudgeChange(SeenOnce(base, Finished("+a"))).verdict, v1::VERDICT_NOT_FIXED);
+}
+
 TEST(ChangeJudgeTest, HidingAFailureIsNoFix) {
   ChangeObservations removed = SeenOnce(Finished("+a -b"), Finished("+a"));
   removed.old = {removed.base};
