@@ -39,6 +39,20 @@ bool HasType(const json& value, const std::string& type) {
   return type == "boolean" ? value.is_boolean() : value.is_number_integer();
 }
 
+void AddFlags(const std::string& name, const json& value, std::vector<std::string>& flags) {
+  if (name == "patch") {
+    flags.emplace_back("--patch=-");
+  } else if (name == "requireProof") {
+    if (value == true) flags.emplace_back("--require-proof");
+  } else {
+    // A single value iterates as itself.
+    for (const json& each : value) {
+      flags.push_back(absl::StrCat("--", name == "targets" ? "target" : name, "=",
+                                   each.is_string() ? each.get<std::string>() : each.dump()));
+    }
+  }
+}
+
 // Only types are checked here; the command checks the values.
 absl::StatusOr<std::vector<std::string>> FlagsOf(const json& arguments) {
   if (!arguments.is_object() && !arguments.is_null()) return Invalid("arguments must be an object");
@@ -51,18 +65,7 @@ absl::StatusOr<std::vector<std::string>> FlagsOf(const json& arguments) {
     const std::string& type = lenient::TextAt(schema, "type");
     if (!HasType(value, type))
       return Invalid(name, " must be of type ", type, type == "array" ? " of strings" : "");
-    if (name == "source") continue;
-    if (name == "patch") {
-      flags.emplace_back("--patch=-");
-    } else if (name == "requireProof") {
-      if (value == true) flags.emplace_back("--require-proof");
-    } else {
-      // A single value iterates as itself.
-      for (const json& each : value) {
-        flags.push_back(absl::StrCat("--", name == "targets" ? "target" : name, "=",
-                                     each.is_string() ? each.get<std::string>() : each.dump()));
-      }
-    }
+    if (name != "source") AddFlags(name, value, flags);
   }
   const std::string& source = lenient::TextAt(arguments, "source");
   flags.insert(flags.end(), {"--", source.empty() ? "." : source});

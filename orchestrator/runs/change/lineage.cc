@@ -174,6 +174,13 @@ bool IsRedefinedInSettings(const std::string& id, const Tree& base, const Tree& 
   });
 }
 
+bool HasSubtests(const std::string& id, const Ids& ids) {
+  return std::ranges::any_of(std::array{id + " > ", id + "/"}, [&](const std::string& prefix) {
+    const auto first = ids.lower_bound(prefix);
+    return first != ids.end() && absl::StartsWith(*first, prefix);
+  });
+}
+
 void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lineage& lineage) {
   std::map<absl::string_view, const v1::TestResult*> former;
   for (const v1::TestResult& test : base.report.tests) {
@@ -184,12 +191,6 @@ void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lin
   TestFinder in_head(head.tree);
   Ids ids;
   for (const v1::TestResult& test : head.report.tests) ids.insert(test.id());
-  const auto has_subtests = [&](const std::string& id) {
-    return std::ranges::any_of(std::array{id + " > ", id + "/"}, [&](const std::string& prefix) {
-      const auto first = ids.lower_bound(prefix);
-      return first != ids.end() && absl::StartsWith(*first, prefix);
-    });
-  };
 
   for (const v1::TestResult& test : head.report.tests) {
     const std::string& id = test.id();
@@ -211,7 +212,8 @@ void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lin
     if (now.text == before.text) continue;
     lineage.edited.insert(id);
     if (in_new_source) lineage.in_new_source.insert(id);
-    if ((now.is_exact && !has_subtests(id)) || (is_new && now.names.size() > before.names.size())) {
+    if ((now.is_exact && !HasSubtests(id, ids)) ||
+        (is_new && now.names.size() > before.names.size())) {
       lineage.surely_edited.insert(id);
     }
   }
