@@ -1,5 +1,5 @@
-"""Checks the last 20 merged code changes of five public repositories, with no flags. They were green
-upstream, so few may be refused. A change that has a result in --out is not checked again.
+"""Checks the last 20 merged code changes of five public repositories, with no flags. They were
+merged, so few may be refused. A change that has a result in --out is not checked again.
 
 Exits with 1 if too many are refused.
 """
