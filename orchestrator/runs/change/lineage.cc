@@ -181,12 +181,18 @@ bool HasSubtests(const std::string& id, const Ids& ids) {
   });
 }
 
-void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lineage& lineage) {
+std::map<absl::string_view, const v1::TestResult*> ByLaterId(const TestReport& base,
+                                                             const Lineage& lineage) {
   std::map<absl::string_view, const v1::TestResult*> former;
-  for (const v1::TestResult& test : base.report.tests) {
+  for (const v1::TestResult& test : base.tests) {
     const auto renamed = lineage.renamed.find(test.id());
     former.emplace(renamed == lineage.renamed.end() ? test.id() : renamed->second, &test);
   }
+  return former;
+}
+
+void FindEdited(TestedTree base, TestedTree head, const SplitChange& change, Lineage& lineage) {
+  const auto former = ByLaterId(base.report, lineage);
   TestFinder in_base(base.tree);
   TestFinder in_head(head.tree);
   Ids ids;
