@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "orchestrator/verdict/judge.h"
 
 namespace fixrunner::orchestrator {
