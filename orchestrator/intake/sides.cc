@@ -37,12 +37,8 @@ absl::StatusOr<Tree> BaseOf(const Tree& head, const v1::CheckOptions::GivenBase&
 }
 
 std::optional<Tree> HeadOf(const Tree& base, const v1::RunRequest& request) {
-  if (request.has_patch()) {
-    const absl::StatusOr<AppliedPatch> applied = ApplyDiff(base, request.patch());
-    return applied.ok() ? std::optional(WithChange(base, applied->change)) : std::nullopt;
-  }
-  const absl::StatusOr<Change> change = ApplyEdits(base, request.edits());
-  return change.ok() ? std::optional(WithChange(base, *change)) : std::nullopt;
+  const absl::StatusOr<AppliedPatch> applied = ApplyGiven(request, base);
+  return applied.ok() ? std::optional(WithChange(base, applied->change)) : std::nullopt;
 }
 
 absl::Status MakeDirectory(Tree& base, const std::string& directory) {

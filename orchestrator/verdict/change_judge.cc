@@ -351,10 +351,7 @@ v1::Verdict VerdictOfChange(const ChangeObservations& seen, ChangeFindings& foun
 
 ChangeJudgement JudgeChange(const ChangeObservations& seen) {
   ChangeFindings found = ChangeComparison(seen).Take();
-  const auto has_no_report = [](const TestRun& run) {
-    return run.report.tests.empty() && !run.report.expected;
-  };
-  const bool by_exit_code = has_no_report(seen.base.front()) && has_no_report(seen.head.front());
+  const bool by_exit_code = HasNoReport(seen.base.front()) && HasNoReport(seen.head.front());
   found.evidence.set_kind(by_exit_code ? v1::Evidence::KIND_EXIT_CODE
                                        : v1::Evidence::KIND_PER_TEST);
   const v1::Verdict verdict = VerdictOfChange(seen, found);

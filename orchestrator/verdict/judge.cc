@@ -344,12 +344,9 @@ v1::Evidence BaselineEvidence(const TestRun& baseline) {
 }
 
 Judgement Judge(const Observations& observations) {
-  const auto has_no_report = [](const TestRun& run) {
-    return run.report.tests.empty() && !run.report.expected;
-  };
   const bool exit_code_only =
       observations.targets.empty() && observations.must_still_pass.empty() &&
-      has_no_report(observations.baseline.front()) && has_no_report(observations.candidate.front());
+      HasNoReport(observations.baseline.front()) && HasNoReport(observations.candidate.front());
   if (exit_code_only) return JudgeByExitCode(observations);
   const std::optional<Observations> steady = WithSteadyIds(observations);
   return JudgeByTests(steady ? *steady : observations);

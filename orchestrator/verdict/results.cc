@@ -25,6 +25,8 @@ bool HasFailure(const TestReport& report) {
                              [](const auto& test) { return test.status() == kFailed; });
 }
 
+bool HasNoReport(const TestRun& run) { return run.report.tests.empty() && !run.report.expected; }
+
 bool IsAccountedFor(const TestRun& run) {
   if (run.exit.outcome() != v1::OUTCOME_EXITED) return false;
   if (run.exit.code() == 0) return run.report.complete || !run.report.expected;

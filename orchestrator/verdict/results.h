@@ -53,6 +53,9 @@ std::set<std::string, std::less<>> Resolve(const std::vector<std::string>& names
 
 bool HasFailure(const TestReport& report);
 
+// No framework that gives per-test results was involved.
+bool HasNoReport(const TestRun& run);
+
 // The command ran to its end, and if it failed, the report says why.
 bool IsAccountedFor(const TestRun& run);
 

@@ -102,12 +102,8 @@ class Checker {
     if (step != nullptr && attempt != nullptr) RETURN_IF_ERROR(journal_.Show(*step, *attempt));
     ASSIGN_OR_RETURN(side.outcome(), side.Await(step.get()));
     if (attempt == nullptr && step != nullptr) {
-      RETURN_IF_ERROR(journal_.AddCheck(head_attempt_,
-                                        &side == &base_ ? v1::Check::KIND_CONFIRM_BASELINE
-                                        : &side == &sides_.without()
-                                            ? v1::Check::KIND_WITHOUT_CHANGE
-                                            : v1::Check::KIND_OLD_TESTS,
-                                        *side.outcome(), /*round=*/&side == &base_ ? 1 : 0));
+      RETURN_IF_ERROR(journal_.AddCheck(head_attempt_, sides_.KindOfRun(side), *side.outcome(),
+                                        /*round=*/&side == &base_ ? 1 : 0));
     }
     const TestRun& run = side.outcome()->run;
     if ((&side == &base_ || &side == &head_) && request().cache() && IsAccountedFor(run)) {

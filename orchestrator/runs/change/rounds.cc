@@ -168,10 +168,7 @@ absl::Status Rounds::AddRound(std::vector<Side*> others, bool with_controls) {
   runs_[&head].push_back(std::move(outcome.run));
   for (Side* side : others) {
     if (!started.contains(side)) started[side] = side->Test();
-    ASSIGN_OR_RETURN(outcome, Take(*side, started[side].get(),
-                                   side == &sides_.base()      ? v1::Check::KIND_CONFIRM_BASELINE
-                                   : side == &sides_.without() ? v1::Check::KIND_WITHOUT_CHANGE
-                                                               : v1::Check::KIND_OLD_TESTS));
+    ASSIGN_OR_RETURN(outcome, Take(*side, started[side].get(), sides_.KindOfRun(*side)));
     runs_[side].push_back(std::move(outcome.run));
   }
   Rejudge();

@@ -40,6 +40,11 @@ bool Sides::ReportsTestsInSources() const {
   });
 }
 
+v1::Check::Kind Sides::KindOfRun(const Side& side) const {
+  if (&side == &base_) return v1::Check::KIND_CONFIRM_BASELINE;
+  return &side == without_ ? v1::Check::KIND_WITHOUT_CHANGE : v1::Check::KIND_OLD_TESTS;
+}
+
 bool Sides::KnowsEveryFile() const {
   return std::ranges::all_of(std::array{&base_, &head_}, [](Side* side) {
     const TestReport& report = side->report();

@@ -28,6 +28,8 @@ class Sides {
   const SplitChange& split() const { return split_; }
   const Protection& of_base() const { return *of_base_; }
   const Protection& of_head() const { return *of_head_; }
+  // How a further run of any side but the head is recorded.
+  v1::Check::Kind KindOfRun(const Side& side) const;
   // Whether a run can be narrowed by files, once the base and the head have been tested.
   bool KnowsEveryFile() const;
 
