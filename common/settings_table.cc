@@ -193,6 +193,18 @@ constexpr SettingInfo kTable[] = {
                 "this machine is `127.0.0.1:PORT`."}),
     ShapesRuns({kAgentTimeoutSeconds, "AGENT_TIMEOUT_SECONDS", kAgents, kOrchestrator, kNumber,
                 "1800", "How long it may work on one attempt.", 1, kDay}),
+    ShapesRuns({kAnthropicApiKey, "ANTHROPIC_API_KEY", kAgents, kOrchestrator, kSecret, "",
+                "The key of a named agent that calls Anthropic's API."}),
+    ShapesRuns({kAnthropicBaseUrl, "ANTHROPIC_BASE_URL", kAgents, kOrchestrator, kText, "",
+                "Its server. Unset: MODEL_BASE_URL if that speaks this API, else the vendor's."}),
+    ShapesRuns({kOpenAiApiKey, "OPENAI_API_KEY", kAgents, kOrchestrator, kSecret, "",
+                "The key of a named agent that calls OpenAI's API."}),
+    ShapesRuns({kOpenAiBaseUrl, "OPENAI_BASE_URL", kAgents, kOrchestrator, kText, "",
+                "Its server. Unset: MODEL_BASE_URL if that speaks this API, else the vendor's."}),
+    {kNetworkAgentGrants, "NETWORK_AGENT_GRANTS", kAgents, kOrchestrator, kChoice, "commands",
+     "Which agents of network clients get grants. `commands`: a command line gets the variables, "
+     "paths and hosts above. `all`: named agents start too, with their keys.",
+     0, 0, "none|commands|all"},
 
     ShapesRuns({kTensorlakeApiKey, "TENSORLAKE_API_KEY", kTensorlake, kExecutor, kSecret, "",
                 "Turns the runner on."}),
