@@ -247,7 +247,7 @@ absl::StatusOr<std::string> Fallback(const SettingInfo& info, const Settings& ea
       return Given(usual, layers, {});
     }
     case Setting::kModel:
-      return is_openai() ? "gpt-6.2-sol" : "claude-opus-5-6";
+      return is_openai() ? kDefaultOpenAiModel : kDefaultAnthropicModel;
     case Setting::kModelCacheReadPrice:
     case Setting::kModelCacheWritePrice:
       return earlier.Text(Setting::kModelInputPrice);

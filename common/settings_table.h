@@ -118,6 +118,9 @@ enum Reader : unsigned {
   kAllServices = kGateway | kOrchestrator | kExecutor,
 };
 
+inline constexpr char kDefaultAnthropicModel[] = "claude-opus-5-6";
+inline constexpr char kDefaultOpenAiModel[] = "gpt-6.2-sol";
+
 enum class SettingType {
   kText,
   kSecret,
