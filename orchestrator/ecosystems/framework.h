@@ -134,6 +134,8 @@ class Framework {
   // These two cover whatever decides which tests run and what they expect, new or not.
   virtual std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const { return {}; }
   virtual SettingsGlobs Settings(const Project& /*project*/) const { return {}; }
+  // Globs of the files that lie in one of kTestFolders, and yet are part of the product.
+  virtual std::vector<std::string> ProductGlobs(const Project& /*project*/) const { return {}; }
   // For the rules that no glob can state. The path may be new.
   virtual bool Protects(const Project& /*project*/, absl::string_view /*path*/) const {
     return false;

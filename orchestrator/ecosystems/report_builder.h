@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
@@ -22,6 +23,9 @@ class ReportBuilder {
     absl::string_view message = {};
     // It was run again after a failure. Add it once, with the status of its last try.
     bool retried = false;
+    // These two are as in v1::TestResult.
+    std::vector<absl::string_view> printed_names = {};
+    bool expected_to_fail = false;
   };
 
   void Add(const Test& test);

@@ -34,6 +34,9 @@ struct Observations {
   bool unproven = true;
   // Where no test is named, those that fail as they did before do not count once one is fixed.
   bool tolerate_failing = false;
+  // The two lists are a benchmark's, which it read from logs. They may hold names of no test, and
+  // leave out the tests that its own fix does not mend.
+  bool lists_are_published = false;
 };
 
 // The most rounds that settle what is undecided, beyond those that were asked for.
@@ -53,6 +56,8 @@ struct Judgement {
   // to rule out luck. `undecided` has those tests, unless it is the command as a whole.
   bool needs_more_rounds = false;
   std::vector<std::string> undecided;
+  // The names in a published `must_still_pass` that no test answers to. They were left out.
+  std::vector<std::string> unknown_names = {};
 };
 
 bool Succeeded(const v1::Exit& exit);
