@@ -43,8 +43,8 @@ class AnthropicSdk:
         said = [block.to_dict(exclude_none=True) for block in reply.content]
         return [ASK, {"role": "assistant", "content": said}, {"role": "user", "content": results}]
 
-    def forget_reasoning(self, message):
-        del message["content"][1]
+    def forget_reasoning(self, messages):
+        del messages[1]["content"][1]
 
 
 class OpenAiSdk:
@@ -68,11 +68,28 @@ class OpenAiSdk:
         results = [{"role": "tool", "tool_call_id": c.id, "content": "ok"} for c in said.tool_calls]
         return [ASK, said.to_dict(), *results]
 
-    def forget_reasoning(self, message):
-        del message["reasoning_content"]
+    def forget_reasoning(self, messages):
+        del messages[1]["reasoning_content"]
 
 
-each_sdk = pytest.mark.parametrize("sdk", [AnthropicSdk, OpenAiSdk])
+class ResponsesSdk(OpenAiSdk):
+    def ask(self, messages, stream=True, model="scripted"):
+        request = {"model": model, "input": messages, "store": False}
+        if not stream:
+            return self.client.responses.create(**request)
+        with self.client.responses.stream(**request) as events:
+            return events.get_final_response()
+
+    def go_on(self, reply):
+        calls = [item.call_id for item in reply.output if item.type == "function_call"]
+        results = [{"type": "function_call_output", "call_id": id, "output": "ok"} for id in calls]
+        return [ASK, *(item.to_dict(warnings=False) for item in reply.output), *results]
+
+    def forget_reasoning(self, messages):
+        del messages[1:4]
+
+
+each_sdk = pytest.mark.parametrize("sdk", [AnthropicSdk, OpenAiSdk, ResponsesSdk])
 each_form = pytest.mark.parametrize("stream", [True, False])
 
 
@@ -105,14 +122,26 @@ def test_openai_sdk_reads_a_whole_turn(stream):
     assert reply.usage.prompt_tokens_details.cached_tokens == 30
 
 
+@each_form
+def test_openai_sdk_reads_a_whole_response(stream):
+    with ModelServer([FULL_TURN]) as server:
+        reply = ResponsesSdk(server.url).ask([ASK], stream)
+    thought, empty, _, _, *calls = reply.output
+    assert (thought.summary[0].text, empty.summary) == ("The sign is wrong.", [])
+    assert thought.encrypted_content and empty.encrypted_content
+    assert (reply.output_text, [json.loads(call.arguments) for call in calls]) == (TEXT, ARGUMENTS)
+    assert (reply.usage.input_tokens, reply.usage.output_tokens) == (100, 20)
+    assert reply.usage.input_tokens_details.cached_tokens == 30
+
+
 @each_sdk
 def test_takes_a_faithful_replay_and_no_other(sdk):
     with ModelServer([FULL_TURN, "Done."]) as server:
         client = sdk(server.url)
         reply = client.ask([ASK])
         forgetful = client.go_on(reply)
-        client.forget_reasoning(forgetful[1])
-        unanswered = [*client.go_on(reply)[:2], ASK]
+        client.forget_reasoning(forgetful)
+        unanswered = [*client.go_on(reply)[:-1], ASK]
         for wrong in (forgetful, unanswered, [{"role": "robot", "content": "Hi."}]):
             with pytest.raises(sdk.errors.BadRequestError):
                 client.ask(wrong)

@@ -1,4 +1,4 @@
-"""What the stand-ins for the two model APIs share."""
+"""What the stand-ins for the model APIs share."""
 
 import json
 import secrets
@@ -77,6 +77,9 @@ class Api(ABC):
 
     @abstractmethod
     def error(self, kind: str, message: str, code: str | None = None) -> Json: ...
+
+    def stream_error(self, kind: str, message: str) -> Json:
+        return self.error(kind, message)
 
     @abstractmethod
     def error_kind(self, status: int) -> str: ...

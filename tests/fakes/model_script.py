@@ -19,7 +19,7 @@ class Call:
 
 @dataclass
 class Thinking:
-    """A signed block for Anthropic, and `reasoning_content` for OpenAI."""
+    """A signed block, an encrypted item, or in Chat Completions `reasoning_content`."""
 
     text: str = ""
     redacted: bool = False
@@ -81,7 +81,7 @@ class Hang:
 
 @dataclass
 class Request:
-    # "anthropic" or "openai", by the path.
+    # "anthropic", "openai" (Chat Completions) or "responses", by the path.
     provider: str
     path: str
     # Names are in lower case.
@@ -97,21 +97,28 @@ class Request:
     @property
     def results(self) -> list[str]:
         """The texts of the tool results since the assistant's last message."""
-        return [text_of(part.get("content")) for part in self._latest() if is_result(part)]
+        return [text_of([part]) for part in self._latest() if is_result(part)]
 
     @property
     def last_text(self) -> str:
         """All that the user and the tools have said since the assistant's last message."""
         return text_of(self._latest())
 
+    @property
+    def messages(self) -> list[Json]:
+        """Of the Responses API, its items."""
+        given = self.body["input" if self.provider == "responses" else "messages"]
+        return [{"role": "user", "content": given}] if isinstance(given, str) else given
+
     def _latest(self) -> list[Json]:
         parts: list[Json] = []
-        for message in self.body["messages"]:
-            if message["role"] == "assistant":
+        for message in self.messages:
+            role = message.get("role", "tool" if is_result(message) else "assistant")
+            if role == "assistant":
                 parts = []
-            elif message["role"] == "user" and isinstance(message["content"], list):
+            elif role == "user" and isinstance(message["content"], list):
                 parts += message["content"]
-            elif message["role"] in ("user", "tool"):
+            elif role in ("user", "tool"):
                 parts.append(message)
         return parts
 
@@ -122,12 +129,13 @@ Step = Answer | str | Callable[[Request], Answer | str]
 
 
 def is_result(part: Json) -> bool:
-    return part.get("type") == "tool_result" or part.get("role") == "tool"
+    return part.get("type") == "tool_result" or part.get("role") == "tool" or "output" in part
 
 
 def text_of(content: str | list[Json] | None) -> str:
     if isinstance(content, list):
-        return "\n".join(text_of(part.get("text", part.get("content"))) for part in content)
+        inner = (part.get("text") or part.get("content") or part.get("output") for part in content)
+        return "\n".join(map(text_of, inner))
     return content or ""
 
 

@@ -1,4 +1,4 @@
-"""A scripted model on loopback, which speaks both /v1/messages and /v1/chat/completions.
+"""A scripted model on loopback, which speaks /v1/messages, /v1/chat/completions and /v1/responses.
 
     script = [Turn(calls=[Call("bash", {"command": "ls"})]), HttpError(529), "Done."]
     with ModelServer(script) as model:
@@ -38,8 +38,10 @@ from tests.fakes.model_script import (
     step_from_json,
 )
 from tests.fakes.openai_api import DONE, OpenAiApi, chunk
+from tests.fakes.responses_api import ResponsesApi
 
 __all__ = [
+    "APIS",
     "DONE",
     "KEY",
     "PROVIDERS",
@@ -57,6 +59,7 @@ __all__ = [
 
 KEY = "sk-scripted-5f1c0a9e7b3d"
 PROVIDERS = ["anthropic", "openai"]
+APIS = [*PROVIDERS, "responses"]
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -77,7 +80,11 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Request] = []
         self.key, self.models = key, models
-        self.apis = {"/v1/messages": AnthropicApi(), "/v1/chat/completions": OpenAiApi()}
+        self.apis = {
+            "/v1/messages": AnthropicApi(),
+            "/v1/chat/completions": OpenAiApi(),
+            "/v1/responses": ResponsesApi(),
+        }
         self.stopping = threading.Event()
         self._script = iter(script)
         self._lock = threading.Lock()
@@ -91,10 +98,11 @@ class ModelServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def settings(self, provider: str) -> dict[str, str]:
-        """What points fixrunner at this server."""
+    def settings(self, api: str) -> dict[str, str]:
+        """What points fixrunner at one of this server's APIS."""
         return {
-            "MODEL_PROVIDER": provider,
+            "MODEL_PROVIDER": "openai" if api == "responses" else api,
+            **({"MODEL_OPENAI_API": api} if api == "responses" else {}),
             "MODEL_BASE_URL": self.url,
             "MODEL_API_KEY": self.key or "",
             "MODEL": self.models[0] if self.models else "scripted",
@@ -193,7 +201,7 @@ class Handler(BaseHTTPRequestHandler):
         if turn.cut == "drop":
             raise ConnectionAbortedError
         if turn.error:
-            yield self.api.error(turn.error, "scripted failure")
+            yield self.api.stream_error(turn.error, "scripted failure")
         elif not turn.cut:
             for event in events:
                 self.server.stopping.wait(turn.pace)
