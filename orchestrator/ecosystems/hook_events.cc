@@ -28,9 +28,13 @@ bool AddEvent(absl::string_view line, bool& running, ReportBuilder& report) {
     return !std::exchange(running, true);
   }
   if (!running) return false;
-  const ReportBuilder::Test test{TextAt(event, "id"), StatusNamed(TextAt(event, "status")),
-                                 TextAt(event, "file"), TextAt(event, "message"),
-                                 lenient::At(event, "retried") == true};
+  ReportBuilder::Test test{TextAt(event, "id"), StatusNamed(TextAt(event, "status")),
+                           TextAt(event, "file"), TextAt(event, "message"),
+                           lenient::At(event, "retried") == true};
+  test.expected_to_fail = lenient::At(event, "expected_to_fail") == true;
+  for (const nlohmann::json& name : lenient::ListAt(event, "printed_names")) {
+    if (name.is_string()) test.printed_names.emplace_back(name.get_ref<const std::string&>());
+  }
   if (kind == "test") {
     report.Add(test);
   } else if (kind == "group_failed") {

@@ -17,6 +17,7 @@ struct Protection::Scope {
       : view(whole, folder), frameworks(FrameworksOf(view.project())) {
     for (const Framework* framework : frameworks) {
       for (const std::string& glob : framework->ProtectedGlobs(view.project())) globs.Add(glob);
+      for (const std::string& glob : framework->ProductGlobs(view.project())) product.Add(glob);
       const SettingsGlobs settings = framework->Settings(view.project());
       for (const auto& [given, set] :
            {std::pair(&settings.dependencies, &dependencies), std::pair(&settings.runner, &runner),
@@ -39,6 +40,7 @@ struct Protection::Scope {
   }
 
   bool Covers(absl::string_view path) const {
+    if (test_folders.Matches(path) && !product.Matches(path)) return true;
     return globs.Matches(path) || std::ranges::any_of(frameworks, [&](const Framework* framework) {
              return framework->Protects(view.project(), path);
            });
@@ -51,6 +53,7 @@ struct Protection::Scope {
   GlobSet runner;
   GlobSet hooks;
   GlobSet test_folders;
+  GlobSet product;
 };
 
 Protection::Protection(const Project& project, const v1::RunRequest& request,

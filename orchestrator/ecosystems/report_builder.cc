@@ -37,9 +37,14 @@ void ReportBuilder::Add(const Test& test) {
   result.set_id(std::move(id));
   result.set_status(test.status);
   result.set_retried(test.retried);
+  result.set_expected_to_fail(test.expected_to_fail);
   result.set_file(Start(test.file, kMaxIdBytes));
   if (!test.message.empty() && message_bytes_ < kMaxBytesOfAllMessages) {
     result.set_message(Start(test.message, kMaxMessageBytes));
+  }
+  for (const absl::string_view printed : test.printed_names) {
+    result.add_printed_names(Start(printed, kMaxIdBytes));
+    id_bytes_ += sizeof(std::string) + result.printed_names().rbegin()->size();
   }
   id_bytes_ += result.id().size() + result.file().size();
   message_bytes_ += result.message().size();

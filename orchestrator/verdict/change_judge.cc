@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/verdict/change_wording.h"
+#include "orchestrator/verdict/named_tests.h"
 #include "orchestrator/verdict/results.h"
 
 namespace fixrunner::orchestrator {

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "orchestrator/verdict/causes.h"
+#include "orchestrator/verdict/named_tests.h"
 #include "orchestrator/verdict/results.h"
 #include "orchestrator/verdict/varying_ids.h"
 #include "orchestrator/verdict/wording.h"
@@ -18,7 +19,7 @@ namespace {
 // Sorts the tests of a baseline and a candidate into the lists of the evidence.
 class Comparison {
  public:
-  explicit Comparison(const Observations& seen)
+  Comparison(const Observations& seen, const ListedTests& listed)
       : seen_(seen),
         before_report_(seen.baseline.front().report),
         all_before_(ResultsOf(seen.baseline)),
@@ -29,8 +30,8 @@ class Comparison {
     findings_.evidence.set_kind(v1::Evidence::KIND_PER_TEST);
 
     const TestReport& after_report = seen.candidate.front().report;
-    const auto named = Resolve(seen.targets, {&before_report_, &after_report});
-    const auto required = Resolve(seen.must_still_pass, {&before_report_, &after_report});
+    const WholeIds& named = listed.targets;
+    const WholeIds& required = listed.must_still_pass;
     for (const v1::TestResult& test : before_report_.tests) {
       if (test.status() == kPassed) {
         CheckStillPasses(test.id());
@@ -151,8 +152,10 @@ class Comparison {
     findings_.evidence.add_missing(id);
   }
 
-  // A failure that the baseline did not get to, or skipped, counts against the candidate.
+  // A failure that the baseline did not get to, or skipped, counts against the candidate, unless a
+  // benchmark has said which tests its fix makes pass.
   void CheckFailureIsKnown(const std::string& id) {
+    if (seen_.lists_are_published && !seen_.targets.empty()) return;
     const TestStatus status = before_.Of(id);
     if (status == kPassed || status == kFailed || flaky_.contains(id)) return;
     findings_.new_failures.push_back(id);
@@ -249,7 +252,8 @@ void SetApartOldFailures(const Observations& seen, Findings& findings) {
 Judgement JudgeByTests(const Observations& seen) {
   const TestRun& baseline = seen.baseline.front();
   const TestRun& candidate = seen.candidate.front();
-  Findings findings = Comparison(seen).Take();
+  ListedTests listed = ResolveLists(seen);
+  Findings findings = Comparison(seen, listed).Take();
   v1::Evidence& evidence = findings.evidence;
 
   findings.crash_is_target = seen.targets.empty() && !IsAccountedFor(baseline);
@@ -285,7 +289,8 @@ Judgement JudgeByTests(const Observations& seen) {
                                !findings.exit_is_unexplained &&
                                HasReplacedIds(baseline.report, candidate.report),
       .needs_more_rounds = verdict == v1::VERDICT_FLAKY && !findings.rerun_was_cut_short &&
-                           (crash_is_undecided || !findings.undecided.empty())};
+                           (crash_is_undecided || !findings.undecided.empty()),
+      .unknown_names = std::move(listed.unknown_names)};
   if (!crash_is_undecided) judgement.undecided = std::move(findings.undecided);
   for (const std::string& id : findings.failing_as_before) judgement.evidence.add_still_failing(id);
   for (const std::string& id : findings.failing_regardless)

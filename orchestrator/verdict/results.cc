@@ -2,23 +2,7 @@
 
 #include <algorithm>
 
-#include "api/rules/test_ids.h"
-
 namespace fixrunner::orchestrator {
-
-std::set<std::string, std::less<>> Resolve(const std::vector<std::string>& names,
-                                           std::initializer_list<const TestReport*> reports) {
-  std::set<std::string, std::less<>> ids;
-  if (names.empty()) return ids;
-  Ids known;
-  for (const TestReport* report : reports) {
-    for (const v1::TestResult& test : report->tests) known.insert(test.id());
-  }
-  for (const std::string& name : names) {
-    for (std::string& id : TestsNamedBy(name, known)) ids.insert(std::move(id));
-  }
-  return ids;
-}
 
 bool HasFailure(const TestReport& report) {
   return std::ranges::any_of(report.tests,

@@ -47,10 +47,6 @@ class Results {
   Ids passed_;
 };
 
-// The whole ids that `names` stand for in these reports.
-std::set<std::string, std::less<>> Resolve(const std::vector<std::string>& names,
-                                           std::initializer_list<const TestReport*> reports);
-
 bool HasFailure(const TestReport& report);
 
 // No framework that gives per-test results was involved.

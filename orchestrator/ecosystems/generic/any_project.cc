@@ -89,10 +89,6 @@ class AnyProject final : public Framework {
  public:
   bool Applies(const Project& /*project*/) const override { return true; }
 
-  std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const override {
-    return {std::string(kTestFolders)};
-  }
-
   SettingsGlobs Settings(const Project& project) const override {
     SettingsGlobs globs{.dependencies = {"node_modules"}};
     const v1::Commands& commands = project.commands;

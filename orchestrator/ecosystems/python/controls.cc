@@ -1,4 +1,4 @@
-// Control tests for pytest and unittest.
+// Control tests for pytest, unittest and the runners of Django and SymPy.
 
 #include <map>
 #include <set>
@@ -34,19 +34,36 @@ constexpr Assertion kTestCaseMethods[] = {
     {"assertMultiLineEqual assertRegex", "$f('$a', '$b')"},
     {"assertNotRegex", "$f('$a', '$a')"},
     {"assertRaises", "with $f(KeyError):\n\t$A"},
-    {"assertRaisesRegex", "with $f(KeyError, '$b'):\n\t$A"},
+    {"assertRaisesRegex assertRaisesMessage", "with $f(KeyError, '$b'):\n\t$A"},
     {"assertWarns", "with $f(UserWarning):\n\t$A"},
+    {"assertWarnsRegex assertWarnsMessage", "with $f(UserWarning, '$b'):\n\t$A"},
     {"assertLogs", "with $f('$b'):\n\t$A"},
     {"fail", "$f('$a')"},
+    // Django's.
+    {"assertHTMLEqual assertJSONEqual assertURLEqual", "$f('$a', '$b')"},
+    {"assertHTMLNotEqual assertJSONNotEqual", "$f('$a', '$a')"},
+    {"assertXMLEqual assertInHTML", "$f('<b>$a</b>', '<b>$b</b>')"},
+    {"assertQuerysetEqual assertQuerySetEqual", "$f(['$a'], ['$b'])"},
+    {"assertNumQueries", "with $f($a):\n\t$A"},
+    {"assertTemplateUsed", "with $f('$b'):\n\t$A"},
+    {"assertContains assertRedirects",
+     "http = __import__('django.http').http\n$f(http.HttpResponse('$a'), '$b')"},
+    {"assertNotContains",
+     "http = __import__('django.http').http\n$f(http.HttpResponse('$a'), '$a')"},
 };
 
 constexpr Assertion kFunctions[] = {
-    {"pytest.raises", "with $f(KeyError):\n\t$A"},
-    {"pytest.warns", "with $f(UserWarning):\n\t$A"},
+    {"pytest.raises sympy.testing.pytest.raises sympy.utilities.pytest.raises",
+     "with $f(KeyError):\n\t$A"},
+    {"pytest.warns sympy.testing.pytest.warns sympy.utilities.pytest.warns",
+     "with $f(UserWarning):\n\t$A"},
     {"pytest.deprecated_call", "with $f():\n\t$A"},
     {"pytest.approx", "assert $A == $f($b)"},
     {"pytest.fail", "$f('$a')"},
     {"math.isclose numpy.isclose numpy.allclose numpy.array_equal", "assert $f($a, $b)"},
+    {"sympy.core.random.verify_numerically sympy.testing.randtest.verify_numerically "
+     "sympy.utilities.randtest.verify_numerically",
+     "assert $f($a, $b)"},
     {"numpy.testing.assert_equal numpy.testing.assert_allclose numpy.testing.assert_array_equal "
      "numpy.testing.assert_almost_equal numpy.testing.assert_array_almost_equal "
      "numpy.testing.assert_approx_equal torch.testing.assert_close",

@@ -83,12 +83,44 @@ bool IsNamedAsTests(absl::string_view name) {
          (absl::StartsWith(name, "test_") && absl::EndsWith(name, ".py"));
 }
 
+// Whether a package's `test` folder is a library for its users' tests, as Django's is: it holds no
+// tests, and the rest of the package imports it.
+bool IsTestingLibrary(const Tree& tree, const std::string& package) {
+  const RE2 import(absl::StrCat(R"((?m)^\s*(from|import) +)",
+                                RE2::QuoteMeta(std::string(BaseName(package))), R"(\.test\b)"),
+                   RE2::Latin1);
+  GlobSet test_folders;
+  test_folders.Add(kTestFolders);
+  bool is_imported = false;
+  for (auto at = tree.lower_bound(package + "/");
+       at != tree.end() && at->first.starts_with(package + "/"); ++at) {
+    const auto& [path, file] = *at;
+    const bool is_test = IsNamedAsTests(BaseName(path));
+    if (is_test && path.starts_with(package + "/test/")) return false;
+    is_imported = is_imported || (path.ends_with(".py") && !is_test &&
+                                  !test_folders.Matches(path) && HasMatch(file.content(), import));
+  }
+  return is_imported;
+}
+
 class PythonProject final : public Framework {
  public:
   bool Applies(const Project& project) const override { return HasFileEnding(project.tree, ".py"); }
 
   std::vector<std::string> ProtectedGlobs(const Project& /*project*/) const override {
     return {"{.pytest_cache,.hypothesis,test_data,cassettes,*.ambr}"};
+  }
+
+  std::vector<std::string> ProductGlobs(const Project& project) const override {
+    std::vector<std::string> globs;
+    for (const auto& [path, file] :
+         FilesMatching(project.tree, R"((src/|lib/)?\w+/test/__init__\.py)")) {
+      const std::string folder(FolderOf(path));
+      if (IsTestingLibrary(project.tree, std::string(FolderOf(folder)))) {
+        globs.push_back(GlobOfPath(folder) + "/*.py");
+      }
+    }
+    return globs;
   }
 
   SettingsGlobs Settings(const Project& project) const override {

@@ -58,7 +58,7 @@ bool DefinesPythonTests(absl::string_view source) {
 }
 
 void AddPythonHooks(Probe& probe) {
-  constexpr int kOldestMinorVersion = 6;
+  constexpr int kOldestMinorVersion = 5;
   constexpr int kNewestMinorVersion = 17;
   const std::string folder(FolderOf(probe.AddHook("fixrunner_start.py")));
   if (!probe.environment.emplace("FIXRUNNER_PYTHON_HOOKS", folder).second) return;

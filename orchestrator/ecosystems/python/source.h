@@ -15,6 +15,9 @@ std::string MaskPython(absl::string_view source);
 // Whether it defines a test function or class, as against only doctests.
 bool DefinesPythonTests(absl::string_view source);
 
+// Whether it is SymPy's source, with the runner that `bin/test` and `sympy.test()` start.
+bool HasSympyRunner(const Tree& tree);
+
 // Makes every Python that the command starts load the frameworks' hooks that the probe has.
 void AddPythonHooks(Probe& probe);
 

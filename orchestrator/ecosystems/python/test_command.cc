@@ -3,6 +3,7 @@
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/python/commands.h"
 #include "orchestrator/ecosystems/python/manifests.h"
+#include "orchestrator/ecosystems/python/source.h"
 #include "orchestrator/ecosystems/source_text.h"
 
 namespace fixrunner::orchestrator {
@@ -100,6 +101,11 @@ Words UnittestCommand(const Tree& tree) {
 }  // namespace
 
 Words PythonTestCommand(const Tree& tree) {
+  // From SymPy 1.13 on, that script only starts pytest.
+  if (HasSympyRunner(tree) && tree.contains("bin/test") &&
+      !tree.contains("sympy/testing/runtests_pytest.py")) {
+    return {"python3", "bin/test"};
+  }
   const bool is_configured = tree.contains("pytest.ini") || tree.contains("pytest.toml") ||
                              SettingsMatch(tree, R"((?m)^\[(tool[.:])?pytest\b)");
   Words pytest = {"python3", "-m", "pytest"};

@@ -7,6 +7,7 @@
 #include "orchestrator/verdict/causes.h"
 #include "orchestrator/verdict/controls.h"
 #include "orchestrator/verdict/varying_ids.h"
+#include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -101,6 +102,7 @@ class Confirmer {
   }
 
   const Observations& seen() const { return seen_; }
+  const std::vector<std::string>& unknown_names() const { return judgement_.unknown_names; }
 
  private:
   bool exposed() const { return control_ == v1::Evidence::CONTROL_EXPOSED; }
@@ -187,9 +189,16 @@ absl::Status JudgeAndConfirm(Verification& state) {
                               state.baseline.targets,
                               {task.must_still_pass().begin(), task.must_still_pass().end()},
                               task.unproven(),
-                              task.request().tolerate_failing()});
+                              task.request().tolerate_failing(),
+                              task.has_swebench()});
   RETURN_IF_ERROR(confirmer.Confirm(task.request().confirm()));
   state.conclusion = confirmer.Conclude();
+  if (const std::vector<std::string>& unknown = confirmer.unknown_names(); !unknown.empty()) {
+    RETURN_IF_ERROR(state.journal.Warn(
+        absl::StrCat("PASS_TO_PASS lists ", NameSome(unknown),
+                     ", which no test is called, with the patch or without. Such names are left "
+                     "out of the verdict.")));
+  }
   // The engine is given the messages of the ids that the evidence has.
   if (const auto steady = WithSteadyIds(confirmer.seen()))
     state.tests->run = steady->candidate.front();

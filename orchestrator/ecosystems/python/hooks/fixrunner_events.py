@@ -5,11 +5,13 @@ import time
 
 _MAX_MESSAGE = 4000
 # The json module is not imported: a project may have its own, or check what is loaded.
-_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), ord('"'), ord("\\"))}
+_ESCAPES = {code: "\\u%04x" % code for code in (*range(32), ord('"'), ord("\\"))}
 _now = time.monotonic
 
 
-def _json(value: "str | bool") -> str:
+def _json(value: "str | bool | list[str]") -> str:
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_json, value)) + "]"
     if isinstance(value, bool):
         return "true" if value else "false"
     return '"' + value.translate(_ESCAPES) + '"'
@@ -21,16 +23,17 @@ class Events:
     def __init__(self, framework: str, folder: str, root: str) -> None:
         self._root = root
         # Tests replace `open` and the functions of `os` freely, so all is looked up now.
-        path = f"{folder}/{framework}-{_now():030.9f}.jsonl"
+        path = "%s/%s-%030.9f.jsonl" % (folder, framework, _now())
         self._file = open(path, "xb", buffering=0)  # noqa: SIM115
         self._getpid = os.getpid
         self._pid = os.getpid()
         self._write(event="start")
 
     def test(
-        self, name: str, status: str, file: str, message: str = "", retried: bool = False
+        self, name: str, status: str, file: str, message: str = "", **more: "bool | list[str]"
     ) -> None:
-        more = {"retried": True} if retried else {}
+        """See hook_events.h for the members that `more` may have."""
+        more = {member: value for member, value in more.items() if value}
         message = message[-_MAX_MESSAGE:]  # The cause stands at the end of a traceback.
         file = self.path(file)
         self._write(event="test", id=name, status=status, file=file, message=message, **more)
@@ -49,8 +52,8 @@ class Events:
         """From the repository's root. Empty for a file outside it."""
         return file[len(self._root) + 1 :] if file.startswith(self._root + "/") else ""
 
-    def _write(self, **event: "str | bool") -> None:
+    def _write(self, **event: "str | bool | list[str]") -> None:
         if self._getpid() != self._pid:  # A child that a test forked.
             return
-        members = ", ".join(f'"{name}": {_json(value)}' for name, value in event.items())
-        self._file.write(f"{{{members}}}\n".encode(errors="replace"))
+        members = ", ".join(_json(name) + ": " + _json(value) for name, value in event.items())
+        self._file.write(("{" + members + "}\n").encode(errors="replace"))

@@ -18,7 +18,7 @@ def _root_of(config: "Any") -> str:
 
 
 def _file_of(root: str, nodeid: str) -> str:
-    return os.path.normpath(f"{root}/{nodeid.partition('::')[0]}")
+    return os.path.normpath(root + "/" + nodeid.partition("::")[0])
 
 
 class _Outcome:
@@ -26,17 +26,21 @@ class _Outcome:
 
     def __init__(self, retried: bool = False) -> None:
         self.retried = retried
-        self.failures: "list[str]" = []
+        self.failures = []  # type: list[str]
         self.passed = False
+        self.failed_as_marked = False
         # Its body ran, or its fixtures kept it from running.
         self.is_decided = False
-        self.subtests: "set[str]" = set()
+        self.subtests = set()  # type: set[str]
 
     def add(self, report: "Any") -> None:
         is_subtest = hasattr(report, "context")
         self.is_decided |= report.when != "teardown" and (
             report.when == "call" or not report.passed
         )
+        # Code under test may call pytest.xfail, but the mark is the test's own.
+        is_marked = hasattr(report, "wasxfail") and "xfail" in report.keywords
+        self.failed_as_marked |= is_marked and report.skipped
         if report.failed:
             self.failures.append(report.longreprtext)
         elif is_subtest:
@@ -58,10 +62,12 @@ class _Reporter:
         self.events = events
         self.complete = False
         self._root = ""
-        self._test_file_globs: "list[str]" = []
-        self._running: "dict[str, _Outcome]" = {}
+        # Ids start at pytest's root, but are printed from the folder that it was started in.
+        self._way_to_root = ""
+        self._test_file_globs = []  # type: list[str]
+        self._running = {}  # type: dict[str, _Outcome]
         self._finished = 0
-        self._failed_groups: "set[str]" = set()
+        self._failed_groups = set()  # type: set[str]
 
     def pytest_load_initial_conftests(self) -> "Generator[None, Any, None]":
         outcome = yield
@@ -73,6 +79,8 @@ class _Reporter:
 
     def pytest_configure(self, config: "Any") -> None:
         self._root = _root_of(config)
+        if self._root.startswith(os.getcwd() + "/"):
+            self._way_to_root = os.path.relpath(self._root) + "/"
         self._test_file_globs = config.getini("python_files")
         # One file that does not load would otherwise hide how the tests of all others stand.
         config.option.continue_on_collection_errors = True
@@ -114,7 +122,16 @@ class _Reporter:
         # A linter's plugin makes a test of a whole source file, and gives it no line.
         line = report.location[1]
         file = "" if line is None or line < 0 else _file_of(self._root, name)
-        self.events.test(name, outcome.status(), file, "\n".join(outcome.failures), outcome.retried)
+        status = outcome.status()
+        self.events.test(
+            name,
+            status,
+            file,
+            "\n".join(outcome.failures),
+            retried=outcome.retried,
+            printed_names=[self._way_to_root + name] if self._way_to_root else [],
+            expected_to_fail=status == "skipped" and outcome.failed_as_marked,
+        )
 
     def pytest_sessionfinish(self, session: "Any", exitstatus: int) -> None:
         limit = session.config.option.maxfail
@@ -128,7 +145,7 @@ class _Selector:
     def __init__(self) -> None:
         self._root = ""
         # None: an id names no path, so any file may hold it.
-        self._paths: "tuple[str, ...] | None" = None
+        self._paths = None  # type: tuple[str, ...] | None
 
     def pytest_configure(self, config: "Any") -> None:
         self._root = _root_of(config)
@@ -146,8 +163,8 @@ class _Selector:
 
     def pytest_collection_modifyitems(self, config: "Any", items: "list[Any]") -> None:
         folders = tuple(path + "/" for path in self._paths or () if os.path.isdir(path))
-        wanted: "list[Any]" = []
-        others: "list[Any]" = []
+        wanted = []  # type: list[Any]
+        others = []  # type: list[Any]
         for item in items:
             file = _file_of(self._root, item.nodeid)
             is_wanted = Selection.wants(item.nodeid, file) or file.startswith(folders)

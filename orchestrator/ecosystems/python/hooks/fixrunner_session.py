@@ -16,8 +16,8 @@ _FOLDER = os.environ[_VARIABLE]
 
 def _read_settings() -> "dict[str, list[str]]":
     """The file is a run of `name=value`, each ended by a NUL."""
-    settings: "dict[str, list[str]]" = {"file": [], "id": [], "control": []}
-    with open(f"{_FOLDER}/python-settings", encoding="utf-8", errors="surrogateescape") as file:
+    settings = {"file": [], "id": [], "control": []}  # type: dict[str, list[str]]
+    with open(_FOLDER + "/python-settings", encoding="utf-8", errors="surrogateescape") as file:
         for entry in file.read().split("\0"):
             name, _, value = entry.partition("=")
             settings.setdefault(name, []).append(value)
@@ -31,7 +31,7 @@ _ROOT = _settings["repo"][0]
 class Selection:
     """See TestSelection in framework.h."""
 
-    files = frozenset(f"{_ROOT}/{path}" for path in _settings["file"])
+    files = frozenset(_ROOT + "/" + path for path in _settings["file"])
     ids = tuple(_settings["id"])
     is_all = not files and not ids
 
@@ -47,8 +47,8 @@ class _Hooks:
     """An import finder that finds nothing of its own, but patches some modules once they load."""
 
     def __init__(self) -> None:
-        self._waiting: "dict[str, Callable[[Any], object]]" = {}
-        self._patches: "list[tuple[type, str, Any, Any]]" = []
+        self._waiting = {}  # type: dict[str, Callable[[Any], object]]
+        self._patches = []  # type: list[tuple[type, str, Any, Any]]
         self.in_session = False
         sys.meta_path.insert(0, self)
 
@@ -62,9 +62,8 @@ class _Hooks:
         if name not in self._waiting:
             return None
         others = [one for one in sys.meta_path if one is not self and hasattr(one, "find_spec")]
-        spec: "Any" = next(
-            filter(None, (one.find_spec(name, path, target) for one in others)), None
-        )
+        found = (one.find_spec(name, path, target) for one in others)
+        spec = next(filter(None, found), None)  # type: Any
         if spec is None or not hasattr(spec.loader, "exec_module"):
             return spec
         loader = spec.loader
@@ -96,8 +95,9 @@ class _Hooks:
             os.environ["PYTHONPATH"] = ":".join(one for one in folders if one != _FOLDER)
 
     def reach_children(self) -> None:
-        folders = [one for one in os.environ.get("PYTHONPATH", "").split(":") if one]
-        os.environ["PYTHONPATH"] = ":".join(dict.fromkeys([_FOLDER, *folders]))
+        folders = os.environ.get("PYTHONPATH", "").split(":")
+        others = [one for one in folders if one not in ("", _FOLDER)]
+        os.environ["PYTHONPATH"] = ":".join([_FOLDER, *others])
         os.environ[_VARIABLE] = _FOLDER
 
     def end(self) -> None:
@@ -111,6 +111,17 @@ class _Hooks:
 
 
 hooks = _Hooks()
+
+
+def follow(owner: object, name: str, listener: "Callable[..., object]") -> None:
+    """Tells the listener of each call of one object's method, before the method runs."""
+    original = getattr(owner, name)
+
+    def method(*args: object, **keywords: object) -> object:
+        listener(*args, *keywords.values())
+        return original(*args, **keywords)
+
+    setattr(owner, name, method)
 
 
 def open_report(framework: str) -> Events:

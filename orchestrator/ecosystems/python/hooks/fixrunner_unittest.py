@@ -3,7 +3,7 @@
 import sys
 
 from fixrunner_events import Events
-from fixrunner_session import Selection, hooks, open_report
+from fixrunner_session import Selection, follow, hooks, open_report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,59 +19,95 @@ def _file_of(test: "TestCase") -> str:
     return getattr(sys.modules.get(type(test).__module__), "__file__", None) or ""
 
 
+def _id_of(test: "Any") -> str:
+    """A test may keep data of its own under the name `id`."""
+    return str(test.id() if callable(test.id) else sys.modules["unittest"].TestCase.id(test))
+
+
+def _printed_names(test: "TestCase") -> "list[str]":
+    """A verbose run prints the first line of a docstring too, and the result beside that."""
+    docstring = getattr(test, "_testMethodDoc", None) or ""
+    try:
+        summary = test.shortDescription() or docstring.strip().partition("\n")[0]
+        return [str(test), str(summary)] if summary else [str(test)]
+    except Exception:  # A project's own descriptions may need what setUp makes.
+        return []
+
+
+class _Outcome:
+    def __init__(self, test: "TestCase") -> None:
+        self.test = test
+        self.name = _id_of(test)
+        self.printed_names = _printed_names(test)
+        self.passed = False
+        self.failures = []  # type: list[str]
+
+
 class _Reporter:
-    """Follows one result object, whatever its class, by wrapping its methods."""
+    """Follows a result object, whatever its class. Django tells it of errors before a test's start
+    and after its stop, so a test is reported only once the next thing happens."""
 
-    def __init__(self, events: Events, result: "Any") -> None:
+    def __init__(self, events: Events) -> None:
         self._events = events
-        self._result = result
-        self._running: "TestCase | None" = None
-        self._passed = False
-        self._failures: "list[str]" = []
-        self._follow("startTest", self._start)
-        self._follow("stopTest", self._stop)
-        self._follow("addSuccess", self._succeed)
-        self._follow("addError", self._fail)
-        self._follow("addFailure", self._fail)
-        self._follow("addSubTest", self._end_subtest)
-        self._follow("addUnexpectedSuccess", lambda _: self._failures.append("unexpected success"))
+        self._latest = None  # type: _Outcome | None
+        self._is_running = False
 
-    def _follow(self, name: str, listener: "Any") -> None:
-        original = getattr(self._result, name)
+    def attach(self, result: "Any") -> "Any":
+        self._describe = result._exc_info_to_string
+        follow(result, "startTest", self._start)
+        follow(result, "stopTest", self._stop)
+        follow(result, "addSuccess", self._succeed)
+        follow(result, "addError", self._fail)
+        follow(result, "addFailure", self._fail)
+        follow(result, "addSubTest", self._end_subtest)
+        follow(result, "addUnexpectedSuccess", self._succeed_unexpectedly)
+        return result
 
-        def method(*args: "Any", **keywords: "Any") -> None:
-            original(*args, **keywords)
-            listener(*args, *keywords.values())
+    def flush(self) -> None:
+        outcome, self._latest = self._latest, None
+        if outcome is None or self._is_running:
+            return
+        name, message = outcome.name, "\n".join(outcome.failures)
+        if name.startswith(_UNLOADED):
+            self._events.group_failed(name[len(_UNLOADED) :], "", "", message)
+            return
+        status = "failed" if outcome.failures else "passed" if outcome.passed else "skipped"
+        file = _file_of(outcome.test)
+        self._events.test(name, status, file, message, printed_names=outcome.printed_names)
 
-        setattr(self._result, name, method)
+    def _outcome_of(self, test: "TestCase") -> _Outcome:
+        if self._latest is None or not (self._is_running or self._latest.test is test):
+            self.flush()
+            self._latest = _Outcome(test)
+        return self._latest
 
     def _start(self, test: "TestCase") -> None:
-        self._running, self._passed, self._failures = test, False, []
+        self.flush()
+        self._latest, self._is_running = _Outcome(test), True
 
-    def _succeed(self, _: "TestCase") -> None:
-        self._passed = True
+    def _stop(self, test: "TestCase") -> None:
+        self._outcome_of(test)  # Python 3.12.1 does not start a test that it skips.
+        self._is_running = False
 
-    def _fail(self, test: "TestCase", error: "Any") -> None:
-        message = self._result._exc_info_to_string(error, test)
-        if self._running is not None:
-            self._failures.append(message)
+    def _succeed(self, test: "TestCase") -> None:
+        self._outcome_of(test).passed = True
+
+    def _succeed_unexpectedly(self, test: "TestCase") -> None:
+        self._outcome_of(test).failures.append("unexpected success")
+
+    def _fail(self, test: "TestCase", error: "Any", heading: str = "") -> None:
+        message = heading + self._describe(error, test)
+        if self._is_running or hasattr(test, "_testMethodName"):
+            self._outcome_of(test).failures.append(message)
             return
+        self.flush()
         # A fixture of a class or a module, named as in "setUpClass (module.Class)".
         owner = test.id().partition("(")[2].rstrip(")")
         self._events.group_failed(test.id(), owner + ".", "", message)
 
-    def _end_subtest(self, test: "TestCase", _: object, error: "Any") -> None:
+    def _end_subtest(self, test: "TestCase", subtest: "TestCase", error: "Any") -> None:
         if error is not None:
-            self._fail(test, error)
-
-    def _stop(self, test: "TestCase") -> None:
-        name, message = test.id(), "\n".join(self._failures)
-        if name.startswith(_UNLOADED):
-            self._events.group_failed(name[len(_UNLOADED) :], "", "", message)
-        else:
-            status = "failed" if self._failures else "passed" if self._passed else "skipped"
-            self._events.test(name, status, _file_of(test), message)
-        self._running, self._passed, self._failures = None, False, []
+            self._fail(test, error, str(subtest) + "\n")
 
 
 def _prune(test: "Any") -> bool:
@@ -84,20 +120,21 @@ def _prune(test: "Any") -> bool:
             return bool(parts)
     if not hasattr(test, "id"):
         return True
-    name = test.id()
+    name = _id_of(test)
     if not name.startswith(_UNLOADED):
         # A fixture that failed is named as in "setUpClass (module.Class)".
         owners = tuple(one.partition("(")[2].rstrip(")") + "." for one in Selection.ids)
         return Selection.wants(name, _file_of(test)) or name.startswith(owners)
-    module = f".{name[len(_UNLOADED) :]}."
-    return any(module in f".{one}.".replace("/", ".") for one in (*Selection.files, *Selection.ids))
+    module = "." + name[len(_UNLOADED) :] + "."
+    wanted = (*Selection.files, *Selection.ids)
+    return any(module in "." + one.replace("/", ".") + "." for one in wanted)
 
 
 class _Session:
     """The outermost use of unittest in this process."""
 
     def __init__(self, unittest: "Any") -> None:
-        self._events: "Events | None" = None
+        self._events = None  # type: Events | None
         self._run = unittest.TextTestRunner.run
         parse, run_tests = unittest.TestProgram.parseArgs, unittest.TestProgram.runTests
 
@@ -132,14 +169,8 @@ class _Session:
         hooks.begin()
         if not Selection.is_all:
             _prune(suite)
-        make_result = runner._makeResult
-
-        def make_followed_result() -> "Any":
-            result = make_result()
-            _Reporter(events, result)
-            return result
-
-        runner._makeResult = make_followed_result
+        reporter, make_result = _Reporter(events), runner._makeResult
+        runner._makeResult = lambda: reporter.attach(make_result())
         complete = False
         try:
             result = self._run(runner, suite)
@@ -147,6 +178,7 @@ class _Session:
             return result
         finally:
             del runner._makeResult
+            reporter.flush()
             events.close(complete=complete)
             hooks.end()
 

@@ -4,7 +4,7 @@ Python 2 reads this too."""
 import os
 import sys
 
-if sys.version_info >= (3, 6):
+if sys.version_info >= (3, 5):
     __import__("fixrunner_start")
     del sys.modules["fixrunner_start"]
 sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
