@@ -73,7 +73,9 @@ absl::Status Serve(const Settings& settings) {
                 [&](const v1::DescribeRequest& request) {
                   return executors.Describe(request, absl::Seconds(2));
                 },
-                {.model = engines.default_model, .runner = DefaultRunner(settings)});
+                {.model = engines.default_model,
+                 .runner = DefaultRunner(settings),
+                 .check_model = std::bind_front(&EngineSettings::CheckBudgetFor, &engines)});
   BaselineCache baselines;
   Repairer repairer(
       *store, trees, baselines, std::bind_front(&ExecutorPool::TakeSlot, &executors),

@@ -61,18 +61,24 @@ class ChatLoop {
  private:
   absl::StatusOr<ModelReply> AskModel(int turn) {
     FitHistory();
-    const Prompt prompt = {.model = settings_.model_name,
-                           .system = absl::StrReplaceAll(ChatText("system.md"),
-                                                         {{"{turns}", absl::StrCat(kMaxTurns)}}),
-                           .tools = {DescribeTool(offer_)},
-                           .messages = history_.messages(),
-                           .max_reply_tokens = reply_tokens_};
+    Prompt prompt = {.model = settings_.model_name,
+                     .system = absl::StrReplaceAll(ChatText("system.md"),
+                                                   {{"{turns}", absl::StrCat(kMaxTurns)}}),
+                     .tools = {DescribeTool(offer_)},
+                     .max_reply_tokens = reply_tokens_};
     TurnText text(turn, emit_);
     const ReplyListener listener = {.on_text = std::bind_front(&TurnText::Add, &text),
                                     .on_retry = [&](absl::string_view) { text.Retry(); }};
-    ASSIGN_OR_RETURN(ModelReply reply, settings_.model->Complete(prompt, listener, stop_));
+    absl::StatusOr<ModelReply> reply;
+    do {
+      prompt.messages = history_.messages();
+      reply = settings_.model->Complete(prompt, listener, stop_);
+      if (!reply.ok()) text.Retry();
+    } while (absl::IsOutOfRange(reply.status()) && ShrinkHistory());
+    RETURN_IF_ERROR(reply.status());
     text.Finish();
-    if (!reply.warning.empty()) loss_ = reply.warning;
+    if (reply->dropped_reasoning) history_.DropReasoning();
+    if (!reply->warning.empty()) loss_ = reply->warning;
     return reply;
   }
 
@@ -113,13 +119,20 @@ class ChatLoop {
     return result;
   }
 
-  void FitHistory() {
+  void FitHistory(int64_t at_most = kMaxHistoryBytes) {
     const int64_t bytes = (settings_.context_tokens - reply_tokens_) * kBytesPerToken;
-    if (history_.Fit(std::min(bytes, kMaxHistoryBytes))) {
+    if (history_.Fit(std::min(bytes, at_most))) {
       loss_ =
           "The conversation outgrew the model's context window (MODEL_CONTEXT_TOKENS), so "
           "early messages or the middle of long outputs were left out.";
     }
+  }
+
+  // For a history that the server refused as too long. False if nothing is left to trim.
+  bool ShrinkHistory() {
+    const size_t before = history_.Bytes();
+    FitHistory(static_cast<int64_t>(before) * 6 / 10);
+    return history_.Bytes() < before;
   }
 
   absl::Status Finish(Done::Limit limit) {

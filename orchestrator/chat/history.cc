@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "absl/strings/str_cat.h"
 #include "common/lenient_json.h"
 #include "orchestrator/models/anthropic.h"
 #include "orchestrator/models/openai.h"
+#include "orchestrator/models/responses.h"
+#include "orchestrator/models/signed_reasoning.h"
 #include "orchestrator/workspaces/command_log.h"
 
 namespace fixrunner::orchestrator {
@@ -26,10 +27,6 @@ json::array_t BlocksOf(const json& content) {
   return content.is_array() ? content.get<json::array_t>() : json::array_t();
 }
 
-void AppendParagraph(std::string& text, const std::string& more) {
-  absl::StrAppend(&text, text.empty() ? "" : "\n\n", more);
-}
-
 std::string TextOf(const json& content) {
   std::string text;
   for (const json& block : BlocksOf(content)) AppendParagraph(text, TextAt(block, "text"));
@@ -47,7 +44,11 @@ bool Answers(const std::vector<CallResult>& results, const std::vector<ToolUse>&
 History::History(std::string provider, absl::string_view text) : provider_(std::move(provider)) {
   const json given = lenient::ParseObject(text);
   if (TextAt(given, "provider") != provider_) return;
+  is_responses_ = provider_ == "openai" &&
+                  std::ranges::any_of(ListAt(given, "items"),
+                                      [](const json& item) { return item.contains("type"); });
   const bool is_read = std::ranges::all_of(ListAt(given, "items"), [this](const json& item) {
+    if (is_responses_) return ReadResponsesItem(item);
     return provider_ == "openai" ? ReadOpenAi(item) : ReadAnthropic(item);
   });
   if (!is_read || !IsWellFormed()) messages_.clear();
@@ -86,11 +87,36 @@ bool History::ReadOpenAi(const json& item) {
   } else if (role == "assistant") {
     Message& message = messages_.emplace_back(Message{.role = kAssistant, .text = text});
     message.replay = item;
-    for (const json& call : ListAt(item, "tool_calls"))
-      message.calls.push_back({.id = TextAt(call, "id")});
+    for (const json& call : ListAt(item, "tool_calls")) {
+      const json& function = At(call, "function");
+      message.calls.push_back(
+          {TextAt(call, "id"), TextAt(function, "name"), TextAt(function, "arguments")});
+    }
     return !text.empty() || !message.calls.empty();
   }
   return role == "user" || role == "tool";
+}
+
+bool History::ReadResponsesItem(const json& item) {
+  const std::string& type = TextAt(item, "type");
+  const std::string& role = TextAt(item, "role");
+  if (type == "function_call_output") {
+    UserMessage().results.push_back({TextAt(item, "call_id"), TextOf(At(item, "output"))});
+    return true;
+  }
+  if (role == "user") return ReadOpenAi(item);
+  if (messages_.empty()) return false;
+  if (messages_.back().role == kUser) messages_.push_back({.role = kAssistant});
+  Message& message = messages_.back();
+  message.replay.push_back(item);
+  if (type == "function_call") {
+    message.calls.push_back(
+        {TextAt(item, "call_id"), TextAt(item, "name"), TextAt(item, "arguments")});
+  } else if (role == "assistant" && type == "message") {
+    AppendParagraph(message.text, TextOfResponsesItem(item));
+    return item.contains("content");
+  }
+  return type == "function_call" || type == "reasoning";
 }
 
 bool History::IsWellFormed() const {
@@ -105,6 +131,7 @@ bool History::IsWellFormed() const {
 }
 
 json History::Items(const std::vector<Message>& messages) const {
+  if (is_responses_) return ToResponsesItems(messages);
   return provider_ == "openai" ? ToOpenAiMessages(messages) : ToAnthropicMessages(messages);
 }
 
@@ -119,7 +146,10 @@ Message& History::UserMessage() {
 
 void History::AddPrompt(const std::string& text) { AppendParagraph(UserMessage().text, text); }
 
-void History::AddReply(Message reply) { messages_.push_back(std::move(reply)); }
+void History::AddReply(Message reply) {
+  is_responses_ = reply.replay.is_array();
+  messages_.push_back(std::move(reply));
+}
 
 void History::AddResult(CallResult result) { UserMessage().results.push_back(std::move(result)); }
 
@@ -127,13 +157,17 @@ size_t History::BytesOf(const Message& message) const {
   return lenient::Print(Items({message})).size();
 }
 
+size_t History::Bytes() const {
+  return std::transform_reduce(messages_.begin(), messages_.end(), size_t{0}, std::plus(),
+                               [this](const Message& message) { return BytesOf(message); });
+}
+
+void History::DropReasoning() { DropSignedReasoning(messages_); }
+
 bool History::Fit(size_t max_bytes) {
-  const auto total = [this] {
-    return std::transform_reduce(messages_.begin(), messages_.end(), size_t{0}, std::plus(),
-                                 [this](const Message& message) { return BytesOf(message); });
-  };
-  size_t bytes = total();
-  if (bytes <= max_bytes) return false;
+  if (Bytes() <= max_bytes) return false;
+  DropReasoning();
+  size_t bytes = Bytes();
 
   // The first question from which on the rest fits, or else the last question.
   auto start = messages_.begin();
@@ -146,7 +180,7 @@ bool History::Fit(size_t max_bytes) {
   messages_.erase(messages_.begin(), start);
   messages_.front().results.clear();
 
-  for (size_t cap = max_bytes / 2; cap >= kShortestResultBytes && total() > max_bytes; cap /= 2) {
+  for (size_t cap = max_bytes / 2; cap >= kShortestResultBytes && Bytes() > max_bytes; cap /= 2) {
     for (Message& message : messages_) {
       for (CallResult& result : message.results) {
         CappedLog log(cap);

@@ -22,13 +22,18 @@ class History {
   void AddReply(Message reply);
   void AddResult(CallResult result);
 
-  // Drops the oldest questions with their answers, and then the middle of long results, until the
-  // JSON is within `max_bytes` or nothing more can go. True if anything went.
+  // Of the JSON.
+  size_t Bytes() const;
+  // Drops signed reasoning, then the oldest questions with their answers, and then the middle of
+  // long results, until it is within `max_bytes` or nothing more can go. True if more than
+  // reasoning went.
   bool Fit(size_t max_bytes);
+  void DropReasoning();
 
  private:
   bool ReadAnthropic(const nlohmann::json& item);
   bool ReadOpenAi(const nlohmann::json& item);
+  bool ReadResponsesItem(const nlohmann::json& item);
   bool IsWellFormed() const;
   // The last message if it is a user's, else a new one.
   Message& UserMessage();
@@ -37,6 +42,8 @@ class History {
 
   const std::string provider_;
   std::vector<Message> messages_;
+  // The last reply came from OpenAI's Responses API.
+  bool is_responses_ = false;
 };
 
 }  // namespace fixrunner::orchestrator

@@ -31,8 +31,9 @@ v1::Usage Budget::Charge(const TokenCounts& tokens, int64_t estimate) {
   usage.set_cache_write_tokens(tokens.cache_write);
   if (prices_) usage.set_cost_usd(CostOf(tokens, *prices_));
   ++turns_;
-  tokens_ += tokens.input > 0 ? tokens.input + tokens.output : estimate;
-  cost_usd_ += usage.cost_usd();
+  const TokenCounts charged = tokens.input > 0 ? tokens : TokenCounts{.input = estimate};
+  tokens_ += charged.input + charged.output;
+  if (prices_) cost_usd_ += CostOf(charged, *prices_);
   return usage;
 }
 

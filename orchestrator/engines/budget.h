@@ -15,8 +15,8 @@ class Budget {
  public:
   Budget(BudgetLimits limits, std::optional<Prices> prices, const v1::Usage& spent);
 
-  // Counts one reply, and gives its usage. `estimate` counts against the limit on tokens if the
-  // server gave no counts.
+  // Counts one reply, and gives its usage. `estimate` counts against the limits on tokens and money
+  // if the server gave no counts.
   v1::Usage Charge(const TokenCounts& tokens, int64_t estimate);
   void ChargeTime(absl::Duration time) { time_ += time; }
   absl::Duration time_left() const { return absl::Seconds(limits_.seconds) - time_; }

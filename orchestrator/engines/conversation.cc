@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/engines/briefing.h"
+#include "orchestrator/models/signed_reasoning.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -71,6 +72,7 @@ bool Conversation::Shrink() {
 bool Conversation::TrimTo(int64_t tokens) {
   std::vector<Message>& messages = prompt_.messages;
   const size_t before = Bytes();
+  const bool dropped_reasoning = DropSignedReasoning(messages);
   const auto is_over = [&] { return EstimateTokens() > tokens; };
 
   for (size_t i = 0; i + 1 < messages.size() && is_over(); ++i) {
@@ -91,7 +93,7 @@ bool Conversation::TrimTo(int64_t tokens) {
        most /= 2) {
     for (CallResult& result : messages.back().results) result.text = Clipped(result.text, most);
   }
-  return Bytes() < before;
+  return dropped_reasoning || Bytes() < before;
 }
 
 }  // namespace fixrunner::orchestrator

@@ -22,7 +22,7 @@ class Conversation {
 
   int64_t EstimateTokens() const;
   // Trims the prompt if it nears the window, and says whether it did. The first message, the
-  // latest that the user said and the last exchange stay.
+  // latest that the user said and the last exchange stay, but no signed reasoning does.
   bool Fit();
   // For a prompt that the server refused as too long: takes the window to be smaller, and trims.
   // False if nothing is left to trim.

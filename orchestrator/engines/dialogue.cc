@@ -50,7 +50,7 @@ Dialogue::Dialogue(Prompt prompt, const EngineSettings& settings, const v1::Usag
     : settings_(settings),
       recorder_(recorder),
       stop_(std::move(stop)),
-      budget_(settings.budget, settings.prices, spent),
+      budget_(settings.budget, settings.PricesOf(prompt.model), spent),
       conversation_(WithReplyLimit(std::move(prompt), settings.reply_tokens),
                     settings.context_tokens - settings.reply_tokens) {}
 
@@ -81,6 +81,8 @@ absl::Status Dialogue::Warn(const std::string& text) {
 }
 
 absl::StatusOr<ModelReply> Dialogue::Ask() {
+  // The settings may have changed since the run was accepted.
+  RETURN_IF_ERROR(settings_.CheckBudgetFor(conversation_.prompt().model));
   const absl::Time start = absl::Now();
   ASSIGN_OR_RETURN(ModelReply reply, CompleteWithinWindow());
   const absl::Duration took = absl::Now() - start;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,6 +37,10 @@ struct EngineSettings {
   // INVALID_ARGUMENT: the prices and the budget do not fit together.
   static absl::StatusOr<EngineSettings> From(const Settings& settings);
 
+  std::optional<Prices> PricesOf(const std::string& model_name) const;
+  // FAILED_PRECONDITION: there is a budget of money, and no way to hold this model to it.
+  absl::Status CheckBudgetFor(const std::string& model_name) const;
+
   // Null, and the next two empty, if none is configured.
   std::shared_ptr<const Model> model;
   std::string provider;
@@ -43,7 +48,8 @@ struct EngineSettings {
   int64_t context_tokens = 0;
   int64_t reply_tokens = 0;
   BudgetLimits budget;
-  std::optional<Prices> prices;
+  // By the name of a model.
+  std::map<std::string, Prices> prices;
 
   KeyValues agent_environment;
   int agent_timeout_seconds = 0;

@@ -355,6 +355,9 @@ absl::Status Intake::CheckAvailable(Job& job) {
   if (request.engine() == v1::ENGINE_MODEL && defaults_.model.empty()) {
     return absl::FailedPreconditionError(absl::StrCat("No model is configured: ", kHowToSetModel));
   }
+  if (request.engine() == v1::ENGINE_MODEL && defaults_.check_model) {
+    RETURN_IF_ERROR(defaults_.check_model(request.model()));
+  }
   return absl::OkStatus();
 }
 

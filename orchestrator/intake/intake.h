@@ -24,6 +24,8 @@ struct RequestDefaults {
   // Empty if no model is configured.
   std::string model;
   v1::Runner runner = v1::RUNNER_LOCAL;
+  // Refuses a model that no run could use. May be empty.
+  std::function<absl::Status(const std::string& model)> check_model;
 };
 
 // A job that is not queued, and has no run id.

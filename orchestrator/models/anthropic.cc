@@ -1,8 +1,6 @@
 #include "orchestrator/models/anthropic.h"
 
 #include <algorithm>
-#include <mutex>
-#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -91,10 +89,12 @@ class Anthropic : public Provider {
   }
 
   void LearnFrom(const Prompt& prompt, absl::string_view refusal) override {
-    if (absl::StrContains(refusal, "adaptive") || absl::StrContains(refusal, "effort") ||
-        absl::StrContains(refusal, "output_config")) {
-      const std::lock_guard lock(mutex_);
-      budgeted_models_.insert(prompt.model);
+    const auto names = [&](absl::string_view word) { return absl::StrContains(refusal, word); };
+    if (names("between_tools")) refused_.Add(prompt, "disabled");
+    // A model that lacks only this level of effort would refuse a budget too.
+    if (names(absl::StrCat("'", endpoint_.thinking, "'"))) return;
+    if (names("adaptive") || names("effort") || names("output_config")) {
+      refused_.Add(prompt, "adaptive");
     }
   }
 
@@ -104,11 +104,14 @@ class Anthropic : public Provider {
 
  private:
   void AskForThinking(const Prompt& prompt, json& body) const {
-    const std::lock_guard lock(mutex_);
-    if (!budgeted_models_.contains(prompt.model)) {
+    if (endpoint_.thinking == "none") {
+      // Some models have another name for it.
+      body["thinking"]["type"] = refused_.Has(prompt, "disabled") ? "between_tools" : "disabled";
+    } else if (!refused_.Has(prompt, "adaptive")) {
       body["thinking"] = {{"type", "adaptive"}};
       body["output_config"] = {{"effort", endpoint_.thinking}};
     } else if (prompt.max_reply_tokens > kLeastThinkingBudget) {
+      // Older models take a budget of tokens in place of an effort.
       const int quarters = endpoint_.thinking == "low" ? 1 : endpoint_.thinking == "medium" ? 2 : 3;
       const int64_t budget = std::max(prompt.max_reply_tokens * quarters / 4, kLeastThinkingBudget);
       body["thinking"] = {{"type", "enabled"}, {"budget_tokens", budget}};
@@ -116,9 +119,7 @@ class Anthropic : public Provider {
   }
 
   const ModelEndpoint endpoint_;
-  mutable std::mutex mutex_;
-  // Guarded by mutex_. Older models, which take a budget of tokens in place of an effort.
-  std::set<std::string> budgeted_models_;
+  Refused refused_;
 };
 
 }  // namespace

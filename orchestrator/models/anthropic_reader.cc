@@ -1,6 +1,5 @@
 #include <map>
 
-#include "absl/strings/str_cat.h"
 #include "common/lenient_json.h"
 #include "common/status.h"
 #include "orchestrator/models/anthropic.h"
@@ -16,10 +15,6 @@ using nlohmann::json;
 void Append(json& block, const char* name, const std::string& more) {
   if (!block[name].is_string()) block[name] = "";
   block[name].get_ref<std::string&>() += more;
-}
-
-void AppendParagraph(std::string& text, const std::string& more) {
-  if (!more.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n\n", more);
 }
 
 class AnthropicReader : public ReplyReader {

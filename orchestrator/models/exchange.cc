@@ -54,7 +54,7 @@ class Answer {
     if (whole.is_null()) {
       fault_ = faults_.OfTransport(absl::AbortedError("its JSON is malformed"));
     } else if (!lenient::At(whole, "error").is_null()) {
-      fault_ = faults_.OfEvent(whole);
+      fault_ = faults_.OfEvent(whole.contains("output") ? json{{"error", whole["error"]}} : whole);
     } else {
       reader_.ReadWhole(whole);
     }
@@ -76,14 +76,19 @@ class Answer {
     done_ = absl::StripAsciiWhitespace(event.data) == "[DONE]";
     if (done_) return;
     const json data = lenient::ParseObject(event.data);
-    if (event.name == "error" || !lenient::At(data, "error").is_null()) {
+    const std::string& type = lenient::TextAt(data, "type");
+    if (event.name == "error" || type == "error" || !lenient::At(data, "error").is_null()) {
       fault_ = faults_.OfEvent(data.is_null() ? json{{"error", event.data}} : data);
+    } else if (type == "response.failed") {
+      // The rest of the response repeats the prompt, whose words would mislead.
+      fault_ = faults_.OfEvent({{"error", lenient::At(lenient::At(data, "response"), "error")}});
     } else if (data.is_null()) {
       // To skip it would leave a hole in the text, or in a file that the model writes.
       fault_ = faults_.OfTransport(absl::AbortedError("an event is not JSON"));
     } else {
       reader_.ReadEvent(data);
-      done_ = lenient::TextAt(data, "type") == "message_stop";
+      done_ =
+          type == "message_stop" || type == "response.completed" || type == "response.incomplete";
     }
   }
 

@@ -2,11 +2,14 @@
 
 #include <re2/re2.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/clock.h"
 #include "common/lenient_json.h"
 #include "common/text.h"
+#include "orchestrator/models/retirements.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -28,15 +31,22 @@ const LazyRE2 kOverflow = {
     "|context_length_exceeded|maximum context length"      // OpenAI, vLLM, DeepSeek, OpenRouter
     "|exceed_context_size|context size has been exceeded"  // llama.cpp
     "|exceeds? the (available |model's )?context|maximum model length|context length (of|is) only"
-    "|input is too long|exceeds the maximum number of tokens"};  // Bedrock, Gemini
+    "|(longer|greater) than the (model's )?context length"                 // SGLang, LM Studio
+    "|`inputs` (tokens \\+ `max_new_tokens` must be|must have less than)"  // TGI
+    "|maximum prompt length|exceeded model token limit"                    // xAI, Moonshot
+    "|input is too long|exceeds the maximum number of tokens"};            // Bedrock, Gemini
 const LazyRE2 kQuotaSpent = {
     "(?i)insufficient_quota|billing_error|credit balance is too low|specified .*usage limits"};
 const LazyRE2 kBadKey = {"(?i)api[ _-]?key (is )?not valid|(invalid|incorrect)[ _]api[ _]key"};
 const LazyRE2 kNoSuchModel = {
     R"((?i)model_not_found|(invalid|unknown|no such|not a valid) model|"model: )"
-    R"(|model\b.{0,200}(not found|not exist))"};
+    R"(|model\b.{0,200}(not found|not exist|been (deprecated|retired|shut down)))"};
+const LazyRE2 kWantsResponses = {"(?i)v1/responses|(use|only .{0,30}) the responses api"};
+const LazyRE2 kStaleReasoning = {
+    "(?i)invalid .?signature.? in .?thinking|invalid_encrypted_content"
+    "|invalid .?data.? in .?redacted_thinking"};
 const LazyRE2 kAboutThinking = {"(?i)thinking|effort"};
-const LazyRE2 kAboutReplyLength = {"max_(completion_)?tokens"};
+const LazyRE2 kAboutReplyLength = {"max_(completion_|output_)?tokens"};
 
 bool Says(const std::string& body, const LazyRE2& words) { return RE2::PartialMatch(body, *words); }
 
@@ -49,6 +59,17 @@ std::string MessageIn(const std::string& body) {
   return body;
 }
 
+// OpenRouter's own message says only that its provider failed, and the provider's is beside it.
+std::string WholeMessageIn(const std::string& body) {
+  const json answer = lenient::ParseObject(body);
+  const json& metadata = At(At(answer, "error"), "metadata");
+  const json& raw = At(metadata, "raw");
+  if (raw.is_null()) return MessageIn(body);
+  const std::string& provider = TextAt(metadata, "provider_name");
+  return absl::StrCat(MessageIn(body), provider.empty() ? "" : " (" + provider + ")", ": ",
+                      MessageIn(raw.is_string() ? raw.get<std::string>() : lenient::Print(raw)));
+}
+
 // The HTTP status that an error in a stream would have had by itself.
 int StatusOfEvent(const json& event) {
   const json& error = At(event, "error").is_object() ? At(event, "error") : event;
@@ -56,7 +77,12 @@ int StatusOfEvent(const json& event) {
     return static_cast<int>(code);
   }
   const std::string& type = TextAt(error, "type");
-  if (type == "invalid_request_error") return 400;
+  const std::string& code = TextAt(error, "code");
+  if (code == "rate_limit_exceeded") return 429;
+  if (type == "invalid_request_error" || code == "invalid_prompt" ||
+      absl::StrContains(code, "_policy")) {
+    return 400;
+  }
   if (type == "authentication_error") return 401;
   if (type == "permission_error") return 403;
   if (type == "not_found_error") return 404;
@@ -104,6 +130,7 @@ Fault FaultReader::OfEvent(const json& event) const {
   Fault fault = Classify(StatusOfEvent(event), "sent an error", lenient::Print(event));
   // The reply may have begun, so this is not a refusal to be reworded in silence.
   fault.refusal.clear();
+  fault.over = Fault::Over::kOther;
   return fault;
 }
 
@@ -113,34 +140,55 @@ Fault FaultReader::OfStranger(absl::string_view body) const {
 }
 
 Fault FaultReader::Classify(int status, const std::string& heading, const std::string& body) const {
-  const std::string said = Shown(MessageIn(body));
+  const std::string message = WholeMessageIn(body);
+  const std::string said = Shown(message);
   const std::string what = absl::StrCat(Server(), " ", heading, said.empty() ? "" : ": ", said);
-  if (status == 402 || Says(body, kQuotaSpent)) {
+  // The body has the codes, and the message is free of JSON's escapes.
+  const std::string words = absl::StrCat(body, "\n", message);
+  if (status == 402 || Says(words, kQuotaSpent)) {
     return {kAborted, what, "The account's quota is spent: add to it, or change MODEL_API_KEY."};
   }
-  if (status == 413 || (status != 429 && Says(body, kOverflow))) {
+  if (status == 413 || (status != 429 && Says(words, kOverflow))) {
     return {kOutOfRange, what, "Set MODEL_CONTEXT_TOKENS to the model's context window."};
   }
   if (status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501)) {
     return {kUnavailable, what};
   }
-  Fault fault{kFailedPrecondition, what};
-  if (status == 401 || Says(body, kBadKey)) {
+  return OfRefusal(status, what, words);
+}
+
+Fault FaultReader::OfRefusal(int status, std::string what, const std::string& words) const {
+  Fault fault{kFailedPrecondition, std::move(what)};
+  if (status == 401 || Says(words, kBadKey)) {
     fault.remedy = key_.empty()
                        ? "Set MODEL_API_KEY."
                        : "Set MODEL_API_KEY to a valid key, and MODEL_PROVIDER to its API.";
-  } else if (Says(body, kNoSuchModel)) {
+  } else if (url_.ends_with("/chat/completions") && Says(words, kWantsResponses)) {
+    fault.over = Fault::Over::kChatCompletions;
+    fault.remedy = Says(words, kAboutThinking)
+                       ? "Set MODEL_OPENAI_API=responses, or MODEL_THINKING=none."
+                       : "Set MODEL_OPENAI_API=responses.";
+  } else if (status == 410 || Says(words, kNoSuchModel)) {
+    const Retirement retirement = RetirementOf(model_, absl::Now());
     fault.remedy =
-        absl::StrCat("Set MODEL to one that it serves, in place of ", Quoted(model_), ".");
+        retirement.is_past
+            ? absl::StrCat(retirement.what, " ", retirement.remedy)
+            : absl::StrCat("Set MODEL to one that it serves, in place of ", Quoted(model_), ".");
   } else if (status == 403) {
     fault.remedy = "Check that MODEL_API_KEY may use this MODEL.";
   } else if (status != 400 && status != 422) {
-    fault.remedy = kCheckAddress;
+    fault.over = Fault::Over::kAddress;
+    fault.remedy = url_.ends_with("/responses")
+                       ? "Check MODEL_BASE_URL. For a server with no Responses API, set "
+                         "MODEL_OPENAI_API=chat."
+                       : kCheckAddress;
+  } else if (Says(words, kStaleReasoning)) {
+    fault.over = Fault::Over::kSignedReasoning;
   } else {
-    fault.refusal = body;
-    fault.remedy = Says(body, kAboutReplyLength) ? "Check MODEL_REPLY_TOKENS."
-                   : Says(body, kAboutThinking)  ? "Check that MODEL takes this MODEL_THINKING."
-                                                 : "Check MODEL and MODEL_PROVIDER.";
+    fault.refusal = words;
+    fault.remedy = Says(words, kAboutReplyLength) ? "Check MODEL_REPLY_TOKENS."
+                   : Says(words, kAboutThinking)  ? "Check that MODEL takes this MODEL_THINKING."
+                                                  : "Check MODEL and MODEL_PROVIDER.";
   }
   return fault;
 }

@@ -20,6 +20,9 @@ struct Fault {
   std::optional<absl::Duration> retry_after;
   // Of a request that was refused as malformed: the server's whole answer. Not for showing.
   std::string refusal;
+  // What it refused, where another request could do without that.
+  enum class Over { kOther, kSignedReasoning, kChatCompletions, kAddress };
+  Over over = Over::kOther;
 };
 
 // Tells what went wrong with a call in a user's terms, and with the key masked.
@@ -39,6 +42,7 @@ class FaultReader {
 
  private:
   Fault Classify(int status, const std::string& heading, const std::string& body) const;
+  Fault OfRefusal(int status, std::string what, const std::string& words) const;
   std::string Server() const;
   std::string Shown(absl::string_view text) const;
 

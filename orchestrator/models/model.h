@@ -41,8 +41,8 @@ struct Message {
   // Of an assistant.
   std::vector<ToolUse> calls;
   std::string reasoning;
-  // Of an assistant: the reply in the provider's own form, with its thinking blocks. Unless it is
-  // null, it is what is sent back, and the fields above are only for reading.
+  // Of an assistant: the reply in the provider's own form, with its thinking blocks. If it is in
+  // the form of the API that is called, it is what is sent back, in place of the fields above.
   nlohmann::json replay;
   // Of a user: one for each call of the message before. They are sent before `text`.
   std::vector<CallResult> results;
@@ -74,6 +74,9 @@ struct ModelReply {
   // The server counted far fewer tokens than were sent, so it has dropped part of the prompt.
   // Empty, or a sentence with the remedy.
   std::string warning;
+  // The server refused the prompt's signed reasoning, so this reply was got without it. The
+  // conversation should go on without it too: see DropSignedReasoning.
+  bool dropped_reasoning = false;
 };
 
 // Either may be empty. They are called on the thread that called Complete.
@@ -105,9 +108,11 @@ struct ModelEndpoint {
   std::string base_url;
   // May be empty for a local server.
   std::string key;
-  // `default`, `low`, `medium` or `high`.
+  // `default`, `none`, or an effort such as `low`.
   std::string thinking = "default";
   int retries = 0;
+  // `auto`, `responses` or `chat`.
+  std::string openai_api = "auto";
 };
 
 std::unique_ptr<Model> ConnectToModel(ModelEndpoint endpoint);

@@ -2,10 +2,10 @@
 
 #include <re2/re2.h>
 
-#include <atomic>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/ids.h"
 #include "common/lenient_json.h"
 
 namespace fixrunner::orchestrator {
@@ -13,27 +13,12 @@ namespace {
 
 using nlohmann::json;
 
-constexpr char kOwnServer[] = "https://api.openai.com/";
-
 class OpenAi : public Provider {
  public:
-  explicit OpenAi(ModelEndpoint endpoint) : endpoint_(std::move(endpoint)) {
-    refuses_max_tokens_ = OpenAi::Url().starts_with(kOwnServer);
-  }
+  explicit OpenAi(ModelEndpoint endpoint) : endpoint_(std::move(endpoint)) {}
 
-  std::string Url() const override {
-    if (endpoint_.base_url.empty()) return absl::StrCat(kOwnServer, "v1/chat/completions");
-    if (endpoint_.base_url.ends_with("/chat/completions")) return endpoint_.base_url;
-    // Some servers have another version, or more after it: /v4, /v1beta/openai.
-    static const LazyRE2 kVersion = {R"([^/]/v\d+[a-z\d]*(/|$))"};
-    const bool versioned = RE2::PartialMatch(endpoint_.base_url, *kVersion);
-    return absl::StrCat(endpoint_.base_url, versioned ? "" : "/v1", "/chat/completions");
-  }
-
-  HttpHeaders Headers() const override {
-    if (endpoint_.key.empty()) return {};
-    return {{"authorization", "Bearer " + endpoint_.key}};
-  }
+  std::string Url() const override { return OpenAiUrl(endpoint_, "/chat/completions"); }
+  HttpHeaders Headers() const override { return OpenAiHeaders(endpoint_); }
 
   json Body(const Prompt& prompt) const override {
     json messages = ToOpenAiMessages(prompt.messages);
@@ -42,8 +27,14 @@ class OpenAi : public Provider {
     }
     json body = {{"model", prompt.model}, {"stream", true}, {"messages", std::move(messages)}};
     // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one in silence.
-    body[refuses_max_tokens_ ? "max_completion_tokens" : "max_tokens"] = prompt.max_reply_tokens;
-    if (!refuses_stream_options_) body["stream_options"] = {{"include_usage", true}};
+    const bool is_renamed = IsOpenAiItself(endpoint_) || refused_.Has(prompt, "max_tokens");
+    body[is_renamed ? "max_completion_tokens" : "max_tokens"] = prompt.max_reply_tokens;
+    if (!refused_.Has(prompt, "stream_options")) body["stream_options"] = {{"include_usage", true}};
+    if (IsOpenAiItself(endpoint_)) body["prompt_cache_key"] = CacheKeyOf(prompt);
+    // OpenRouter's name for a Claude model, which caches nothing unless it is asked to.
+    if (prompt.model.starts_with("anthropic/") && !refused_.Has(prompt, "cache_control")) {
+      body["cache_control"] = {{"type", "ephemeral"}};
+    }
     if (endpoint_.thinking != "default") body["reasoning_effort"] = endpoint_.thinking;
     for (const ToolSpec& tool : prompt.tools) {
       json function = {
@@ -53,9 +44,10 @@ class OpenAi : public Provider {
     return body;
   }
 
-  void LearnFrom(const Prompt&, absl::string_view refusal) override {
-    if (absl::StrContains(refusal, "max_completion_tokens")) refuses_max_tokens_ = true;
-    if (absl::StrContains(refusal, "stream_options")) refuses_stream_options_ = true;
+  void LearnFrom(const Prompt& prompt, absl::string_view refusal) override {
+    if (absl::StrContains(refusal, "max_completion_tokens")) refused_.Add(prompt, "max_tokens");
+    refused_.AddIfNamed(prompt, "stream_options", refusal);
+    refused_.AddIfNamed(prompt, "cache_control", refusal);
   }
 
   std::unique_ptr<ReplyReader> NewReader(const ReplyListener& listener) const override {
@@ -64,18 +56,48 @@ class OpenAi : public Provider {
 
  private:
   const ModelEndpoint endpoint_;
-  std::atomic<bool> refuses_max_tokens_ = false;
-  std::atomic<bool> refuses_stream_options_ = false;
+  Refused refused_;
 };
 
 }  // namespace
+
+bool IsOpenAiItself(const ModelEndpoint& endpoint) {
+  static const LazyRE2 kOwnServer = {R"((?i)^https://(\w+\.)?api\.openai\.com(:443)?(/|$))"};
+  return endpoint.base_url.empty() || RE2::PartialMatch(endpoint.base_url, *kOwnServer);
+}
+
+std::string OpenAiUrl(const ModelEndpoint& endpoint, absl::string_view path) {
+  absl::string_view base = endpoint.base_url;
+  if (base.empty()) return absl::StrCat("https://api.openai.com/v1", path);
+  // Some servers have another version, or more after it: /v4, /v1beta/openai.
+  static const LazyRE2 kVersion = {R"([^/]/v\d+[a-z\d]*(/|$))"};
+  const bool is_whole = absl::ConsumeSuffix(&base, "/chat/completions") ||
+                        absl::ConsumeSuffix(&base, "/responses") ||
+                        RE2::PartialMatch(endpoint.base_url, *kVersion);
+  return absl::StrCat(base, is_whole ? "" : "/v1", path);
+}
+
+HttpHeaders OpenAiHeaders(const ModelEndpoint& endpoint) {
+  if (endpoint.key.empty()) return {};
+  return {{"authorization", "Bearer " + endpoint.key}};
+}
+
+std::string CacheKeyOf(const Prompt& prompt) {
+  Digest digest;
+  digest.Add(prompt.system);
+  if (!prompt.messages.empty()) digest.Add(prompt.messages.front().text);
+  return digest.Hex().substr(0, 32);
+}
+
+std::string SoundArguments(const ToolUse& call) {
+  return lenient::ParseObject(call.arguments).is_object() ? call.arguments : "{}";
+}
 
 json ToOpenAiReply(const Message& message) {
   json reply = {{"role", "assistant"}, {"content", message.text}};
   if (message.calls.empty() && IsBlank(message.text)) reply["content"] = kNoText;
   for (const ToolUse& call : message.calls) {
-    const bool sound = lenient::ParseObject(call.arguments).is_object();
-    json function = {{"name", call.name}, {"arguments", sound ? call.arguments : "{}"}};
+    json function = {{"name", call.name}, {"arguments", SoundArguments(call)}};
     reply["tool_calls"].push_back(
         {{"id", call.id}, {"type", "function"}, {"function", std::move(function)}});
   }
@@ -86,7 +108,7 @@ json ToOpenAiMessages(const std::vector<Message>& messages) {
   json converted = json::array();
   for (const Message& message : messages) {
     if (message.role == Message::Role::kAssistant) {
-      converted.push_back(message.replay.is_null() ? ToOpenAiReply(message) : message.replay);
+      converted.push_back(message.replay.is_object() ? message.replay : ToOpenAiReply(message));
       continue;
     }
     for (const CallResult& result : message.results) {

@@ -33,6 +33,29 @@ bool BeginsAnotherCall(const CallPart& part, const CallPart& open) {
          lenient::ParseObject(open.use.arguments).is_object();
 }
 
+// OpenRouter streams a block of reasoning in pieces, and its signature is of the whole text.
+void MergeDetail(const json& piece, json::array_t& details) {
+  if (!piece.is_object()) return;
+  const auto agrees = [&](const char* name) {
+    const json& open = At(details.back(), name);
+    return open == At(piece, name) || open.is_null() || At(piece, name).is_null();
+  };
+  if (details.empty() || TextAt(piece, "type") == "reasoning.encrypted" ||
+      !TextAt(details.back(), "signature").empty() || !agrees("type") || !agrees("index") ||
+      !agrees("id")) {
+    details.push_back(piece);
+    return;
+  }
+  json& open = details.back();
+  for (const auto& [name, value] : piece.items()) {
+    if (value.is_string() && open[name].is_string() && (name == "text" || name == "summary")) {
+      open[name].get_ref<std::string&>() += value.get_ref<const std::string&>();
+    } else if (!value.is_null() || !open.contains(name)) {
+      open[name] = value;
+    }
+  }
+}
+
 class OpenAiReader : public ReplyReader {
  public:
   explicit OpenAiReader(const ReplyListener& listener) : listener_(listener) {}
@@ -42,6 +65,9 @@ class OpenAiReader : public ReplyReader {
     for (const json& choice : ListAt(event, "choices")) {
       ReadChoice(choice, At(choice, "delta"));
       for (const json& call : ListAt(At(choice, "delta"), "tool_calls")) Merge(ToPart(call));
+      for (const json& piece : ListAt(At(choice, "delta"), "reasoning_details")) {
+        MergeDetail(piece, details_);
+      }
     }
   }
 
@@ -50,6 +76,7 @@ class OpenAiReader : public ReplyReader {
     for (const json& choice : ListAt(response, "choices")) {
       finish_reason_ = "stop";
       ReadChoice(choice, At(choice, "message"));
+      details_ = ListAt(At(choice, "message"), "reasoning_details");
       for (const json& call : ListAt(At(choice, "message"), "tool_calls")) {
         calls_.push_back(ToPart(call));
       }
@@ -72,6 +99,7 @@ class OpenAiReader : public ReplyReader {
       message.replay[name] = text;
       if (!text.empty()) message.reasoning = text;
     }
+    if (!details_.empty()) message.replay["reasoning_details"] = std::move(details_);
     reply_.cut_short = finish_reason_ == "length";
     return std::move(reply_);
   }
@@ -136,6 +164,7 @@ class OpenAiReader : public ReplyReader {
   std::vector<CallPart> calls_;
   // By the field that it came in, which is where it goes back.
   std::map<std::string, std::string> reasoning_;
+  json::array_t details_;
   std::string finish_reason_;
   bool began_ = false;
 };

@@ -3,10 +3,31 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "common/ids.h"
 #include "common/lenient_json.h"
 
 namespace fixrunner::orchestrator {
+
+void Refused::Add(const Prompt& prompt, const std::string& what) {
+  const std::lock_guard lock(mutex_);
+  by_model_.emplace(prompt.model, what);
+}
+
+void Refused::AddIfNamed(const Prompt& prompt, const std::string& parameter,
+                         absl::string_view refusal) {
+  if (absl::StrContains(refusal, parameter)) Add(prompt, parameter);
+}
+
+bool Refused::Has(const Prompt& prompt, const std::string& what) const {
+  const std::lock_guard lock(mutex_);
+  return by_model_.contains({prompt.model, what});
+}
+
+void AppendParagraph(std::string& text, const std::string& more) {
+  if (!more.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n\n", more);
+}
 
 bool IsBlank(absl::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
 

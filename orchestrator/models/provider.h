@@ -1,7 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/http/client.h"
@@ -37,10 +40,24 @@ class Provider {
   virtual std::unique_ptr<ReplyReader> NewReader(const ReplyListener& listener) const = 0;
 };
 
+// What a server has refused, for each model. Safe to use from any thread.
+class Refused {
+ public:
+  void Add(const Prompt& prompt, const std::string& what);
+  void AddIfNamed(const Prompt& prompt, const std::string& parameter, absl::string_view refusal);
+  bool Has(const Prompt& prompt, const std::string& what) const;
+
+ private:
+  mutable std::mutex mutex_;
+  // Guarded by mutex_.
+  std::set<std::pair<std::string, std::string>> by_model_;
+};
+
 // Sent where an API refuses empty text.
 inline constexpr char kNoText[] = "(empty)";
 
 bool IsBlank(absl::string_view text);
+void AppendParagraph(std::string& text, const std::string& more);
 
 // A call's arguments as text, whether the server gave text or an object.
 std::string ArgumentsText(const nlohmann::json& arguments);

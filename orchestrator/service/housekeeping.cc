@@ -13,7 +13,7 @@
 #include "common/subprocess.h"
 #include "orchestrator/executors/interpreter.h"
 #include "orchestrator/executors/pool.h"
-#include "orchestrator/models/model.h"
+#include "orchestrator/service/model_check.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -48,33 +48,6 @@ v1::Finding CheckInterpreters(Interpreter& interpreter) {
   if (versions.ok()) return MakeFinding("chat", v1::Finding::LEVEL_OK, *versions);
   return MakeFinding("chat", v1::Finding::LEVEL_WARNING, versions.status().message(),
                      "Only the chat needs the interpreters. Install Node 18 or later.");
-}
-
-// One small call, since only the server knows whether the key and the name are right.
-v1::Finding CheckModel(const EngineSettings& engines) {
-  if (engines.model == nullptr) {
-    return MakeFinding("model", v1::Finding::LEVEL_WARNING,
-                       "none is configured, so a fix must come from --patch or --agent",
-                       absl::StrCat("For a model, ", kHowToSetModel, "."));
-  }
-  const std::string name = absl::StrCat(engines.default_model, " (", engines.provider, ")");
-  std::stop_source first_failure;
-  std::string problem;
-  const absl::Status status = engines.model
-                                  ->Complete({.model = engines.default_model,
-                                              .messages = {{.text = "Say OK."}},
-                                              .max_reply_tokens = 16},
-                                             {.on_retry =
-                                                  [&](absl::string_view notice) {
-                                                    problem = std::string(notice);
-                                                    first_failure.request_stop();
-                                                  }},
-                                             first_failure.get_token())
-                                  .status();
-  if (status.ok()) return MakeFinding("model", v1::Finding::LEVEL_OK, name + " answers");
-  return MakeFinding("model", v1::Finding::LEVEL_WARNING,
-                     absl::StrCat(name, ": ", problem.empty() ? status.message() : problem),
-                     "Check MODEL, MODEL_API_KEY, MODEL_BASE_URL and MODEL_PROVIDER.");
 }
 
 absl::StatusOr<v1::PruneResponse> PruneAll(ExecutorPool& executors, int64_t older_than_seconds) {

@@ -201,7 +201,7 @@ def test_plain_json_bad_bytes_and_an_empty_reply_keep_the_conversation_valid(rep
 
 
 def test_the_reply_limit_is_renamed_for_a_model_that_refuses_max_tokens(cli, project):
-    with ModelServer(FIX, models=["gpt-5"]) as model:
+    with ModelServer(FIX, models=["gpt-5.5"]) as model:
         run = cli.fix(project, **model.settings("openai"), MODEL_REPLY_TOKENS="99")
     assert run["verdict"] == "fixed"
     assert [r.body.get("max_completion_tokens") for r in model.requests] == [None, 99, 99]

@@ -1,5 +1,6 @@
 """A stand-in for Anthropic's Messages API."""
 
+import hashlib
 import json
 import re
 import secrets
@@ -29,6 +30,18 @@ def thinking_in(blocks: list[Json]) -> list[Json]:
     return [block for block in blocks if block["type"].endswith("thinking")]
 
 
+def prefix_of(body: Json, messages: list[Json]) -> str:
+    """What a thinking block after these messages is bound to."""
+
+    def bare(blocks: list[Json]) -> list[Json]:
+        kept = (block for block in blocks if not block.get("type", "").endswith("thinking"))
+        return [block | {"cache_control": None} for block in kept]
+
+    parts = [body.get("system") or [], body.get("tools", []), *(m["content"] for m in messages)]
+    text = json.dumps([bare(blocks_of(part)) for part in parts], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def check_block(block: Json) -> None:
     if block["type"] == "text":
         require(block["text"].strip(), "text content blocks must contain non-whitespace text")
@@ -44,7 +57,8 @@ class AnthropicApi(shared.Api):
     name = "anthropic"
 
     def __init__(self) -> None:
-        self.signed: list[Json] = []
+        # Each block, with its prefix.
+        self.signed: list[tuple[Json, str]] = []
         self.thinking_by_call: dict[str, list[Json]] = {}
 
     def check_access(self, request: Request, key: str | None, models: list[str] | None) -> None:
@@ -65,7 +79,7 @@ class AnthropicApi(shared.Api):
             require(1024 <= budget < body["max_tokens"], "thinking.budget_tokens: out of range")
         every = [*blocks_of(body.get("system") or []), *body.get("tools", [])]
         unanswered: list[str] = []
-        for message in body["messages"]:
+        for at, message in enumerate(body["messages"]):
             require(message["role"] in ("user", "assistant"), "messages: unexpected role")
             blocks = blocks_of(message["content"])
             require(blocks, "messages: all messages must have non-empty content")
@@ -81,21 +95,28 @@ class AnthropicApi(shared.Api):
             unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
             require(len(set(unanswered)) == len(unanswered), "tool_use ids must be unique")
             if message["role"] == "assistant":
-                self.check_thinking(blocks, unanswered)
+                self.check_thinking(body, at, unanswered)
         require(body["messages"][-1]["role"] == "user", "the last message must be a user's")
         require(
             sum("cache_control" in block for block in every) <= 4, "over 4 cache_control blocks"
         )
 
-    def check_thinking(self, blocks: list[Json], calls: list[str]) -> None:
-        thinking = thinking_in(blocks)
+    def check_thinking(self, body: Json, at: int, calls: list[str]) -> None:
+        """A message has all its thinking, after the conversation that led to it, or none."""
+        blocks = blocks_of(body["messages"][at]["content"])
+        if not (thinking := thinking_in(blocks)):
+            return
         require(blocks[-1]["type"] != "thinking", "the final block cannot be `thinking`")
-        require(all(block in self.signed for block in thinking), "invalid `signature` in a block")
+        prefix = prefix_of(body, body["messages"][:at])
+        require(
+            all((block, prefix) in self.signed for block in thinking),
+            "Invalid `signature` in `thinking` block. It is bound to a different conversation.",
+        )
         for call in calls:
             given = self.thinking_by_call.get(call, thinking)
             require(thinking == given, "`thinking` blocks cannot be modified")
 
-    def content(self, turn: Turn) -> list[Json]:
+    def content(self, turn: Turn, request: Request) -> list[Json]:
         """A call's `input` is still text."""
         thinking: list[Json] = [
             {"type": "redacted_thinking", "data": secrets.token_urlsafe()}
@@ -107,7 +128,7 @@ class AnthropicApi(shared.Api):
             }
             for thought in shared.thoughts(turn)
         ]
-        self.signed += thinking
+        self.signed += [(block, prefix_of(request.body, request.messages)) for block in thinking]
         blocks = [*thinking, *blocks_of(turn.text or [])]
         for call in turn.calls:
             use = {"type": "tool_use", "id": shared.call_id(call, "toolu_"), "name": call.name}
@@ -136,7 +157,7 @@ class AnthropicApi(shared.Api):
     def whole(self, turn: Turn, request: Request) -> Json:
         content = [
             {**block, "input": json.loads(block["input"] or "{}")} if "input" in block else block
-            for block in self.content(turn)
+            for block in self.content(turn, request)
         ]
         return {**self.envelope(turn, request), "content": content}
 
@@ -146,7 +167,7 @@ class AnthropicApi(shared.Api):
         opening = {**message, "stop_reason": None, "usage": {**usage, "output_tokens": 1}}
         yield {"type": "message_start", "message": opening}
         yield {"type": "ping"}
-        for index, block in enumerate(self.content(turn)):
+        for index, block in enumerate(self.content(turn, request)):
             start, deltas = split_block(block)
             yield {"type": "content_block_start", "index": index, "content_block": start}
             for delta in deltas:

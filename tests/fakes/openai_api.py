@@ -19,6 +19,13 @@ def chunk(delta: Json, finish_reason: str | None = None) -> Json:
     return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
 
 
+def is_reasoning(body: Json) -> bool:
+    """Of a recent model of OpenAI's own. The newest reason unless they are told not to."""
+    default = "medium" if re.match(r"gpt-(5\.[6-9]|[6-9])", body["model"]) else "none"
+    is_recent = re.match(r"gpt-(5\.[4-9]|[6-9])", body["model"])
+    return bool(is_recent) and body.get("reasoning_effort", default) != "none"
+
+
 class OpenAiApi(shared.Api):
     name = "openai"
 
@@ -39,6 +46,11 @@ class OpenAiApi(shared.Api):
             "max_tokens" not in body or not re.match(r"gpt-[5-9]|o\d", body["model"]),
             "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
         )
+        if body.get("tools") and is_reasoning(body):
+            raise Refusal(
+                f"Function tools with reasoning_effort are not supported for {body['model']} in "
+                "/v1/chat/completions. Use /v1/responses or set reasoning_effort to 'none'."
+            )
         require(body.get("stream") or "stream_options" not in body, "an option needs 'stream'")
         require(body["messages"] and body.get("tools") != [], "an array is empty")
         for tool in body.get("tools") or []:

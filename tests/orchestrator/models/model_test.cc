@@ -77,6 +77,39 @@ TEST_F(ModelTest, RewordsARefusedParameterOnceAndAtNoCostInRetries) {
               AllOf(HasSubstr("\"max_completion_tokens\":9"), Not(HasSubstr("include_usage"))));
 }
 
+TEST_F(ModelTest, FollowsAPointerToResponsesUnlessTheApiWasChosenOrIsNotThere) {
+  const Canned pointer = {"400 Bad", "Use /v1/responses or set reasoning_effort to 'none'."};
+  EXPECT_OK(Complete({pointer, {"200 OK", R"({"output": [], "error": null})"}}));
+  EXPECT_THAT(requests_[1], HasSubstr("POST /v1/responses "));
+  EXPECT_THAT(Complete({pointer, {"404 No", "Not Found"}}),
+              FailsWith(kFailedPrecondition, "no Responses API: set MODEL_THINKING=none"));
+  endpoint_.openai_api = "chat";
+  EXPECT_THAT(Complete({pointer}), FailsWith(kFailedPrecondition, "MODEL_OPENAI_API=responses"));
+}
+
+TEST_F(ModelTest, KnowsTheFaultsOfAResponse) {
+  endpoint_.base_url += "responses";
+  const auto failed = [](const char* code) {
+    return Canned{kStream, absl::StrCat(R"(data: {"type": "response.failed", "response": )",
+                                        R"({"instructions": "prompt is too long", )",
+                                        R"("error": {"message": "No", "code": ")", code, "\"}}}")};
+  };
+  const std::vector<std::tuple<Canned, absl::StatusCode, std::string>> cases = {
+      {failed("server_error"), kAborted, "No. Gave up"},
+      {failed("invalid_prompt"), kFailedPrecondition, "sent an error: No"},
+      {failed("context_length_exceeded"), kOutOfRange, "MODEL_CONTEXT_TOKENS"},
+      {{kStream, R"(data: {"type": "error", "message": "Busy"})"}, kAborted, "Busy"},
+      {{kStream, R"(data: {"type": "response.created"})"}, kAborted, "before its end"},
+      {{"200 OK", R"({"output": [], "incomplete_details": {"reason": "content_filter"}})"},
+       kFailedPrecondition,
+       "content_filter"},
+      {{"404 No", "Not Found"}, kFailedPrecondition, "MODEL_OPENAI_API=chat"},
+  };
+  for (const auto& [answer, code, text] : cases) {
+    EXPECT_THAT(Complete({answer}), FailsWith(code, text));
+  }
+}
+
 TEST_F(ModelTest, StopEndsAWait) {
   endpoint_.retries = 1;
   listener_.on_retry = [&](absl::string_view notice) {
@@ -89,13 +122,17 @@ TEST_F(ModelTest, StopEndsAWait) {
 }
 
 TEST_F(ModelTest, KnowsEachServersWordsForAnOverflow) {
-  for (const char* words :
-       {"prompt is too long: 210000 tokens > 200000 maximum",
-        "input length and `max_tokens` exceed context limit: 199759 + 8192 > 200000",
-        R"({"error": {"message": "Too much.", "code": "context_length_exceeded"}})",
-        "'max_completion_tokens' is too large. This model's maximum context length is 4096 tokens",
-        "request (7000 tokens) exceeds the available context size (4096 tokens)",
-        "the input length exceeds the context length"}) {
+  for (
+      const char* words :
+      {"prompt is too long: 210000 tokens > 200000 maximum",
+       "input length and `max_tokens` exceed context limit: 199759 + 8192 > 200000",
+       R"({"error": {"message": "Too much.", "code": "context_length_exceeded"}})",
+       "'max_completion_tokens' is too large. This model's maximum context length is 4096 tokens",
+       "request (7000 tokens) exceeds the available context size (4096 tokens)",
+       R"({"message": "The input (9 tokens) is longer than the model\u0027s context length (8)."})",
+       "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096. Given: 5000",
+       R"({"error": {"message": "Provider returned error", "metadata": {"raw": "prompt is too long"}}})",
+       "the input length exceeds the context length"}) {
     EXPECT_THAT(Complete({{"400 Bad", words}}), FailsWith(kOutOfRange, "MODEL_CONTEXT_TOKENS"));
   }
   EXPECT_THAT(Complete({{kStream, "event: error\ndata: Context size has been exceeded.\n\n"}}),
@@ -112,6 +149,10 @@ TEST_F(ModelTest, SaysWhatWentWrongAndWhatToSet) {
       {{"200 OK", "<html>Welcome</html>"}, kFailedPrecondition, "MODEL_BASE_URL"},
       {{"200 OK", R"({"content": []})"}, kFailedPrecondition, "MODEL_PROVIDER"},
       {{"400 No", "reasoning_effort is unknown"}, kFailedPrecondition, "MODEL_THINKING"},
+      {{"400 No", R"({"error": {"message": "Provider returned error", "metadata": {
+           "provider_name": "P", "raw": "{\"error\": {\"message\": \"Bad tool\"}}"}}})"},
+       kFailedPrecondition,
+       "Provider returned error (P): Bad tool."},
       {{"429 No", R"({"error": {"code": "insufficient_quota"}})"}, kAborted, "quota is spent"},
       {{"429 No\r\nretry-after: 86400", ""}, kAborted, "a wait of 24h"},
       {{"503 No", "Loading model"}, kAborted, "Loading model. Gave up after try 1"},
