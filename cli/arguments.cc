@@ -209,13 +209,19 @@ void Describe(CLI::App& command, InitOptions& options) {
 }
 
 void Describe(CLI::App& command, EvalOptions& options) {
-  Flags{command}.Path("SUITE", "", options.suite,
-                      "Tasks or SWE-bench rows, as JSON Lines or a JSON array.");
+  Flags{command}.Path(
+      "SUITE", "", options.suite,
+      "Tasks or SWE-bench rows: JSON Lines, JSON, Parquet, or a folder of shards or tasks.");
   const Flags tasks{command, "The evaluation"};
   tasks.Number("--samples", "K", options.samples, "Runs of each task. Default 1.");
   tasks.Number("-j,--jobs", "N", options.jobs, "Runs at once. Default: MAX_PARALLEL_RUNS.");
   tasks.Text("--name", "TEXT", options.name, "A label for lists and comparisons.");
   tasks.Path("--repos", "DIR", options.repos, "Where the repositories of SWE-bench rows are.");
+  command.add_option("--only", options.only, "Run only the tasks with these ids.")
+      ->delimiter(',')
+      ->option_text("ID...")
+      ->group(tasks.group);
+  tasks.Switch("--no-images", options.no_images, "Run each task without the image that it names.");
   tasks.Text("--resume", "ID", options.resume, "Go on with a stored evaluation instead.");
   Flags{command, "The fix"}.Repeated(
       "--predictions", "FILE", options.predictions,

@@ -15,6 +15,8 @@ endforeach()
 
 file(GLOB texts $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/fixrunner/kit/uv-*.dist-info/licenses/*)
 file(INSTALL ${texts} DESTINATION ${licences}/uv)
+file(GLOB texts $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/fixrunner/rows/pyyaml-*.dist-info/licenses/*)
+file(INSTALL ${texts} DESTINATION ${licences}/pyyaml)
 
 foreach(name libabsl-dev libc6 libcli11-dev libprotobuf-dev libsqlitecpp-dev libstdc++6
              nlohmann-json3-dev)

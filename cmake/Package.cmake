@@ -10,8 +10,8 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/share/fixrunner/ui fixtures
 set(interpreters ${PROJECT_BINARY_DIR}/share/fixrunner/interpreters)
 install(DIRECTORY ${interpreters} DESTINATION share/fixrunner PATTERN esbuild EXCLUDE)
 install(PROGRAMS ${interpreters}/esbuild DESTINATION share/fixrunner/interpreters)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/share/fixrunner/kit DESTINATION share/fixrunner
-        USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/fixrunner/kit ${PROJECT_BINARY_DIR}/share/fixrunner/rows
+        DESTINATION share/fixrunner USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/fixrunner)
 install(DIRECTORY proto/fixrunner DESTINATION share/doc/fixrunner/proto)
 install(FILES README.md .env.example DESTINATION share/doc/fixrunner)

@@ -1,6 +1,7 @@
 #include "web-gateway/eval_form.h"
 
 #include "api/json/project_keys.h"
+#include "api/json/swebench_row.h"
 #include "api/rules/evaluation.h"
 #include "web-gateway/run_fields.h"
 
@@ -9,15 +10,24 @@ namespace {
 
 using json::Value;
 
-void ReadTask(const Value& row, v1::EvalTask& task) {
+void ReadOwnTask(const Value& row, v1::EvalTask& task) {
   task.set_id(row["id"].NonEmptyText());
   ReadSource(row["source"], *task.mutable_source());
   json::ReadKeys(row, json::kEnvironmentKeys<v1::EvalTask>, task);
   json::ReadKeys(row, json::kStepKeys<v1::EvalTask>, task);
-  if (const Value value = row["commands"]) ReadCommands(value, *task.mutable_commands());
   if (const Value value = row["referencePatch"]) task.set_reference_patch(value.Text());
   if (const Value value = row["testPatch"]) task.set_test_patch(value.Text());
   json::ReadTaskTerms(row, task);
+}
+
+void ReadTask(const Value& row, const v1::EvalPlan& plan, v1::EvalTask& task) {
+  if (json::IsSwebenchRow(row)) {
+    json::ReadSwebenchRow(row, plan, task);
+    if (const Value source = row["source"]) ReadSource(source, *task.mutable_source());
+  } else {
+    ReadOwnTask(row, task);
+  }
+  if (const Value value = row["commands"]) ReadCommands(value, *task.mutable_commands());
   if (const Value value = row["predictions"]) {
     int sample = 0;
     value.ForEach([&](const Value& patch) {
@@ -47,7 +57,11 @@ EvalForm EvalForm::Read(const nlohmann::json& body) {
     if (value) plan.set_jobs(value.Integer());
   });
   ReadField(body, "tasks", form, [&](const Value& value) {
-    value.ForEach([&](const Value& row) { ReadTask(row, *form.request.add_tasks()); });
+    value.ForEach([&](const Value& row) { ReadTask(row, plan, *form.request.add_tasks()); });
+  });
+  ReadField(body, "noImages", form, [&](const Value& value) {
+    if (!value || !value.Flag()) return;
+    for (v1::EvalTask& task : *form.request.mutable_tasks()) task.clear_image();
   });
   form.AddBrokenRules(FindProblems(plan));
   return form;

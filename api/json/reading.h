@@ -56,6 +56,8 @@ class Value {
                                                                     : "";
   }
 
+  std::string TextOrNumber() const { return *this && json_->is_number() ? json_->dump() : Text(); }
+
   std::string NonEmptyText() const {
     std::string text = Text();
     Require(!text.empty(), "must not be empty");

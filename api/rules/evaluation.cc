@@ -50,6 +50,18 @@ std::vector<FieldProblem> FindProblems(const v1::EvalTask& task) {
   return problems;
 }
 
+v1::NamedTests NamedTestsOf(const v1::EvalTask& task) {
+  if (task.has_tests()) return task.tests();
+  v1::NamedTests tests;
+  for (const std::string& id : task.swebench().fail_to_pass()) {
+    if (!id.empty()) tests.add_targets(id);
+  }
+  for (const std::string& id : task.swebench().pass_to_pass()) {
+    if (!id.empty()) tests.add_must_still_pass(id);
+  }
+  return tests;
+}
+
 v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task) {
   v1::RunRequest request = plan.run();
   if (request.engine() == v1::ENGINE_PATCH || request.engine() == v1::ENGINE_REFERENCE) {
@@ -61,7 +73,7 @@ v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task) {
   request.clear_tolerate_failing();
   *request.mutable_source() = task.source();
   *request.mutable_commands() = task.commands();
-  *request.mutable_targets() = task.tests().targets();
+  *request.mutable_targets() = NamedTestsOf(task).targets();
   *request.mutable_protect() = task.protect();
   *request.mutable_allow() = task.allow();
   request.set_instruction(task.instruction());

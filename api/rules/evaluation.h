@@ -17,6 +17,9 @@ inline constexpr size_t kMaxTaskBytes = 64 << 20;
 std::vector<FieldProblem> FindProblems(const v1::EvalPlan& plan);
 std::vector<FieldProblem> FindProblems(const v1::EvalTask& task);
 
+// Its `tests`, or else the lists of its SWE-bench row.
+v1::NamedTests NamedTestsOf(const v1::EvalTask& task);
+
 // The request that a task's runs share. An engine that takes a diff is ENGINE_NONE in it.
 v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task);
 

@@ -67,6 +67,8 @@ struct EvalOptions : RunOptions {
   std::optional<int> samples;
   std::optional<int> jobs;
   std::vector<std::string> predictions;
+  std::vector<std::string> only;
+  bool no_images = false;
   bool json = false;
 };
 

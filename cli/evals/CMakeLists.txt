@@ -1,1 +1,3 @@
 fixrunner_library(cli_evals . cli_commands pugixml::pugixml)
+add_subdirectory(rows)
+add_dependencies(cli_evals row_reader)

@@ -30,11 +30,15 @@ constexpr int kProgressLines = 10;
 constexpr int kMaxResumes = 3;
 
 absl::Status CheckUsage(const EvalOptions& options) {
-  if (!options.resume)
-    return options.suite ? absl::OkStatus() : Invalid("give a SUITE, or --resume ID");
+  if (!options.resume) {
+    if (options.suite) return absl::OkStatus();
+    return Invalid(options.only.empty()
+                       ? "give a SUITE, or --resume ID"
+                       : "give a SUITE before --only, which takes all that follows");
+  }
   const bool has_plan = static_cast<const RunOptions&>(options) != RunOptions() ||
                         options.samples || options.jobs || options.name || options.repos ||
-                        !options.predictions.empty();
+                        !options.predictions.empty() || !options.only.empty() || options.no_images;
   if (options.suite || has_plan) {
     PrintToStderr(
         "The evaluation goes on with its stored tasks and flags. Those given here are not used.\n");

@@ -32,13 +32,17 @@ absl::StatusOr<PredictionsFile> ReadPredictions(const std::string& file, const S
     if (const json::Value model = row["model_name_or_path"]; model.IsText())
       read.model = model.Text();
     if (!problem.empty()) return Invalid(problem);
+    if (suite.left_out.contains(id)) return absl::OkStatus();
     const auto task = suite.by_id.find(id);
     if (task == suite.by_id.end()) return Invalid("the suite has no task ", Quoted(id));
     read.by_task[task->second].push_back(std::move(prediction));
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(ForEachRecord(file, text, add));
-  if (read.by_task.empty()) return Invalid(file, " has no predictions");
+  if (read.by_task.empty()) {
+    return Invalid(file, " has no predictions",
+                   suite.left_out.empty() ? "" : " for the tasks that --only names");
+  }
   return read;
 }
 

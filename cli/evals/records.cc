@@ -1,13 +1,18 @@
 #include "cli/evals/records.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "cli/commands/planning.h"
+#include "api/rules/evaluation.h"
+#include "common/files.h"
 #include "common/status.h"
+#include "common/subprocess.h"
 
 namespace fixrunner::cli {
 namespace {
@@ -93,17 +98,62 @@ class RecordParser {
   int line_ = 1;
 };
 
+// Has read_rows.py read them, and gives its warning.
+absl::StatusOr<std::string> ReadWithPython(const char* mode, const std::string& name,
+                                           const std::string& input, const RecordReader& read) {
+  constexpr int kPythonIsOld = 3;
+  ToolCall call{
+      .argv = {"python3", "-EsB",
+               ProgramFolder().parent_path() / "share/fixrunner/rows/read_rows.py", mode, name},
+      .input = input,
+      .timeout = absl::Minutes(10),
+      .max_output_bytes = kMaxEvalBytes};
+  for (const char* variable : {"PATH", "HOME"}) {
+    if (const char* value = std::getenv(variable)) call.environment[variable] = value;
+  }
+  const absl::StatusOr<ToolResult> result = RunTool(call);
+  if (absl::IsNotFound(result.status()) || (result.ok() && result->exit_code == kPythonIsOld)) {
+    return Invalid(name, ": reading it needs a python3 of 3.11 or later on PATH");
+  }
+  if (absl::IsOutOfRange(result.status())) {
+    return Invalid(name, ": its rows hold more than ", kMaxEvalBytes >> 20, " MiB");
+  }
+  RETURN_IF_ERROR(result.status());
+  const absl::string_view err = absl::StripAsciiWhitespace(result->err);
+  const std::string said(err.substr(err.rfind('\n') + 1));
+  if (result->exit_code != 0) {
+    return said.empty() ? Invalid(name, ": its reader ended with ", result->exit_code)
+                        : Invalid(said);
+  }
+  for (const absl::string_view line : absl::StrSplit(result->out, '\n', absl::SkipEmpty())) {
+    Json pair = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (!pair.is_array()) return Invalid(name, ": a row holds a value that JSON cannot");
+    const std::string place = pair[0];
+    const absl::Status status = read(pair[1], place);
+    if (!status.ok()) return Invalid(place, ": ", status.message());
+  }
+  return said;
+}
+
 }  // namespace
 
 absl::Status ForEachRecord(const std::string& file, const std::string& text,
                            const RecordReader& read) {
-  if (absl::StartsWith(text, "PAR1")) {
-    return Invalid(file, ": it is a Parquet file; export its rows as JSON Lines");
+  if (absl::StartsWith(text, "PAR1") || absl::EndsWith(file, ".parquet")) {
+    return ReadWithPython("parquet", file, text, read).status();
   }
   if (absl::StrContains(text, '\0')) {
     return Invalid(file, ": it has NUL bytes, as UTF-16 does; save it as UTF-8");
   }
   return RecordParser(file, absl::StripPrefix(text, "\xEF\xBB\xBF"), read).ReadAll();
+}
+
+absl::Status ForEachRecordInFolder(const std::string& folder, bool all_splits,
+                                   const RecordReader& read, std::vector<std::string>& warnings) {
+  ASSIGN_OR_RETURN(std::string warning,
+                   ReadWithPython(all_splits ? "all-splits" : "main-split", folder, "", read));
+  if (!warning.empty()) warnings.push_back(std::move(warning));
+  return absl::OkStatus();
 }
 
 }  // namespace fixrunner::cli

@@ -1,6 +1,7 @@
 #include "cli/evals/submission.h"
 
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "api/rules/evaluation.h"
 #include "api/rules/revision.h"
 #include "cli/evals/predictions.h"
@@ -75,14 +76,14 @@ absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
   const std::vector<FieldProblem> problems = FindProblems(plan);
   if (!problems.empty()) return InTermsOfFlags(problems.front());
 
-  ASSIGN_OR_RETURN(submission.suite,
-                   ReadSuite(*options.suite, plan.run().commands(), options.repos.value_or("")));
+  ASSIGN_OR_RETURN(submission.suite, ReadSuite(options, plan));
   if (options.out) RETURN_IF_ERROR(CheckOutsideSources(*options.out, submission.suite));
   if (plan.run().engine() == v1::ENGINE_PATCH) {
     RETURN_IF_ERROR(AddPredictions(options.predictions, submission.suite, plan));
   }
   if (plan.name().empty() || !FindProblems(plan).empty()) {
-    plan.set_name(PrintableLine(fs::path(*options.suite).filename().string().substr(0, 50)));
+    const fs::path suite(absl::StripSuffix(*options.suite, "/"));
+    plan.set_name(PrintableLine(suite.filename().string().substr(0, 50)));
   }
   return submission;
 }

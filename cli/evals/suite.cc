@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "api/json/project_keys.h"
+#include "api/json/swebench_row.h"
 #include "api/rules/evaluation.h"
 #include "cli/evals/records.h"
 #include "common/relative_path.h"
@@ -49,22 +50,13 @@ absl::Status ReadCommand(const Value& commands, const std::string& step,
   return absl::OkStatus();
 }
 
-// An array, or a string that holds one.
-google::protobuf::RepeatedPtrField<std::string> ReadIds(const Value& value) {
-  if (!value) return {};
-  if (!value.IsText()) return value.Texts();
-  const nlohmann::json inner =
-      nlohmann::json::parse(value.Text(), nullptr, /*allow_exceptions=*/false);
-  std::string problem;
-  auto ids = Value(inner, problem).Texts();
-  value.Require(problem.empty(), "must be an array of strings, or one written as JSON");
-  return ids;
-}
-
 class SuiteReader {
  public:
-  SuiteReader(fs::path base, const v1::Commands& commands, const fs::path& repos)
-      : base_(std::move(base)), commands_(commands), repos_(repos) {}
+  SuiteReader(fs::path base, const EvalOptions& options, const v1::EvalPlan& plan)
+      : base_(std::move(base)),
+        options_(options),
+        plan_(plan),
+        only_(options.only.begin(), options.only.end()) {}
 
   absl::Status Add(nlohmann::json& record, const std::string& place) {
     std::erase_if(record.get_ref<nlohmann::json::object_t&>(),
@@ -72,16 +64,19 @@ class SuiteReader {
     SuiteTask added{.place = place};
     std::string problem;
     const Value row(record, problem);
-    const bool is_instance = record.contains("instance_id") && !record.contains("source");
+    const bool is_instance = json::IsSwebenchRow(row);
+    const std::string id = row[is_instance ? "instance_id" : "id"].NonEmptyText();
+    if (problem.empty() && !only_.empty() && !only_.contains(id)) {
+      suite.left_out.insert(id);
+      return absl::OkStatus();
+    }
     if (!is_instance) RETURN_IF_ERROR(CheckSpelling(record));
-    const absl::Status status = is_instance ? ReadInstance(row, added) : ReadTask(row, added);
+    absl::Status status = is_instance ? ReadInstance(row, added) : ReadTask(row, added);
+    status.Update(ReadCommands(row["commands"], *added.task.mutable_commands()));
     if (!problem.empty()) return Invalid(problem);
     RETURN_IF_ERROR(status);
 
-    v1::Commands& own = *added.task.mutable_commands();
-    if (!own.has_install() && commands_.has_install()) *own.mutable_install() = commands_.install();
-    if (!own.has_test() && commands_.has_test()) *own.mutable_test() = commands_.test();
-    if (!own.has_build() && commands_.has_build()) *own.mutable_build() = commands_.build();
+    if (options_.no_images) added.task.clear_image();
     const std::vector<FieldProblem> problems = FindProblems(added.task);
     if (!problems.empty()) return Invalid(problems[0].message);
     const auto [first, is_new] = suite.by_id.emplace(added.task.id(), suite.tasks.size());
@@ -98,6 +93,19 @@ class SuiteReader {
   Suite suite;
 
  private:
+  absl::Status ReadCommands(const Value& commands, v1::Commands& own) const {
+    if (commands) {
+      RETURN_IF_ERROR(ReadCommand(commands, "install", &v1::Commands::mutable_install, own));
+      RETURN_IF_ERROR(ReadCommand(commands, "test", &v1::Commands::mutable_test, own));
+      RETURN_IF_ERROR(ReadCommand(commands, "build", &v1::Commands::mutable_build, own));
+    }
+    const v1::Commands& flags = plan_.run().commands();
+    if (!own.has_install() && flags.has_install()) *own.mutable_install() = flags.install();
+    if (!own.has_test() && flags.has_test()) *own.mutable_test() = flags.test();
+    if (!own.has_build() && flags.has_build()) *own.mutable_build() = flags.build();
+    return absl::OkStatus();
+  }
+
   absl::Status ReadTask(const Value& row, SuiteTask& added) {
     v1::EvalTask& task = added.task;
     task.set_id(row["id"].NonEmptyText());
@@ -109,12 +117,6 @@ class SuiteReader {
                                 base_, *task.mutable_source()));
     json::ReadKeys(row, json::kEnvironmentKeys<v1::EvalTask>, task);
     json::ReadKeys(row, json::kStepKeys<v1::EvalTask>, task);
-    if (const Value commands = row["commands"]) {
-      v1::Commands& own = *task.mutable_commands();
-      RETURN_IF_ERROR(ReadCommand(commands, "install", &v1::Commands::mutable_install, own));
-      RETURN_IF_ERROR(ReadCommand(commands, "test", &v1::Commands::mutable_test, own));
-      RETURN_IF_ERROR(ReadCommand(commands, "build", &v1::Commands::mutable_build, own));
-    }
     if (row["referencePatch"]) {
       ASSIGN_OR_RETURN(*task.mutable_reference_patch(), ReadPatch(row, "referencePatch"));
     }
@@ -136,64 +138,59 @@ class SuiteReader {
 
   absl::Status ReadInstance(const Value& row, SuiteTask& added) {
     v1::EvalTask& task = added.task;
-    task.set_id(row["instance_id"].NonEmptyText());
-    ASSIGN_OR_RETURN(const std::string url, FindRepository(row["repo"].NonEmptyText(), task.id()));
-    task.mutable_source()->mutable_git()->set_url(url);
-    task.mutable_source()->mutable_git()->set_ref(row["base_commit"].NonEmptyText());
-    json::ReadKeys(row, json::kEnvironmentKeys<v1::EvalTask>, task);
-    if (const Value patch = row["patch"]; patch && !patch.Text().empty()) {
-      task.set_reference_patch(patch.Text());
-    }
-    if (const Value patch = row["test_patch"]) task.set_test_patch(patch.Text());
-    *task.mutable_tests()->mutable_targets() = ReadIds(row["FAIL_TO_PASS"]);
-    *task.mutable_tests()->mutable_must_still_pass() = ReadIds(row["PASS_TO_PASS"]);
-
-    const Value statement = row["problem_statement"];
-    std::string instruction = statement ? statement.Text() : "";
-    if (instruction.size() > kMaxInstructionBytes) {
-      instruction.resize(
-          WholeCharacters(absl::string_view(instruction).substr(0, kMaxInstructionBytes)));
+    if (json::ReadSwebenchRow(row, plan_, task)) {
       suite.warnings.push_back(absl::StrCat(added.place, ": problem_statement is cut to its first ",
                                             kMaxInstructionBytes, " bytes"));
     }
-    task.set_instruction(std::move(instruction));
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<std::string> FindRepository(const std::string& repo, const std::string& id) const {
-    if (!CheckRelativePath(repo).ok())
-      return Invalid("repo must be owner/name, not ", Quoted(repo));
-    if (repos_.empty()) return absl::StrCat("https://github.com/", repo, ".git");
+    if (!options_.repos) return absl::OkStatus();
+    const std::string& repo = task.swebench().repo();
     const std::string joined = absl::StrReplaceAll(repo, {{"/", "__"}});
+    const std::string mirrored = absl::StrReplaceAll(repo, {{"/", "+"}}) + "/repo";
     const std::string name = fs::path(repo).filename();
-    for (const std::string& folder : {repo, joined, name, id}) {
+    for (const std::string& folder : {repo, joined, mirrored, name, task.id()}) {
       if (!CheckRelativePath(folder).ok()) continue;
       for (const char* ending : {"", ".git"}) {
         std::error_code error;
-        const fs::path path = fs::canonical(repos_ / (folder + ending), error);
-        if (!error) return ToValidUtf8(FileUrlOf(path));
+        const fs::path path = fs::canonical(fs::path(*options_.repos) / (folder + ending), error);
+        if (error) continue;
+        task.mutable_source()->mutable_git()->set_url(ToValidUtf8(FileUrlOf(path)));
+        return absl::OkStatus();
       }
     }
-    return Invalid("--repos has no folder ", Quoted(repo), ", ", Quoted(joined), " or ",
-                   Quoted(name));
+    // An image holds its repository.
+    if (!task.image().empty() && !options_.no_images) return absl::OkStatus();
+    return Invalid("--repos has no folder ", Quoted(repo), ", ", Quoted(joined), ", ",
+                   Quoted(mirrored), " or ", Quoted(name));
   }
 
   const fs::path base_;
-  const v1::Commands& commands_;
-  const fs::path& repos_;
+  const EvalOptions& options_;
+  const v1::EvalPlan& plan_;
+  const std::set<std::string> only_;
   int64_t bytes_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<Suite> ReadSuite(const std::string& file, const v1::Commands& commands,
-                                const fs::path& repos) {
-  ASSIGN_OR_RETURN(const std::string text, ReadInput("the suite", file, kMaxEvalBytes));
+absl::StatusOr<Suite> ReadSuite(const EvalOptions& options, const v1::EvalPlan& plan) {
+  const std::string& file = *options.suite;
   const fs::path folder = fs::path(file).parent_path();
-  SuiteReader reader(folder.empty() ? "." : folder, commands, repos);
-  RETURN_IF_ERROR(ForEachRecord(file, text, std::bind_front(&SuiteReader::Add, &reader)));
-  if (reader.suite.tasks.empty()) return Invalid(file, " has no tasks");
+  SuiteReader reader(folder.empty() ? "." : folder, options, plan);
+  const auto add = std::bind_front(&SuiteReader::Add, &reader);
   std::error_code ignored;
+  if (fs::is_directory(file, ignored)) {
+    RETURN_IF_ERROR(ForEachRecordInFolder(file, /*all_splits=*/!options.only.empty(), add,
+                                          reader.suite.warnings));
+  } else {
+    ASSIGN_OR_RETURN(const std::string text, ReadInput("the suite", file, kMaxEvalBytes));
+    RETURN_IF_ERROR(ForEachRecord(file, text, add));
+  }
+  for (const std::string& id : options.only) {
+    if (!reader.suite.by_id.contains(id)) {
+      return Invalid("--only names ", Quoted(id), ", and ", file, " has no task with that id");
+    }
+  }
+  if (reader.suite.tasks.empty()) return Invalid(file, " has no tasks");
   reader.suite.answers.insert(fs::canonical(file, ignored));
   return std::move(reader.suite);
 }

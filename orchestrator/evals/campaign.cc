@@ -79,6 +79,7 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   const auto open = std::make_shared<OpenTask>();
   open->position = position;
   ASSIGN_OR_RETURN(open->task, facilities_.evals.GetTask(eval_.id(), position));
+  *open->task.mutable_tests() = NamedTestsOf(open->task);
   const v1::EvalTask& task = open->task;
   const v1::Engine engine = eval_.plan().run().engine();
   if (engine == v1::ENGINE_PATCH || engine == v1::ENGINE_REFERENCE) {

@@ -120,7 +120,7 @@ absl::StatusOr<v1::Eval> Evaluator::Get(const std::string& id, v1::GetEvalReques
   if (detail == v1::GetEvalRequest::DETAIL_NAMED_TESTS) {
     for (int position = 0; position < eval.tasks_size(); ++position) {
       ASSIGN_OR_RETURN(const v1::EvalTask task, facilities_.evals.GetTask(id, position));
-      *eval.mutable_tasks(position)->mutable_tests() = task.tests();
+      *eval.mutable_tasks(position)->mutable_tests() = NamedTestsOf(task);
     }
   }
 
