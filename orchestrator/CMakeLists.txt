@@ -1,5 +1,5 @@
 foreach(part trees patches sources ecosystems verdict models store executors workspaces
-             engines chat runs intake evals setup service)
+             engines chat swebench runs intake evals setup service)
   add_subdirectory(${part})
 endforeach()
 

@@ -20,9 +20,9 @@ void ReadOwnTask(const Value& row, v1::EvalTask& task) {
   json::ReadTaskTerms(row, task);
 }
 
-void ReadTask(const Value& row, const v1::EvalPlan& plan, v1::EvalTask& task) {
+void ReadTask(const Value& row, v1::EvalTask& task) {
   if (json::IsSwebenchRow(row)) {
-    json::ReadSwebenchRow(row, plan, task);
+    json::ReadSwebenchRow(row, task);
     if (const Value source = row["source"]) ReadSource(source, *task.mutable_source());
   } else {
     ReadOwnTask(row, task);
@@ -57,7 +57,7 @@ EvalForm EvalForm::Read(const nlohmann::json& body) {
     if (value) plan.set_jobs(value.Integer());
   });
   ReadField(body, "tasks", form, [&](const Value& value) {
-    value.ForEach([&](const Value& row) { ReadTask(row, plan, *form.request.add_tasks()); });
+    value.ForEach([&](const Value& row) { ReadTask(row, *form.request.add_tasks()); });
   });
   ReadField(body, "noImages", form, [&](const Value& value) {
     if (!value || !value.Flag()) return;

@@ -839,6 +839,8 @@ components:
         - tensorlake
         - keptWorkspace
         - restarts
+        - resolvedBySwebenchRules
+        - swebench
         - attempts
       properties:
         message: { type: [string, "null"], description: The verdict in words. }
@@ -874,6 +876,8 @@ components:
         tensorlake: { oneOf: [{ $ref: "#/components/schemas/Sandbox" }, { type: "null" }] }
         keptWorkspace: { type: [string, "null"] }
         restarts: { type: integer }
+        resolvedBySwebenchRules: { $ref: "#/components/schemas/ResolvedBySwebenchRules" }
+        swebench: { $ref: "#/components/schemas/SwebenchGrade" }
         attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
 
     EvalRequest:
@@ -881,7 +885,14 @@ components:
       type: object
       required: [tasks]
       properties:
-        tasks: { type: array, minItems: 1, items: { $ref: "#/components/schemas/EvalTask" } }
+        tasks:
+          type: array
+          minItems: 1
+          items:
+            anyOf:
+              - $ref: "#/components/schemas/EvalTask"
+              - $ref: "#/components/schemas/SwebenchRow"
+        noImages: { type: boolean, default: false, description: Ignore the tasks' images. }
         name: { type: string }
         samples: { type: integer, minimum: 1, maximum: 1000, default: 1 }
         jobs: { type: integer, minimum: 1, description: "Runs at once, up to MAX_PARALLEL_RUNS." }
@@ -914,6 +925,32 @@ components:
           type: array
           description: For the patch engine, a diff for each sample in turn.
           items: { type: [string, "null"] }
+
+    SwebenchRow:
+      type: object
+      description: A row as it is published. Its other columns are read as in a suite.
+      required: [instance_id, repo, base_commit]
+      properties:
+        instance_id: { type: string }
+        repo: { type: string }
+        base_commit: { type: string }
+        source: { $ref: "#/components/schemas/Source", description: In place of GitHub. }
+        commands: { $ref: "#/components/schemas/GivenCommands" }
+        predictions: { type: array, items: { type: [string, "null"] } }
+      additionalProperties: true
+
+    ResolvedBySwebenchRules:
+      type: [boolean, "null"]
+      description: Null unless it is a sample of a SWE-bench row, and has ended.
+
+    SwebenchGrade:
+      type: [object, "null"]
+      description: Null where resolvedBySwebenchRules is.
+      required: [outcome, reason]
+      properties:
+        outcome:
+          enum: [resolved, unresolved, invalid_log, no_prediction, empty_patch, error, not_run]
+        reason: { type: [string, "null"] }
 
     Estimate:
       type: object
@@ -948,6 +985,7 @@ components:
           invalid,
           infraErrors,
           resolveRate,
+          swebench,
           passAtK,
           verdicts,
           usage,
@@ -981,6 +1019,15 @@ components:
         invalid: { type: integer, description: Tasks. }
         infraErrors: { type: integer, description: Samples. }
         resolveRate: { $ref: "#/components/schemas/Estimate" }
+        swebench:
+          type: [object, "null"]
+          description: The score by SWE-bench's rule, over all rows. Null if no task is a row.
+          required: [rows, resolved, resolveRate, differing]
+          properties:
+            rows: { type: integer }
+            resolved: { type: integer, description: Rows that a sample resolved. }
+            resolveRate: { $ref: "#/components/schemas/Estimate" }
+            differing: { type: integer, description: Samples whose two results differ. }
         passAtK: { type: object, description: By k., additionalProperties: { type: number } }
         verdicts:
           type: object
@@ -992,8 +1039,21 @@ components:
     Eval:
       allOf: [{ $ref: "#/components/schemas/EvalSummary" }]
       type: object
-      required: [invalidTasks, results]
+      required: [invalidTasks, differences, results]
       properties:
+        differences:
+          type: array
+          description: The samples that are fixed or resolved by SWE-bench's rule, but not both.
+          items:
+            type: object
+            required: [taskId, sample, runId, verdict, resolvedBySwebenchRules, why]
+            properties:
+              taskId: { type: string }
+              sample: { type: integer }
+              runId: { type: string }
+              verdict: { $ref: "#/components/schemas/Verdict" }
+              resolvedBySwebenchRules: { type: boolean }
+              why: { type: string }
         invalidTasks:
           type: array
           items:
@@ -1004,13 +1064,26 @@ components:
 
     SampleResult:
       type: object
-      required: [taskId, sample, runId, verdict, message, usage, durationMs]
+      required:
+        [
+          taskId,
+          sample,
+          runId,
+          verdict,
+          resolvedBySwebenchRules,
+          swebench,
+          message,
+          usage,
+          durationMs,
+        ]
       properties:
         taskId: { type: string }
         sample: { type: integer, description: From 1. }
         runId:
           { type: [string, "null"], description: "Null until it begins, and with no patch to run." }
         verdict: { $ref: "#/components/schemas/Verdict" }
+        resolvedBySwebenchRules: { $ref: "#/components/schemas/ResolvedBySwebenchRules" }
+        swebench: { $ref: "#/components/schemas/SwebenchGrade" }
         message: { type: [string, "null"] }
         usage: { $ref: "#/components/schemas/Usage" }
         durationMs: { type: integer }

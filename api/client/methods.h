@@ -75,6 +75,8 @@ inline constexpr Unary<v1::CancelEvalRequest, v1::Eval> kCancelEval{
     {"Evaluations/CancelEval", kWrite}};
 inline constexpr Unary<v1::ResumeEvalRequest, v1::Eval> kResumeEval{
     {"Evaluations/ResumeEval", kWrite}};
+inline constexpr ServerStream<v1::ReadSwebenchLogRequest, v1::SwebenchLog> kReadSwebenchLog{
+    {"Evaluations/ReadSwebenchLog", kBulkRead}};
 
 inline constexpr ServerStream<v1::InitializeRequest, v1::InitializeEvent> kInitialize{
     {"Projects/Initialize", kOpenEnded}};

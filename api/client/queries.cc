@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "api/rules/busy.h"
 #include "common/status.h"
@@ -55,6 +56,19 @@ absl::StatusOr<v1::ReadChangeResponse> ReadChange(Client& client, const std::str
         *whole.add_files() = std::move(chunk);
       }
     }
+  }
+  RETURN_IF_ERROR(*parts->end());
+  return whole;
+}
+
+absl::StatusOr<v1::SwebenchLog> ReadSwebenchLog(Client& client, const std::string& run_id) {
+  const auto parts =
+      client.Open(rpc::kReadSwebenchLog, rpc::RequestFor<v1::ReadSwebenchLogRequest>(run_id));
+  v1::SwebenchLog whole;
+  while (auto part = parts->Next()) {
+    whole.mutable_patch()->append(std::exchange(*part->mutable_patch(), ""));
+    whole.mutable_test_output()->append(std::exchange(*part->mutable_test_output(), ""));
+    whole.MergeFrom(*part);
   }
   RETURN_IF_ERROR(*parts->end());
   return whole;

@@ -21,6 +21,7 @@ absl::StatusOr<v1::ReadChangeResponse> ReadChange(Client& client, const std::str
                                                   bool with_files);
 absl::StatusOr<v1::ListTestsResponse> ReadTests(Client& client, const std::string& run_id,
                                                 int attempt);
+absl::StatusOr<v1::SwebenchLog> ReadSwebenchLog(Client& client, const std::string& run_id);
 absl::StatusOr<std::vector<v1::TranscriptEntry>> ReadTranscript(Client& client,
                                                                 const std::string& run_id);
 

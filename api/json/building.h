@@ -6,6 +6,7 @@
 #include "api/json/enum_names.h"
 #include "api/json/public_json.h"
 #include "api/rules/clock.h"
+#include "api/rules/evaluation.h"
 
 // What this folder's converters share.
 
@@ -58,6 +59,21 @@ inline Object UsageOf(const v1::Usage& usage) {
       .Add("inputTokens", usage.input_tokens())
       .Add("outputTokens", usage.output_tokens())
       .Add("costUsd", usage.has_cost_usd() ? Json(usage.cost_usd()) : Json());
+}
+
+// These two are of a Run or a SampleResult.
+template <typename Result>
+Json ResolvedJson(const Result& result) {
+  const std::optional<bool> resolved = ResolvedBySwebenchRules(result);
+  return resolved ? Json(*resolved) : Json();
+}
+
+template <typename Result>
+Json GradeJson(const Result& result) {
+  if (!ResolvedBySwebenchRules(result).has_value()) return nullptr;
+  return Object()
+      .Add("outcome", Name(result.swebench().outcome()))
+      .Add("reason", TextOrNull(result.swebench().reason()));
 }
 
 inline std::string Print(const Json& json, JsonLayout layout) {

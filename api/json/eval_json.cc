@@ -34,6 +34,25 @@ Json VerdictsJson(const v1::EvalStatistics& statistics) {
   return counts;
 }
 
+Json ScoreJson(const v1::SwebenchScore& score) {
+  if (score.rows() == 0) return nullptr;
+  return Object()
+      .Add("rows", score.rows())
+      .Add("resolved", score.resolved_rows())
+      .Add("resolveRate", EstimateJson(score.resolve_rate()))
+      .Add("differing", score.differing_samples());
+}
+
+Json DifferenceJson(const DifferingSample& one) {
+  return Object()
+      .Add("taskId", one.task->id())
+      .Add("sample", one.number)
+      .Add("runId", one.result->run_id())
+      .Add("verdict", Name(one.result->verdict()))
+      .Add("resolvedBySwebenchRules", ResolvedJson(*one.result))
+      .Add("why", one.why);
+}
+
 Object SummaryOf(const v1::Eval& eval) {
   const v1::RunRequest& run = eval.plan().run();
   const v1::EvalStatistics& statistics = eval.statistics();
@@ -62,6 +81,7 @@ Object SummaryOf(const v1::Eval& eval) {
       .Add("invalid", statistics.invalid_tasks())
       .Add("infraErrors", statistics.infra_errors())
       .Add("resolveRate", RateJson(statistics))
+      .Add("swebench", ScoreJson(statistics.swebench()))
       .Add("passAtK", PassAtKJson(statistics))
       .Add("verdicts", VerdictsJson(statistics))
       .Add("usage", UsageOf(statistics.usage()))
@@ -83,12 +103,17 @@ Json EvalJson(const v1::Eval& eval) {
                             .Add("sample", ++number)
                             .Add("runId", TextOrNull(sample.run_id()))
                             .Add("verdict", Name(sample.verdict()))
+                            .Add("resolvedBySwebenchRules", ResolvedJson(sample))
+                            .Add("swebench", GradeJson(sample))
                             .Add("message", TextOrNull(sample.message()))
                             .Add("usage", UsageOf(sample.usage()))
                             .Add("durationMs", sample.duration_ms()));
     }
   }
-  return SummaryOf(eval).Add("invalidTasks", std::move(invalid)).Add("results", std::move(results));
+  return SummaryOf(eval)
+      .Add("invalidTasks", std::move(invalid))
+      .Add("differences", Each(DifferingSamples(eval), DifferenceJson))
+      .Add("results", std::move(results));
 }
 
 Json FlipJson(const v1::EvalComparison::Flip& flip) {

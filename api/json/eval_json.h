@@ -5,7 +5,7 @@
 
 namespace fixrunner {
 
-// It has `results` and `invalidTasks` if the evaluation has its tasks.
+// It has `results`, `invalidTasks` and `differences` if the evaluation has its tasks.
 std::string ToJson(const v1::Eval& eval, JsonLayout layout = JsonLayout::kOneLine);
 // {"evals": [...], "nextCursor": ...}
 std::string ToJson(const v1::ListEvalsResponse& page, JsonLayout layout = JsonLayout::kOneLine);

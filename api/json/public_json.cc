@@ -234,6 +234,8 @@ Json RunJson(const v1::Run& run) {
       .Add("check", run.has_check() ? SidesJson(run.check()) : Json())
       .Add("patchName", TextOrNull(run.patch_name()))
       .Add("evaluation", PlaceJson(run.evaluation()))
+      .Add("resolvedBySwebenchRules", ResolvedJson(run))
+      .Add("swebench", GradeJson(run))
       .Add("commands", CommandsJson(run.commands()))
       .Add("directory", TextOrNull(run.directory()))
       .Add("env", VariablesJson(run.env()))

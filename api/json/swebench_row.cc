@@ -68,6 +68,7 @@ void ReadFacts(const Value& row, v1::SwebenchRow& facts) {
   if (const Value version = row["version"]; IsGiven(version)) {
     facts.set_version(version.TextOrNumber());
   }
+  if (const Value time = row["created_at"]; IsGiven(time)) facts.set_created_at(TimeOf(time));
   facts.set_eval_script(TextOf(row, {"eval_script"}));
   facts.set_log_parser(TextOf(row, {"log_parser"}));
   const std::string type = TextOf(row, {"eval_type"});
@@ -82,7 +83,7 @@ void ReadFacts(const Value& row, v1::SwebenchRow& facts) {
 
 bool IsSwebenchRow(const Value& row) { return row["instance_id"] && !(row["id"] && row["source"]); }
 
-bool ReadSwebenchRow(const Value& row, const v1::EvalPlan& plan, v1::EvalTask& task) {
+bool ReadSwebenchRow(const Value& row, v1::EvalTask& task) {
   task.set_id(row["instance_id"].NonEmptyText());
   ReadFacts(row, *task.mutable_swebench());
   auto& git = *task.mutable_source()->mutable_git();
@@ -97,10 +98,6 @@ bool ReadSwebenchRow(const Value& row, const v1::EvalPlan& plan, v1::EvalTask& t
   read_keys(kEnvironmentKeys<v1::EvalTask>);
   read_keys(kStepKeys<v1::EvalTask>);
   task.set_image(TextOf(row, {"image", "image_name", "docker_image"}));
-  if (const Value created = row["created_at"];
-      IsGiven(created) && task.as_of().empty() && plan.run().as_of().empty()) {
-    task.set_as_of(TimeOf(created));
-  }
   if (std::string patch = TextOf(row, {"patch", "golden_patch"}); !patch.empty()) {
     task.set_reference_patch(std::move(patch));
   }

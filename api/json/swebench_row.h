@@ -10,8 +10,7 @@ namespace fixrunner::json {
 // A task of our own may carry an `instance_id` as a note.
 bool IsSwebenchRow(const Value& row);
 
-// The source is the row's commit at GitHub. `created_at` becomes `as_of` unless `plan` or the row
-// has one. Gives whether `problem_statement` had to be cut.
-bool ReadSwebenchRow(const Value& row, const v1::EvalPlan& plan, v1::EvalTask& task);
+// The source is the row's commit at GitHub. Gives whether `problem_statement` had to be cut.
+bool ReadSwebenchRow(const Value& row, v1::EvalTask& task);
 
 }  // namespace fixrunner::json

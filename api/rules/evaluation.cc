@@ -93,4 +93,18 @@ bool IsJudged(v1::Verdict verdict) {
          verdict != v1::VERDICT_CANCELLED;
 }
 
+std::vector<DifferingSample> DifferingSamples(const v1::Eval& eval) {
+  std::vector<DifferingSample> differing;
+  for (const v1::TaskResult& task : eval.tasks()) {
+    for (int number = 1; number <= task.samples_size(); ++number) {
+      const v1::SampleResult& result = task.samples(number - 1);
+      const bool is_fixed = result.verdict() == v1::VERDICT_FIXED;
+      if (ResolvedBySwebenchRules(result).value_or(is_fixed) == is_fixed) continue;
+      differing.push_back(
+          {&task, number, &result, is_fixed ? result.swebench().reason() : result.message()});
+    }
+  }
+  return differing;
+}
+
 }  // namespace fixrunner

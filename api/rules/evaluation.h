@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "api/rules/run_request.h"
@@ -25,5 +27,24 @@ v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task);
 
 // Whether the verdict says anything about the engine.
 bool IsJudged(v1::Verdict verdict);
+
+// Of a Run or a SampleResult. No value unless it is of a SWE-bench row, and has ended.
+template <typename Result>
+std::optional<bool> ResolvedBySwebenchRules(const Result& result) {
+  if (!result.has_swebench() || result.verdict() == v1::VERDICT_UNSPECIFIED) return std::nullopt;
+  return IsJudged(result.verdict()) &&
+         result.swebench().outcome() == v1::SwebenchGrade::OUTCOME_RESOLVED;
+}
+
+// A sample that is fixed or resolved, but not both. It points into its evaluation.
+struct DifferingSample {
+  const v1::TaskResult* task;
+  // From 1.
+  int number;
+  const v1::SampleResult* result;
+  // What the stricter of the two objects to.
+  std::string why;
+};
+std::vector<DifferingSample> DifferingSamples(const v1::Eval& eval);
 
 }  // namespace fixrunner

@@ -49,11 +49,19 @@ std::string MarkdownReport(const v1::Eval& eval) {
   for (const auto& [label, figure] : EvalFigures(eval)) {
     absl::StrAppend(&text, "- **", label, ":** ", Escaped(figure), "\n");
   }
-  text += "\n| Task | Result | Took | Run | Note |\n|---|---|--:|---|---|\n";
+  const bool has_rows = eval.swebench_rows() > 0;
+  absl::StrAppend(&text, "\n| Task | Result | ", has_rows ? "SWE-bench | " : "",
+                  "Took | Run | Note |\n|---|---|", has_rows ? "---|" : "", "--:|---|---|\n");
   for (const v1::TaskResult& task : eval.tasks()) {
     const TaskRow row(task);
-    absl::StrAppend(&text, "| ", Escaped(row.id), " | ", row.result, " | ", row.took, " | ",
-                    row.run, " | ", Escaped(row.note), " |\n");
+    absl::StrAppend(&text, "| ", Escaped(row.id), " | ", row.result, " | ",
+                    has_rows ? row.swebench + " | " : "", row.took, " | ", row.run, " | ",
+                    Escaped(row.note), " |\n");
+  }
+  const Figures differences = EvalDifferences(eval);
+  if (!differences.empty()) text += "\n## The two results differ\n\n| Sample | Why |\n|---|---|\n";
+  for (const auto& [sample, why] : differences) {
+    absl::StrAppend(&text, "| ", Escaped(sample), " | ", Escaped(why), " |\n");
   }
   return text;
 }

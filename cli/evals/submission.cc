@@ -82,7 +82,7 @@ absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
     RETURN_IF_ERROR(AddPredictions(options.predictions, submission.suite, plan));
   }
   if (plan.name().empty() || !FindProblems(plan).empty()) {
-    const fs::path suite(absl::StripSuffix(*options.suite, "/"));
+    const fs::path suite = std::string(absl::StripSuffix(*options.suite, "/"));
     plan.set_name(PrintableLine(suite.filename().string().substr(0, 50)));
   }
   return submission;

@@ -138,7 +138,7 @@ class SuiteReader {
 
   absl::Status ReadInstance(const Value& row, SuiteTask& added) {
     v1::EvalTask& task = added.task;
-    if (json::ReadSwebenchRow(row, plan_, task)) {
+    if (json::ReadSwebenchRow(row, task)) {
       suite.warnings.push_back(absl::StrCat(added.place, ": problem_statement is cut to its first ",
                                             kMaxInstructionBytes, " bytes"));
     }

@@ -29,15 +29,37 @@ std::string RateText(const v1::Estimate& rate) {
                       Percent(rate.high()), ")");
 }
 
+std::string ShareText(const v1::Eval& eval, int resolved, const std::string& all,
+                      const v1::Estimate& rate) {
+  const std::string tasks = absl::StrCat(resolved, " of ", all);
+  return eval.plan().samples() == 1
+             ? absl::StrCat(tasks, ": ", RateText(rate))
+             : absl::StrCat(RateText(rate), " of samples, and ", tasks, " at least once");
+}
+
 std::string ResolvedText(const v1::Eval& eval) {
   const v1::EvalStatistics& statistics = eval.statistics();
   if (!statistics.has_resolve_rate()) return "no valid task has been judged";
-  const std::string tasks = absl::StrCat(statistics.resolved_tasks(), " of ",
-                                         Counted(statistics.counted_tasks(), "task"));
-  const std::string rate = RateText(statistics.resolve_rate());
-  return eval.plan().samples() == 1
-             ? absl::StrCat(tasks, ": ", rate)
-             : absl::StrCat(rate, " of samples, and ", tasks, " at least once");
+  return ShareText(eval, statistics.resolved_tasks(), Counted(statistics.counted_tasks(), "task"),
+                   statistics.resolve_rate());
+}
+
+std::string SwebenchScoreText(const v1::Eval& eval) {
+  const v1::SwebenchScore& score = eval.statistics().swebench();
+  if (score.rows() == 0) return "";
+  return ShareText(eval, score.resolved_rows(), Counted(score.rows(), "row"), score.resolve_rate());
+}
+
+std::string SwebenchResultText(const v1::TaskResult& task) {
+  int ended = 0;
+  int resolved = 0;
+  for (const v1::SampleResult& sample : task.samples()) {
+    ended += ResolvedBySwebenchRules(sample).has_value() ? 1 : 0;
+    resolved += ResolvedBySwebenchRules(sample).value_or(false) ? 1 : 0;
+  }
+  if (ended == 0) return "-";
+  if (task.samples_size() > 1) return absl::StrCat(resolved, "/", ended, " resolved");
+  return resolved > 0 ? "resolved" : "unresolved";
 }
 
 // Of many, only the usual ones and the last.
@@ -121,6 +143,7 @@ Figures EvalFigures(const v1::Eval& eval) {
   const int64_t each = statistics.run_time_ms() / std::max(statistics.ended_samples(), 1);
   Figures figures = {
       {"Resolved", ResolvedText(eval)},
+      {"SWE-bench", SwebenchScoreText(eval)},
       {"pass@k", eval.plan().samples() > 1 ? PassAtKText(statistics) : ""},
       {"Verdicts", absl::StrJoin(statistics.verdicts(), ", ", verdict)},
       {"Left out", LeftOutText(statistics)},
@@ -131,7 +154,8 @@ Figures EvalFigures(const v1::Eval& eval) {
   return figures;
 }
 
-TaskRow::TaskRow(const v1::TaskResult& task) : id(PrintableLine(task.id())) {
+TaskRow::TaskRow(const v1::TaskResult& task)
+    : id(PrintableLine(task.id())), swebench(SwebenchResultText(task)) {
   const auto& samples = task.samples();
   const auto verdict = &v1::SampleResult::verdict;
   const auto fixed = std::ranges::count(samples, v1::VERDICT_FIXED, verdict);
@@ -158,18 +182,39 @@ TaskRow::TaskRow(const v1::TaskResult& task) : id(PrintableLine(task.id())) {
   if (fault != samples.end()) note = PrintableLine(fault->message());
 }
 
+Figures EvalDifferences(const v1::Eval& eval) {
+  Figures differences;
+  for (const DifferingSample& one : DifferingSamples(eval)) {
+    const v1::Verdict verdict = one.result->verdict();
+    differences.emplace_back(
+        absl::StrCat(PrintableLine(one.task->id()),
+                     eval.plan().samples() > 1 ? absl::StrCat(" #", one.number) : ""),
+        absl::StrCat(EnumName(verdict), ", but ", verdict == v1::VERDICT_FIXED ? "not " : "",
+                     "resolved by SWE-bench's rule. ", PrintableLine(one.why)));
+  }
+  return differences;
+}
+
 std::string EvalText(const v1::Eval& eval, Style style) {
   size_t widest = 4;
   for (const v1::TaskResult& task : eval.tasks()) widest = std::max(widest, task.id().size());
   const auto width = static_cast<int>(std::min(widest, kMaxIdWidth));
-  std::string text = style.Paint(Tone::kQuiet, absl::StrFormat("%-*s  %-15s  %7s  %s", width,
-                                                               "TASK", "RESULT", "TOOK", "RUN"));
+  const auto second = [&](absl::string_view cell) {
+    return eval.swebench_rows() > 0 ? absl::StrFormat("%-14s  ", cell) : "";
+  };
+  std::string text =
+      style.Paint(Tone::kQuiet, absl::StrFormat("%-*s  %-15s  %s%7s  %s", width, "TASK", "RESULT",
+                                                second("SWE-BENCH"), "TOOK", "RUN"));
   for (const v1::TaskResult& task : eval.tasks()) {
     const TaskRow row(task);
-    absl::StrAppendFormat(&text, "\n%-*s  %s  %7s  %s%s", width, row.id,
-                          style.Paint(row.tone, absl::StrFormat("%-15s", row.result)), row.took,
-                          row.run, row.note.empty() ? "" : "  " + row.note);
+    absl::StrAppendFormat(&text, "\n%-*s  %s  %s%7s  %s%s", width, row.id,
+                          style.Paint(row.tone, absl::StrFormat("%-15s", row.result)),
+                          second(row.swebench), row.took, row.run,
+                          row.note.empty() ? "" : "  " + row.note);
   }
+  const Figures differences = EvalDifferences(eval);
+  if (!differences.empty()) text += "\n\n" + style.Paint(Tone::kStrong, "The two results differ");
+  for (const auto& [sample, why] : differences) absl::StrAppend(&text, "\n  ", sample, ": ", why);
   Figures figures = EvalFigures(eval);
   figures.emplace(
       figures.begin(), "Evaluation",

@@ -27,11 +27,16 @@ struct TaskRow {
   // The verdict, or with several samples how many are fixed.
   std::string result;
   Tone tone = Tone::kQuiet;
+  // The same by SWE-bench's rule, or "-".
+  std::string swebench;
   std::string took;
   // Of the first sample that is not fixed, or else the first.
   std::string run;
   std::string note;
 };
+
+// The samples whose two results differ, each with why.
+Figures EvalDifferences(const v1::Eval& eval);
 
 std::string EvalText(const v1::Eval& eval, Style style);
 std::string EvalsTable(const v1::ListEvalsResponse& page, Style style);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "api/json/enum_names.h"
 #include "api/rules/clock.h"
+#include "api/rules/evaluation.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/result.h"
@@ -34,6 +35,14 @@ std::string SourceLabel(const Run& run) {
   return absl::StrCat(PrintableLine(place.task_id()), ", ",
                       place.sample() == 0 ? "the check" : absl::StrCat("sample ", place.sample()),
                       " of evaluation ", ShortId(place.eval_id()));
+}
+
+std::string SwebenchLine(const v1::Run& run) {
+  const std::optional<bool> resolved = ResolvedBySwebenchRules(run);
+  if (!resolved) return "";
+  const std::string& reason = run.swebench().reason();
+  return absl::StrCat("\nBy SWE-bench's rule it is ", *resolved ? "resolved." : "unresolved.",
+                      reason.empty() ? "" : " ", PrintableLine(reason), "\n");
 }
 
 std::string Mark(v1::Finding::Level level, Style style) {
@@ -70,7 +79,7 @@ std::string RunText(const v1::Run& run, Style style, bool whole) {
                       SourceLabel(run),
                       run.has_check() ? ", a check" : ", engine " + EnumName(run.engine()),
                       ", started ", LocalTime(run.created_at()), "\n\n", steps,
-                      steps.empty() ? "" : "\n", ResultText(run, style, whole));
+                      steps.empty() ? "" : "\n", ResultText(run, style, whole), SwebenchLine(run));
 }
 
 std::string FindingsText(const v1::DiagnoseResponse& diagnosis, Style style) {

@@ -6,6 +6,7 @@
 #include "api/rules/evaluation.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "orchestrator/swebench/grading.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -17,6 +18,18 @@ v1::SampleResult Ended(v1::Verdict verdict, absl::string_view message) {
   result.set_verdict(verdict);
   result.set_message(ToValidUtf8(message));
   return result;
+}
+
+// Whether a row's run got as far as its tests.
+bool ReachedTests(const v1::SampleResult& result) {
+  return result.has_swebench() && result.swebench().outcome() != v1::SwebenchGrade::OUTCOME_NOT_RUN;
+}
+
+// A row that failed its check still counts in SWE-bench's score. A model is paid for it only if the
+// reference fix is resolved by that rule.
+bool IsWorthGrading(const std::string* prediction, const v1::SampleResult& check) {
+  if (prediction != nullptr) return !prediction->empty() && ReachedTests(check);
+  return ResolvedBySwebenchRules(check).value_or(false);
 }
 
 }  // namespace
@@ -85,7 +98,7 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   if (engine == v1::ENGINE_PATCH || engine == v1::ENGINE_REFERENCE) {
     const auto lacking = std::ranges::stable_partition(
         numbers, [&](int number) { return sampler_.PatchOf(task, number) != nullptr; });
-    RETURN_IF_ERROR(EndAll(position, {lacking.begin(), lacking.end()},
+    RETURN_IF_ERROR(EndAll(*open, {lacking.begin(), lacking.end()},
                            Ended(v1::VERDICT_NO_PATCH, engine == v1::ENGINE_PATCH
                                                            ? "No prediction was given for it."
                                                            : "The task has no reference fix.")));
@@ -97,7 +110,7 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   if (stop_.stop_requested()) return samples;
   if (!prepared.ok()) {
     RETURN_IF_ERROR(
-        EndAll(position, numbers, Ended(v1::VERDICT_INFRA_ERROR, prepared.status().message())));
+        EndAll(*open, numbers, Ended(v1::VERDICT_INFRA_ERROR, prepared.status().message())));
     return samples;
   }
   open->prepared = *std::move(prepared);
@@ -105,6 +118,12 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   job.run.mutable_evaluation()->set_eval_id(eval_.id());
   job.run.mutable_evaluation()->set_task_id(task.id());
   job.task.set_trusted(false);
+  if (task.has_swebench() && !job.task.has_swebench())
+    *job.task.mutable_swebench() = task.swebench();
+  if (job.task.has_swebench()) {
+    AskForEveryResult(job.task.swebench(),
+                      *job.task.mutable_request()->mutable_commands()->mutable_test());
+  }
   job.task.set_test_patch(task.test_patch());
   *job.task.mutable_must_still_pass() = task.tests().must_still_pass();
   open->baseline = BaselineOf(job);
@@ -115,10 +134,13 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
       ASSIGN_OR_RETURN(check, sampler_.Take(*open, 0, check));
     }
     if (stop_.stop_requested()) return samples;
-    open->has_installed = check.verdict() == v1::VERDICT_FIXED;
+    open->has_installed = check.verdict() == v1::VERDICT_FIXED || ReachedTests(check);
     if (check.verdict() != v1::VERDICT_FIXED) {
-      RETURN_IF_ERROR(EndAll(position, numbers, check));
-      return samples;
+      const auto ended = std::ranges::stable_partition(numbers, [&](int number) {
+        return IsWorthGrading(sampler_.PatchOf(task, number), check);
+      });
+      RETURN_IF_ERROR(EndAll(*open, {ended.begin(), ended.end()}, check));
+      numbers.erase(ended.begin(), ended.end());
     }
   }
   for (const int number : numbers) samples.push_back({open, number});
@@ -147,8 +169,9 @@ std::shared_ptr<SharedTests> Campaign::BaselineOf(const Job& job) {
   return baselines_.emplace_back(std::move(baseline));
 }
 
-absl::Status Campaign::EndAll(int position, const std::vector<int>& samples,
+absl::Status Campaign::EndAll(const OpenTask& open, const std::vector<int>& samples,
                               const v1::SampleResult& cause) {
+  const int position = open.position;
   for (const int number : samples) {
     v1::SampleResult result = eval_.tasks(position).samples(number - 1);
     if (result.verdict() == v1::VERDICT_UNSPECIFIED && !result.run_id().empty()) {
@@ -159,6 +182,14 @@ absl::Status Campaign::EndAll(int position, const std::vector<int>& samples,
     result.set_run_id(cause.run_id());
     result.set_verdict(cause.verdict());
     result.set_message(cause.message());
+    if (open.task.has_swebench()) {
+      *result.mutable_swebench() = sampler_.UntestedGrade(open.task, number);
+    }
+    if (result.swebench().outcome() == v1::SwebenchGrade::OUTCOME_EMPTY_PATCH) {
+      result.clear_run_id();
+      result.set_verdict(v1::VERDICT_NO_PATCH);
+      result.set_message("The prediction is empty.");
+    }
     RETURN_IF_ERROR(facilities_.evals.PutResult({eval_.id(), position, number}, result));
   }
   return absl::OkStatus();

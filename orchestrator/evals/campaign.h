@@ -33,7 +33,8 @@ class Campaign {
   absl::StatusOr<PreparedJob> Prepare(const v1::EvalTask& task);
   std::shared_ptr<SharedTests> BaselineOf(const Job& job);
   // Stores what ended these samples before they got runs of their own.
-  absl::Status EndAll(int position, const std::vector<int>& samples, const v1::SampleResult& cause);
+  absl::Status EndAll(const OpenTask& open, const std::vector<int>& samples,
+                      const v1::SampleResult& cause);
 
   const EvalFacilities facilities_;
   const v1::Eval eval_;

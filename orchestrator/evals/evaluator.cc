@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "api/rules/busy.h"
 #include "api/rules/clock.h"
@@ -60,6 +62,8 @@ absl::StatusOr<std::string> Evaluator::Start(const v1::EvalPlan& plan,
     eval.mutable_plan()->set_jobs(std::min(eval.plan().jobs(), default_jobs));
   eval.set_id(NewUuid());
   eval.set_state(v1::Eval::STATE_RUNNING);
+  eval.set_swebench_rows(
+      static_cast<int>(std::ranges::count_if(tasks, &v1::EvalTask::has_swebench)));
   *eval.mutable_created_at() = *eval.mutable_updated_at() = TimestampNow();
 
   const std::lock_guard lock(changes_mutex_);

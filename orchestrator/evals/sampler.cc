@@ -9,6 +9,7 @@
 #include "common/pause.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "orchestrator/swebench/grading.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
@@ -47,6 +48,17 @@ const std::string* Sampler::PatchOf(const v1::EvalTask& task, int sample) const 
   return is_predicted ? &prediction->second : nullptr;
 }
 
+v1::SwebenchGrade Sampler::UntestedGrade(const v1::EvalTask& task, int sample) const {
+  if (const std::string* patch = PatchOf(task, sample)) {
+    return GradeOf(patch->empty() ? v1::SwebenchGrade::OUTCOME_EMPTY_PATCH
+                                  : v1::SwebenchGrade::OUTCOME_NOT_RUN);
+  }
+  const v1::Engine engine = EngineOf(sample);
+  const bool makes_patch = engine == v1::ENGINE_MODEL || engine == v1::ENGINE_AGENT;
+  return GradeOf(makes_patch ? v1::SwebenchGrade::OUTCOME_NOT_RUN
+                             : v1::SwebenchGrade::OUTCOME_NO_PREDICTION);
+}
+
 Job Sampler::JobOf(const OpenTask& open, int sample, const std::string& run_id) const {
   Job job = open.prepared.job;
   job.run.set_id(run_id);
@@ -61,6 +73,7 @@ Job Sampler::JobOf(const OpenTask& open, int sample, const std::string& run_id) 
     request.clear_agent();
     job.task.set_reference_summary("The task's reference fix");
   }
+  if (open.task.has_swebench()) *job.run.mutable_swebench() = UntestedGrade(open.task, sample);
   return job;
 }
 
@@ -114,6 +127,12 @@ void Sampler::Note(const v1::Run& run, v1::SampleResult& result) const {
   result.set_verdict(run.verdict());
   result.set_message(Shortened(run.message(), kMaxMessageBytes));
   result.set_invalid_reason(Shortened(WhyInvalid(run), kMaxMessageBytes));
+  if (run.has_swebench()) {
+    *result.mutable_swebench() = IsJudged(run.verdict())
+                                     ? GradeOf(run.swebench().outcome(),
+                                               Shortened(run.swebench().reason(), kMaxMessageBytes))
+                                     : GradeOf(v1::SwebenchGrade::OUTCOME_NOT_RUN);
+  }
   AddUsage(run.usage(), *result.mutable_usage());
   // From its first step, since it may have waited for the evaluation to be resumed.
   if (run.attempts().empty()) return;

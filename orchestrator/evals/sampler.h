@@ -38,6 +38,8 @@ class Sampler {
 
   // The diff that a sample is given. Null if its engine takes none, or the task lacks it.
   const std::string* PatchOf(const v1::EvalTask& task, int sample) const;
+  // The second result of a row's sample, for as long as its tests have not run.
+  v1::SwebenchGrade UntestedGrade(const v1::EvalTask& task, int sample) const;
 
  private:
   v1::Engine EngineOf(int sample) const;

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/strings/str_cat.h"
+#include "orchestrator/runs/row_grading.h"
 #include "orchestrator/runs/toolchain_choice.h"
 
 namespace fixrunner::orchestrator {
@@ -27,7 +28,12 @@ absl::StatusOr<Conclusion> Repairer::Conclude(const Job& job, const HiddenTests&
   if (request.engine() != v1::ENGINE_PATCH || request.max_attempts() == 1 ||
       job.run.has_evaluation() || NeedsRepair(baseline->tests.run, {}) ||
       NeedsRepair(baseline->tests.run, baseline->targets)) {
-    return Repair(*baseline, make_engine_, job.run.usage(), steps, journal);
+    ASSIGN_OR_RETURN(Conclusion conclusion,
+                     Repair(*baseline, make_engine_, job.run.usage(), steps, journal));
+    if (job.task.has_swebench()) {
+      RETURN_IF_ERROR(GradeRow(*baseline, conclusion, steps, store_, job.run.id()));
+    }
+    return conclusion;
   }
   ASSIGN_OR_RETURN(Conclusion conclusion, CheckChange(baseline.get(), steps, place_head, journal));
   if (conclusion.verdict == v1::VERDICT_UNPROVEN) conclusion.verdict = v1::VERDICT_ALREADY_PASSING;

@@ -6,10 +6,26 @@
 #include "common/ids.h"
 #include "common/status.h"
 #include "orchestrator/ecosystems/detection.h"
+#include "orchestrator/swebench/log_parsers.h"
 #include "orchestrator/trees/git_repository.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
+namespace {
+
+// Of each stream of a SWE-bench row's tests.
+constexpr size_t kMaxGradedBytes = 64 << 20;
+
+std::shared_ptr<const std::string> JoinedOutput(CommandLog& log) {
+  v1::CommandResult result;
+  log.CopyTo(result);
+  std::string& text = *result.mutable_stdout();
+  if (!text.empty() && !text.ends_with('\n') && !result.stderr().empty()) text += '\n';
+  text += result.stderr();
+  return std::make_shared<std::string>(std::move(text));
+}
+
+}  // namespace
 
 absl::Status CheckForFault(absl::string_view step, const v1::Exit& exit, bool patched) {
   const bool hit_limit = exit.outcome() == v1::OUTCOME_MEMORY_LIMIT ||
@@ -110,11 +126,17 @@ StepPtr<TestOutcome> Steps::Test(PreparedTree tree, bool may_keep,
           CommandLog& log, std::stop_token stop) -> absl::StatusOr<TestOutcome> {
         ASSIGN_OR_RETURN(Workspace workspace, Fork(tree, stop));
         workspace.NameInRun();
+        const LogParser* parser = FindLogParser(task_.swebench());
         const Command command{.argv = project_.commands.test(),
                               .timeout_seconds = seconds,
-                              .directory = task_.request().directory()};
-        ASSIGN_OR_RETURN(TestOutcome outcome, ExecuteTests(workspace, view_, command, selection,
-                                                           tree.report_source, log));
+                              .directory = task_.request().directory(),
+                              .merge_stderr = parser != nullptr && parser->needs_order};
+        CommandLog whole(kMaxGradedBytes);
+        const OutputSink keep = std::bind_front(&CommandLog::Append, &whole);
+        ASSIGN_OR_RETURN(TestOutcome outcome,
+                         ExecuteTests(workspace, view_, command, selection, tree.report_source, log,
+                                      task_.has_swebench() ? keep : nullptr));
+        if (task_.has_swebench()) outcome.whole_output = JoinedOutput(whole);
         if (may_keep && (settings_.keep_workspaces ||
                          (settings_.keep_sandboxes && workspace.info().has_sandbox()))) {
           const std::lock_guard lock(mutex_);

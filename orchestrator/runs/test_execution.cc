@@ -124,7 +124,8 @@ TestSelection SelectionOf(const Tree& tree,
 
 absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const FolderView& view,
                                          Command command, TestSelection selection,
-                                         std::optional<ReportSource> source, CommandLog& log) {
+                                         std::optional<ReportSource> source, CommandLog& log,
+                                         const OutputSink& listener) {
   const Project& project = view.project();
   auto& words = *command.argv.mutable_words();
   ReportCollector collector(project,
@@ -145,9 +146,11 @@ absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const FolderView&
       workspace.Upload(v1::AREA_REPO, PlacedIn(view.folder(), RemovalOfOldReports(project))));
 
   TestOutcome outcome;
-  ASSIGN_OR_RETURN(
-      outcome.command,
-      workspace.Run(command, log, std::bind_front(&ReportCollector::OnOutput, &collector)));
+  const auto on_output = [&](v1::Stream stream, absl::string_view data) {
+    collector.OnOutput(stream, data);
+    if (listener) listener(stream, data);
+  };
+  ASSIGN_OR_RETURN(outcome.command, workspace.Run(command, log, on_output));
   outcome.run.exit = outcome.command.exit();
   ASSIGN_OR_RETURN(outcome.touched, workspace.ListTouched());
   ASSIGN_OR_RETURN(outcome.rewritten, ReadRewritten(workspace, view.source(), outcome.touched));

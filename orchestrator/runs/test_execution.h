@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -21,6 +22,8 @@ struct TestOutcome {
   Change rewritten;
   // So many of the report's last results are another run's, which stands in for what was not run.
   size_t borrowed = 0;
+  // Of a SWE-bench row: its stdout and then its stderr, past the log's cap too.
+  std::shared_ptr<const std::string> whole_output;
 };
 
 // Each of `names` is a file or a folder of the tree, or else an id.
@@ -28,9 +31,11 @@ TestSelection SelectionOf(const Tree& tree,
                           const google::protobuf::RepeatedPtrField<std::string>& names);
 
 // Runs the test command so that its frameworks report, and reads what they leave. With `source`,
-// results from anywhere else are ignored. So are those of tests outside the selection.
+// results from anywhere else are ignored. So are those of tests outside the selection. `listener`,
+// if any, gets all the output.
 absl::StatusOr<TestOutcome> ExecuteTests(Workspace& workspace, const FolderView& view,
                                          Command command, TestSelection selection,
-                                         std::optional<ReportSource> source, CommandLog& log);
+                                         std::optional<ReportSource> source, CommandLog& log,
+                                         const OutputSink& listener = {});
 
 }  // namespace fixrunner::orchestrator

@@ -10,6 +10,7 @@
 #include "orchestrator/runs/checks/checks.h"
 #include "orchestrator/runs/engine_view.h"
 #include "orchestrator/runs/failures.h"
+#include "orchestrator/runs/row_grading.h"
 #include "orchestrator/runs/setup_failure.h"
 #include "orchestrator/verdict/causes.h"
 #include "orchestrator/verdict/wording.h"
@@ -141,6 +142,10 @@ absl::StatusOr<Standing> Verify(const Baseline& baseline, const Offer& offer, St
       WithAdvice({std::move(conclusion), std::move(feedback)}, report, state.command);
   NoteSetAside(state.set_aside, standing.conclusion);
   standing.conclusion.candidate = offer.number;
+  if (steps.task().has_swebench()) {
+    standing.conclusion.tried = std::make_shared<TriedChange>(
+        TriedChange{offer.proposal.change, std::move(state.change), std::move(state.tests)});
+  }
   RETURN_IF_ERROR(journal.Conclude(std::move(state.candidate), standing.conclusion));
   return standing;
 }

@@ -4,6 +4,7 @@
 #include "orchestrator/evals/evaluator.h"
 #include "orchestrator/evals/statistics/tally.h"
 #include "orchestrator/service/services.h"
+#include "orchestrator/store/swebench_logs.h"
 #include "rpc/serving.h"
 
 namespace fixrunner::orchestrator {
@@ -76,6 +77,25 @@ class EvaluationsService final : public v1::Evaluations::Service {
     return ServeEval(*context, request->eval_id(), [&](const std::string& id) -> absl::Status {
       RETURN_IF_ERROR(evaluator_.Resume(id, policy_));
       return Fill(response, evaluator_.Get(id, Detail::DETAIL_SUMMARY));
+    });
+  }
+
+  grpc::Status ReadSwebenchLog(ServerContext* context, const v1::ReadSwebenchLogRequest* request,
+                               grpc::ServerWriter<v1::SwebenchLog>* writer) override {
+    return ServeWithToken(*context, policy_.token, [&]() -> absl::Status {
+      constexpr size_t kPieceBytes = 1 << 20;
+      ASSIGN_OR_RETURN(const std::string id, backend_.store.CompleteId(request->run_id()));
+      ASSIGN_OR_RETURN(v1::SwebenchLog log, GetSwebenchLog(backend_.store, id));
+      const std::string patch = std::exchange(*log.mutable_patch(), "");
+      const std::string output = std::exchange(*log.mutable_test_output(), "");
+      writer->Write(log);
+      log.Clear();
+      for (size_t start = 0; start < std::max(patch.size(), output.size()); start += kPieceBytes) {
+        log.set_patch(patch.substr(std::min(start, patch.size()), kPieceBytes));
+        log.set_test_output(output.substr(std::min(start, output.size()), kPieceBytes));
+        writer->Write(log);
+      }
+      return absl::OkStatus();
     });
   }
 

@@ -19,6 +19,7 @@
 namespace fixrunner::orchestrator {
 
 class Database;
+struct TriedChange;
 
 using stored::Candidate;
 using stored::Task;
@@ -46,6 +47,8 @@ struct Conclusion {
   int candidate = 0;
   // VERDICT_UNPROVEN fails the run.
   bool needs_proof = false;
+  // Set for a candidate of a SWE-bench row.
+  std::shared_ptr<const TriedChange> tried;
 };
 
 struct StoredCandidate {

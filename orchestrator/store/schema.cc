@@ -205,10 +205,20 @@ CREATE TABLE test_records (
 )sql");
 }
 
+void MakeFormat5(SQLite::Database& db) {
+  db.exec(R"sql(
+CREATE TABLE swebench_logs (
+  run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+  log BLOB NOT NULL  -- SwebenchLog
+) STRICT;
+)sql");
+}
+
 }  // namespace
 
 absl::Span<const Migration> Migrations() {
-  static constexpr Migration kMigrations[] = {MakeFormat1, MakeFormat2, MakeFormat3, MakeFormat4};
+  static constexpr Migration kMigrations[] = {MakeFormat1, MakeFormat2, MakeFormat3, MakeFormat4,
+                                              MakeFormat5};
   return kMigrations;
 }
 

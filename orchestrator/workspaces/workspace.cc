@@ -47,7 +47,10 @@ absl::Status Workspace::Upload(v1::Area area, const Change& files) {
 absl::StatusOr<v1::Exit> Workspace::Execute(const Command& command, const OutputSink& sink) {
   v1::ExecuteRequest request;
   request.set_workspace_id(lease_.id());
-  *request.mutable_argv() = command.argv.words();
+  if (command.merge_stderr) {
+    *request.mutable_argv() = ArgvOf({"sh", "-c", R"(exec "$@" 2>&1)", "sh"}).words();
+  }
+  request.mutable_argv()->MergeFrom(command.argv.words());
   request.mutable_environment()->insert(command.environment.begin(), command.environment.end());
   request.mutable_environment()->insert(environment_.begin(), environment_.end());
   request.set_timeout_ms(int64_t{command.timeout_seconds} * 1000);

@@ -25,6 +25,8 @@ struct Command {
   bool agent_grants = false;
   // Where it starts. Empty: the source's root.
   std::string directory;
+  // Its stderr is its stdout, so that the two keep their order.
+  bool merge_stderr = false;
 };
 
 // A workspace on the executor, released on destruction. Its calls fail as Executor's do.

@@ -37,6 +37,7 @@ TEST(RunJsonTest, AQueuedRunHasEveryKey) {
       "runner": "local", "isolation": null, "tensorlake": null, "keptWorkspace": null,
       "directory": null, "env": {}, "asOf": null, "only": [], "toolchains": [],
       "check": null, "patchName": null,
+      "resolvedBySwebenchRules": null, "swebench": null,
       "evaluation": null, "restarts": 0, "createdAt": "2026-01-02T03:04:05.678Z",
       "updatedAt": "2026-01-02T03:04:05.000Z", "attempts": []})"));
 }

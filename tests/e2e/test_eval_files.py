@@ -1,10 +1,9 @@
 """Suites and predictions as people have them, and SWE-bench's files in both directions."""
 
 import json
-import subprocess
 
 import pytest
-from harness import ROOT, SUM_FIX, make_diff, write_files
+from harness import SUM_FIX
 from json_lines import jsonl
 from suites import IDLE, all_runs, evaluate, prediction, task, verdicts, write_suite
 
@@ -79,70 +78,16 @@ def test_of_a_repeated_prediction_the_last_is_judged_and_that_is_said(server, tm
     assert verdicts(json.loads(result.stdout)) == ["fixed"]
 
 
-CALC = {
-    "calc.py": "def words(text):\n    return text.split(' ')\n",
-    "test_calc.py": "import calc\n\n\ndef test_one():\n    assert calc.words('a') == ['a']\n",
-}
-SPACES = """
-
-import pytest
-
-
-@pytest.mark.parametrize("text", ["a  b", "a b "])
-def test_spaces(text):
-    assert calc.words(text) == ["a", "b"]
-"""
-GOLD = make_diff(CALC, {"calc.py": "def words(text):\n    return text.split()\n"})
-HALF = make_diff(CALC, {"calc.py": "def words(text):\n    return text.strip().split(' ')\n"})
-READ_WITH_SWEBENCH = """
-import json, sys
-from swebench.harness.reporting import make_run_report
-from swebench.harness.utils import get_predictions_from_file
-ours = {one["instance_id"]: one for one in get_predictions_from_file("predictions.jsonl", "", "")}
-make_run_report(ours, json.load(open(sys.argv[1])), sys.argv[2], report_dir="theirs")
-"""
-
-
-def commit(repo, files):
-    write_files(repo, files)
-    git = ["git", "-C", repo, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Change"]):
-        subprocess.run([*git, *words], check=True)
-    return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
-
-
-def test_swebench_rows_go_in_and_its_own_package_reads_what_comes_out(cli, tmp_path):
-    repo = tmp_path / "repos" / "owner__calc"
-    row = {
-        "repo": "owner/calc",
-        "base_commit": commit(repo, {**CALC, "requirements.txt": "pytest\n"}),
-        "problem_statement": "Runs of spaces give empty words.",
-        "patch": GOLD,
-        "test_patch": make_diff(CALC, {"test_calc.py": CALC["test_calc.py"] + SPACES}),
-        "FAIL_TO_PASS": json.dumps(["test_calc.py::test_spaces[a"]),
-        "PASS_TO_PASS": ["test_calc.py::test_one"],
-    }
-    commit(repo, {"calc.py": "words = str.split\n"})
-    patches = {"right": GOLD, "half": HALF, "empty": None}
-    rows = [{"instance_id": name, **row} for name in [*patches, "absent"]]
-    given = {name: prediction(name, patch, "lab/model") for name, patch in patches.items()}
-    write_files(tmp_path, {"rows.json": json.dumps(rows), "preds.json": json.dumps(given)})
-    out = tmp_path / "out"
-    flags = ["--predictions", tmp_path / "preds.json", "--repos", tmp_path / "repos", "--out", out]
-    report = evaluate(cli, tmp_path / "rows.json", *flags, "--confirm", 0)
-    assert verdicts(report) == ["fixed", "not_fixed", "no_patch", "no_patch"]
-
-    python = ROOT / "build/tools/swebench/bin/python"
-    subprocess.run(
-        [python, "-c", READ_WITH_SWEBENCH, tmp_path / "rows.json", report["id"]],
-        cwd=out,
-        check=True,
-    )
-    name = f"lab__model.{report['id']}.json"
-    theirs = json.loads((out / "theirs" / name).read_text())
-    assert theirs == json.loads((out / name).read_text())
-    assert (theirs["resolved_ids"], theirs["incomplete_ids"]) == (["right"], ["absent"])
-    half = out / "logs/run_evaluation" / report["id"] / "lab__model/half/report.json"
-    status = json.loads(half.read_text())["half"]["tests_status"]
-    assert status["FAIL_TO_PASS"] == {"success": [], "failure": ["test_calc.py::test_spaces[a"]}
-    assert status["PASS_TO_PASS"] == {"success": ["test_calc.py::test_one"], "failure": []}
+def test_tasks_that_are_no_rows_have_their_verdicts_in_swebench_files(server, tmp_path):
+    patches = {"right": SUM_FIX, "idle": IDLE, "empty": None, "garbage": "Nothing.\n"}
+    files = {"p.jsonl": jsonl(prediction(name, patch) for name, patch in patches.items())}
+    names = [*patches, "absent"]
+    suite = write_suite(tmp_path, [task(name) for name in names], files)
+    flags = ["--predictions", "p.jsonl", "--out", "out", "--confirm", 0]
+    report = evaluate(server.cli, suite, *flags, cwd=tmp_path)
+    assert (report["swebench"], report["results"][0]["resolvedBySwebenchRules"]) == (None, None)
+    summary = json.loads((tmp_path / f"out/candidate.{report['id']}.json").read_text())
+    buckets = ("resolved", "unresolved", "empty_patch", "error", "incomplete")
+    assert [summary[f"{bucket}_ids"] for bucket in buckets] == [[name] for name in names]
+    idle = tmp_path / "out/logs/run_evaluation" / report["id"] / "candidate/idle/report.json"
+    assert json.loads(idle.read_text())["idle"]["tests_status"]["FAIL_TO_PASS"]["failure"]

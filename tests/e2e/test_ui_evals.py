@@ -7,6 +7,7 @@ from harness import SUM_FIX
 from playwright.sync_api import expect
 from rest_helpers import PRINT_AND_HANG, upload
 from suites import BREAKING, IDLE, rest_task, start_eval, wait_eval
+from swebench_rows import CALC, GOLD, STAND_IN, calc_row
 
 MARKUP = "<img src=x>"
 
@@ -59,3 +60,23 @@ def test_the_grid_is_live_through_a_cancel_and_a_resume(page, server):
     for button, state in (("Cancel", "Cancelled"), ("Resume", "Running"), ("Cancel", "Cancelled")):
         page.get_by_role("button", name=button).click()
         expect(page.get_by_role("link", name=f"stuck, sample 1: {state}")).to_be_visible()
+
+
+def test_a_swebench_row_shows_both_results(page, server, tmp_path):
+    row = {
+        **calc_row(tmp_path, **{"run.sh": STAND_IN}),
+        "instance_id": MARKUP,
+        "log_parser": "parse_log_pytest",
+        "image": "example.invalid/none",
+        "source": upload(server, {**CALC, "run.sh": STAND_IN}),
+        "commands": {"install": False, "test": ["sh", "run.sh"]},
+        "predictions": [GOLD, GOLD.replace(" def words(text):", " def words(x):"), None],
+    }
+    report = wait_eval(server, start_eval(server, samples=3, noImages=True, tasks=[row]))
+    page.goto(f"{server.url}/evals/{report['id']}")
+    expect(panel(page, "By SWE-bench's rule")).to_contain_text("66.7%")
+    differences = panel(page, "The two results differ")
+    expect(differences).to_contain_text("but resolved by SWE-bench's rule")
+    inspect(page, "eval-swebench")
+    differences.get_by_role("link", name=f"{MARKUP}, sample 2").click()
+    expect(panel(page, "Details")).to_contain_text("Resolved. The whole patch had a test run")

@@ -41,7 +41,7 @@ class TaskLoader(yaml.SafeLoader):
 
 
 for _tag in ("float", "timestamp"):
-    TaskLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", TaskLoader.construct_yaml_str)
+    TaskLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
 @contextlib.contextmanager

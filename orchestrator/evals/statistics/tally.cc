@@ -69,6 +69,23 @@ void AddPassAtK(const std::vector<Score>& scores, v1::EvalStatistics& statistics
   for (const auto& [sum, tasks] : sums) statistics.add_pass_at_k(sum / tasks);
 }
 
+v1::SwebenchScore ScoreBySwebenchRules(const v1::Eval& eval) {
+  std::vector<double> rates;
+  for (const v1::TaskResult& task : eval.tasks()) {
+    const auto resolved = std::ranges::count_if(task.samples(), [](const auto& sample) {
+      return ResolvedBySwebenchRules(sample).value_or(false);
+    });
+    if (resolved > 0) rates.push_back(static_cast<double>(resolved) / task.samples_size());
+  }
+  v1::SwebenchScore score;
+  score.set_rows(eval.swebench_rows());
+  score.set_resolved_rows(static_cast<int>(rates.size()));
+  rates.resize(eval.swebench_rows());
+  *score.mutable_resolve_rate() = MeanRate(rates);
+  score.set_differing_samples(static_cast<int>(DifferingSamples(eval).size()));
+  return score;
+}
+
 std::string Conclude(const v1::EvalComparison& comparison) {
   const int a = comparison.better_in_a_size();
   const int b = comparison.better_in_b_size();
@@ -105,6 +122,7 @@ v1::EvalStatistics Tally(const v1::Eval& eval) {
   statistics.set_counted_tasks(static_cast<int>(scores.size()));
   if (!rates.empty()) *statistics.mutable_resolve_rate() = MeanRate(rates);
   AddPassAtK(scores, statistics);
+  if (eval.swebench_rows() > 0) *statistics.mutable_swebench() = ScoreBySwebenchRules(eval);
   return statistics;
 }
 

@@ -9,6 +9,7 @@ import { counted, formatCost, formatCount, formatDuration } from "@/lib/format";
 import { useTitle } from "@/lib/useTitle";
 import { NotFound } from "@/shell/NotFound";
 import { Axis, IntervalChart, VerdictChart } from "./Charts";
+import { Differences } from "./Differences";
 import { EvalHeader } from "./EvalHeader";
 import css from "./Evals.module.css";
 import { evalQuery } from "./queries";
@@ -34,6 +35,8 @@ function EvalView({ evaluation }: { evaluation: Eval }) {
           <VerdictChart verdicts={evaluation.verdicts} />
         </Panel>
       </div>
+      <SwebenchScore summary={evaluation} />
+      <Differences evaluation={evaluation} />
       <TaskGrid evaluation={evaluation} />
     </>
   );
@@ -46,6 +49,23 @@ function Progress({ ended, total, secondsLeft }: EvalSummary["progress"]) {
       {secondsLeft ? `, about ${formatDuration(secondsLeft * 1000)} left` : ""}
       <progress value={ended} max={total} />
     </label>
+  );
+}
+
+function SwebenchScore({ summary: { swebench, samples } }: { summary: EvalSummary }) {
+  if (!swebench) return null;
+  return (
+    <Panel title="By SWE-bench's rule" note="over all rows" padded>
+      <p className={css.headline}>
+        <strong>{percent(swebench.resolveRate.value)}</strong>
+        <span className="muted">
+          {formatCount(swebench.resolved)} of {counted(swebench.rows, "row")}
+          {samples > 1 && " at least once"}, 95% interval {interval(swebench.resolveRate)}
+        </span>
+      </p>
+      <IntervalChart estimate={swebench.resolveRate} />
+      <Axis />
+    </Panel>
   );
 }
 

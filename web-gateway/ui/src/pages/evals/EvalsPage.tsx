@@ -74,6 +74,7 @@ function EvalTable({ evals }: { evals: EvalSummary[] }) {
                 {percent(one.resolveRate.value)}
                 <IntervalChart estimate={one.resolveRate} />
               </div>
+              {one.swebench && `${percent(one.swebench.resolveRate.value)} by SWE-bench's rule`}
             </td>
             <td className={table.extra}>{engineName(one)}</td>
             <td className={table.figure}>

@@ -39,6 +39,10 @@ export function Details({ run }: { run: Run }) {
           <Fact name="Attempts">
             {!run.check && `Up to ${counted(run.maxAttempts, "test run")}`}
           </Fact>
+          <Fact name="SWE-bench">
+            {run.swebench &&
+              `${run.resolvedBySwebenchRules ? "Resolved" : "Unresolved"}. ${run.swebench.reason ?? ""}`}
+          </Fact>
           <Fact name="Restarts">{run.restarts}</Fact>
           <Fact name="Install" code>
             {join(commands.install)}

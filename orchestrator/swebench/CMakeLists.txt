@@ -1,0 +1,1 @@
+fixrunner_library(swebench . common messages PkgConfig::re2)
