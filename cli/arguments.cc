@@ -109,7 +109,9 @@ void DescribeEngine(CLI::App& command, RunOptions& options) {
   fix.Text("--engine", "NAME", options.engine,
            "Where the fix comes from: model, agent, patch, reference (the recorded one) or none.");
   fix.Number("--max-attempts", "N", options.max_attempts,
-             "Test executions, the first included. Default 3.");
+             "Test executions, the first included; with an issue, for each phase. Default 3.");
+  fix.Number("--candidates", "N", options.candidates,
+             "Models or agents that work side by side, up to 8. The best fix wins. Default 1.");
 }
 
 void DescribeRun(CLI::App& command, RunOptions& options) {
@@ -168,6 +170,9 @@ void Describe(CLI::App& command, FixOptions& options) {
   DescribeSource(command, options);
   const Flags fix{command, "The fix"};
   fix.Path("--patch", "FILE", options.patch, "A unified diff to judge. `-` reads stdin.");
+  fix.Text("--issue", "TEXT", options.issue,
+           "A bug report. The model or the agent shows the bug with a test, and then fixes it.");
+  fix.Path("--issue-file", "FILE", options.issue_file, "The same, from a file. `-` reads stdin.");
   fix.Text("--instruction", "TEXT", options.instruction,
            "What the model or the agent should know.");
   DescribeEngine(command, options);
@@ -268,6 +273,8 @@ void AddRunId(CLI::App& command, std::string& run_id) {
 void Describe(CLI::App& command, ShowOptions& options) {
   AddRunId(command, options.run_id);
   const Flags flags{command};
+  flags.Number("--candidate", "N", options.candidate,
+               "Show only this one of the run's candidates, as if it had been chosen.");
   const std::vector<CLI::Option*> views = {
       flags.Switch("-v,--verbose", options.verbose, "List every test, with all of its message."),
       flags.Switch("--logs", options.logs, "Print every command's output instead."),

@@ -409,6 +409,7 @@ components:
         - fixed
         - already_passing
         - unproven
+        - not_reproduced
         - not_fixed
         - regressed
         - tampered
@@ -721,6 +722,17 @@ components:
         model: { type: string, description: Its name at the configured provider. }
         agent: { $ref: "#/components/schemas/Argv" }
         instruction: { type: string, description: "What is wanted, for a model or an agent." }
+        issue:
+          type: string
+          description: >-
+            A bug report, of up to 100,000 bytes. A model or an agent shows the bug with a test, and
+            then fixes it. maxAttempts holds for each of the two phases.
+        candidates:
+          type: integer
+          minimum: 1
+          maximum: 8
+          default: 1
+          description: Models or agents that work side by side. The best fix wins.
         maxAttempts:
           {
             type: integer,
@@ -834,6 +846,9 @@ components:
         - model
         - agent
         - instruction
+        - issue
+        - changeSummary
+        - candidates
         - usage
         - isolation
         - tensorlake
@@ -870,6 +885,14 @@ components:
         model: { type: [string, "null"] }
         agent: { type: [array, "null"], items: { type: string } }
         instruction: { type: [string, "null"] }
+        issue: { type: [string, "null"] }
+        changeSummary:
+          type: [string, "null"]
+          description: What the engine said of its change. Only with an issue or several candidates.
+        candidates:
+          type: array
+          description: Empty unless there are several.
+          items: { $ref: "#/components/schemas/Candidate" }
         usage: { $ref: "#/components/schemas/Usage" }
         isolation:
           { $ref: "#/components/schemas/Isolation", description: Null until a workspace exists. }
@@ -879,6 +902,35 @@ components:
         resolvedBySwebenchRules: { $ref: "#/components/schemas/ResolvedBySwebenchRules" }
         swebench: { $ref: "#/components/schemas/SwebenchGrade" }
         attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
+
+    Candidate:
+      type: object
+      description: One of the engines that worked side by side. Until it ends, it has only its usage.
+      required:
+        - number
+        - chosen
+        - verdict
+        - message
+        - evidence
+        - changeSummary
+        - diff
+        - changedLines
+        - otherTests
+        - otherTestsPassed
+        - usage
+      properties:
+        number: { type: integer, description: From 1. }
+        chosen: { type: boolean, description: The run's verdict and diff are this one's. }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        message: { type: [string, "null"] }
+        evidence: { oneOf: [{ $ref: "#/components/schemas/Evidence" }, { type: "null" }] }
+        changeSummary: { type: [string, "null"] }
+        diff: { type: [string, "null"] }
+        changedLines: { type: integer, description: "Added and removed, less those of tests." }
+        otherTests:
+          { type: integer, description: The others' reproducing tests that it was tried on. }
+        otherTestsPassed: { type: integer }
+        usage: { $ref: "#/components/schemas/Usage" }
 
     EvalRequest:
       allOf: [{ $ref: "#/components/schemas/Environment" }]
@@ -901,6 +953,7 @@ components:
         agent: { $ref: "#/components/schemas/Argv" }
         runner: { $ref: "#/components/schemas/Runner" }
         maxAttempts: { type: integer, minimum: 1, maximum: 10, default: 3 }
+        candidates: { type: integer, minimum: 1, maximum: 8, default: 1 }
         confirm: { type: integer, minimum: 0, maximum: 10, default: 1 }
         runBuildAfterTestsPass: { type: boolean, default: true }
         cache: { type: boolean, default: true }
@@ -914,6 +967,8 @@ components:
         source: { $ref: "#/components/schemas/Source" }
         commands: { $ref: "#/components/schemas/GivenCommands" }
         instruction: { type: string }
+        issue:
+          { type: string, description: "A bug report. Hidden tests, if any, decide the verdict." }
         referencePatch: { type: string, description: A diff. The task is invalid unless it works. }
         testPatch: { type: string, description: A diff that adds the hidden tests. }
         targets: { $ref: "#/components/schemas/Strings" }
@@ -1149,6 +1204,7 @@ components:
         - hunksNotTried
         - suspicious
         - failures
+        - reproduction
         - control
         - controlReason
       properties:
@@ -1209,6 +1265,19 @@ components:
               message: { type: string }
               path: { type: [string, "null"] }
               line: { type: [integer, "null"] }
+        reproduction:
+          type: array
+          description: The first 50 tests that were written for the issue, and frozen.
+          items:
+            type: object
+            required: [id, path, line, before, after]
+            properties:
+              id: { type: string }
+              path: { type: [string, "null"] }
+              line: { type: [integer, "null"] }
+              before: { type: string, description: Why it fails on the unchanged source. }
+              after:
+                { enum: [passed, failed, skipped, null], description: Null if it ran with no fix. }
         control: { enum: [held, exposed, unavailable, "off", null] }
         controlReason: { type: [string, "null"], description: Why control is unavailable. }
 
@@ -1263,10 +1332,12 @@ components:
 
     Attempt:
       type: object
-      required: [attemptNumber, phase, status, createdAt, cached, tests, patch, commands, checks]
+      required:
+        [attemptNumber, phase, candidate, status, createdAt, cached, tests, patch, commands, checks]
       properties:
         attemptNumber: { type: integer, description: 0 is the install. }
-        phase: { enum: [install, initial_test, after_patch, build] }
+        phase: { enum: [install, initial_test, reproduce, after_patch, build] }
+        candidate: { type: [integer, "null"], description: "Whose it is, if there are several." }
         status: { enum: [running, passed, failed, error] }
         createdAt: { $ref: "#/components/schemas/Time" }
         cached: { type: boolean, description: Its command is then that of an earlier run. }
@@ -1296,8 +1367,14 @@ components:
             - without_change
             - old_tests
             - without_hunk
+            - confirm_reproduction
+            - other_candidate
         round: { type: [integer, "null"] }
-        subject: { type: [string, "null"], description: "For without_hunk, which were undone." }
+        subject:
+          {
+            type: [string, "null"],
+            description: "Which hunks were undone, or what else it ran on.",
+          }
         tests: { $ref: "#/components/schemas/TestCounts" }
         command: { oneOf: [{ $ref: "#/components/schemas/Command" }, { type: "null" }] }
 
@@ -1371,6 +1448,7 @@ components:
           kind,
           time,
           attemptNumber,
+          candidate,
           text,
           reasoning,
           toolCalls,
@@ -1386,6 +1464,7 @@ components:
         time: { $ref: "#/components/schemas/Time" }
         attemptNumber:
           { type: integer, description: The attempt whose failure was being worked on. }
+        candidate: { type: [integer, "null"], description: "Whose it is, if there are several." }
         text: { type: string }
         reasoning: { type: [string, "null"] }
         toolCalls: { type: array, items: { $ref: "#/components/schemas/ToolCall" } }

@@ -60,6 +60,8 @@ constexpr json::Key<Run> kOptionalFields[] = {
     {"junit", [](const Value& v, Run& r) { r.set_junit(v.Text()); }},
     {"model", [](const Value& v, Run& r) { r.set_model(v.NonEmptyText()); }},
     {"agent", [](const Value& v, Run& r) { *r.mutable_agent()->mutable_words() = v.Texts(); }},
+    {"issue", [](const Value& v, Run& r) { r.set_issue(v.Text()); }},
+    {"candidates", [](const Value& v, Run& r) { r.set_candidates(v.Integer()); }},
     {"instruction", [](const Value& v, Run& r) { r.set_instruction(v.Text()); }},
 };
 

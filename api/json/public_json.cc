@@ -87,12 +87,15 @@ Json PatchJson(const v1::PatchSummary& patch) {
   return Object().Add("summary", patch.summary()).Add("changedFiles", Texts(patch.changed_files()));
 }
 
+Json NumberOrNull(int number) { return number > 0 ? Json(number) : Json(); }
+
 Json AttemptJson(const v1::Attempt& attempt) {
   Json commands = Json::array();
   if (attempt.has_command()) commands.push_back(CommandJson(attempt.command()));
   return Object()
       .Add("attemptNumber", attempt.number())
       .Add("phase", Name(attempt.phase()))
+      .Add("candidate", NumberOrNull(attempt.candidate()))
       .Add("status", Name(attempt.status()))
       .Add("createdAt", TimeJson(attempt.created_at()))
       .Add("cached", attempt.cached())
@@ -133,6 +136,15 @@ Json FailureJson(const v1::Evidence::Failure& failure) {
       .Add("line", failure.line() > 0 ? Json(failure.line()) : Json());
 }
 
+Json ReproducingJson(const v1::Evidence::ReproducingTest& test) {
+  return Object()
+      .Add("id", test.id())
+      .Add("path", TextOrNull(test.path()))
+      .Add("line", NumberOrNull(test.line()))
+      .Add("before", test.before())
+      .Add("after", Name(test.after()));
+}
+
 Json SidesJson(const v1::Sides& sides) {
   return Object().Add("base", sides.base()).Add("head", sides.head());
 }
@@ -162,8 +174,24 @@ Json EvidenceJson(const v1::Evidence& evidence) {
            std::ranges::count(evidence.hunks(), v1::Hunk::STATE_NOT_TRIED, &v1::Hunk::state))
       .Add("suspicious", Each(evidence.suspicious(), SuspicionJson))
       .Add("failures", Each(evidence.failures(), FailureJson))
+      .Add("reproduction", Each(evidence.reproduction(), ReproducingJson))
       .Add("control", Name(evidence.control()))
       .Add("controlReason", TextOrNull(evidence.control_reason()));
+}
+
+Json CandidateJson(const v1::CandidateResult& candidate) {
+  return Object()
+      .Add("number", candidate.number())
+      .Add("chosen", candidate.chosen())
+      .Add("verdict", Name(candidate.verdict()))
+      .Add("message", TextOrNull(candidate.message()))
+      .Add("evidence", candidate.has_evidence() ? EvidenceJson(candidate.evidence()) : Json())
+      .Add("changeSummary", TextOrNull(candidate.change_summary()))
+      .Add("diff", candidate.has_diff() ? Json(candidate.diff()) : Json())
+      .Add("changedLines", candidate.changed_lines())
+      .Add("otherTests", candidate.other_tests())
+      .Add("otherTestsPassed", candidate.other_tests_passed())
+      .Add("usage", UsageOf(candidate.usage()));
 }
 
 Json PlaceJson(const v1::EvalPlace& place) {
@@ -193,6 +221,7 @@ Json EntryJson(const v1::TranscriptEntry& entry) {
       .Add("kind", Name(entry.kind()))
       .Add("time", TimeJson(entry.time()))
       .Add("attemptNumber", entry.attempt_number())
+      .Add("candidate", NumberOrNull(entry.candidate()))
       .Add("text", entry.text())
       .Add("reasoning", TextOrNull(entry.reasoning()))
       .Add("toolCalls", Each(entry.tool_calls(), ToolCallJson))
@@ -247,6 +276,9 @@ Json RunJson(const v1::Run& run) {
       .Add("model", TextOrNull(run.model()))
       .Add("agent", run.has_agent() ? Texts(run.agent().words()) : Json())
       .Add("instruction", TextOrNull(run.instruction()))
+      .Add("issue", TextOrNull(run.issue()))
+      .Add("changeSummary", TextOrNull(run.change_summary()))
+      .Add("candidates", Each(run.candidates(), CandidateJson))
       .Add("usage", UsageOf(run.usage()))
       .Add("runner", Name(run.runner()))
       .Add("isolation", Name(run.isolation()))

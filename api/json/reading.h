@@ -117,6 +117,7 @@ class Value {
 inline void ReadTaskTerms(const Value& row, v1::EvalTask& task) {
   v1::NamedTests& tests = *task.mutable_tests();
   if (const Value value = row["instruction"]) task.set_instruction(value.Text());
+  if (const Value value = row["issue"]) task.set_issue(value.Text());
   if (const Value value = row["targets"]) *tests.mutable_targets() = value.Texts();
   if (const Value value = row["mustStillPass"]) *tests.mutable_must_still_pass() = value.Texts();
   if (const Value value = row["protect"]) *task.mutable_protect() = value.Texts();

@@ -105,7 +105,12 @@ class Steps {
 
 absl::StatusOr<std::string> ToTrajectory(const v1::Run& run, const std::vector<Entry>& transcript) {
   Steps steps;
-  for (const Entry& entry : transcript) steps.Add(entry);
+  // A trajectory is one agent's.
+  const auto chosen = std::ranges::find_if(run.candidates(), &v1::CandidateResult::chosen);
+  const int candidate = chosen == run.candidates().end() ? 1 : chosen->number();
+  for (const Entry& entry : transcript) {
+    if (entry.candidate() == 0 || entry.candidate() == candidate) steps.Add(entry);
+  }
   if (steps.steps.empty()) {
     return FailedPrecondition("the run has asked no model and no agent");
   }

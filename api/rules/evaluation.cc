@@ -77,6 +77,8 @@ v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task) {
   *request.mutable_protect() = task.protect();
   *request.mutable_allow() = task.allow();
   request.set_instruction(task.instruction());
+  // A patch that exists already has no use for it.
+  request.set_issue(request.engine() == v1::ENGINE_NONE ? "" : task.issue());
   request.set_junit(task.junit());
   if (!task.directory().empty()) request.set_directory(task.directory());
   if (!task.as_of().empty()) request.set_as_of(task.as_of());

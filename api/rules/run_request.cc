@@ -144,6 +144,26 @@ class Checker {
             absl::StrCat("instruction must have at most ", kMaxInstructionBytes, " bytes"));
   }
 
+  void CheckIssueAndCandidates(const v1::RunRequest& request) {
+    const std::string& issue = request.issue();
+    const v1::Engine engine = request.engine();
+    const bool may_write = !request.has_check() && !request.has_patch() &&
+                           request.edits().empty() &&
+                           (engine == v1::ENGINE_UNSPECIFIED || engine == v1::ENGINE_MODEL ||
+                            engine == v1::ENGINE_AGENT);
+    Require(issue.size() <= kMaxInstructionBytes, "issue",
+            absl::StrCat("issue must have at most ", kMaxInstructionBytes, " bytes"));
+    Require(issue.empty() || !absl::StripAsciiWhitespace(issue).empty(), "issue", "issue is blank");
+    Require(issue.empty() || may_write, "issue",
+            "issue needs a model or an agent, to write a test and a fix");
+    Require(issue.empty() || request.max_attempts() != 1, "maxAttempts",
+            "maxAttempts must be 2 or more with an issue, or no test is tried");
+    if (!request.has_candidates()) return;
+    RequireRange(request.candidates(), 1, kMaxCandidates, "candidates", "candidates");
+    Require(request.candidates() <= 1 || may_write, "candidates",
+            "candidates needs a model or an agent, of which several can work side by side");
+  }
+
   void CheckSides(const v1::RunRequest& request) {
     const v1::CheckOptions& check = request.check();
     const bool has_change = request.has_patch() || !request.edits().empty();
@@ -274,6 +294,7 @@ std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
   checker.Require(v1::Runner_IsValid(request.runner()), "runner", "no such runner");
   checker.CheckEngine(request);
   checker.CheckModelAndAgent(request);
+  checker.CheckIssueAndCandidates(request);
   if (request.has_check()) checker.CheckSides(request);
   checker.RequireRange(request.hunks(), 0, kMaxHunks, "hunks", "hunks");
   checker.Require(!request.tolerate_failing() || request.targets().empty(), "tolerateFailing",

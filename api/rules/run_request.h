@@ -8,7 +8,9 @@
 
 namespace fixrunner {
 
+// Of an issue too.
 inline constexpr size_t kMaxInstructionBytes = 100'000;
+inline constexpr int kMaxCandidates = 8;
 
 inline constexpr char kProjectFileName[] = "fixrunner.toml";
 inline constexpr char kImagesAreUnsupported[] = "is not supported yet, so it must be empty";

@@ -4,6 +4,10 @@
 
 #include <cstring>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "common/local_repository.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -58,6 +62,23 @@ std::string NameOfPatch(const fs::path& path) {
   return Shortened(ToValidUtf8(path.filename().string()), kPatchNameBytes);
 }
 
+absl::StatusOr<std::string> IssueOf(const FixOptions& options) {
+  if (!options.issue && !options.issue_file) return "";
+  if (options.issue && options.issue_file) return Invalid("give --issue or --issue-file, not both");
+  const char* const flag = options.issue ? "--issue" : "--issue-file";
+  if (options.patch)
+    return Invalid(flag, " has a model or an agent write the fix, so it takes no --patch");
+  std::string text = options.issue.value_or("");
+  if (options.issue_file) {
+    ASSIGN_OR_RETURN(text, ReadInput(flag, *options.issue_file, size_t{1} << 20));
+  }
+  if (absl::StrContains(text, '\0')) return Invalid(flag, " is not UTF-8 text");
+  text = absl::StrReplaceAll(absl::StripPrefix(text, "\xEF\xBB\xBF"), {{"\r\n", "\n"}});
+  absl::StripTrailingAsciiWhitespace(&text);
+  if (text.empty()) return Invalid(flag, " is empty");
+  return ToValidUtf8(text);
+}
+
 absl::StatusOr<FixPlan> CompletePlan(const FixOptions& options, FixPlan plan) {
   v1::RunRequest& request = plan.request;
   ASSIGN_OR_RETURN(static_cast<LocalSource&>(plan),
@@ -70,6 +91,7 @@ absl::StatusOr<FixPlan> CompletePlan(const FixOptions& options, FixPlan plan) {
   request.mutable_allow()->Assign(options.allow.begin(), options.allow.end());
   request.set_junit(options.junit.value_or(""));
   request.set_instruction(options.instruction.value_or(""));
+  ASSIGN_OR_RETURN(*request.mutable_issue(), IssueOf(options));
   request.set_tolerate_failing(options.tolerate_failing);
   if (options.hunks) request.set_hunks(*options.hunks);
   if (options.patch) {

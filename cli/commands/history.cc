@@ -10,6 +10,7 @@
 #include "cli/commands/last.h"
 #include "cli/commands/session.h"
 #include "cli/commands/values.h"
+#include "cli/view/candidates.h"
 #include "cli/view/evaluation.h"
 #include "cli/view/listings.h"
 #include "cli/view/phrases.h"
@@ -77,12 +78,45 @@ absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOpti
                             : ComparisonText(comparison, Style::Of(STDOUT_FILENO)));
 }
 
+namespace {
+
+absl::StatusOr<ExitCode> ShowRun(Client& client, const v1::Run& run, const ShowOptions& options,
+                                 Style style) {
+  if (options.diff) {
+    v1::ReadChangeResponse change;
+    change.set_diff(run.diff());
+    if (!options.candidate) {
+      ASSIGN_OR_RETURN(change, ReadChange(client, run.id(), /*with_files=*/false));
+    }
+    if (change.diff().empty()) return FailedPrecondition("the candidate offered no change");
+    // A file or a pipe gets the exact bytes, which `git apply` needs.
+    return PrintExactly(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style)
+                                                   : change.diff());
+  }
+  if (options.json) return Print(JsonText(run));
+  if (options.transcript || options.trajectory) {
+    ASSIGN_OR_RETURN(auto transcript, ReadTranscript(client, run.id()));
+    if (options.candidate) {
+      std::erase_if(transcript,
+                    [&](const auto& one) { return one.candidate() != options.candidate; });
+      for (v1::TranscriptEntry& entry : transcript) entry.clear_candidate();
+    }
+    ASSIGN_OR_RETURN(const std::string trajectory, ToTrajectory(run, transcript));
+    return Print(options.trajectory ? PrintableJson(trajectory) + "\n"
+                                    : TranscriptText(transcript, style));
+  }
+  return Print(options.logs ? LogsText(run, style) : RunText(run, style, options.verbose));
+}
+
+}  // namespace
+
 absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions& global) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   const Style style = Style::Of(STDOUT_FILENO);
   ASSIGN_OR_RETURN(const std::string id, ResolveId(*client, options.run_id, IdOf::kEither));
-  absl::StatusOr<v1::Run> found = ReadRun(*client, id, /*brief=*/options.diff);
+  absl::StatusOr<v1::Run> found =
+      ReadRun(*client, id, /*brief=*/options.diff && !options.candidate);
   if (absl::IsNotFound(found.status())) {
     const auto eval = ReadEval(*client, id, v1::GetEvalRequest::DETAIL_RESULTS);
     if (eval.ok() && (options.diff || options.logs || options.transcript || options.trajectory)) {
@@ -93,22 +127,11 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
     if (eval.ok()) return Print(options.json ? JsonText(*eval) : EvalText(*eval, style));
     if (!absl::IsNotFound(eval.status())) return eval.status();
   }
-  ASSIGN_OR_RETURN(const v1::Run run, std::move(found));
-  if (options.diff) {
-    ASSIGN_OR_RETURN(const v1::ReadChangeResponse change,
-                     ReadChange(*client, run.id(), /*with_files=*/false));
-    // A file or a pipe gets the exact bytes, which `git apply` needs.
-    return PrintExactly(isatty(STDOUT_FILENO) == 1 ? DiffText(change.diff(), style)
-                                                   : change.diff());
+  ASSIGN_OR_RETURN(v1::Run run, std::move(found));
+  if (options.candidate) {
+    ASSIGN_OR_RETURN(run, AsCandidate(std::move(run), *options.candidate));
   }
-  if (options.json) return Print(JsonText(run));
-  if (options.transcript || options.trajectory) {
-    ASSIGN_OR_RETURN(const auto transcript, ReadTranscript(*client, run.id()));
-    ASSIGN_OR_RETURN(const std::string trajectory, ToTrajectory(run, transcript));
-    return Print(options.trajectory ? PrintableJson(trajectory) + "\n"
-                                    : TranscriptText(transcript, style));
-  }
-  return Print(options.logs ? LogsText(run, style) : RunText(run, style, options.verbose));
+  return ShowRun(*client, run, options, style);
 }
 
 absl::StatusOr<ExitCode> Execute(const CancelOptions& options, const GlobalOptions& global) {

@@ -25,6 +25,7 @@ struct RunOptions {
   std::vector<std::string> env;
   std::vector<std::string> toolchains;
   std::optional<int> max_attempts;
+  std::optional<int> candidates;
   std::optional<int> timeout_seconds;
   std::optional<int> confirm;
   bool no_cache = false;
@@ -38,6 +39,8 @@ struct FixOptions : RunOptions {
   std::optional<std::string> ref;
   std::optional<std::string> patch;
   std::optional<std::string> instruction;
+  std::optional<std::string> issue;
+  std::optional<std::string> issue_file;
   std::optional<std::string> junit;
   std::optional<std::string> output;
   std::optional<std::string> markdown;
@@ -103,6 +106,7 @@ struct RunsOptions {
 
 struct ShowOptions {
   std::string run_id;
+  std::optional<int> candidate;
   bool logs = false;
   bool diff = false;
   bool transcript = false;

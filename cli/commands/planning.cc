@@ -118,6 +118,7 @@ absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
   }
   if (options.timeout_seconds) *request.mutable_timeouts() = TimeoutsOf(*options.timeout_seconds);
   if (options.max_attempts) request.set_max_attempts(*options.max_attempts);
+  if (options.candidates) request.set_candidates(*options.candidates);
   if (options.confirm) request.set_confirm(*options.confirm);
   if (options.no_cache) request.set_cache(false);
   if (options.model && options.model->empty()) return Invalid("--model must name a model");

@@ -19,7 +19,7 @@ using json::Value;
 constexpr absl::string_view kKeys[] = {
     "id",      "source",        "commands", "instruction", "referencePatch", "testPatch",
     "targets", "mustStillPass", "protect",  "allow",       "junit",          "directory",
-    "env",     "toolchains",    "asOf",     "only"};
+    "env",     "toolchains",    "asOf",     "only",        "issue"};
 
 // Other keys are the user's own, but hidden tests must not be lost to a slip in spelling.
 absl::Status CheckSpelling(const nlohmann::json& record) {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <span>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "cli/view/candidates.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/summary.h"
@@ -97,6 +99,21 @@ std::string FoldedOutput(const Summary& summary) {
                       "\n\n</details>\n");
 }
 
+// What a pull request's description opens with: the report's first line, and what was done about
+// it.
+std::string IssueAndChange(const v1::Run& run) {
+  absl::string_view title = absl::StripAsciiWhitespace(run.issue());
+  if (title.empty()) return "";
+  title = title.substr(0, title.find('\n'));
+  title.remove_prefix(std::min(title.find_first_not_of("# "), title.size()));
+  std::string text = absl::StrCat("**Issue**: ", Prose(PrintableLine(title)), "\n\n");
+  // An outside agent's change has no summary of its own.
+  if (run.verdict() == v1::VERDICT_FIXED && run.engine() == v1::ENGINE_MODEL) {
+    absl::StrAppend(&text, "**Fix**: ", Prose(PrintableLine(run.change_summary())), "\n\n");
+  }
+  return text;
+}
+
 std::string Footer(const v1::Run& run) {
   std::vector<std::string> facts;
   if (run.has_check()) {
@@ -105,8 +122,9 @@ std::string Footer(const v1::Run& run) {
   }
   if (!run.diff().empty()) facts.push_back(DiffSize(run.diff()));
   const auto last =
-      std::find_if(run.attempts().rbegin(), run.attempts().rend(),
-                   [](const auto& attempt) { return attempt.phase() == v1::PHASE_AFTER_PATCH; });
+      std::find_if(run.attempts().rbegin(), run.attempts().rend(), [&](const auto& attempt) {
+        return attempt.phase() == v1::PHASE_AFTER_PATCH && IsOfChosen(attempt, run);
+      });
   if (last != run.attempts().rend() && last->has_tests())
     facts.push_back(CountsText(last->tests()));
   facts.push_back("run " + Name(ShortId(run.id())));
@@ -119,7 +137,7 @@ std::string ResultMarkdown(const v1::Run& run) {
   const Summary summary = Summarise(run);
   std::string text = absl::StrCat("### ", Symbol(run),
                                   " fixrunner: ", Code(StateName(run.status(), run.verdict())),
-                                  "\n\n", Prose(summary.message), "\n");
+                                  "\n\n", IssueAndChange(run), Prose(summary.message), "\n");
   for (const Summary::Section& section : summary.sections) {
     text += BulletsOf(
         section, std::clamp<size_t>(kItemsInAll / summary.sections.size(), 1, kItemsInASection));

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "cli/view/candidates.h"
 #include "cli/view/printable.h"
 #include "cli/view/steps.h"
 #include "cli/view/transcript.h"
@@ -15,9 +16,13 @@ namespace fixrunner::cli {
 
 std::string Progress::Take(const v1::RunEvent& event) {
   if (event.has_status()) return TakeStatus(event.status());
-  if (event.has_attempt()) return TakeAttempt(event.attempt());
-  if (event.has_transcript()) return TakeEntry(event.transcript());
-  return TakeOutput(event.output());
+  if (event.has_attempt()) {
+    return OfCandidate(event.attempt().candidate(), TakeAttempt(event.attempt()));
+  }
+  if (event.has_transcript()) {
+    return OfCandidate(event.transcript().candidate(), TakeEntry(event.transcript()));
+  }
+  return OfCandidate(steps_[event.output().attempt_number()].candidate, TakeOutput(event.output()));
 }
 
 std::string Progress::TakeStatus(const v1::RunEvent::StatusChange& change) {
@@ -45,6 +50,7 @@ std::string Progress::TakeStatus(const v1::RunEvent::StatusChange& change) {
 std::string Progress::TakeAttempt(const v1::Attempt& attempt) {
   Step& step = steps_[attempt.number()];
   step.phase = attempt.phase();
+  step.candidate = attempt.candidate();
   std::string lines;
   const bool has_outcome = attempt.has_command() || attempt.status() != v1::RUN_STATUS_RUNNING;
   if (has_outcome && !std::exchange(step.outcome_shown, true)) {
@@ -58,9 +64,9 @@ std::string Progress::TakeAttempt(const v1::Attempt& attempt) {
     if (!verbose_ && check.kind() == v1::Check::KIND_WITHOUT_HUNK) continue;
     lines += CheckLine(attempt, check, style_, of_check_);
   }
-  if (!verbose_ && attempt.status() != v1::RUN_STATUS_RUNNING &&
-      !std::exchange(step.hunks_shown, true)) {
-    lines += HunksLine(attempt, style_, of_check_);
+  if (attempt.status() != v1::RUN_STATUS_RUNNING && !std::exchange(step.end_shown, true)) {
+    if (!verbose_) lines += HunksLine(attempt, style_, of_check_);
+    lines += ReproductionLine(attempt, style_);
   }
   if (attempt.has_patch() && !std::exchange(step.patch_shown, true)) {
     lines += PatchLine(attempt.patch(), style_, of_check_);
@@ -80,11 +86,12 @@ std::string Progress::TakeOutput(const v1::RunEvent::Output& output) {
 }
 
 std::string Progress::TakeEntry(const v1::TranscriptEntry& entry) {
+  std::string& open_line = open_agent_lines_[entry.candidate()];
   if (entry.kind() == v1::TranscriptEntry::KIND_AGENT_OUTPUT) {
-    return WholeLines("agent", entry.text(), open_agent_line_);
+    return WholeLines("agent", entry.text(), open_line);
   }
   activity_ = "working on a fix";
-  const std::string rest = OutputLines("agent", std::exchange(open_agent_line_, ""));
+  const std::string rest = OutputLines("agent", std::exchange(open_line, ""));
   last_output_.clear();
   const bool shows_text = verbose_ && (entry.kind() == v1::TranscriptEntry::KIND_MODEL ||
                                        entry.kind() == v1::TranscriptEntry::KIND_TOOL_RESULT);

@@ -25,9 +25,10 @@ class Progress {
   // What has been shown of an attempt.
   struct Step {
     v1::Phase phase = v1::PHASE_UNSPECIFIED;
+    int candidate = 0;
     bool outcome_shown = false;
     bool patch_shown = false;
-    bool hunks_shown = false;
+    bool end_shown = false;
     int checks_shown = 0;
     // By stream: output that no line end has followed yet.
     std::map<int, std::string> open_lines;
@@ -45,7 +46,8 @@ class Progress {
   bool verbose_;
   bool of_check_;
   std::map<int, Step> steps_;
-  std::string open_agent_line_;
+  // By candidate.
+  std::map<int, std::string> open_agent_lines_;
   std::string activity_;
   // The activity while no attempt's own command runs.
   std::string between_steps_ = "checking";

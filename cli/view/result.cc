@@ -131,9 +131,11 @@ std::string ResultText(const v1::Run& run, Style style, bool whole) {
 std::string LogsText(const v1::Run& run, Style style) {
   std::string text;
   for (const v1::Attempt& attempt : run.attempts()) {
-    text += LogOf(StepName(attempt.phase(), run.has_check()), attempt.command(), style);
+    const std::string whose =
+        attempt.candidate() == 0 ? "" : absl::StrCat("[", attempt.candidate(), "] ");
+    text += LogOf(whose + StepName(attempt.phase(), run.has_check()), attempt.command(), style);
     for (const v1::Check& check : attempt.checks()) {
-      text += LogOf(StepName(check, run.has_check()), check.command(), style);
+      text += LogOf(whose + StepName(check, run.has_check()), check.command(), style);
     }
   }
   return std::string(absl::StripPrefix(text, "\n"));

@@ -1,6 +1,7 @@
 #include "cli/view/steps.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "api/json/enum_names.h"
 #include "api/rules/run_request.h"
+#include "cli/view/candidates.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "common/text.h"
@@ -61,6 +63,10 @@ std::string TreeOf(const v1::Check& check, bool of_check) {
       return "old tests";
     case v1::Check::KIND_WITHOUT_HUNK:
       return "without " + PrintableLine(check.subject());
+    case v1::Check::KIND_CONFIRM_REPRODUCTION:
+      return check.subject().empty() ? "without a fix" : "with " + PrintableLine(check.subject());
+    case v1::Check::KIND_OTHER_CANDIDATE:
+      return "the tests of " + PrintableLine(check.subject());
     default:
       return "";
   }
@@ -77,6 +83,8 @@ std::string StepName(v1::Phase phase, bool of_check) {
 std::string StepName(const v1::Check& check, bool of_check) {
   if (check.kind() == v1::Check::KIND_WITHOUT_HUNK) return "hunk";
   if (check.round() > 0) return absl::StrCat("confirm ", check.round());
+  if (check.kind() == v1::Check::KIND_CONFIRM_REPRODUCTION) return "probe";
+  if (check.kind() == v1::Check::KIND_OTHER_CANDIDATE) return "compare";
   if (check.kind() == v1::Check::KIND_BASELINE_BUILD) return "build";
   if (check.kind() == v1::Check::KIND_WITHOUT_CHANGE && !of_check) return "new tests";
   const std::string tree = TreeOf(check, of_check);
@@ -101,8 +109,10 @@ std::string AttemptLine(const v1::Attempt& attempt, Style style, bool of_check) 
   if (!Succeeded(command) && !counts_say_why) facts.push_back(ExitText(command.exit()));
   if (attempt.has_tests()) facts.push_back(CountsText(attempt.tests()));
   facts.push_back(attempt.cached() ? "cached" : DurationText(command.exit().duration_ms()));
-  return Row(Mark(command, style), name, of_check ? "" : ShortCommand(command), facts, style,
-             of_check);
+  // Tests that are meant to fail are judged only once they have run again.
+  const bool neutral = attempt.phase() == v1::PHASE_REPRODUCE;
+  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(command, style), name,
+             of_check ? "" : ShortCommand(command), facts, style, of_check);
 }
 
 std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style style,
@@ -130,6 +140,16 @@ std::string HunksLine(const v1::Attempt& attempt, Style style, bool of_check) {
              {"undone in " + Counted(runs, "run") + " of the tests"}, style, of_check);
 }
 
+std::string ReproductionLine(const v1::Attempt& attempt, Style style) {
+  if (attempt.phase() != v1::PHASE_REPRODUCE) return "";
+  if (attempt.status() == v1::RUN_STATUS_PASSED) {
+    return Row(style.Paint(Tone::kGood, "✓"), "frozen", "the new tests show the bug", {}, style);
+  }
+  if (attempt.status() != v1::RUN_STATUS_FAILED) return "";
+  return Row(style.Paint(Tone::kBad, "✗"), "refused", "the new tests do not show the bug", {},
+             style);
+}
+
 std::string PatchLine(const v1::PatchSummary& patch, Style style, bool of_check) {
   const Strings& files = patch.changed_files();
   std::vector<std::string> facts;
@@ -144,17 +164,21 @@ std::string PatchLine(const v1::PatchSummary& patch, Style style, bool of_check)
 
 std::string StepLines(const v1::Run& run, Style style, bool each_hunk) {
   const bool of_check = run.has_check();
-  std::string text;
+  std::map<int, std::string> by_candidate;
   for (const v1::Attempt& attempt : run.attempts()) {
+    std::string& text = by_candidate[attempt.candidate()];
     text += AttemptLine(attempt, style, of_check);
     for (const v1::Check& check : attempt.checks()) {
       if (!each_hunk && check.kind() == v1::Check::KIND_WITHOUT_HUNK) continue;
       text += CheckLine(attempt, check, style, of_check);
     }
     if (!each_hunk) text += HunksLine(attempt, style, of_check);
+    text += ReproductionLine(attempt, style);
     if (attempt.has_patch()) text += PatchLine(attempt.patch(), style, of_check);
   }
-  return text;
+  std::string all;
+  for (const auto& [candidate, text] : by_candidate) all += OfCandidate(candidate, text);
+  return all;
 }
 
 std::string SetUpLines(const v1::Run& run, const v1::RunRequest& given, const Strings& from_file,

@@ -19,6 +19,8 @@ std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style 
                       bool of_check);
 // For all the runs with hunks undone. Empty if there were none.
 std::string HunksLine(const v1::Attempt& attempt, Style style, bool of_check);
+// What became of the tests that were written for an issue. Empty for any other attempt.
+std::string ReproductionLine(const v1::Attempt& attempt, Style style);
 std::string PatchLine(const v1::PatchSummary& patch, Style style, bool of_check);
 
 // Every attempt with its checks and its patch.

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "cli/view/candidates.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 #include "cli/view/steps.h"
@@ -120,6 +121,39 @@ Items Suspicious(const v1::Evidence& evidence) {
   return items;
 }
 
+Items Reproducing(const v1::Evidence& evidence) {
+  Items items;
+  for (const auto& test : evidence.reproduction()) {
+    const char* const after = test.after() == v1::TestResult::STATUS_PASSED ? "passes with the fix"
+                              : test.after() == v1::TestResult::STATUS_FAILED
+                                  ? "fails with the fix"
+                                  : "has not run with a fix";
+    items.push_back({PrintableLine(test.id()), absl::StrCat(after, "; before, it failed"),
+                     GistLines(test.before()), LinesOfLog(test.before())});
+  }
+  return items;
+}
+
+// Less those that reproduce an issue, where that says all there is to say of them.
+Strings WithoutReproducing(const Strings& ids, const v1::Evidence& evidence) {
+  const auto is_told = [&](const std::string& id) {
+    return std::ranges::any_of(evidence.reproduction(), [&](const auto& test) {
+      return test.id() == id && test.after() != v1::TestResult::STATUS_FAILED;
+    });
+  };
+  Strings rest = ids;
+  rest.erase(std::remove_if(rest.begin(), rest.end(), is_told), rest.end());
+  return rest;
+}
+
+Items Candidates(const v1::Run& run) {
+  Items items;
+  for (const v1::CandidateResult& candidate : run.candidates()) {
+    items.push_back({absl::StrCat(candidate.number()), CandidateFacts(candidate)});
+  }
+  return items;
+}
+
 std::vector<Summary::Section> SectionsOf(const v1::Run& run) {
   const v1::Evidence& evidence = run.evidence();
   const auto either = [&](const char* of_check, const char* of_fix) {
@@ -144,16 +178,20 @@ std::vector<Summary::Section> SectionsOf(const v1::Run& run) {
       {"Settings changed", "", Tone::kCaution, Named(evidence.settings_changed())},
       {"Flaky", "both passes and fails on the same code", Tone::kCaution, Named(evidence.flaky())},
       {"Unsteady without the patch", "", Tone::kCaution, Named(evidence.unsteady_before())},
+      {"Reproduced by", "written from the issue, and frozen before the fix", Tone::kAccent,
+       Reproducing(evidence)},
       {either("Proof", "Now passing"), either("fails without the change, passes with it", ""),
-       Tone::kGood, Named(evidence.fixed())},
+       Tone::kGood, Named(WithoutReproducing(evidence.fixed(), evidence))},
       {"Set aside", "protected, so these edits were not applied", Tone::kCaution,
-       Named(evidence.set_aside())}};
+       Named(evidence.set_aside())},
+      {"Candidates", "", Tone::kStrong, Candidates(run)}};
   const auto place =
       std::ranges::find(sections, failing_decides ? "Removed" : "Flaky", &Summary::Section::title);
-  sections.insert(place, {failing_decides ? either("Failing", "Still failing") : "Still failing",
-                          failing_decides ? "" : "does not decide the verdict",
-                          failing_decides ? Tone::kBad : Tone::kCaution,
-                          Failing(evidence.still_failing(), evidence)});
+  sections.insert(place,
+                  {failing_decides ? either("Failing", "Still failing") : "Still failing",
+                   failing_decides ? "" : "does not decide the verdict",
+                   failing_decides ? Tone::kBad : Tone::kCaution,
+                   Failing(WithoutReproducing(evidence.still_failing(), evidence), evidence)});
   std::erase_if(sections, [](const auto& section) { return section.items.empty(); });
   return sections;
 }
@@ -214,6 +252,7 @@ std::vector<Summary::Note> NotesOn(const v1::Run& run) {
          absl::StrCat(PrintableLine(run.model()), ": ", UsageText(run.usage()), "; ",
                       ShowCommand(run, "--transcript")));
   }
+  if (!run.candidates().empty()) note("Others", false, ShowCommand(run, "--candidate N"));
   std::vector<std::string> toolchains;
   for (const v1::Toolchain& toolchain : run.toolchains()) {
     toolchains.push_back(
@@ -240,7 +279,8 @@ const v1::CommandResult* CommandAtFault(const v1::Run& run) {
   if (run.status() == v1::RUN_STATUS_PASSED) return nullptr;
   for (const v1::Verdict other :
        {v1::VERDICT_UNSPECIFIED, v1::VERDICT_CANCELLED, v1::VERDICT_PATCH_REJECTED,
-        v1::VERDICT_TAMPERED, v1::VERDICT_FLAKY, v1::VERDICT_UNPROVEN}) {
+        v1::VERDICT_TAMPERED, v1::VERDICT_FLAKY, v1::VERDICT_UNPROVEN,
+        v1::VERDICT_NOT_REPRODUCED}) {
     if (run.verdict() == other) return nullptr;
   }
   const bool is_about_tests = run.verdict() == v1::VERDICT_NOT_FIXED ||
@@ -248,6 +288,7 @@ const v1::CommandResult* CommandAtFault(const v1::Run& run) {
                               run.verdict() == v1::VERDICT_NO_PATCH;
   const v1::CommandResult* failed = nullptr;
   for (const v1::Attempt& attempt : run.attempts()) {
+    if (!IsOfChosen(attempt, run)) continue;
     if (is_about_tests && attempt.phase() == v1::PHASE_BUILD) continue;
     if (is_about_tests && attempt.has_command()) failed = nullptr;
     if (attempt.has_command() && !Succeeded(attempt.command())) failed = &attempt.command();

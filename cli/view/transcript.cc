@@ -1,5 +1,6 @@
 #include "cli/view/transcript.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
@@ -72,11 +73,14 @@ std::string EntryLines(const Entry& entry, Style style) {
   return lines;
 }
 
-std::string TranscriptText(const std::vector<Entry>& transcript, Style style) {
+std::string TranscriptText(std::vector<Entry> transcript, Style style) {
+  std::ranges::stable_sort(transcript, {}, &Entry::candidate);
   std::string text;
   for (auto entry = transcript.begin(); entry != transcript.end(); ++entry) {
-    absl::StrAppend(&text, text.empty() ? "" : "\n", style.Paint(Tone::kStrong, TitleOf(*entry)),
-                    "\n");
+    const std::string whose =
+        entry->candidate() == 0 ? "" : absl::StrCat("Candidate ", entry->candidate(), " · ");
+    absl::StrAppend(&text, text.empty() ? "" : "\n",
+                    style.Paint(Tone::kStrong, whose + TitleOf(*entry)), "\n");
     std::string body = entry->text();
     while (entry->kind() == Entry::KIND_AGENT_OUTPUT && entry + 1 != transcript.end() &&
            entry[1].kind() == Entry::KIND_AGENT_OUTPUT) {

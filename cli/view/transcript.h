@@ -11,8 +11,8 @@ namespace fixrunner::cli {
 // For live progress: a line for each tool call and for a notice, and nothing for the rest.
 std::string EntryLines(const v1::TranscriptEntry& entry, Style style);
 
-// All of it, to read.
-std::string TranscriptText(const std::vector<v1::TranscriptEntry>& transcript, Style style);
+// All of it, to read, one candidate after another.
+std::string TranscriptText(std::vector<v1::TranscriptEntry> transcript, Style style);
 
 // "1200 tokens in (800 cached), 45 out, $0.0123".
 std::string UsageText(const v1::Usage& usage);

@@ -90,6 +90,9 @@ class AgentEngine final : public Engine {
                     .agent_grants = true};
     command.environment["FIXRUNNER_TASK"] =
         absl::StrCat(workspace_->workspace().info().scratch_path(), "/", kTaskFile);
+    command.environment["FIXRUNNER_PHASE"] =
+        context_.phase == EnginePhase::kReproduce ? "reproduce" : "repair";
+    command.environment["FIXRUNNER_CANDIDATE"] = absl::StrCat(context_.candidate);
     CappedLog whole(settings_.log_cap);
     const auto append = [&](absl::string_view masked) {
       log.Append(v1::STREAM_STDOUT, masked);

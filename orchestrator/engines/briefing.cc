@@ -170,10 +170,12 @@ std::string DescribeTask(const EngineContext& context, const Feedback& feedback,
   const std::string files = ListedPaths(editable, budget * 3 / 20);
   const std::string sources = Sources(
       context, feedback, Less(budget, failures.size() + protected_paths.size() + files.size()));
+  const bool reproduces = context.phase == EnginePhase::kReproduce;
+  const char* const heading = reproduces ? "Tests and their settings:\n" : "Protected:\n";
   const bool builds =
       request.run_build_after_tests_pass() && !request.commands().build().words().empty();
   return ToValidUtf8(absl::StrReplaceAll(
-      PromptText("task.md"),
+      PromptText(reproduces ? "reproduce_task.md" : "task.md"),
       {{"{instruction}",
         request.instruction().empty() ? "Make the failing tests pass." : request.instruction()},
        {"{test_command}", ShellLine(request.commands().test(), request.directory())},
@@ -182,7 +184,7 @@ std::string DescribeTask(const EngineContext& context, const Feedback& feedback,
                                         "\n"
                                   : ""},
        {"{failures}", failures},
-       {"{protected}", protected_paths.empty() ? "" : "Protected:\n" + protected_paths},
+       {"{protected}", protected_paths.empty() ? "" : heading + protected_paths},
        {"{sources}", sources},
        {"{files}", files}}));
 }

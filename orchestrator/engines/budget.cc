@@ -17,12 +17,6 @@ double CostOf(const TokenCounts& tokens, const Prices& prices) {
 
 }  // namespace
 
-Budget::Budget(BudgetLimits limits, std::optional<Prices> prices, const v1::Usage& spent)
-    : limits_(limits),
-      prices_(prices),
-      tokens_(spent.input_tokens() + spent.output_tokens()),
-      cost_usd_(spent.cost_usd()) {}
-
 v1::Usage Budget::Charge(const TokenCounts& tokens, int64_t estimate) {
   v1::Usage usage;
   usage.set_input_tokens(tokens.input);
@@ -30,10 +24,9 @@ v1::Usage Budget::Charge(const TokenCounts& tokens, int64_t estimate) {
   usage.set_cache_read_tokens(tokens.cache_read);
   usage.set_cache_write_tokens(tokens.cache_write);
   if (prices_) usage.set_cost_usd(CostOf(tokens, *prices_));
-  ++turns_;
   const TokenCounts charged = tokens.input > 0 ? tokens : TokenCounts{.input = estimate};
-  tokens_ += charged.input + charged.output;
-  if (prices_) cost_usd_ += CostOf(charged, *prices_);
+  spent_->tokens += charged.input + charged.output;
+  if (prices_) spent_->cost_usd += CostOf(charged, *prices_);
   return usage;
 }
 
@@ -42,9 +35,9 @@ std::string Budget::WhySpent() const {
     return absl::StrCat("The model's budget of ", amount, " is spent; ", InfoOf(setting).key,
                         " raises it.");
   };
-  if (turns_ >= limits_.turns)
+  if (spent_->turns >= limits_.turns)
     return spent(Counted(limits_.turns, "turn"), Setting::kModelMaxTurns);
-  if (tokens_ >= limits_.tokens) {
+  if (spent_->tokens >= limits_.tokens) {
     return spent(Counted(limits_.tokens, "token"), Setting::kModelMaxTokens);
   }
   if (time_left() <= absl::ZeroDuration()) {

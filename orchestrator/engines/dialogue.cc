@@ -45,7 +45,7 @@ std::vector<ToolSpec> ToolsIn(absl::string_view name) {
   return tools;
 }
 
-Dialogue::Dialogue(Prompt prompt, const EngineSettings& settings, const v1::Usage& spent,
+Dialogue::Dialogue(Prompt prompt, const EngineSettings& settings, const Spending& spent,
                    const Recorder& recorder, std::stop_token stop)
     : settings_(settings),
       recorder_(recorder),
@@ -83,6 +83,7 @@ absl::Status Dialogue::Warn(const std::string& text) {
 absl::StatusOr<ModelReply> Dialogue::Ask() {
   // The settings may have changed since the run was accepted.
   RETURN_IF_ERROR(settings_.CheckBudgetFor(conversation_.prompt().model));
+  budget_.ChargeTurn();
   const absl::Time start = absl::Now();
   ASSIGN_OR_RETURN(ModelReply reply, CompleteWithinWindow());
   const absl::Duration took = absl::Now() - start;

@@ -25,7 +25,7 @@ class Dialogue {
 
   // `prompt` has the model's name, the system text and the tools. `settings` must have a model, and
   // outlive this, as must `recorder`.
-  Dialogue(Prompt prompt, const EngineSettings& settings, const v1::Usage& spent,
+  Dialogue(Prompt prompt, const EngineSettings& settings, const Spending& spent,
            const Recorder& recorder, std::stop_token stop);
 
   absl::Status Say(const std::string& text);

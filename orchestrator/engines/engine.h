@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/run.pb.h"
+#include "orchestrator/engines/spending.h"
 #include "orchestrator/trees/tree.h"
 #include "orchestrator/workspaces/workspace.h"
 
@@ -40,6 +41,12 @@ struct Proposal {
   std::vector<std::string> set_aside;
 };
 
+enum class EnginePhase {
+  kRepair,
+  // It writes tests that show a reported bug, and only those are taken from its change.
+  kReproduce,
+};
+
 // All that an engine is given. It is made from the task without its hidden parts, so no engine can
 // leak them. What it refers to must outlive the engine.
 struct EngineContext {
@@ -55,14 +62,17 @@ struct EngineContext {
   // Whether the unchanged tests write there.
   std::function<bool(const std::string& path)> is_generated;
   std::function<absl::Status(const v1::TranscriptEntry&)> record;
-  // What the run used before a restart.
-  v1::Usage spent;
+  // What all the run's engines have used, before a restart too.
+  Spending spent;
   // The last change that was offered before a restart. The first feedback is then about that.
   Change earlier;
   std::stop_token stop;
+  // Its number among the engines that work side by side.
+  int candidate = 1;
+  EnginePhase phase = EnginePhase::kRepair;
 };
 
-// Where patches come from. One engine serves one run.
+// Where patches come from. One engine serves one phase of one candidate.
 class Engine {
  public:
   virtual ~Engine() = default;

@@ -43,10 +43,12 @@ class ModelEngine final : public Engine {
       : context_(std::move(context)),
         settings_(settings),
         recorder_(context_.record, settings.secrets),
-        dialogue_({.model = context_.request.model(),
-                   .system = std::string(PromptText("system.md")),
-                   .tools = ToolsIn("tools.json")},
-                  settings, context_.spent, recorder_, context_.stop) {}
+        dialogue_(
+            {.model = context_.request.model(),
+             .system = std::string(PromptText(
+                 context_.phase == EnginePhase::kReproduce ? "reproduce_system.md" : "system.md")),
+             .tools = ToolsIn("tools.json")},
+            settings, context_.spent, recorder_, context_.stop) {}
 
   absl::StatusOr<Proposal> Propose(const Feedback& feedback) override {
     if (settings_.model == nullptr) {

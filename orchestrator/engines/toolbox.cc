@@ -191,7 +191,7 @@ absl::StatusOr<std::string> Toolbox::Store(const std::string& path, File file) {
   if (IsLeftOutOfSources(path)) return Invalid(Quoted(path), " can be no part of a fix");
   RETURN_IF_ERROR(workspace_.Write({{path, std::move(file)}}));
   return absl::StrCat("Wrote ", path, ".",
-                      context_.is_protected(path)
+                      context_.phase == EnginePhase::kRepair && context_.is_protected(path)
                           ? " It is protected, so this edit will be thrown away before the test."
                           : "");
 }

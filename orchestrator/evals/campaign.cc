@@ -128,7 +128,9 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   *job.task.mutable_must_still_pass() = task.tests().must_still_pass();
   open->baseline = BaselineOf(job);
 
-  if (task.has_reference_patch() && engine != v1::ENGINE_REFERENCE) {
+  // Until an engine has written them, an issue with no hidden tests has none to check a fix by.
+  const bool has_tests = job.task.request().issue().empty() || !task.test_patch().empty();
+  if (task.has_reference_patch() && engine != v1::ENGINE_REFERENCE && has_tests) {
     v1::SampleResult check = stored.check();
     if (!IsJudged(check.verdict())) {
       ASSIGN_OR_RETURN(check, sampler_.Take(*open, 0, check));

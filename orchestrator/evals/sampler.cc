@@ -24,6 +24,11 @@ std::string WhyInvalid(const v1::Run& run) {
   const auto baseline =
       std::ranges::find(run.attempts(), v1::PHASE_INITIAL_TEST, &v1::Attempt::phase);
   if (baseline == run.attempts().end()) return run.message();
+  // An engine that is given an issue brings the failing test itself.
+  if (!run.issue().empty() && run.verdict() != v1::VERDICT_ALREADY_PASSING &&
+      baseline->status() == v1::RUN_STATUS_PASSED) {
+    return "";
+  }
   if (baseline->status() == v1::RUN_STATUS_PASSED) return "Its targets pass without any fix.";
   // A wrong patch must not take its task out of the rates.
   const bool tried_patch =
@@ -71,6 +76,8 @@ Job Sampler::JobOf(const OpenTask& open, int sample, const std::string& run_id) 
     request.set_patch(*patch);
     request.clear_model();
     request.clear_agent();
+    request.clear_issue();
+    request.clear_candidates();
     job.task.set_reference_summary("The task's reference fix");
   }
   if (open.task.has_swebench()) *job.run.mutable_swebench() = UntestedGrade(open.task, sample);

@@ -74,7 +74,9 @@ bool HasChange(const v1::RunRequest& request) {
 v1::Engine DefaultEngine(const v1::RunRequest& request, const RequestDefaults& defaults) {
   if (request.has_check() || HasChange(request)) return v1::ENGINE_PATCH;
   if (request.has_agent()) return v1::ENGINE_AGENT;
-  if (!request.model().empty()) return v1::ENGINE_MODEL;
+  if (!request.model().empty() || !request.issue().empty() || request.candidates() > 1) {
+    return v1::ENGINE_MODEL;
+  }
   if (request.source().has_fixture_id()) return v1::ENGINE_REFERENCE;
   return defaults.model.empty() ? v1::ENGINE_NONE : v1::ENGINE_MODEL;
 }

@@ -1,6 +1,8 @@
 #include "orchestrator/runs/engine_view.h"
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/engines/env_files.h"
@@ -46,24 +48,41 @@ std::string OutermostNew(const Tree& source, const std::string& path) {
   return path;
 }
 
-}  // namespace
-
-EngineContext ContextForEngine(const Baseline& baseline, Steps& steps, Journal& journal) {
-  const Tree& source = baseline.hidden.plain_source();
+// Without `fork` and `is_protected`.
+EngineContext ContextOn(const Tree& source, const std::set<std::string>& touched,
+                        const Steps& steps, Journal& journal) {
   std::set<std::string> generated;
-  for (const std::string& path : baseline.tests.touched)
-    generated.insert(OutermostNew(source, path));
+  for (const std::string& path : touched) generated.insert(OutermostNew(source, path));
   return {.request = VisiblePartOf(steps.task().request()),
           .source = source,
           .reference_summary = steps.task().reference_summary(),
-          .fork = [&] { return ForkVisibleSource(baseline, steps); },
-          .is_protected = std::bind_front(&Protection::Covers, &baseline.visible_protection),
           .is_generated =
               [&source, generated](const std::string& path) {
                 return generated.contains(OutermostNew(source, path));
               },
           .record = std::bind_front(&Journal::Record, &journal),
-          .stop = steps.stop()};
+          .stop = steps.stop(),
+          .candidate = std::max(1, journal.candidate())};
+}
+
+}  // namespace
+
+EngineContext ContextForEngine(const Baseline& baseline, Steps& steps, Journal& journal) {
+  EngineContext context =
+      ContextOn(baseline.hidden.plain_source(), baseline.tests.touched, steps, journal);
+  context.fork = [&] { return ForkVisibleSource(baseline, steps); };
+  context.is_protected = std::bind_front(&Protection::Covers, &baseline.visible_protection);
+  return context;
+}
+
+EngineContext ContextForEngine(const Baseline& baseline, Side& tested, const Protection& protection,
+                               Journal& journal) {
+  std::set<std::string> touched = baseline.tests.touched;
+  touched.insert(tested.outcome()->touched.begin(), tested.outcome()->touched.end());
+  EngineContext context = ContextOn(tested.tree(), touched, tested.steps(), journal);
+  context.fork = [&] { return tested.steps().Fork(tested.prepared(), tested.steps().stop()); };
+  context.is_protected = std::bind_front(&Protection::Covers, &protection);
+  return context;
 }
 
 Feedback FeedbackOf(const Baseline& baseline, const Conclusion& conclusion, int attempt_number,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "api/rules/clock.h"
 #include "api/rules/usage.h"
@@ -24,28 +25,60 @@ v1::TestCounts CountsOf(absl::Span<const v1::TestResult> tests) {
 
 }  // namespace
 
-absl::StatusOr<std::optional<Offer>> Journal::RecoverOffer() {
-  ASSIGN_OR_RETURN(const std::optional<StoredCandidate> last, store_.GetLastCandidate(run_id_));
+Journal Journal::OfCandidate(int number) const {
+  Journal journal = *this;
+  journal.candidate_ = number;
+  return journal;
+}
+
+absl::Status Journal::AddToResult(const v1::CandidateResult& part) {
+  return store_.Amend(
+      run_id_, [&](v1::Run& run) { run.mutable_candidates(candidate_ - 1)->MergeFrom(part); });
+}
+
+absl::StatusOr<std::optional<Offer>> Journal::RecoverOffer(bool reproduces) {
+  const auto is_own = [&](const Candidate& one) {
+    return one.number() / kOffersPerCandidate == candidate_ && one.reproduces() == reproduces;
+  };
+  ASSIGN_OR_RETURN(const std::optional<StoredCandidate> last,
+                   store_.GetLastCandidate(run_id_, is_own));
   if (!last) return std::nullopt;
   const Candidate& candidate = last->candidate;
   Offer offer{{.summary = candidate.summary(),
                .warnings = {candidate.warnings().begin(), candidate.warnings().end()}},
-              candidate.number()};
+              candidate.number() % kOffersPerCandidate};
   offer.proposal.change =
       ChangeOf(candidate.offered().empty() ? last->change.files() : candidate.offered());
-  const std::lock_guard lock(mutex_);
-  useful_ = candidate.usage();
+  const std::lock_guard lock(shared_->mutex);
+  if (candidate.usage().input_tokens() >= shared_->recovered.input_tokens()) {
+    shared_->recovered = candidate.usage();
+  }
   return offer;
 }
 
+bool Journal::HasLostSomeOf(const v1::Usage& spent) const {
+  const std::lock_guard lock(shared_->mutex);
+  return spent.input_tokens() > shared_->recovered.input_tokens();
+}
+
 v1::Usage Journal::UsefulUsage() const {
-  const std::lock_guard lock(mutex_);
-  return useful_;
+  const std::lock_guard lock(shared_->mutex);
+  v1::Usage useful = shared_->recovered;
+  AddUsage(shared_->fresh, useful);
+  return useful;
+}
+
+absl::StatusOr<Proposal> Journal::FindJudged(int offer) {
+  const auto is_it = [&](const Candidate& one) { return one.number() == StoredNumberOf(offer); };
+  ASSIGN_OR_RETURN(const std::optional<StoredCandidate> found,
+                   store_.GetLastCandidate(run_id_, is_it));
+  return found ? Proposal{ChangeOf(found->change.files()), found->candidate.summary()} : Proposal();
 }
 
 absl::StatusOr<v1::Attempt> Journal::Begin(v1::Phase phase) {
   v1::Attempt attempt;
-  attempt.set_number(phase == v1::PHASE_INSTALL ? 0 : ++last_number_);
+  attempt.set_number(phase == v1::PHASE_INSTALL ? 0 : ++shared_->last_number);
+  attempt.set_candidate(candidate_);
   attempt.set_phase(phase);
   attempt.set_status(v1::RUN_STATUS_RUNNING);
   *attempt.mutable_created_at() = TimestampNow();
@@ -102,7 +135,8 @@ absl::StatusOr<Candidate> Journal::AddCandidate(const Offer& offer, const Tree& 
   const Proposal& proposal = offer.proposal;
   StoredCandidate stored;
   Candidate& candidate = stored.candidate;
-  candidate.set_number(offer.number);
+  candidate.set_number(StoredNumberOf(offer.number));
+  candidate.set_reproduces(offer.reproduces);
   candidate.set_summary(ToValidUtf8(proposal.summary));
   candidate.mutable_warnings()->Add(proposal.warnings.begin(), proposal.warnings.end());
   *candidate.mutable_usage() = UsefulUsage();
@@ -124,9 +158,10 @@ absl::Status Journal::Conclude(Candidate candidate, const Conclusion& conclusion
   return store_.UpdateCandidate(run_id_, candidate);
 }
 
-absl::Status Journal::Record(const v1::TranscriptEntry& entry) {
-  const std::lock_guard lock(mutex_);
-  AddUsage(entry.usage(), useful_);
+absl::Status Journal::Record(v1::TranscriptEntry entry) {
+  entry.set_candidate(candidate_);
+  const std::lock_guard lock(shared_->mutex);
+  AddUsage(entry.usage(), shared_->fresh);
   return store_.AddTranscriptEntry(run_id_, entry);
 }
 
@@ -172,7 +207,8 @@ absl::StatusOr<std::optional<TestOutcome>> Journal::FindTests(const std::string&
 }
 
 absl::Status Journal::Warn(const std::string& warning) {
-  const std::string text = ToValidUtf8(warning);
+  const std::string text = ToValidUtf8(
+      candidate_ == 0 ? warning : absl::StrCat("Candidate ", candidate_, ": ", warning));
   return store_.Amend(run_id_, [&](v1::Run& run) {
     if (std::ranges::count(run.warnings(), text) == 0) run.add_warnings(text);
   });

@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <chrono>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "common/status.h"
@@ -16,21 +18,37 @@ namespace fixrunner::orchestrator {
 // A proposal that is to be verified.
 struct Offer {
   Proposal proposal;
-  // Its number among the run's candidates.
+  // Its number among its engine's offers.
   int number = 0;
   // The attempt whose failure it answers.
   int prompted_by = 0;
+  // It has an issue's tests, and no fix.
+  bool reproduces = false;
 };
 
-// Writes the story of one run to the store. Safe to use from any thread.
+// Writes the story of one run, or of one of its candidates, to the store. Safe to use from any
+// thread.
 class Journal {
  public:
   Journal(RunStore& store, std::string run_id) : store_(store), run_id_(std::move(run_id)) {}
 
-  // The last candidate from before a restart, if there is one. Call once, before Record.
-  absl::StatusOr<std::optional<Offer>> RecoverOffer();
-  // What the engine has used, less what a restart made worthless.
-  v1::Usage UsefulUsage() const;
+  // For one of the engines that work side by side, from 1. It marks all that it writes as theirs.
+  Journal OfCandidate(int number) const;
+  // 0 in the run's own journal.
+  int candidate() const { return candidate_; }
+  // The number that an offer has in the store. 0 stays 0.
+  int StoredNumberOf(int offer) const {
+    return offer == 0 ? 0 : candidate_ * kOffersPerCandidate + offer;
+  }
+  // Sets in the candidate's result what is set in `part`.
+  absl::Status AddToResult(const v1::CandidateResult& part);
+
+  // The last offer of this kind from before a restart, if there is one.
+  absl::StatusOr<std::optional<Offer>> RecoverOffer(bool reproduces = false);
+  // Whether the run had used more before a restart than the offers that were recovered account for.
+  bool HasLostSomeOf(const v1::Usage& spent) const;
+  // The part of a stored offer that was judged. Empty if there is no such offer.
+  absl::StatusOr<Proposal> FindJudged(int offer);
 
   // Stores a running attempt with the next number.
   absl::StatusOr<v1::Attempt> Begin(v1::Phase phase);
@@ -47,7 +65,7 @@ class Journal {
   absl::StatusOr<Candidate> AddCandidate(const Offer& offer, const Tree& source,
                                          const Change& kept);
   absl::Status Conclude(Candidate candidate, const Conclusion& conclusion);
-  absl::Status Record(const v1::TranscriptEntry& entry);
+  absl::Status Record(v1::TranscriptEntry entry);
   // Tells of work that is no attempt's own command.
   absl::Status Announce(absl::string_view activity) {
     return store_.AddActivity(run_id_, activity);
@@ -75,14 +93,24 @@ class Journal {
   }
 
  private:
+  // What all the journals of a run have in common.
+  struct Shared {
+    std::atomic<int> last_number = 0;
+    std::mutex mutex;
+    // What engines had used by the last offer that was recovered, and what they have used since the
+    // run last began. Guarded by mutex.
+    v1::Usage recovered;
+    v1::Usage fresh;
+  };
+
+  v1::Usage UsefulUsage() const;
   absl::Status Save(const v1::Attempt& attempt) { return store_.PutAttempt(run_id_, attempt); }
   absl::Status AddNewOutput(CommandLog& log, int attempt_number);
 
   RunStore& store_;
   const std::string run_id_;
-  std::atomic<int> last_number_ = 0;
-  mutable std::mutex mutex_;
-  v1::Usage useful_;  // Guarded by mutex_.
+  int candidate_ = 0;
+  const std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
 }  // namespace fixrunner::orchestrator

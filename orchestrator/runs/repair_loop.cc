@@ -1,18 +1,20 @@
 #include "orchestrator/runs/repair_loop.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/runs/engine_view.h"
-#include "orchestrator/runs/verify.h"
+#include "orchestrator/runs/issue/candidates.h"
 
 namespace fixrunner::orchestrator {
-namespace {
 
-// `recovered` is the candidate that a restart cut short. It is verified before the engine is asked.
-absl::StatusOr<Standing> RepairLoop(const Baseline& baseline, Standing standing, Engine& engine,
-                                    std::optional<Offer> recovered, Steps& steps,
-                                    Journal& journal) {
+absl::StatusOr<Standing> RepairLoop(
+    LoopStart start, Engine& engine,
+    const std::function<absl::StatusOr<Standing>(const Offer&)>& verify, Steps& steps,
+    Journal& journal) {
+  Standing standing = std::move(start.standing);
+  const std::optional<Offer>& recovered = start.recovered;
   const int max_attempts = steps.task().request().max_attempts();
   const v1::Engine kind = steps.task().request().engine();
   std::vector<Change> judged;
@@ -24,7 +26,7 @@ absl::StatusOr<Standing> RepairLoop(const Baseline& baseline, Standing standing,
     if (proposal.change.empty() && judged.empty()) {
       Conclusion& conclusion = standing.conclusion;
       conclusion.verdict = proposal.rejected ? v1::VERDICT_PATCH_REJECTED : v1::VERDICT_NO_PATCH;
-      conclusion.message = kind == v1::ENGINE_NONE || FoundNoTests(baseline.tests.run)
+      conclusion.message = start.keeps_message
                                ? absl::StrCat(conclusion.message, " ", proposal.summary)
                                : proposal.summary;
       if (proposal.rejected) standing.network_error.clear();
@@ -37,8 +39,10 @@ absl::StatusOr<Standing> RepairLoop(const Baseline& baseline, Standing standing,
 
     judged.push_back(proposal.change);
     const Offer offer{proposal, number, standing.feedback.attempt_number};
-    ASSIGN_OR_RETURN(standing, Verify(baseline, offer, steps, journal));
-    if (standing.conclusion.verdict == v1::VERDICT_FIXED) return standing;
+    ASSIGN_OR_RETURN(const KeyLocks::Hold turn, steps.TakeTurn());
+    ASSIGN_OR_RETURN(standing, verify(offer));
+    const v1::Verdict verdict = standing.conclusion.verdict;
+    if (verdict == v1::VERDICT_FIXED || verdict == v1::VERDICT_NOT_REPRODUCED) return standing;
   }
   if (kind != v1::ENGINE_PATCH && kind != v1::ENGINE_REFERENCE) {
     absl::StrAppend(&standing.conclusion.message, " No test run is left: maxAttempts is ",
@@ -47,7 +51,11 @@ absl::StatusOr<Standing> RepairLoop(const Baseline& baseline, Standing standing,
   return standing;
 }
 
-}  // namespace
+absl::Status BudgetLostError() {
+  return absl::AbortedError(
+      "The model's budget ran out, and some of it had gone on work that was lost when the run had "
+      "to begin again.");
+}
 
 absl::StatusOr<Conclusion> Repair(const Baseline& baseline, const EngineFactory& make_engine,
                                   const v1::Usage& spent, Steps& steps, Journal& journal) {
@@ -69,20 +77,26 @@ absl::StatusOr<Conclusion> Repair(const Baseline& baseline, const EngineFactory&
     return EndAt(std::move(unchanged), steps, journal);
   }
 
-  ASSIGN_OR_RETURN(std::optional<Offer> recovered, journal.RecoverOffer());
-  const bool lost_work = spent.input_tokens() > journal.UsefulUsage().input_tokens();
-  EngineContext context = ContextForEngine(baseline, steps, journal);
-  context.spent = spent;
-  if (recovered) context.earlier = recovered->proposal.change;
-  const std::unique_ptr<Engine> engine = make_engine(std::move(context));
-  ASSIGN_OR_RETURN(Standing last, RepairLoop(baseline, std::move(unchanged), *engine,
-                                             std::move(recovered), steps, journal));
-  if (last.conclusion.verdict == v1::VERDICT_FIXED || !lost_work || !engine->RanOutOfBudget()) {
-    return EndAt(std::move(last), steps, journal);
+  const Spending spending(spent);
+  const bool keeps_message = request.engine() == v1::ENGINE_NONE || FoundNoTests(first);
+  std::atomic<bool> ran_out = false;
+  const auto work = [&](Journal& own) -> absl::StatusOr<Conclusion> {
+    ASSIGN_OR_RETURN(std::optional<Offer> recovered, own.RecoverOffer());
+    EngineContext context = ContextForEngine(baseline, steps, own);
+    context.spent = spending;
+    if (recovered) context.earlier = recovered->proposal.change;
+    const std::unique_ptr<Engine> engine = make_engine(std::move(context));
+    const auto verify = [&](const Offer& offer) { return Verify(baseline, offer, steps, own); };
+    ASSIGN_OR_RETURN(Standing last, RepairLoop({unchanged, keeps_message, std::move(recovered)},
+                                               *engine, verify, steps, own));
+    if (engine->RanOutOfBudget()) ran_out = true;
+    return EndAt(std::move(last), steps, own);
+  };
+  ASSIGN_OR_RETURN(Conclusion conclusion, BestOfCandidates(baseline, steps, journal, work));
+  if (conclusion.verdict != v1::VERDICT_FIXED && ran_out && journal.HasLostSomeOf(spent)) {
+    return BudgetLostError();
   }
-  return absl::AbortedError(
-      "The model's budget ran out, and some of it had gone on work that was lost when the run had "
-      "to begin again.");
+  return conclusion;
 }
 
 }  // namespace fixrunner::orchestrator

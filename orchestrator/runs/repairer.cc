@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/strings/str_cat.h"
+#include "orchestrator/runs/issue/resolve_issue.h"
 #include "orchestrator/runs/row_grading.h"
 #include "orchestrator/runs/toolchain_choice.h"
 
@@ -28,8 +29,9 @@ absl::StatusOr<Conclusion> Repairer::Conclude(const Job& job, const HiddenTests&
   if (request.engine() != v1::ENGINE_PATCH || request.max_attempts() == 1 ||
       job.run.has_evaluation() || NeedsRepair(baseline->tests.run, {}) ||
       NeedsRepair(baseline->tests.run, baseline->targets)) {
+    const auto work = request.issue().empty() ? Repair : ResolveIssue;
     ASSIGN_OR_RETURN(Conclusion conclusion,
-                     Repair(*baseline, make_engine_, job.run.usage(), steps, journal));
+                     work(*baseline, make_engine_, job.run.usage(), steps, journal));
     if (job.task.has_swebench()) {
       RETURN_IF_ERROR(GradeRow(*baseline, conclusion, steps, store_, job.run.id()));
     }

@@ -68,6 +68,13 @@ bool Steps::HasBuild() const {
   return task_.request().run_build_after_tests_pass() && !project_.commands.build().words().empty();
 }
 
+absl::StatusOr<KeyLocks::Hold> Steps::TakeTurn() {
+  if (MayOverlap()) return KeyLocks::Hold();
+  KeyLocks::Hold hold = turns_.Lock("", stop_);
+  if (hold == nullptr) return absl::CancelledError();
+  return hold;
+}
+
 absl::StatusOr<Workspace> Steps::Fork(const PreparedTree& tree, std::stop_token stop) {
   ASSIGN_OR_RETURN(Workspace workspace,
                    workspaces_.Fork(tree.installation->snapshot, tree.files, std::move(stop)));

@@ -70,6 +70,9 @@ class Steps {
 
   // Whether steps may run at the same time: commands with no network cannot clash over ports.
   bool MayOverlap() const { return workspaces_.abilities().offline(); }
+  // For candidates that work side by side: where steps may not overlap, only one holds this at a
+  // time.
+  absl::StatusOr<KeyLocks::Hold> TakeTurn();
   // Until it has, MayOverlap says no.
   bool HasForked() const { return workspaces_.abilities().has_lease(); }
   // What would give tests a network. Empty if they have one.
@@ -93,6 +96,7 @@ class Steps {
   WorkspaceFactory& workspaces_;
   KeyLocks& install_locks_;
   const std::stop_token stop_;
+  KeyLocks turns_;
   std::mutex mutex_;
   std::optional<Workspace> kept_;  // Guarded by mutex_.
 };

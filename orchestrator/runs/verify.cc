@@ -18,19 +18,6 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-void NoteSetAside(const std::vector<std::string>& paths, Conclusion& conclusion) {
-  constexpr size_t kFlagsShown = 5;
-  if (paths.empty()) return;
-  std::vector<std::string> globs;
-  for (const std::string& path : paths) {
-    conclusion.evidence->add_set_aside(ToValidUtf8(path));
-    if (globs.size() < kFlagsShown) globs.push_back(GlobOfPath(path));
-  }
-  absl::StrAppend(&conclusion.message, " Set aside as protected: ", NameSome(paths), ".");
-  if (conclusion.verdict == v1::VERDICT_FIXED) return;
-  absl::StrAppend(&conclusion.message, " If the fix needs that, add: ", AsFlags("--allow", globs));
-}
-
 // Tests that pass may print such errors too, so the output counts only if no failure has a message.
 std::string NetworkErrorBehind(const Conclusion& conclusion, const TestReport& report,
                                const v1::CommandResult& command) {
@@ -75,6 +62,19 @@ absl::string_view WhatPasses(const Baseline& baseline) {
 
 }  // namespace
 
+void NoteSetAside(const std::vector<std::string>& paths, Conclusion& conclusion) {
+  constexpr size_t kFlagsShown = 5;
+  if (paths.empty()) return;
+  std::vector<std::string> globs;
+  for (const std::string& path : paths) {
+    conclusion.evidence->add_set_aside(ToValidUtf8(path));
+    if (globs.size() < kFlagsShown) globs.push_back(GlobOfPath(path));
+  }
+  absl::StrAppend(&conclusion.message, " Set aside as protected: ", NameSome(paths), ".");
+  if (conclusion.verdict == v1::VERDICT_FIXED) return;
+  absl::StrAppend(&conclusion.message, " If the fix needs that, add: ", AsFlags("--allow", globs));
+}
+
 Standing WithAdvice(Standing standing, const TestReport& report, const v1::CommandResult& command) {
   const v1::Verdict verdict = standing.conclusion.verdict;
   standing.network_error = NetworkErrorBehind(standing.conclusion, report, command);
@@ -112,6 +112,12 @@ absl::StatusOr<Standing> VerifyUnchanged(const Baseline& baseline, Steps& steps,
   Verification state{baseline, none, steps, journal};
   state.conclusion = {v1::VERDICT_ALREADY_PASSING,
                       absl::StrCat(WhatPasses(baseline), ", so no patch was tried."), evidence};
+  const v1::RunRequest& request = steps.task().request();
+  if (baseline.hidden.empty() &&
+      (request.engine() == v1::ENGINE_MODEL || request.engine() == v1::ENGINE_AGENT ||
+       !request.instruction().empty())) {
+    state.conclusion.message += " For a bug that no test shows yet, describe it with --issue.";
+  }
   state.prepared = baseline.prepared;
   RETURN_IF_ERROR(Build(state));
   return WithAdvice({state.conclusion}, tests.run.report, state.command);

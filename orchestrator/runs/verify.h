@@ -15,6 +15,8 @@ struct Standing {
 // Adds what is meant for users alone, so call it once the feedback has been made. `command` is the
 // last that ran.
 Standing WithAdvice(Standing standing, const TestReport& report, const v1::CommandResult& command);
+// Adds the paths to the evidence, which must be set, and to the message.
+void NoteSetAside(const std::vector<std::string>& paths, Conclusion& conclusion);
 // Records the warning that a run which ends so has earned, if any.
 absl::StatusOr<Conclusion> EndAt(Standing standing, const Steps& steps, Journal& journal);
 

@@ -68,6 +68,11 @@ absl::StatusOr<v1::Run> RunStore::GetRun(const std::string& id, bool brief) {
     if (brief) return run;
     Query change(db, kChangeOfRun, id);
     if (change.executeStep()) run.set_diff(change.getColumn(0).getString());
+    for (v1::CandidateResult& candidate : *run.mutable_candidates()) {
+      Query own(db, "SELECT diff FROM candidates WHERE run_id = ? AND number = ?", id,
+                candidate.change_number());
+      if (own.executeStep()) candidate.set_diff(own.getColumn(0).getString());
+    }
     return run;
   });
 }
@@ -137,13 +142,17 @@ absl::StatusOr<v1::ReadChangeResponse> RunStore::GetChange(const std::string& id
   });
 }
 
-absl::StatusOr<std::optional<StoredCandidate>> RunStore::GetLastCandidate(const std::string& id) {
+absl::StatusOr<std::optional<StoredCandidate>> RunStore::GetLastCandidate(
+    const std::string& id, const std::function<bool(const Candidate&)>& is_wanted) {
   return database_->Read<std::optional<StoredCandidate>>([&](SQLite::Database& db) {
     Query query(
         db, "SELECT diff, files, candidate FROM candidates WHERE run_id = ? ORDER BY number DESC",
         id);
     std::optional<StoredCandidate> last;
-    if (query.executeStep()) last = {query.Parsed<Candidate>(2), ChangeIn(query)};
+    while (!last && query.executeStep()) {
+      const auto candidate = query.Parsed<Candidate>(2);
+      if (!is_wanted || is_wanted(candidate)) last = {candidate, ChangeIn(query)};
+    }
     return last;
   });
 }

@@ -43,6 +43,10 @@ v1::Run NewRun(const Job& job) {
   run.set_model(request.model());
   if (request.has_agent()) *run.mutable_agent() = request.agent();
   run.set_instruction(request.instruction());
+  run.set_issue(request.issue());
+  for (int number = 1; request.candidates() > 1 && number <= request.candidates(); ++number) {
+    run.add_candidates()->set_number(number);
+  }
   run.set_directory(request.directory());
   *run.mutable_env() = request.env();
   run.set_as_of(request.as_of());
@@ -104,6 +108,18 @@ std::string NextOf(SQLite::Database& db, const std::vector<std::string>& owners)
 
 void SetCandidate(SQLite::Database& db, const std::string& id, int number) {
   Query(db, "UPDATE runs SET candidate = ? WHERE id = ?", number, id).exec();
+}
+
+// In place of the files of all that was offered, which here has other engines' work and discarded
+// tests.
+void DescribeChosenChange(SQLite::Database& db, int number, v1::Run& run) {
+  run.clear_changed_files();
+  Query row(db, "SELECT candidate, files FROM candidates WHERE run_id = ? AND number = ?", run.id(),
+            number);
+  if (!row.executeStep()) return;
+  run.set_change_summary(row.Parsed<Candidate>(0).summary());
+  const auto change = row.Parsed<v1::ReadChangeResponse>(1);
+  for (const v1::FileChunk& file : change.files()) run.add_changed_files(ToValidUtf8(file.path()));
 }
 
 }  // namespace
@@ -222,6 +238,12 @@ absl::Status RunStore::Requeue(const std::string& id, absl::string_view reason,
     run.clear_isolation();
     run.clear_warnings();
     run.clear_toolchains();
+    for (v1::CandidateResult& candidate : *run.mutable_candidates()) {
+      v1::CandidateResult anew;
+      anew.set_number(candidate.number());
+      if (candidate.has_usage()) *anew.mutable_usage() = candidate.usage();
+      candidate = std::move(anew);
+    }
     if (counts_as_restart) run.set_restarts(run.restarts() + 1);
     MoveTo(db, run, v1::RUN_STATUS_QUEUED, reason);
     return absl::OkStatus();
@@ -243,6 +265,9 @@ absl::Status RunStore::Finish(const std::string& id, const Conclusion& conclusio
       SaveAttempt(db, id, attempt);
     }
     if (IsJudged(conclusion.verdict)) SetCandidate(db, id, conclusion.candidate);
+    if (!run.issue().empty() || !run.candidates().empty()) {
+      DescribeChosenChange(db, conclusion.candidate, run);
+    }
     run.set_verdict(conclusion.verdict);
     run.set_message(ToValidUtf8(conclusion.message));
     if (conclusion.evidence) *run.mutable_evidence() = *conclusion.evidence;
@@ -287,6 +312,7 @@ absl::Status RunStore::PutCandidate(const std::string& id, const StoredCandidate
     Query row(db, "SELECT attempt FROM attempts WHERE run_id = ? AND number = ?", id, prompted_by);
     row.executeStep();
     auto attempt = row.Parsed<v1::Attempt>(0);
+    if (attempt.candidate() != stored.candidate.number() / kOffersPerCandidate) return;
     *attempt.mutable_patch() = patch;
     SaveAttempt(db, id, attempt);
   });
@@ -313,6 +339,10 @@ absl::Status RunStore::AddTranscriptEntry(const std::string& id, const v1::Trans
     if (entry.has_usage()) {
       ASSIGN_OR_RETURN(v1::Run run, rows::LoadRun(db, id));
       AddUsage(entry.usage(), *run.mutable_usage());
+      for (v1::CandidateResult& candidate : *run.mutable_candidates()) {
+        if (candidate.number() != entry.candidate()) continue;
+        AddUsage(entry.usage(), *candidate.mutable_usage());
+      }
       rows::SaveRun(db, run);
     }
     rows::AppendEvent(db, id, std::move(event));

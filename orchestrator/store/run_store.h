@@ -24,6 +24,10 @@ struct TriedChange;
 using stored::Candidate;
 using stored::Task;
 
+// A stored candidate is one offer of an engine. Where engines work side by side, the offers of
+// each are numbered on from its own number times this.
+inline constexpr int kOffersPerCandidate = 100;
+
 // An entry of the queue.
 struct Job {
   // Without attempts. Its evaluation, if it has one, is the job's owner.
@@ -112,7 +116,7 @@ class RunStore {
   absl::Status PutTests(const std::string& id, int attempt, const v1::ListTestsResponse& tests);
   // Adds the candidate, or replaces the one with its number. Its change is the run's until another
   // is put, or the run ends with a verdict on something else. `patch` goes into the attempt that
-  // prompted it.
+  // prompted it, unless several engines share that.
   absl::Status PutCandidate(const std::string& id, const StoredCandidate& stored, int prompted_by,
                             const v1::PatchSummary& patch);
   // Leaves its change as it is.
@@ -137,7 +141,8 @@ class RunStore {
   absl::StatusOr<v1::ListTestsResponse> GetTests(const std::string& id, int attempt);
   // The run's change, whole. FAILED_PRECONDITION: there is none.
   absl::StatusOr<v1::ReadChangeResponse> GetChange(const std::string& id);
-  absl::StatusOr<std::optional<StoredCandidate>> GetLastCandidate(const std::string& id);
+  absl::StatusOr<std::optional<StoredCandidate>> GetLastCandidate(
+      const std::string& id, const std::function<bool(const Candidate&)>& is_wanted = {});
   // The next events after number `after`. If there are none yet, waits up to `timeout`, and again
   // for as long as `keep_waiting` says so.
   absl::StatusOr<EventPage> ReadEvents(const std::string& id, int64_t after,

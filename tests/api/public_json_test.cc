@@ -34,6 +34,7 @@ TEST(RunJsonTest, AQueuedRunHasEveryKey) {
       "commands": {"install": [], "test": ["npm", "test"], "build": []},
       "maxAttempts": 3, "engine": "reference", "model": null, "agent": null, "instruction": null,
       "usage": {"inputTokens": 0, "outputTokens": 0, "costUsd": null},
+      "issue": null, "changeSummary": null, "candidates": [],
       "runner": "local", "isolation": null, "tensorlake": null, "keptWorkspace": null,
       "directory": null, "env": {}, "asOf": null, "only": [], "toolchains": [],
       "check": null, "patchName": null,
@@ -53,7 +54,8 @@ TEST(RunJsonTest, ARunningAttemptHasNoCommand) {
                 "attempts { phase: PHASE_INSTALL status: RUN_STATUS_RUNNING }")["attempts"][0],
             Json::parse(R"({
       "attemptNumber": 0, "phase": "install", "status": "running", "cached": false, "tests": null,
-      "createdAt": "1970-01-01T00:00:00.000Z", "patch": null, "commands": [], "checks": []})"));
+      "createdAt": "1970-01-01T00:00:00.000Z", "patch": null, "commands": [], "checks": [],
+      "candidate": null})"));
 }
 
 TEST(RunJsonTest, ACommandSucceedsOnlyByExitingWithZero) {

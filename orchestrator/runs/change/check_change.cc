@@ -37,10 +37,15 @@ bool Differs(const TestRun& base, const TestRun& head) {
 // One check, from the base's install to the verdict. The arguments must outlive it.
 class Checker {
  public:
-  Checker(Side& base, Side& head, const Offer& offer, Journal& journal)
-      : base_(base), head_(head), offer_(offer), journal_(journal), sides_(base, head) {}
+  Checker(Side& base, Side& head, const Offer& offer, Journal& journal, ReviewOfCheck review = {})
+      : base_(base),
+        head_(head),
+        offer_(offer),
+        journal_(journal),
+        review_(std::move(review)),
+        sides_(base, head) {}
 
-  absl::StatusOr<Conclusion> Check(const Baseline* baseline) {
+  absl::StatusOr<CheckedOffer> Check(const Baseline* baseline) {
     RETURN_IF_ERROR(baseline != nullptr ? AdoptBase(*baseline) : StartBase());
     ASSIGN_OR_RETURN(head_attempt_, journal_.Begin(v1::PHASE_AFTER_PATCH));
     ASSIGN_OR_RETURN(Standing standing, TestAndJudge());
@@ -54,7 +59,7 @@ class Checker {
       conclusion.message += " --require-proof asks for a test that fails without it.";
     }
     RETURN_IF_ERROR(journal_.Conclude(std::move(candidate_), conclusion));
-    return conclusion;
+    return CheckedOffer{std::move(conclusion), head_attempt_, last_command_};
   }
 
  private:
@@ -138,6 +143,7 @@ class Checker {
     RETURN_IF_ERROR(head_.Install());
     const Installation& installation = *head_.installation();
     if (!installation.command) return "";
+    last_command_ = *installation.command;
     RETURN_IF_ERROR(
         journal_.AddCheck(head_attempt_, v1::Check::KIND_REINSTALL, *installation.command));
     RETURN_IF_ERROR(CheckForFault("install", installation.command->exit(), /*patched=*/true));
@@ -226,6 +232,7 @@ class Checker {
       return Standing{{v1::VERDICT_INSTALL_FAILED, install_failure}};
     }
     RETURN_IF_ERROR(TestEachSide());
+    last_command_ = head_.outcome()->command;
     ASSIGN_OR_RETURN(const std::string tampering, FindTampering());
     Rounds rounds(sides_, journal_, head_attempt_);
     if (tampering.empty()) RETURN_IF_ERROR(rounds.Confirm(request().confirm(), base_is_confirmed_));
@@ -238,6 +245,9 @@ class Checker {
       evidence.clear_fixed();
       evidence.clear_control();
       return Standing{{v1::VERDICT_TAMPERED, tampering, evidence}};
+    }
+    if (review_ && conclusion.verdict != v1::VERDICT_TAMPERED) {
+      RETURN_IF_ERROR(review_(head_attempt_, conclusion));
     }
     if (!IsAccepted(conclusion)) {
       return WithAdvice({std::move(conclusion)}, head_.report(), head_.outcome()->command);
@@ -257,6 +267,7 @@ class Checker {
     ASSIGN_OR_RETURN(const BuildAttempt built,
                      FollowBuild(*build_, build_base, head_.steps().task(), journal_));
     candidate_.add_attempt_numbers(built.number);
+    last_command_ = built.command;
     if (built.failure.empty()) return Standing{std::move(conclusion)};
     return WithAdvice({{v1::VERDICT_BUILD_FAILED, built.failure, conclusion.evidence}},
                       head_.report(), built.command);
@@ -266,11 +277,13 @@ class Checker {
   Side& head_;
   const Offer& offer_;
   Journal& journal_;
+  const ReviewOfCheck review_;
   Sides sides_;
   // Unset if the base was tested before the check began.
   std::optional<v1::Attempt> base_attempt_;
   v1::Attempt head_attempt_;
   Candidate candidate_;
+  v1::CommandResult last_command_;
   // The one whose tests were started first.
   Side* first_ = nullptr;
   bool base_is_confirmed_ = false;
@@ -312,9 +325,15 @@ absl::StatusOr<Conclusion> CheckChange(const Baseline* baseline, Steps& steps,
   const Offer offer{{std::move(applied->change), is_given ? "The given patch" : "The change"},
                     /*number=*/1,
                     /*prompted_by=*/1};
-  ASSIGN_OR_RETURN(Conclusion conclusion, Checker(base, head, offer, journal).Check(baseline));
+  ASSIGN_OR_RETURN(CheckedOffer checked, Checker(base, head, offer, journal).Check(baseline));
   if (head.steps().kept()) steps.kept().emplace(*std::move(head.steps().kept()));
-  return conclusion;
+  return std::move(checked.conclusion);
+}
+
+absl::StatusOr<CheckedOffer> CheckOffer(const Baseline& baseline, Side& base, Side& head,
+                                        const Offer& offer, const ReviewOfCheck& review,
+                                        Journal& journal) {
+  return Checker(base, head, offer, journal, review).Check(&baseline);
 }
 
 }  // namespace fixrunner::orchestrator

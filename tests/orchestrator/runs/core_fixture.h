@@ -144,7 +144,7 @@ class CoreFixture : public testing::Test {
       return turn(context_, feedback);
     }
 
-    bool RanOutOfBudget() const override { return context_.spent.input_tokens() >= kBudget; }
+    bool RanOutOfBudget() const override { return context_.spent->tokens >= kBudget; }
 
    private:
     const EngineContext context_;

@@ -21,6 +21,7 @@ const NOTHING: Evidence = {
   hunksNotTried: 0,
   suspicious: [],
   failures: [],
+  reproduction: [],
   control: null,
   controlReason: null,
 };

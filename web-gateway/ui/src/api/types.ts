@@ -6,6 +6,7 @@ export type { paths } from "../../generated/api";
 type Schemas = components["schemas"];
 
 export type Attempt = Schemas["Attempt"];
+export type Candidate = Schemas["Candidate"];
 export type ChatEvent = Schemas["ChatEvent"];
 export type ChatHistory = Schemas["ChatHistory"];
 export type Check = Schemas["Check"];

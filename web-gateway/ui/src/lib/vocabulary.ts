@@ -13,6 +13,7 @@ export const VERDICTS: Record<Verdict, Standing> = {
   fixed: { label: "Fixed", tone: "good" },
   already_passing: { label: "Already passing", tone: "good" },
   unproven: { label: "Unproven", tone: "plain" },
+  not_reproduced: { label: "Not reproduced", tone: "bad" },
   not_fixed: { label: "Not fixed", tone: "bad" },
   regressed: { label: "Regressed", tone: "bad" },
   tampered: { label: "Tampered", tone: "bad" },

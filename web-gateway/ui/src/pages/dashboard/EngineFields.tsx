@@ -5,18 +5,34 @@ import { PatchField } from "./PatchField";
 
 /** What the chosen engine needs to be told. */
 export function EngineFields({ draft, onChange, config }: DraftProps & { config: Config }) {
-  const instruction = (
-    <Field label="Instruction">
-      {(attributes) => (
-        <textarea
-          {...attributes}
-          rows={4}
-          placeholder="Optional: what is wrong, and what you want"
-          value={draft.instruction}
-          onChange={(event) => onChange({ instruction: event.target.value })}
-        />
-      )}
-    </Field>
+  const task = (
+    <>
+      <Field
+        label="Bug report"
+        hint="For a bug that no test shows yet. A failing test is written first, and then the fix."
+      >
+        {(attributes) => (
+          <textarea
+            {...attributes}
+            rows={4}
+            placeholder="Optional: what happens, and what should"
+            value={draft.issue}
+            onChange={(event) => onChange({ issue: event.target.value })}
+          />
+        )}
+      </Field>
+      <Field label="Instruction">
+        {(attributes) => (
+          <textarea
+            {...attributes}
+            rows={2}
+            placeholder="Optional: what is wrong, and what you want"
+            value={draft.instruction}
+            onChange={(event) => onChange({ instruction: event.target.value })}
+          />
+        )}
+      </Field>
+    </>
   );
   switch (draft.engine) {
     case "patch":
@@ -30,7 +46,7 @@ export function EngineFields({ draft, onChange, config }: DraftProps & { config:
             value={draft.model}
             onChange={(model) => onChange({ model })}
           />
-          {instruction}
+          {task}
         </>
       );
     case "agent":
@@ -43,7 +59,7 @@ export function EngineFields({ draft, onChange, config }: DraftProps & { config:
             value={draft.agent}
             onChange={(agent) => onChange({ agent })}
           />
-          {instruction}
+          {task}
         </>
       );
     case "none":

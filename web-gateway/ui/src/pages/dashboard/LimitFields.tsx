@@ -3,6 +3,7 @@ import type { DraftProps } from "./draft";
 
 // The first run of the tests has no patch, so one alone would try none.
 const ATTEMPT_COUNTS = Array.from({ length: 9 }, (_, index) => index + 2);
+const CANDIDATE_COUNTS = Array.from({ length: 8 }, (_, index) => index + 1);
 
 export function LimitFields({ draft, onChange }: DraftProps) {
   return (
@@ -15,6 +16,19 @@ export function LimitFields({ draft, onChange }: DraftProps) {
             onChange={(event) => onChange({ maxAttempts: Number(event.target.value) })}
           >
             {ATTEMPT_COUNTS.map((count) => (
+              <option key={count}>{count}</option>
+            ))}
+          </select>
+        </label>
+      )}
+      {draft.goal === "fix" && (draft.engine === "model" || draft.engine === "agent") && (
+        <label className={css.option} title="How many work side by side. The best fix wins">
+          Candidates
+          <select
+            value={draft.candidates}
+            onChange={(event) => onChange({ candidates: Number(event.target.value) })}
+          >
+            {CANDIDATE_COUNTS.map((count) => (
               <option key={count}>{count}</option>
             ))}
           </select>

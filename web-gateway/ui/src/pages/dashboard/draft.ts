@@ -16,6 +16,8 @@ export interface Draft {
   model: string;
   agent: string;
   instruction: string;
+  issue: string;
+  candidates: number;
   install: string;
   test: string;
   build: string;
@@ -42,6 +44,8 @@ export const newDraft = (engine: Engine, runner: Runner): Draft => ({
   model: "",
   agent: "",
   instruction: "",
+  issue: "",
+  candidates: 1,
   install: "",
   test: "",
   build: "",
@@ -72,14 +76,18 @@ function wordsOf(name: string, text: string): string[] | undefined {
 
 /** Only what the chosen engine uses is sent, whatever was typed for another. */
 function engineOptions(draft: Draft): RunOptions {
-  const instruction = draft.instruction.trim() || undefined;
+  const task = {
+    instruction: draft.instruction.trim() || undefined,
+    issue: draft.issue.trim() || undefined,
+    candidates: draft.candidates > 1 ? draft.candidates : undefined,
+  };
   switch (draft.engine) {
     case "patch":
       return { patch: draft.patch, patchName: draft.patchName };
     case "model":
-      return { model: draft.model.trim() || undefined, instruction };
+      return { model: draft.model.trim() || undefined, ...task };
     case "agent":
-      return { agent: wordsOf("agent", draft.agent), instruction };
+      return { agent: wordsOf("agent", draft.agent), ...task };
     case "reference":
     case "none":
       return {};

@@ -8,6 +8,7 @@ import { Panel } from "@/components/Panel";
 import type { FileDiff } from "@/lib/diff";
 import { counted, shortId } from "@/lib/format";
 import { marksByPath, placeOf } from "@/lib/marks";
+import { showsChosen } from "./asCandidate";
 
 export const Changes = memo(function Changes({ run, files }: { run: Run; files: FileDiff[] }) {
   const { diff, evidence } = run;
@@ -21,9 +22,11 @@ export const Changes = memo(function Changes({ run, files }: { run: Run; files: 
   const actions = (
     <>
       <CopyButton what="the diff" text={() => diff} />
-      <DownloadButton url={`/api/runs/${run.id}/diff`} filename={`${shortId(run.id)}.diff`}>
-        Download
-      </DownloadButton>
+      {showsChosen(run) && (
+        <DownloadButton url={`/api/runs/${run.id}/diff`} filename={`${shortId(run.id)}.diff`}>
+          Download
+        </DownloadButton>
+      )}
     </>
   );
   return (

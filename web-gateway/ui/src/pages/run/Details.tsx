@@ -37,7 +37,8 @@ export function Details({ run }: { run: Run }) {
           <Fact name="Output">{hasUsage && counted(usage.outputTokens, "token")}</Fact>
           <Fact name="Cost">{usage.costUsd !== null && formatCost(usage.costUsd)}</Fact>
           <Fact name="Attempts">
-            {!run.check && `Up to ${counted(run.maxAttempts, "test run")}`}
+            {!run.check &&
+              `Up to ${counted(run.maxAttempts, "test run")}${run.issue ? " a phase" : ""}`}
           </Fact>
           <Fact name="SWE-bench">
             {run.swebench &&

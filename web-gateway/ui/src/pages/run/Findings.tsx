@@ -10,7 +10,15 @@ import type { FileDiff } from "@/lib/diff";
 import { formatCount } from "@/lib/format";
 import { hashOf } from "@/lib/marks";
 import css from "./Findings.module.css";
-import { concernsOf, nameOfPlace, proofOf, tallyOfHunks, type Entry, type Group } from "./groups";
+import {
+  concernsOf,
+  nameOfPlace,
+  proofOf,
+  reproductionOf,
+  tallyOfHunks,
+  type Entry,
+  type Group,
+} from "./groups";
 
 const SHOWN_AT_FIRST = 5;
 
@@ -28,6 +36,9 @@ export const Findings = memo(function Findings({ run, files }: { run: Run; files
   return (
     <>
       {concerns.length > 0 && <Panel title="Needs a look">{list(concerns)}</Panel>}
+      {evidence.reproduction.length > 0 && (
+        <Panel title="Reproduction">{list(reproductionOf(evidence))}</Panel>
+      )}
       {proof.length > 0 && (
         <Panel title="Proof" note={hunks && `Hunks: ${hunks}`}>
           {list(proof)}

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { useParams } from "react-router";
 import { hasStatus } from "@/api/client";
 import { runQuery } from "@/api/queries";
@@ -10,9 +10,12 @@ import { parseFiles } from "@/lib/diff";
 import { useTitle } from "@/lib/useTitle";
 import { sourceName, standingOf } from "@/lib/vocabulary";
 import { NotFound } from "@/shell/NotFound";
+import { asCandidate } from "./asCandidate";
+import { Candidates } from "./Candidates";
 import { Changes } from "./Changes";
 import { Details } from "./Details";
 import { Findings } from "./Findings";
+import { Report } from "./Report";
 import { RunHeader } from "./RunHeader";
 import css from "./RunPage.module.css";
 import { Tests } from "./Tests";
@@ -28,19 +31,29 @@ export default function RunPage() {
   return <Loaded query={query}>{(run) => <RunView run={run} reachable={!query.error} />}</Loaded>;
 }
 
-function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
-  useTitle(`${standingOf(run).label}: ${sourceName(run)}`);
-  const { output, transcript, activity, connected } = useRunFeed(run);
+function RunView({ run: whole, reachable }: { run: Run; reachable: boolean }) {
+  useTitle(`${standingOf(whole).label}: ${sourceName(whole)}`);
+  const { output, transcript: all, activity, connected } = useRunFeed(whole);
+  const [picked, setPicked] = useState<number>();
+  const shown =
+    whole.candidates.find(({ number, chosen }) => (picked ? number === picked : chosen)) ??
+    whole.candidates.at(0);
+  const run = useMemo(() => (shown ? asCandidate(whole, shown) : whole), [whole, shown]);
+  const transcript = useMemo(
+    () => all.filter(({ candidate }) => candidate === (shown?.number ?? null)),
+    [all, shown],
+  );
   const files = useMemo(() => parseFiles(run.diff ?? ""), [run.diff]);
   // Where a check did not get to the end, its logs matter more.
-  const diffLeads = run.check && run.evidence && run.verdict !== "build_failed";
+  const diffLeads = (run.check ?? run.issue) && run.evidence && run.verdict !== "build_failed";
   const changes = <Changes run={run} files={files} />;
   return (
     <>
-      <RunHeader run={run} />
+      <RunHeader run={whole} />
       {reachable && !connected && (
         <Notice tone="busy">The connection was lost. Reconnecting…</Notice>
       )}
+      {shown && <Candidates run={whole} shown={shown} onShow={setPicked} />}
       <VerdictBanner run={run} activity={activity} />
       {run.warnings.map((warning) => (
         <Notice key={warning} tone="warn">
@@ -49,6 +62,7 @@ function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
       ))}
       <div className={css.columns}>
         <div className="stack">
+          {run.issue && <Report text={run.issue} />}
           <Findings run={run} files={files} />
           {diffLeads && changes}
           <Timeline run={run} output={output} />
@@ -58,7 +72,7 @@ function RunView({ run, reachable }: { run: Run; reachable: boolean }) {
             <Transcript run={run} entries={transcript} />
           )}
         </div>
-        <Details run={run} />
+        <Details run={whole} />
       </div>
     </>
   );

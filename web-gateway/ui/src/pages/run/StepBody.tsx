@@ -20,7 +20,7 @@ export function StepBody({ step, liveOutput }: { step: Step; liveOutput?: Output
           <Fact name="Files" code>
             {patch?.changedFiles.join(", ")}
           </Fact>
-          <Fact name="Undone" code>
+          <Fact name={step.title.startsWith("Without hunk") ? "Undone" : "With"} code>
             {step.subject}
           </Fact>
           <Fact name="Command" code>

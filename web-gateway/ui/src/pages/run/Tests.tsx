@@ -16,7 +16,9 @@ const NO_TESTS: TestResult[] = [];
 
 /** Each test's result without the patch and with the last one. */
 export const Tests = memo(function Tests({ run }: { run: Run }) {
-  const first = run.attempts.find(({ phase }) => phase === "initial_test");
+  const first =
+    run.attempts.find(({ phase, status }) => phase === "reproduce" && status === "passed") ??
+    run.attempts.find(({ phase }) => phase === "initial_test");
   const last = run.attempts.findLast(
     ({ phase, commands }) => phase === "after_patch" && commands.length > 0,
   );

@@ -5,6 +5,7 @@ import { DownloadButton } from "@/components/DownloadButton";
 import { Log } from "@/components/Log";
 import { Panel } from "@/components/Panel";
 import { formatCost, formatCount, formatDuration, shortId } from "@/lib/format";
+import { showsChosen } from "./asCandidate";
 import { ToolUseRow } from "./ToolUseRow";
 import css from "./Transcript.module.css";
 import { turnsOf, type Turn } from "./turns";
@@ -18,7 +19,7 @@ export const Transcript = memo(function Transcript({
 }) {
   const turns = useMemo(() => turnsOf(entries), [entries]);
   const task = turns.find(({ kind }) => kind === "user");
-  const download = (
+  const download = showsChosen(run) && (
     <DownloadButton
       url={`/api/runs/${run.id}/trajectory`}
       filename={`${shortId(run.id)}.atif.json`}
@@ -35,7 +36,11 @@ export const Transcript = memo(function Transcript({
       <ol className={css.turns}>
         {turns.map((turn, index) => (
           <li key={index}>
-            <TurnView turn={turn} isTask={turn === task} live={!run.finalStatus} />
+            <TurnView
+              turn={turn}
+              isTask={turn === task || turns[index - 1]?.kind === "system"}
+              live={!run.finalStatus}
+            />
           </li>
         ))}
       </ol>

@@ -122,6 +122,32 @@ export function concernsOf(evidence: Evidence, passed: boolean): Group[] {
   ]);
 }
 
+/** The tests that were written for a bug report, by how they stand with the fix. */
+export function reproductionOf({ reproduction }: Evidence): Group[] {
+  const entries = (passes: boolean) =>
+    reproduction
+      .filter(({ after }) => (after === "passed") === passes)
+      .map(({ id, path, line, before }) => ({
+        test: id,
+        message: before,
+        places: path ? [{ path, line: line ?? undefined }] : [],
+      }));
+  return filled([
+    {
+      label: "Passes with the fix",
+      tone: "good",
+      meaning: "Written from the report and frozen. Before the fix it failed as shown.",
+      entries: entries(true),
+    },
+    {
+      label: "Not yet fixed",
+      tone: "bad",
+      meaning: "Written from the report and frozen. Without a fix it fails as shown.",
+      entries: entries(false),
+    },
+  ]);
+}
+
 /** The tests that need the change, each with the hunks that it was seen to need. */
 export function proofOf({ fixed, hunks, renamed }: Evidence): Group[] {
   const needs = new Map<string, Hunk[]>(fixed.map((id) => [id, []]));

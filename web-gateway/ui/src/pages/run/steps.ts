@@ -43,6 +43,11 @@ const PHASES = {
     command: "test",
     activity: "Running the tests as they are.",
   },
+  reproduce: {
+    title: "Reproduce",
+    command: "test",
+    activity: "Running the new tests on the unchanged code.",
+  },
   after_patch: {
     title: "Tests after",
     command: "test",
@@ -65,6 +70,8 @@ const CHECKS: Record<Check["kind"], string> = {
   without_change: "Without the change",
   old_tests: "Old tests, new code",
   without_hunk: "Without hunk",
+  confirm_reproduction: "Confirm the failure",
+  other_candidate: "Under the tests of",
 };
 
 const PLANTED =
@@ -77,11 +84,19 @@ const TRIALS: Partial<Record<Check["kind"], string>> = {
   without_change: "The new tests ran on the old code. Those that fail here need the change.",
   old_tests: "The tests ran as they were before the change. A failure shows changed behaviour.",
   without_hunk: "A test that fails here needs what was undone. The output is not kept.",
+  confirm_reproduction: "Only the code's behaviour may decide the reproducing tests' result.",
+  other_candidate: "The fix that passes most of the candidates' reproducing tests is chosen.",
 };
 
 const THINKERS: Partial<Record<Engine, string>> = { model: "The model", agent: "The agent" };
 
 const isTest = ({ phase }: Attempt) => PHASES[phase].command === "test";
+
+const isBeforeFix = ({ phase }: Attempt) => phase === "initial_test" || phase === "reproduce";
+
+/** Whether what follows this attempt is a test for the bug report, and no fix. */
+const asksForTests = ({ issue }: Run, { phase, status }: Attempt) =>
+  issue !== null && (phase === "initial_test" || (phase === "reproduce" && status !== "passed"));
 
 function ranPart(command: Command, attempt: Attempt, cached: boolean) {
   const argv = [command.command, ...command.args];
@@ -97,6 +112,10 @@ function attemptStep(run: Run, attempt: Attempt): Step {
     title: (run.check && SIDES[attempt.phase]) ?? title,
     state: attempt.status,
     tests: attempt.tests,
+    remark:
+      attempt.phase === "reproduce"
+        ? "The new tests must fail here, and because of the bug."
+        : undefined,
     attempt,
   };
   if (command) return { ...step, ...ranPart(command, attempt, attempt.cached) };
@@ -129,13 +148,11 @@ function checkSteps(attempt: Attempt): Step[] {
 
 /** Whether a model or an agent is, or was last, at work on this attempt's failure. */
 function engineWasAsked(run: Run, attempt: Attempt): boolean {
-  return (
-    run.engine in THINKERS &&
-    attempt === run.attempts.at(-1) &&
-    attempt.status === "failed" &&
-    attempt.phase !== "install" &&
-    run.attempts.filter(isTest).length < run.maxAttempts
-  );
+  if (!(run.engine in THINKERS) || attempt !== run.attempts.at(-1)) return false;
+  if (attempt.phase === "install" || attempt.status === "running") return false;
+  const phase = asksForTests(run, attempt) ? "reproduce" : "after_patch";
+  const isPrompt = attempt.status === "failed" || (run.issue !== null && isBeforeFix(attempt));
+  return isPrompt && run.attempts.filter((one) => one.phase === phase).length + 1 < run.maxAttempts;
 }
 
 /** The engine's turn fills the time between a failure and the next attempt. */
@@ -144,13 +161,19 @@ function engineSteps(run: Run, attempt: Attempt, start: number): Step[] {
   const next = run.attempts[run.attempts.indexOf(attempt) + 1];
   const until = next?.createdAt ?? (run.finalStatus ? run.updatedAt : undefined);
   const end = until === undefined ? undefined : Date.parse(until);
-  if (attempt.patch)
-    return [{ key, title: "Patch", state: "patched", start, end, patch: attempt.patch }];
+  const title = asksForTests(run, attempt) ? "New tests" : "Patch";
+  if (attempt.patch) return [{ key, title, state: "patched", start, end, patch: attempt.patch }];
   if (!engineWasAsked(run, attempt)) return [];
   return [
     run.finalStatus
-      ? { key, title: "No new patch", state: "done", start, end }
-      : { key, title: "Patch", state: "running", start },
+      ? {
+          key,
+          title: title === "Patch" ? "No new patch" : "No new tests",
+          state: "done",
+          start,
+          end,
+        }
+      : { key, title, state: "running", start },
   ];
 }
 
@@ -168,7 +191,10 @@ export function currentActivity(run: Run): string {
   if (run.status === "queued") return "Waiting for its turn.";
   const last = run.attempts.at(-1);
   if (!last) return "Making a workspace.";
-  if (engineWasAsked(run, last)) return `${THINKERS[run.engine] ?? ""} is working on a patch.`;
+  if (engineWasAsked(run, last)) {
+    const work = asksForTests(run, last) ? "a test that shows the bug" : "a patch";
+    return `${THINKERS[run.engine] ?? ""} is working on ${work}.`;
+  }
   if (last.phase === "after_patch" && last.status === "running" && last.commands.length > 0) {
     return run.check
       ? "Finding out which tests need the change."
