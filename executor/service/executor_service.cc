@@ -170,6 +170,10 @@ class ExecutorService final : public v1::Executor::Service {
       if (request->max_age_seconds() < 0) {
         return Invalid("max_age_seconds must not be negative");
       }
+      const std::string& shared = request->shared_folder();
+      if (shared == ".." || shared.find('/') != shared.npos) {
+        return Invalid("shared_folder must be one name");
+      }
       ASSIGN_OR_RETURN(Leases::Use use, Use(context, request->workspace_id()));
       ASSIGN_OR_RETURN(auto snapshot, use.workspace().Freeze(*request));
       response->set_cleanup(use.Take()->TearDown());

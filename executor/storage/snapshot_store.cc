@@ -8,7 +8,9 @@
 #include "absl/time/clock.h"
 #include "common/ids.h"
 #include "common/status.h"
+#include "executor/files/areas.h"
 #include "executor/files/untrusted.h"
+#include "executor/storage/sharing.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -76,6 +78,7 @@ absl::StatusOr<SnapshotHold> SnapshotStore::Add(
   ASSIGN_OR_RETURN(const fs::path folder, root_.NewFolder(root_.snapshots()));
   absl::Status status = MakePrivateFolder(folder / kFiles);
   if (status.ok()) status = fill(folder / kFiles);
+  if (status.ok() && !request.shared_folder().empty()) Share(folder, request.shared_folder());
 
   const std::lock_guard lock(mutex_);
   // The older one first, so that a crash cannot leave two under one key.
@@ -96,6 +99,20 @@ absl::StatusOr<SnapshotHold> SnapshotStore::Add(
   SnapshotHold hold = HoldOf(scope.runner, name);
   if (hold->record.bytes < 0) MeasureLater(name);
   return hold;
+}
+
+void SnapshotStore::Share(const fs::path& folder, const std::string& name) {
+  const fs::path inner = fs::path(kFiles) / kHomeFolder / name;
+  std::multimap<absl::Time, fs::path, std::greater<>> newest_first;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [other, entry] : entries_) {
+      newest_first.emplace(entry.record.made, root_.snapshots() / other / inner);
+    }
+  }
+  std::vector<fs::path> others;
+  for (auto& [made, path] : newest_first) others.push_back(std::move(path));
+  ShareFiles(folder / inner, others);
 }
 
 SnapshotHold SnapshotStore::Find(const SnapshotScope& scope, const std::string& key) {

@@ -63,6 +63,8 @@ class SnapshotStore {
   };
 
   void Load();
+  // Each snapshot still counts in full towards the cap, since any of them may be the last to go.
+  void Share(const std::filesystem::path& folder, const std::string& name);
   void MeasureLater(const std::string& name);
 
   // These need the lock.

@@ -58,6 +58,8 @@ struct InstallSetup {
   std::map<std::string, std::string> environment;
   // For the install alone.
   std::map<std::string, std::string> install_environment;
+  // As in SnapshotRequest.
+  std::string shared_folder;
   // The install keeps to the request's `as_of`.
   bool dated = false;
 };

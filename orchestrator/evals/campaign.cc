@@ -118,8 +118,6 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   job.run.mutable_evaluation()->set_eval_id(eval_.id());
   job.run.mutable_evaluation()->set_task_id(task.id());
   job.task.set_trusted(false);
-  if (task.has_swebench() && !job.task.has_swebench())
-    *job.task.mutable_swebench() = task.swebench();
   if (job.task.has_swebench()) {
     AskForEveryResult(job.task.swebench(),
                       *job.task.mutable_request()->mutable_commands()->mutable_test());
@@ -156,7 +154,7 @@ absl::StatusOr<PreparedJob> Campaign::Prepare(const v1::EvalTask& task) {
   absl::StatusOr<PreparedJob> prepared;
   for (int tries = 0; tries < Sampler::kTries && !prepared.ok() && still_wanted().ok(); ++tries) {
     prepared = facilities_.intake.Prepare(RequestOf(eval_.plan(), task), policy_, still_wanted,
-                                          {.diffs = {task.test_patch(), task.reference_patch()}});
+                                          JobExtras::Of(task));
   }
   // The sources of earlier tasks. Whatever fails to go here goes with the next `fixrunner gc`.
   if (!task.source().has_upload_id()) facilities_.intake.RemoveUnusedTrees().IgnoreError();

@@ -1,1 +1,1 @@
-fixrunner_library(intake . ecosystems engines api_rules patches sources store trees)
+fixrunner_library(intake . ecosystems engines api_rules patches sources store swebench trees)

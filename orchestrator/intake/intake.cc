@@ -22,6 +22,7 @@
 #include "orchestrator/intake/sides.h"
 #include "orchestrator/sources/folder_source.h"
 #include "orchestrator/sources/git_source.h"
+#include "orchestrator/swebench/set_up.h"
 #include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
@@ -385,6 +386,11 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtra
   RETURN_IF_ERROR(policy.CheckPrograms(task.request(), task.request().commands()));
   draft.from_project_file = ApplyProjectFile(file, draft.request());
   RETURN_IF_ERROR(policy.SettleTimeouts(*draft.request().mutable_timeouts()));
+  if (extras.swebench != nullptr) {
+    *task.mutable_swebench() = *extras.swebench;
+    RETURN_IF_ERROR(
+        SetUpSwebenchRow(task, draft.tree, extras.diffs.hidden_tests, extras.diffs.reference_fix));
+  }
   v1::Commands given = task.request().commands();
   if (draft.fixture) {
     RETURN_IF_ERROR(CompleteFromFixture(task, *draft.fixture));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "api/rules/file_chunks.h"
+#include "fixrunner/v1/evaluation.pb.h"
 #include "fixrunner/v1/executor.pb.h"
 #include "fixrunner/v1/orchestrator.pb.h"
 #include "orchestrator/intake/completion.h"
@@ -43,6 +44,14 @@ struct JobExtras {
   std::optional<v1::RunRequest> project_file;
   // For commands that a model chose, which could print them.
   bool without_env_files = false;
+  // Null unless the task is such a row.
+  const v1::SwebenchRow* swebench = nullptr;
+
+  // It refers to the task.
+  static JobExtras Of(const v1::EvalTask& task) {
+    return {.diffs = {task.test_patch(), task.reference_patch()},
+            .swebench = task.has_swebench() ? &task.swebench() : nullptr};
+  }
 };
 
 // Turns requests into stored uploads and queued runs, or refuses them and leaves nothing behind.

@@ -216,6 +216,7 @@ class Installer {
     request.set_key(key);
     if (!plan_.pinned) request.set_max_age_seconds(order_.unlocked_seconds);
     request.set_note(NoteOf(layer));
+    request.set_shared_folder(plan_.setup.shared_folder);
     ASSIGN_OR_RETURN(layer.snapshot, std::move(workspace).Snapshot(std::move(request)));
     return layer;
   }

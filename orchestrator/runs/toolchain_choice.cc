@@ -64,12 +64,19 @@ v1::ChooseToolchainsRequest ToolchainsNeeded(const Task& task, const Tree& tree)
   for (const auto& [name, version] :
        std::map<std::string, std::string>(run.toolchains().begin(), run.toolchains().end())) {
     const bool is_from_file = task.has_given() && !task.given().toolchains().contains(name);
+    const char* unasked = task.has_swebench() ? "the row" : "fixrunner.toml";
     *request.add_needs() = MakeToolchainNeed(
-        name, {version == "system" ? "" : version, is_from_file ? "fixrunner.toml" : "--toolchain"},
+        name, {version == "system" ? "" : version, is_from_file ? unasked : "--toolchain"},
         /*optional=*/false);
   }
   for (const v1::ToolchainNeed& need : NeedsOfRepository(tree, run)) {
-    if (!run.toolchains().contains(need.name())) *request.add_needs() = need;
+    if (run.toolchains().contains(need.name())) continue;
+    // A range takes the series of the run's date, where no version at all takes the machine's.
+    if (task.has_swebench() && !run.as_of().empty() && need.name() == "python" &&
+        need.version().empty()) {
+      *request.add_needs() = MakeToolchainNeed("python", {">=3.6", "the row"}, /*optional=*/true);
+    }
+    *request.add_needs() = need;
   }
   return request;
 }

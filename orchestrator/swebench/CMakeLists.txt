@@ -1,1 +1,2 @@
-fixrunner_library(swebench . common messages PkgConfig::re2)
+fixrunner_library(swebench . api_rules common ecosystems messages patches PkgConfig::re2)
+fixrunner_embed(swebench data orchestrator/swebench/facts.h SwebenchText)

@@ -89,6 +89,7 @@ class PythonSetup {
     if (program_ != "uv" || pip_arguments_) Add({"--pip"});
     if (absl::StrContains(test_text_, ".venv")) Add({"--link"});
     if (HasMatch(test_text_, R"(\bpy\.?test\b)")) Add({"--pytest"});
+    setup_.shared_folder = ".venv";
     // The executor puts its `bin` on PATH.
     setup_.environment.insert({{"VIRTUAL_ENV", "${HOME}/.venv"}, {"PIP_USER", "0"}});
     const std::map<std::string, std::string> for_uv = {{"UV_PROJECT_ENVIRONMENT", "${HOME}/.venv"},

@@ -5,6 +5,7 @@ import configparser
 import contextlib
 import datetime
 import glob
+import importlib.util
 import json
 import os
 import shutil
@@ -22,6 +23,8 @@ PROGRAMS = HOME / ".local/bin"
 # editable mode. atomicwrites, which older pytests need, has no upload from their time.
 FLOORED = ("setuptools", "wheel", "flit-core", "poetry-core", "hatchling", "atomicwrites")
 FLOOR = "2022-09-01"
+# The time of every installed file: the start of 2000.
+INSTALLED_AT = 946684800
 ONLY_FOR_PIP = ("--prefer-binary", "--no-input", "--no-warn-script-location", "--use-pep517")
 
 
@@ -251,6 +254,25 @@ def run_poetry(command: List[str]) -> None:
     run(*command)
 
 
+def redate_bytecode(source: str) -> None:
+    """Its header has its source's time."""
+    with open(importlib.util.cache_from_source(source), "r+b") as file:
+        start = file.seek(8 if sys.version_info >= (3, 7) else 4)
+        if int.from_bytes(file.read(4), "little") == int(os.path.getmtime(source)):
+            file.seek(start)
+            file.write(INSTALLED_AT.to_bytes(4, "little"))
+
+
+def even_out_times(packages: Path) -> None:
+    """So that two installs of a package are equal, and snapshots can share its files."""
+    for folder, _, names in os.walk(packages):
+        for path in (os.path.join(folder, name) for name in names):
+            with contextlib.suppress(OSError):
+                if path.endswith(".py") and not os.path.islink(path):
+                    redate_bytecode(path)
+            os.utime(path, (INSTALLED_AT, INSTALLED_AT), follow_symlinks=False)
+
+
 def install(options: argparse.Namespace) -> None:
     TOOLS.mkdir(exist_ok=True)
     command: List[str] = options.command
@@ -288,6 +310,8 @@ def install(options: argparse.Namespace) -> None:
         add_packages(VENV, "pytest")
     for folder in VENV.glob("lib/*/site-packages"):
         shutil.copy(str(TOOLS / "fixrunner.pth"), str(folder))
+        if options.python == "python3":
+            even_out_times(folder)
 
 
 def main() -> Optional[int]:
