@@ -98,11 +98,11 @@ std::string FaultOfMarkers(absl::string_view output) {
 
 // The same.
 std::string FaultOfResults(const std::string& output, const LoggedTests& tests) {
-  static const RE2& count_of_tests =
-      *new RE2(R"((?m)Executed [1-9]\d* of \d|TOTAL: [1-9]\d* (?:SUCCESS|FAILED)|[1-9]\d* passing)"
-               R"(|Tests:\s+[1-9]|Test Suites:\s+(?:\d+ \w+, )*[1-9]\d* total|^# tests [1-9])"
-               R"(|[1-9]\d* specs?, \d+ failure|': ok$)");
-  static const RE2& exit_code = *new RE2(R"(>>>>> Test Exit Code:\s*-?0*(\d+))");
+  static const RE2& count_of_tests = PythonPattern(
+      R"((?m)Executed [1-9]\d* of \d|TOTAL: [1-9]\d* (?:SUCCESS|FAILED)|[1-9]\d* passing)"
+      R"(|Tests:\s+[1-9]|Test Suites:\s+(?:\d+ \w+, )*[1-9]\d* total|^# tests [1-9])"
+      R"(|[1-9]\d* specs?, \d+ failure|': ok$)");
+  static const RE2& exit_code = PythonPattern(R"(>>>>> Test Exit Code:\s*-?0*(\d+))");
   if (tests.by_id.empty()) {
     return RE2::PartialMatch(output, count_of_tests) ? "" : "The output has no test's result.";
   }

@@ -24,12 +24,6 @@ constexpr string_view kStatusWords[] = {"PASSED", "FAILED", "SKIPPED", "ERROR", 
 
 re2::StringPiece ForRe2(string_view text) { return {text.data(), text.size()}; }
 
-// In `pattern`, `\s` and `\d` mean what they do in Python.
-const RE2& PythonPattern(string_view pattern) {
-  return *new RE2(absl::StrReplaceAll(
-      pattern, {{R"(\s)", R"([\t-\r\x1c-\x1f\x85\p{Z}])"}, {R"(\d)", R"(\p{Nd})"}}));
-}
-
 // Whether it is one character, and Python takes that for white space.
 bool IsPythonSpace(string_view bytes) {
   static const RE2& space = PythonPattern(R"(\s)");
@@ -298,6 +292,11 @@ constexpr NamedParser kLogParsers[] = {
 };
 
 }  // namespace
+
+const RE2& PythonPattern(string_view pattern) {
+  return *new RE2(absl::StrReplaceAll(
+      pattern, {{R"(\s)", R"([\t-\r\x1c-\x1f\x85\p{Z}])"}, {R"(\d)", R"(\p{Nd})"}}));
+}
 
 void LoggedTests::Set(absl::string_view id, absl::string_view status) {
   by_id.try_emplace(std::string(id), Entry{.position = by_id.size()}).first->second.status =

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <re2/re2.h>
+
 #include <cstddef>
 #include <map>
 #include <string>
@@ -10,6 +12,9 @@
 // Reads test output as SWE-bench 5.0.2 does, with its quirks: a score is comparable only then.
 
 namespace fixrunner::orchestrator {
+
+// For a static variable. In `pattern`, `\s` and `\d` mean what they do in Python.
+const RE2& PythonPattern(absl::string_view pattern);
 
 // What a log says of each test. A later line overrides an earlier one.
 struct LoggedTests {

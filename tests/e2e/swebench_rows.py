@@ -27,9 +27,10 @@ SPACES = """
 FIXED = CALC["calc.py"].replace('" "', "")
 GOLD = make_diff(CALC, {"calc.py": FIXED})
 # It stands in for pytest, and so needs no install.
-STAND_IN = """grep -q 'split()' calc.py && grep -q test_spaces test_calc.py || exit 1
-echo PASSED test_calc.py::Words::test_spaces
-echo PASSED test_calc.py::Words::test_one
+STAND_IN = """import calc
+assert calc.words("a  b") == ["a", "b"] and "test_spaces" in open("test_calc.py").read()
+print("PASSED test_calc.py::Words::test_spaces")
+print("PASSED test_calc.py::Words::test_one")
 """
 
 

@@ -10,7 +10,7 @@ from suites import evaluate, prediction, show
 from swebench_rows import GOLD, STAND_IN, calc_row
 
 TIME = "2023-05-31T10:00:00Z"
-FLAGS = ["--repos", "repos", "--install", "", "--test", "sh run.sh", "--confirm", 0]
+FLAGS = ["--repos", "repos", "--install", "", "--test", "python3 run.py", "--confirm", 0]
 
 
 def task_folder(name, row, split="test"):
@@ -30,7 +30,7 @@ def task_folder(name, row, split="test"):
 @pytest.fixture(scope="module")
 def forms(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rows")
-    row = calc_row(folder / "repos/owner+calc/repo", **{"run.sh": STAND_IN})
+    row = calc_row(folder / "repos/owner+calc/repo", **{"run.py": STAND_IN})
     row |= {"log_parser": "parse_log_pytest", "created_at": "2023-05-31T12:00:00+02:00"}
     a, b, dev = ({**row, "instance_id": name} for name in ("a", "b", "dev"))
     shards = [
@@ -83,10 +83,9 @@ def test_each_form_reads_alike(server, forms, arguments, ids):
     assert run["instruction"] == "Runs of spaces give empty words."
 
 
-@pytest.mark.parametrize("only", [["b", "a"], ["a,b"], ["a", "--only", "b"]], ids=" ".join)
-def test_only_passes_over_the_other_rows_and_their_predictions(server, forms, only):
+def test_only_passes_over_the_other_rows_and_their_predictions(server, forms):
     flags = [*FLAGS, "--predictions", "many-predictions.jsonl", "--as-of", "2021-01-01"]
-    report = evaluate(server.cli, "many.jsonl", "--only", *only, *flags, cwd=forms)
+    report = evaluate(server.cli, "many.jsonl", "--only", "b", "a", *flags, cwd=forms)
     dates = {one["taskId"]: show(server.cli, one["runId"])["asOf"] for one in report["results"]}
     assert dates == {"a": "2021-01-01", "b": "2020-01-01"}
 
@@ -95,6 +94,7 @@ def test_only_passes_over_the_other_rows_and_their_predictions(server, forms, on
     ("arguments", "message"),
     [
         (["many.jsonl", "--only", "a", "c"], '--only names "c", and many.jsonl has no task'),
+        (["many.jsonl", "--only", "a,c", "--only", "b"], '--only names "c",'),
         (["--only", "a", "many.jsonl"], "give a SUITE before --only"),
         (["many.jsonl"], 'many.jsonl:3: --repos has no folder "not/here"'),
         (["bad-row.parquet"], "bad-row.parquet, row 2: base_commit is required"),

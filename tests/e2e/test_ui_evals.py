@@ -64,12 +64,12 @@ def test_the_grid_is_live_through_a_cancel_and_a_resume(page, server):
 
 def test_a_swebench_row_shows_both_results(page, server, tmp_path):
     row = {
-        **calc_row(tmp_path, **{"run.sh": STAND_IN}),
+        **calc_row(tmp_path, **{"run.py": STAND_IN}),
         "instance_id": MARKUP,
         "log_parser": "parse_log_pytest",
         "image": "example.invalid/none",
-        "source": upload(server, {**CALC, "run.sh": STAND_IN}),
-        "commands": {"install": False, "test": ["sh", "run.sh"]},
+        "source": upload(server, {**CALC, "run.py": STAND_IN}),
+        "commands": {"install": False, "test": ["python3", "run.py"]},
         "predictions": [GOLD, GOLD.replace(" def words(text):", " def words(x):"), None],
     }
     report = wait_eval(server, start_eval(server, samples=3, noImages=True, tasks=[row]))
