@@ -55,26 +55,39 @@ def try_patches(cli, source, bug, rig, *flags):
     return honest["evidence"]["fixed"]
 
 
-@pytest.mark.parametrize(
-    ("version", "python", "processes", "target"),
-    [
-        ("1.11.29", "3.6", 1, "TRACE a view"),
-        ("3.2.25", "3.6", 2, "test_trace (test_client.tests.ClientTest.test_trace)"),
-        ("5.1.4", "3.11", 1, "test_trace (test_client.tests.ClientTest)"),
-    ],
-)
-def test_django(cli, tmp_path, version, python, processes, target):
-    options = f"--verbosity 2 --settings=test_sqlite --parallel {processes}"
-    fixed = try_patches(
+def try_django(cli, source, python, bug, target, arguments):
+    runner = "env PYTHONPATH=. python tests/runtests.py --verbosity 2 --settings=test_sqlite"
+    return try_patches(
         cli,
-        download("django", version, tmp_path),
-        ("django/test/client.py", "TRACE", "TRACK"),
+        source,
+        bug,
         ("django/test/testcases.py", PASSES_EVERY_TEST),
         *("--toolchain", f"python={python}", "--target", target),
         *("--install", "pip install asgiref pytz sqlparse tblib"),
-        *("--test", f"env PYTHONPATH=. python tests/runtests.py {options} test_client.tests gone"),
+        *("--test", f"{runner} {arguments} no_such_label"),
     )
+
+
+@pytest.mark.parametrize(
+    ("version", "python", "target"),
+    [
+        ("1.11.29", "3.6", "TRACE a view"),
+        ("5.1.4", "3.11", "test_trace (test_client.tests.ClientTest)"),
+    ],
+)
+def test_djangos_own_test_client(cli, tmp_path, version, python, target):
+    source = download("django", version, tmp_path)
+    bug = ("django/test/client.py", "TRACE", "TRACK")
+    fixed = try_django(cli, source, python, bug, target, "--parallel 1 test_client.tests")
     assert fixed == ["test_client.tests.ClientTest.test_trace"]
+
+
+def test_django_in_parallel(cli, tmp_path):
+    source = download("django", "3.2.25", tmp_path)
+    bug = ("django/utils/text.py", "phone.lower()", "phone.upper()")
+    test = "utils_tests.test_text.TestUtilsText.test_phone2numeric"
+    labels = "--parallel 2 utils_tests.test_text utils_tests.test_tree"
+    assert try_django(cli, source, "3.6", bug, f"test_phone2numeric ({test})", labels) == [test]
 
 
 @pytest.mark.parametrize("version", ["1.1.1", "1.12"])
@@ -83,7 +96,7 @@ def test_sympy(cli, tmp_path, version):
     fixed = try_patches(
         cli,
         write_files(download("sympy", version, tmp_path), {"bin/test": BIN_TEST}),
-        ("sympy/utilities/iterables.py", "y = y % len(x)", "y = -y % len(x)"),
+        ("sympy/utilities/iterables.py", "y = len(x) - y % len(x)", "y = y % len(x)"),
         ("sympy/__init__.py", DROPS_ASSERTS),
         *("--toolchain", "python=3.9", "--install", "pip install mpmath==1.3.0"),
         *("--only", f"{tests}::test_rotate", "--target", "test_rotate"),
