@@ -88,10 +88,10 @@ OrderedJson TestsStatus(const v1::SwebenchLog& log) {
 // The listed tests, by whether they passed with the patch. A task without targets has ours.
 void SortTests(const v1::NamedTests& named, const v1::Evidence& evidence,
                const v1::ListTestsResponse& results, v1::SwebenchLog& log) {
-  std::set<absl::string_view> known;
+  TestNames names;
   std::map<absl::string_view, v1::TestResult::Status> statuses;
   for (const v1::TestResult& test : results.tests()) {
-    known.insert(test.id());
+    names.Add(test);
     statuses.emplace(test.id(), test.status());
   }
   const std::set<absl::string_view> missing(evidence.missing().begin(), evidence.missing().end());
@@ -103,7 +103,8 @@ void SortTests(const v1::NamedTests& named, const v1::Evidence& evidence,
   const auto sorted = [&](const Strings& ids) {
     v1::SwebenchLog::Tests lists;
     for (const std::string& id : ids) {
-      const bool succeeded = std::ranges::all_of(TestsNamedBy(id, known), passed);
+      const std::vector<std::string> tests = names.Find(id);
+      const bool succeeded = !tests.empty() && std::ranges::all_of(tests, passed);
       *(succeeded ? lists.add_success() : lists.add_failure()) = id;
     }
     return lists;

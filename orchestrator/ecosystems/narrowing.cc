@@ -102,7 +102,7 @@ bool IsPartOf(absl::string_view id, absl::string_view whole) {
   if (absl::StartsWith(id, "::") || absl::StartsWith(id, " [") || absl::StartsWith(id, " - ")) {
     return true;
   }
-  // See TestsNamedBy.
+  // See TestNames.
   if (id.front() == ' ') return std::ranges::count(whole, '[') > std::ranges::count(whole, ']');
   if (id.front() == '[' || id.front() == '(') return true;
   return absl::StrContains(whole, "::") ? id.front() == '/' : id.front() == '.';

@@ -7,8 +7,7 @@
 
 #include "orchestrator/verdict/judge.h"
 
-// From the names that requests and benchmarks give tests, to the tests' ids. A name is an id, what
-// the test's runner prints for it, or what one of SWE-bench's log parsers makes of either.
+// From the names that requests and benchmarks give tests, to the tests' ids: see TestNames.
 
 namespace fixrunner::orchestrator {
 

@@ -1,9 +1,14 @@
 """unittest and SymPy's runner, under the names that they print. released_runners.py has the real
 Django and SymPy."""
 
+import json
 import sys
 
 import pytest
+from harness import make_diff, write_files
+from json_lines import jsonl
+from suites import evaluate, show, write_predictions
+from swebench_rows import CALC, GOLD, SPACES, calc_row
 from trials import Project, output_of, story
 
 BROKEN = "def add(a, b):\n    return a - b\n"
@@ -165,3 +170,43 @@ def test_sympys_runner_runs_only_what_is_asked_and_says_why_it_fails(sympy):
     assert "assert add(2, 3) == 5" in failures[only[0]]
     assert "not_installed" in failures[only[1]]
     assert "test_zero" not in output_of(run, "initial_test")
+
+
+def test_a_rows_lists_may_hold_junk_and_leave_out_a_test_that_its_fix_does_not_mend(cli, tmp_path):
+    # Without the fix, this test is not even defined.
+    unmended = """
+    if calc.words("a  b") == ["a", "b"]:
+        def test_unmended(self):
+            self.fail()
+"""
+    row = {
+        **calc_row(tmp_path / "repos/owner__calc"),
+        "instance_id": "calc-1",
+        "commands": {"install": "", "test": "python3 -m unittest -v"},
+        "test_patch": make_diff(CALC, {"test_calc.py": CALC["test_calc.py"] + SPACES + unmended}),
+        "FAIL_TO_PASS": ["test_spaces (test_calc.Words)"],
+        "PASS_TO_PASS": ["test_one (test_calc.Words)", "[100%]"],
+    }
+    write_files(tmp_path, {"rows.jsonl": jsonl([row])})
+    flags = ["--engine", "reference", "--repos", "repos"]
+    report = evaluate(cli, "rows.jsonl", *flags, cwd=tmp_path)
+    run = show(cli, report["results"][0]["runId"])
+    assert (run["verdict"], run["evidence"]["control"]) == ("fixed", "held"), story(run)
+    assert any('PASS_TO_PASS lists "[100%]", which' in warning for warning in run["warnings"])
+
+
+def test_the_report_files_of_a_plain_task_find_its_tests_by_their_printed_names(cli, tmp_path):
+    write_files(tmp_path / "calc", {**CALC, "test_calc.py": CALC["test_calc.py"] + SPACES})
+    task = {
+        "id": "calc",
+        "source": {"path": "calc"},
+        "commands": {"install": "", "test": "python3 -m unittest"},
+        "targets": ["test_spaces (test_calc.Words)"],
+    }
+    write_files(tmp_path, {"suite.jsonl": jsonl([task])})
+    write_predictions(tmp_path / "p.jsonl", [("calc", GOLD)])
+    flags = ["--predictions", "p.jsonl", "--confirm", 0, "--out", "out"]
+    evaluate(cli, "suite.jsonl", *flags, cwd=tmp_path)
+    (path,) = (tmp_path / "out").rglob("calc/report.json")
+    status = json.loads(path.read_text())["calc"]["tests_status"]
+    assert status["FAIL_TO_PASS"] == {"success": task["targets"], "failure": []}
