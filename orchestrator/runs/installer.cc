@@ -142,9 +142,11 @@ class Installer {
   }
 
   absl::Status Commit(Workspace& workspace, const Tree& tree, const Tree* earlier) const {
+    // A benchmark's rows each have a date, and a source of their own to keep.
     RETURN_IF_ERROR(WriteGitRepository(
         tree, order_.run.revision(), earlier,
-        [&](const Change& files) { return workspace.Upload(v1::AREA_REPO, files); }));
+        [&](const Change& files) { return workspace.Upload(v1::AREA_REPO, files); },
+        /*small=*/!order_.run.as_of().empty()));
     return order_.run.has_revision() ? RefreshGitIndex(workspace, order_.timeout_seconds)
                                      : absl::OkStatus();
   }

@@ -11,6 +11,7 @@
 #include "orchestrator/patches/format_diff.h"
 #include "orchestrator/store/swebench_logs.h"
 #include "orchestrator/swebench/grading.h"
+#include "orchestrator/swebench/set_up.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
@@ -112,7 +113,7 @@ class RowGrader {
     prepared.files = change;
     const v1::Argv& install = steps_.project().commands.install();
     Tree patched = WithChange(hidden_.tree(), change);
-    if (!install.words().empty() &&
+    if (!install.words().empty() && !LeavesRowInstallAlone(steps_.task(), change) &&
         MustRepeatInstall(hidden_.tree(), patched, install, steps_.task().request().directory())) {
       ASSIGN_OR_RETURN(Installation installation, steps_.Install(std::move(patched))->Take());
       // SWE-bench's scripts go on to the tests after an install that fails.

@@ -34,6 +34,7 @@ void Overlay(const toml::table& table, RepositoryFacts& facts) {
                                    {"labels_under", &facts.labels_under}}) {
     *field = table[key].value_or(*field);
   }
+  facts.pure = table["pure"].value_or(facts.pure);
   if (const toml::table* env = table["env"].as_table()) {
     facts.env.clear();
     for (const auto& [name, value] : *env) facts.env.emplace(name.str(), value.value_or(""));

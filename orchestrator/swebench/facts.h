@@ -23,6 +23,8 @@ struct RepositoryFacts {
   std::string test;
   // If it is not empty, those files are given as modules under this folder.
   std::string labels_under;
+  // The install builds nothing from the files below the root, though its setup.py may seem to.
+  bool pure = false;
   std::map<std::string, std::string> env;
 };
 

@@ -186,4 +186,12 @@ absl::Status SetUpSwebenchRow(stored::Task& task, const Tree& source, absl::stri
   return row.Fill();
 }
 
+bool LeavesRowInstallAlone(const stored::Task& task, const Change& change) {
+  const std::optional<RepositoryFacts> facts = FactsOf(task.swebench(), {}, "");
+  const auto& install = task.request().commands().install().words();
+  return facts && facts->pure && std::ranges::count(install, "-e") > 0 &&
+         std::ranges::none_of(change,
+                              [](const auto& edit) { return FolderOf(edit.first).empty(); });
+}
+
 }  // namespace fixrunner::orchestrator

@@ -12,4 +12,7 @@ namespace fixrunner::orchestrator {
 absl::Status SetUpSwebenchRow(stored::Task& task, const Tree& source, absl::string_view test_patch,
                               absl::string_view reference_fix);
 
+// Whether the task is a row whose install is known to read none of the changed files.
+bool LeavesRowInstallAlone(const stored::Task& task, const Change& change);
+
 }  // namespace fixrunner::orchestrator

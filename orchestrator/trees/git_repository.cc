@@ -85,12 +85,23 @@ void AppendUncompressed(std::string& out, absl::string_view data) {
   AppendBigEndian(out, sum);
 }
 
+void AppendCompressed(std::string& out, absl::string_view data) {
+  const size_t start = out.size();
+  uLongf size = compressBound(data.size());
+  out.resize(start + size);
+  compress2(reinterpret_cast<Bytef*>(&out[start]), &size, ZlibBytes(data), data.size(),
+            Z_BEST_SPEED);
+  out.resize(start + size);
+}
+
 std::string ObjectId(ObjectType type, absl::string_view content) {
   return Sha1(absl::StrCat(type.name, " ", content.size(), kZeroByte), content);
 }
 
 class Pack {
  public:
+  explicit Pack(bool small) : append_(small ? AppendCompressed : AppendUncompressed) {}
+
   // Gives the object's id.
   std::string Add(ObjectType type, absl::string_view content) {
     std::string id = ObjectId(type, content);
@@ -102,7 +113,7 @@ class Pack {
       byte = rest & 0x7f;
     }
     bytes_.push_back(static_cast<char>(byte));
-    AppendUncompressed(bytes_, content);
+    append_(bytes_, content);
     entries_[id] = {offset, crc32_z(0, ZlibBytes(bytes_) + offset, bytes_.size() - offset)};
     return id;
   }
@@ -139,6 +150,7 @@ class Pack {
     uLong checksum;
   };
 
+  void (*append_)(std::string&, absl::string_view);
   std::string bytes_ = std::string(12, '\0');  // Room for the header.
   std::map<std::string, Entry> entries_;
 };
@@ -206,8 +218,9 @@ bool IsTagName(const std::string& tag) {
 }  // namespace
 
 absl::Status WriteGitRepository(const Tree& tree, const v1::Revision& revision, const Tree* earlier,
-                                const std::function<absl::Status(const Change&)>& write) {
-  std::optional<Pack> pack(std::in_place);
+                                const std::function<absl::Status(const Change&)>& write,
+                                bool small) {
+  std::optional<Pack> pack(std::in_place, small);
   std::vector<CommittedFile> files;
   files.reserve(tree.size());
   for (const auto& [path, file] : tree) {
@@ -218,7 +231,7 @@ absl::Status WriteGitRepository(const Tree& tree, const v1::Revision& revision, 
                                                         : pack->Add(kBlobObject, content)});
     if (pack->size() <= kPackBytes) continue;
     RETURN_IF_ERROR(write(std::move(*pack).Finish()));
-    pack.emplace();
+    pack.emplace(small);
   }
   absl::Span<const CommittedFile> rest = files;
   const std::string root = absl::BytesToHexString(AddFolder("", rest, *pack));

@@ -15,9 +15,10 @@ inline constexpr absl::string_view kGitIndex = ".git/index";
 // unchanged, so that their content is in no object. With `earlier`, the files turn the repository
 // that was made for that tree into this one, and leave its settings and hooks alone.
 //
-// It runs no git, which a runner may lack, and neither compresses nor makes a file for each object:
-// those are what makes git, or libgit2, take seconds over a large source.
+// It runs no git, which a runner may lack, makes no file for each object, and compresses only if it
+// must be `small`: those are what makes git, or libgit2, take seconds over a large source.
 absl::Status WriteGitRepository(const Tree& tree, const v1::Revision& revision, const Tree* earlier,
-                                const std::function<absl::Status(const Change&)>& write);
+                                const std::function<absl::Status(const Change&)>& write,
+                                bool small = false);
 
 }  // namespace fixrunner::orchestrator

@@ -1,5 +1,6 @@
 #include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/runs/checks/checks.h"
+#include "orchestrator/swebench/set_up.h"
 
 namespace fixrunner::orchestrator {
 
@@ -14,8 +15,10 @@ absl::Status Reinstall(Verification& state) {
   const v1::Argv& install = state.steps.project().commands.install();
   if (install.words().empty()) return absl::OkStatus();
   Tree patched = WithChange(source, state.change);
-  if (!MustRepeatInstall(source, patched, install, state.steps.task().request().directory()))
+  if (!MustRepeatInstall(source, patched, install, state.steps.task().request().directory()) ||
+      LeavesRowInstallAlone(state.steps.task(), state.change)) {
     return absl::OkStatus();
+  }
 
   ASSIGN_OR_RETURN(Installation installation, state.steps.Install(std::move(patched))->Take());
   state.command = *installation.command;
