@@ -78,6 +78,7 @@ def test_a_model_is_told_why_and_gets_from_a_report_to_a_test_and_a_fix(cli, cal
     assert "protected" not in requests[1].results[0]
     assert '"meen", which is not there' in refusal and 'the edits to "calc.js"' in refusal
     assert "Phase 2" in second and "bug.test.js > empty" in second
+    assert "unrelated" not in second + frozen
     assert "protected" in frozen
     description = (tmp_path / "pr.md").read_text()
     for part in ("**Issue**: `mean([])` gives NaN", "It divided by zero.", "passes with the fix"):

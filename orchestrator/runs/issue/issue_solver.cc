@@ -42,10 +42,6 @@ Tree WithQuotesOf(const Tree& other, const Tree& tree) {
   return WithChange(tree, quoted);
 }
 
-void EraseIds(google::protobuf::RepeatedPtrField<std::string>& ids, const auto& is_unwanted) {
-  ids.erase(std::remove_if(ids.begin(), ids.end(), is_unwanted), ids.end());
-}
-
 }  // namespace
 
 IssueSolver::IssueSolver(const Baseline& baseline, Steps& steps, const EngineFactory& make_engine,
@@ -165,15 +161,10 @@ absl::StatusOr<Standing> IssueSolver::VerifyFix(const Offer& offer, Journal& jou
     if (head.outcome()) test.set_after(reproduction_->StatusOf(test.id(), head.outcome()->run));
   }
 
-  // Tests that already fail are not the engine's job.
-  Conclusion told = conclusion;
-  const Results before(baseline_.tests.run.report);
-  EraseIds(*told.evidence->mutable_still_failing(), [&](const std::string& id) {
-    return before.Of(id) == kFailed && std::ranges::count(baseline_.targets, id) == 0;
-  });
   Feedback feedback =
-      FeedbackOf(baseline_, told, std::max(offer.prompted_by, checked.attempt.number()),
+      FeedbackOf(baseline_, conclusion, std::max(offer.prompted_by, checked.attempt.number()),
                  (head.outcome() ? head : reproduction_->side()).report(), checked.command);
+  reproduction_->LeaveOutOldFailures(feedback);
   feedback.set_aside = sifted.set_aside;
   NoteSetAside(sifted.set_aside, conclusion);
   return Standing{std::move(conclusion), std::move(feedback)};
@@ -192,15 +183,16 @@ absl::Status IssueSolver::Review(const Side& head, const TestRun& run, v1::Attem
     conclusion.message = std::move(message);
     return absl::OkStatus();
   };
-  // An old test whose expectation was corrected passed on the base.
-  if (conclusion.verdict == v1::VERDICT_REGRESSED) {
-    if (evidence.broken().empty() || !std::ranges::all_of(evidence.broken(), is_frozen)) {
-      return absl::OkStatus();
-    }
+  // What the tests did to the base's results, as by a crash, is no regression of the fix's.
+  const Results unfixed(reproduction_->side().report());
+  const auto passed_unfixed = [&](const std::string& id) { return unfixed.Of(id) == kPassed; };
+  const bool breaks_more = std::ranges::any_of(evidence.broken(), passed_unfixed) ||
+                           std::ranges::any_of(evidence.missing(), passed_unfixed);
+  const auto left = std::ssize(tests) - reproduction_->CountWith(kPassed, run);
+  if (left > 0 && !(breaks_more && conclusion.verdict == v1::VERDICT_REGRESSED)) {
     evidence.mutable_still_failing()->MergeFrom(evidence.broken());
     evidence.clear_broken();
-  }
-  if (const auto left = std::ssize(tests) - reproduction_->CountWith(kPassed, run); left > 0) {
+    evidence.clear_missing();
     return reject(v1::VERDICT_NOT_FIXED,
                   absl::StrCat("With the fix, ", Counted(left, "reproducing test"),
                                left == 1 ? " does" : " do", " not pass."));

@@ -118,6 +118,15 @@ void Reproduction::FindFailures() {
     const auto group = run.report.failed_groups.find(test.id());
     if (group != run.report.failed_groups.end()) groups_.insert(*group);
   }
+  // A test that crashes its process takes its group with it.
+  std::erase_if(failures_, [&](const v1::TestResult& failure) {
+    const auto group = groups_.find(failure.id());
+    return group != groups_.end() && !group->second.empty() &&
+           std::ranges::any_of(run.report.tests, [&](const v1::TestResult& test) {
+             return test.status() == kFailed && before.Of(test.id()) != kFailed &&
+                    !groups_.contains(test.id()) && absl::StartsWith(test.id(), group->second);
+           });
+  });
   // A compiler's error, or a command that gives no per-test results.
   if (failures_.empty() && run.exit.outcome() == v1::OUTCOME_EXITED && !run.report.complete &&
       !Succeeded(run.exit) && !IsAccountedFor(run) && !FoundNoTests(run)) {
@@ -155,7 +164,8 @@ std::string Reproduction::FindWrongReason() const {
   const bool by_exit_code = HasNoReport(baseline_.tests.run);
   const std::string output = OutputOf(side_->outcome()->command);
   for (v1::TestResult failure : absl::MakeConstSpan(failures_).subspan(0, kMaxTestsListed)) {
-    const bool must_load = groups_.contains(failure.id()) && !by_exit_code;
+    const bool must_load = groups_.contains(failure.id()) && !by_exit_code &&
+                           !absl::StrContains(output, "has overflowed its stack");
     // Some frameworks leave a compiler's or a loader's error in the output.
     if (must_load) failure.mutable_message()->append("\n" + output);
     const std::string sign = written_->SignInFailure(failure);
@@ -224,6 +234,7 @@ void Reproduction::Conclude(const std::vector<std::string>& set_aside, int attem
   const TestReport report{.tests = failures_};
   AddFailures(side_->tree(), report, evidence);
   feedback_ = FeedbackOf(baseline_, conclusion_, attempt_number, report, side_->outcome()->command);
+  if (groups_.empty()) LeaveOutOldFailures(feedback_);
   if (!problem_.empty()) return;
   for (const v1::Evidence::Failure& failure : evidence.failures()) {
     v1::Evidence::ReproducingTest& test = *evidence.add_reproduction();
@@ -232,6 +243,14 @@ void Reproduction::Conclude(const std::vector<std::string>& set_aside, int attem
     test.set_line(failure.line());
     test.set_before(failure.message());
   }
+}
+
+void Reproduction::LeaveOutOldFailures(Feedback& feedback) const {
+  const Results before(baseline_.tests.run.report);
+  std::erase_if(feedback.failures, [&](const v1::TestResult& test) {
+    return before.Of(test.id()) == kFailed && std::ranges::count(baseline_.targets, test.id()) == 0;
+  });
+  if (HasFailure(baseline_.tests.run.report) && !feedback.failures.empty()) feedback.output.clear();
 }
 
 TestStatus Reproduction::StatusOf(const std::string& id, const TestRun& run) const {

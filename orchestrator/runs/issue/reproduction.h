@@ -41,6 +41,8 @@ class Reproduction {
   TestStatus StatusOf(const std::string& id, const TestRun& run) const;
   int CountWith(TestStatus status, const TestRun& run) const;
 
+  // Tests that already fail are not the engine's job, and the output has them too.
+  void LeaveOutOldFailures(Feedback& feedback) const;
   // A change to side(), less what it does to protected paths and, whatever is allowed, to the
   // tests.
   SiftedChange Sift(const Change& fix) const;

@@ -262,19 +262,28 @@ std::string WrittenTests::SignInBody(const v1::TestResult& failure) const {
       R"((\w+\.)?(fail|FAIL)\(|t\.(Fail|FailNow|Fatalf?|Errorf?)\(|(panic|todo|unimplemented)!?\(|)"
       R"((\w+\.)?(assert!?|assertTrue|ok)\((false|False|0) *[,)]))",
       RE2::Latin1};
-  // In these a test may well end before such a line, or expect it.
-  constexpr char kMayPass[] = R"(\b(return|defer|should_panic|xfail)\b|\bexpected *=|\$\{|\bf["'])";
+  static const LazyRE2 kBranch = {R"(\b(if|else|for|while|try|switch)\b|\{)", RE2::Latin1};
   const TestText test = FindTestText(tested_, failure);
-  if (test.line == 0 || HasMatch(test.text, kMayPass)) return "";
+  // Such a test expects the failure.
+  if (test.line == 0 || HasMatch(test.text, R"(should_panic|xfail|\(expected *=)")) return "";
   const CodeText code(failure.file(), TextOf(tested_, failure.file()));
   const int first = test.line - 1;
   const int end = code.EndOfBlock(first);
-  for (int line = first + 1; line < end; ++line) {
-    if (code.Parent(line) == first && HasMatch(code.Mask(line, line + 1), *kFails)) {
-      return absl::StrCat("It fails whatever the code does, at ",
-                          Quoted(absl::StripAsciiWhitespace(code.Text(line, line + 1))), ".");
+  const bool may_end_early = HasMatch(code.Mask(first, end), R"(\b(return|defer)\b)");
+  for (int line = first; line < end && !may_end_early; ++line) {
+    if (line > first && code.Parent(line) != first) continue;
+    absl::string_view statements = code.Mask(line, line + 1);
+    if (line == first) statements.remove_prefix(statements.find('{') + 1);
+    for (const absl::string_view statement : absl::StrSplit(statements, ';')) {
+      if (HasMatch(statement, *kFails)) {
+        return absl::StrCat("It fails whatever the code does, at ",
+                            Quoted(absl::StripAsciiWhitespace(code.Text(line, line + 1))), ".");
+      }
+      if (HasMatch(statement, *kBranch)) break;
     }
   }
+  // The mask hides the code inside a string.
+  if (HasMatch(test.text, R"(\$\{|\bf["'])")) return "";
   const bool runs_nothing =
       test.is_exact && std::ranges::all_of(NamesIn(code.Mask(first, end)), [&](const auto& name) {
         return name == test.names.back() || IsAmong(name, kWordsOfAnyTest);
@@ -354,7 +363,8 @@ std::string WrittenTests::SignInFix(const Tree& fixed) const {
   const NamesOfFix names = NamesAdded(tested_, fixed);
   const bool is_about_globals = HasMatch(report_, R"((?i)global|builtins|polyfill|\bwindow\b)");
   for (const std::string& name : names.global) {
-    if (!is_about_globals && Has(added_, R"(\b%\b)", name) && !Binds(name) && !Imports(name)) {
+    if (!is_about_globals && Has(added_, R"((^|[^.\w])%\b)", name) &&
+        !InSource(name, R"((builtins|global|globalThis|window)\.%\b)")) {
       return absl::StrCat("The tests use ", Quoted(name), ", which the fix merely makes a global.");
     }
   }

@@ -112,6 +112,7 @@ TEST(WrittenTestsTest, AFailureThatNothingCouldPreventIsRefused) {
   EXPECT_THAT(Python("calc.mean([1])\n    assert False").SignIn(""), HasSubstr("whatever"));
   EXPECT_NE(Python("raise ValueError(calc.mean)").SignIn(""), "");
   EXPECT_NE(JavaScript("calc.mean([1]);\n  throw new Error('bug');").SignIn("bug"), "");
+  EXPECT_NE(Written("js", "\ntest('it', () => { mean('return'); throw e; });").SignIn(""), "");
   EXPECT_THAT(JavaScript("expect(1).toBe(2);").SignIn(""), HasSubstr("runs none"));
   EXPECT_NE(Written("rs", "#[test]\nfn test_it() {\n    mean();\n    todo!();\n}").SignIn(""), "");
   EXPECT_NE(Written("go", "\nfunc test_it() {\n\tMean()\n\tt.Fatal(1)\n}").SignIn(""), "");

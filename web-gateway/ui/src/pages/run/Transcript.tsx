@@ -38,7 +38,7 @@ export const Transcript = memo(function Transcript({
           <li key={index}>
             <TurnView
               turn={turn}
-              isTask={turn === task || turns[index - 1]?.kind === "system"}
+              isTask={turn === task || turn.text.startsWith("# Phase ")}
               live={!run.finalStatus}
             />
           </li>
