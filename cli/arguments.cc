@@ -127,6 +127,9 @@ void DescribeRun(CLI::App& command, RunOptions& options) {
   environment.Text("--directory", "DIR", options.directory,
                    "The folder of the source in which commands run.");
   environment.Repeated("--env", "NAME=VALUE", options.env, "A variable for every command.");
+  environment.Text("--image", "IMAGE", options.image,
+                   "A container image to run them in: a registry reference, an OCI layout or a "
+                   "`docker save` archive.");
   environment.Repeated("--toolchain", "NAME=VERSION", options.toolchains,
                        "A version to use, such as python=3.9.");
   environment.Text("--as-of", "DATE", options.as_of,
@@ -209,6 +212,7 @@ void Describe(CLI::App& command, InitOptions& options) {
       "than MODEL.");
   model->each([&options](const std::string& name) { options.model = name == "true" ? "" : name; });
   model->check(RequireUtf8);
+  flags.Text("--image", "IMAGE", options.image, "The container image that commands are to run in.");
   flags.Switch("--force", options.force, "Replace a fixrunner.toml that is there.");
   flags.Switch("--print", options.print, "Only print the file.");
 }

@@ -1,4 +1,5 @@
-foreach(folder backend proxy machine files storage launcher process toolchains interpreter service)
+foreach(folder backend proxy machine files storage launcher process toolchains images interpreter
+               service)
   add_subdirectory(${folder})
 endforeach()
 

@@ -83,7 +83,9 @@ absl::Status Serve(const Settings& settings) {
       RunSettingsOf(settings));
   RunQueue queue(*store, std::bind_front(&Repairer::CarryOut, &repairer));
   EvalStore evals(store->database());
-  Evaluator evaluator({evals, *store, intake, queue, baselines}, settings);
+  Evaluator evaluator({evals, *store, intake, queue, baselines,
+                       std::bind_front(&ExecutorPool::TakeSlot, &executors)},
+                      settings);
   const Backend backend{settings,     engines, *store, fixtures, executors, metrics,
                         *interpreter, chats,   intake, queue,    evaluator};
 

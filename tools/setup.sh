@@ -33,7 +33,7 @@ install_product_packages() {
     protobuf-compiler protobuf-compiler-grpc libprotobuf-dev libgrpc++-dev libabsl-dev \
     libsqlitecpp-dev libsqlite3-dev libcurl4-openssl-dev libssl-dev libzip-dev zlib1g-dev \
     libspdlog-dev libpoco-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libre2-dev \
-    libgit2-dev libseccomp-dev libpugixml-dev prometheus-cpp-dev
+    libarchive-dev libgit2-dev libseccomp-dev libpugixml-dev prometheus-cpp-dev
   install_unless_on_path npm nodejs npm
   install_unless_on_path pip3 python3-pip
 }
@@ -95,9 +95,26 @@ install_grpcurl() {
   GOBIN=$TOOLS/bin go install "$GRPCURL"
 }
 
+install_image_tools() { install_packages busybox-static docker-registry skopeo umoci; }
+
+# make_debian_image LAYOUT
+make_debian_image() {
+  [[ -d $1 ]] && return
+  install_packages mmdebstrap
+  rm -rf "$1.new"
+  umoci init --layout "$1.new"
+  umoci new --image "$1.new:latest"
+  mmdebstrap --quiet --variant=apt --include=git,nodejs,python3-pip,python3-pytest bookworm "$1.tar"
+  umoci raw add-layer --image "$1.new:latest" "$1.tar"
+  umoci config --image "$1.new:latest" --config.workingdir /testbed
+  rm "$1.tar"
+  mv "$1.new" "$1"
+}
+
 install_test_tools() {
   install_toolchains
   install_packages curl openssl zip
+  install_image_tools
   install_unless_on_path chromium chromium
   install_python_tools
   install_node_tools tensorlake tensorlake@0.5.89

@@ -470,6 +470,7 @@ components:
         - availableRunners
         - isolation
         - allowedCommands
+        - allowedImageRegistries
         - model
         - tensorlake
       properties:
@@ -484,6 +485,9 @@ components:
         allowedCommands:
           $ref: "#/components/schemas/Strings"
           description: What a command or an agent may start with. If empty, anything.
+        allowedImageRegistries:
+          $ref: "#/components/schemas/Strings"
+          description: The registries whose images a request may name. If empty, none.
         model:
           oneOf:
             - type: object
@@ -670,7 +674,11 @@ components:
         install: { $ref: "#/components/schemas/CommandLine" }
         test: { $ref: "#/components/schemas/CommandLine" }
         build: { $ref: "#/components/schemas/CommandLine" }
-        image: { const: "", description: Images are not supported yet. }
+        image:
+          type: string
+          description: >-
+            A container image to run in, from one of ALLOWED_IMAGE_REGISTRIES. `none` sets that of
+            fixrunner.toml aside.
 
     RunOptions:
       allOf: [{ $ref: "#/components/schemas/ProjectKeys" }]
@@ -840,6 +848,8 @@ components:
         - directory
         - env
         - toolchains
+        - image
+        - imageId
         - asOf
         - only
         - maxAttempts
@@ -879,6 +889,8 @@ components:
               version: { type: string }
               fetched: { type: boolean, description: The machine lacked it. }
               reason: { type: string }
+        image: { type: [string, "null"] }
+        imageId: { type: [string, "null"], description: The digest of the image's configuration. }
         asOf: { type: [string, "null"] }
         only: { $ref: "#/components/schemas/Strings" }
         maxAttempts: { type: integer }

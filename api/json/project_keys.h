@@ -55,7 +55,7 @@ inline constexpr Key<R> kStepKeys[] = {
      [](const Value& v, R& r) { *r.mutable_commands()->mutable_build() = ReadCommandLine(v); }},
     {"timeout", [](const Value& v, R& r) { *r.mutable_timeouts() = TimeoutsOf(v.Integer()); }},
     {"timeouts", [](const Value& v, R& r) { ReadTimeouts(v, *r.mutable_timeouts()); }},
-    {"image", [](const Value& v, R&) { v.Require(v.Text().empty(), kImagesAreUnsupported); }},
+    {"image", [](const Value& v, R& r) { r.set_image(v.Text()); }},
 };
 
 template <typename Request, size_t kCount>

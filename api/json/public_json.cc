@@ -269,6 +269,8 @@ Json RunJson(const v1::Run& run) {
       .Add("directory", TextOrNull(run.directory()))
       .Add("env", VariablesJson(run.env()))
       .Add("toolchains", Each(run.toolchains(), ToolchainJson))
+      .Add("image", TextOrNull(run.image()))
+      .Add("imageId", TextOrNull(run.image_id()))
       .Add("asOf", TextOrNull(run.as_of()))
       .Add("only", Texts(run.only()))
       .Add("maxAttempts", run.max_attempts())
@@ -372,6 +374,7 @@ Json ConfigJson(const v1::Config& config) {
       .Add("availableRunners", Each(config.available_runners(), runner_name))
       .Add("isolation", Name(config.isolation()))
       .Add("allowedCommands", Texts(config.allowed_commands()))
+      .Add("allowedImageRegistries", Texts(config.allowed_image_registries()))
       .Add("model", ModelJson(config))
       .Add("tensorlake", TensorlakeJson(config));
 }

@@ -81,6 +81,7 @@ v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task) {
   request.set_issue(request.engine() == v1::ENGINE_NONE ? "" : task.issue());
   request.set_junit(task.junit());
   if (!task.directory().empty()) request.set_directory(task.directory());
+  if (!task.image().empty()) request.set_image(task.image());
   if (!task.as_of().empty()) request.set_as_of(task.as_of());
   if (!task.only().empty()) *request.mutable_only() = task.only();
   if (task.has_revision()) *request.mutable_revision() = task.revision();

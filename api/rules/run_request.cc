@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
+#include "api/rules/image_name.h"
 #include "api/rules/toolchain_names.h"
 #include "common/ids.h"
 #include "common/relative_path.h"
@@ -315,6 +316,9 @@ std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
                   "asOf must be a date such as 2023-05-31, or a time such as "
                   "2023-05-31T12:00:00Z, not " +
                       Quoted(request.as_of()));
+  const absl::Status image = ParseImageName(request.image()).status();
+  checker.Require(request.image().empty() || image.ok(), "image",
+                  absl::StrCat("image ", image.message()));
   checker.CheckSelection(request.only());
   return checker.Take();
 }

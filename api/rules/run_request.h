@@ -13,7 +13,6 @@ inline constexpr size_t kMaxInstructionBytes = 100'000;
 inline constexpr int kMaxCandidates = 8;
 
 inline constexpr char kProjectFileName[] = "fixrunner.toml";
-inline constexpr char kImagesAreUnsupported[] = "is not supported yet, so it must be empty";
 
 // Without `.` parts, and doubled or final slashes. The root is empty.
 std::string TidyPath(absl::string_view path);

@@ -85,6 +85,11 @@ absl::StatusOr<FixPlan> CompletePlan(const FixOptions& options, FixPlan plan) {
                    ChooseSource(options, *request.mutable_source()));
   RETURN_IF_ERROR(CheckDestinations(options, plan));
   RETURN_IF_ERROR(PlanRun(options, request));
+  std::error_code error;
+  const fs::path folder = fs::canonical(options.source.value_or("."), error);
+  if (!options.fixture && fs::is_directory(folder, error)) {
+    request.set_source_folder(ToValidUtf8(folder.native()));
+  }
   request.mutable_only()->Assign(options.only.begin(), options.only.end());
   request.mutable_targets()->Assign(options.targets.begin(), options.targets.end());
   request.mutable_protect()->Assign(options.protect.begin(), options.protect.end());

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "api/rules/image_name.h"
 #include "api/rules/revision.h"
 #include "api/rules/run_request.h"
 #include "cli/commands/commands.h"
@@ -95,6 +96,7 @@ absl::StatusOr<ExitCode> Execute(const InitOptions& options, const GlobalOptions
   request.mutable_source()->set_upload_id(upload.upload_id());
   SetDefaultRevision(DescribeFolder(folder), request);
   request.set_single_use_upload(true);
+  request.set_image(LocateImage(options.image.value_or(""), ""));
   request.set_use_model(options.model.has_value());
   request.set_model(options.model.value_or(""));
   ASSIGN_OR_RETURN(const auto outcome, AwaitDraft(request, *client, *session));

@@ -22,6 +22,7 @@ struct RunOptions {
   std::optional<std::string> runner;
   std::optional<std::string> directory;
   std::optional<std::string> as_of;
+  std::optional<std::string> image;
   std::vector<std::string> env;
   std::vector<std::string> toolchains;
   std::optional<int> max_attempts;
@@ -88,6 +89,7 @@ struct CompareOptions {
 
 struct InitOptions {
   std::optional<std::string> folder;
+  std::optional<std::string> image;
   // Empty: the configured one.
   std::optional<std::string> model;
   bool force = false;

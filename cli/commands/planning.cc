@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "api/rules/image_name.h"
 #include "cli/commands/values.h"
 #include "cli/folder/fingerprint.h"
 #include "common/files.h"
@@ -53,6 +54,8 @@ absl::Status PlanEnvironment(const RunOptions& options, v1::RunRequest& request)
   if (options.directory)
     request.set_directory(options.directory->empty() ? "." : *options.directory);
   request.set_as_of(options.as_of.value_or(""));
+  if (options.image)
+    request.set_image(options.image->empty() ? kNoImage : LocateImage(*options.image, ""));
   RETURN_IF_ERROR(PlanPairs("--env", "NAME=VALUE", options.env, *request.mutable_env()));
   return PlanPairs("--toolchain", "NAME=VERSION", options.toolchains,
                    *request.mutable_toolchains());

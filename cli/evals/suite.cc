@@ -5,6 +5,7 @@
 #include "api/json/project_keys.h"
 #include "api/json/swebench_row.h"
 #include "api/rules/evaluation.h"
+#include "api/rules/image_name.h"
 #include "cli/evals/records.h"
 #include "common/relative_path.h"
 #include "common/status.h"
@@ -77,6 +78,7 @@ class SuiteReader {
     RETURN_IF_ERROR(status);
 
     if (options_.no_images) added.task.clear_image();
+    added.task.set_image(LocateImage(added.task.image(), base_));
     const std::vector<FieldProblem> problems = FindProblems(added.task);
     if (!problems.empty()) return Invalid(problems[0].message);
     const auto [first, is_new] = suite.by_id.emplace(added.task.id(), suite.tasks.size());

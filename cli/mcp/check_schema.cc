@@ -23,6 +23,7 @@ const nlohmann::json& CheckTool() {
       "hunks": {"type": "integer", "minimum": 0, "maximum": 1000, "description": "The most source hunks to undo, to see whether a test needs each. Default 20; 0 is quickest."},
       "confirm": {"type": "integer", "minimum": 0, "maximum": 10, "description": "Rounds that rerun the tests to expose flakiness and tampering. Default 1."},
       "directory": {"type": "string", "description": "The folder within the source in which commands run."},
+      "image": {"type": "string", "description": "A container image to run the commands in: a registry reference, or the absolute path of an OCI layout or a `docker save` archive."},
       "install": {"type": "string", "description": "The install command, if the detected one is wrong. No shell runs it. An empty string skips it."},
       "test": {"type": "string", "description": "The test command, if the detected one is wrong. No shell runs it."},
       "build": {"type": "string", "description": "A command that must succeed once the tests pass. No shell runs it. An empty string skips it."},

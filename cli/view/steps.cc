@@ -205,6 +205,7 @@ std::string SetUpLines(const v1::Run& run, const v1::RunRequest& given, const St
   const v1::Commands& commands = run.commands();
   return line("base", PrintableLine(run.check().base()), true) +
          line("head", PrintableLine(run.check().head()), true) +
+         line("image", PrintableLine(run.image()), true) +
          line("directory", PrintableLine(run.directory()), !given.directory().empty()) +
          command("install", commands.install(), given.commands().has_install()) +
          command("test", commands.test(), given.commands().has_test()) +

@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "api/rules/file_chunks.h"
+#include "common/text.h"
 #include "fixrunner/v1/executor.pb.h"
 
 // A place where commands run. executor.proto has the contract of each call; the service around a
@@ -65,6 +67,14 @@ struct ChosenToolchains {
   // Those that were fetched.
   std::vector<SnapshotHold> holds;
 };
+
+// The answer to a request for an image that cannot be had.
+inline ChosenToolchains RefuseImage(absl::string_view image, absl::string_view cause) {
+  ChosenToolchains chosen;
+  chosen.choice.set_failure(
+      ToValidUtf8(absl::StrCat("The image ", image, " cannot be used: ", cause)));
+  return chosen;
+}
 
 // Serves one call at a time. Destroying it removes it, and is quick however large it is.
 class Workspace {

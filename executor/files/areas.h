@@ -13,13 +13,24 @@ namespace fixrunner::executor {
 inline constexpr char kHomeFolder[] = "home";
 inline constexpr char kScratchFolder[] = "scratch";
 
-// The three areas of a workspace, side by side in its layers, and what commands did to the
+// Where the areas lie in a workspace's layers.
+struct AreaFolders {
+  std::string repo;
+  std::string home = kHomeFolder;
+  std::string scratch = kScratchFolder;
+  // Those of the workspace's image, if it has one.
+  Layers image;
+};
+
+// The three areas of a workspace, and what commands did to the
 // repository. Upload, Read and ListChanges are as executor.proto has them.
 class Areas {
  public:
   // The layers must outlive it. `on_upload` gets the footprint of each upload.
-  Areas(const Layers& layers, std::string repo_folder, std::function<void(int64_t)> on_upload)
-      : layers_(layers), repo_(std::move(repo_folder)), on_upload_(std::move(on_upload)) {}
+  Areas(const Layers& layers, AreaFolders folders, std::function<void(int64_t)> on_upload)
+      : layers_(layers), folders_(std::move(folders)), on_upload_(std::move(on_upload)) {}
+
+  const AreaFolders& folders() const { return folders_; }
 
   absl::Status Upload(v1::Area area, const ChunkSource& source);
   absl::Status Read(const v1::ReadRequest& request, FileChunker& out) const;
@@ -32,7 +43,7 @@ class Areas {
   absl::Status Write(const std::string& area, const ChunkSource& source) const;
 
   const Layers& layers_;
-  const std::string repo_;
+  const AreaFolders folders_;
   const std::function<void(int64_t)> on_upload_;
   // The snapshot plus the uploads. Taken before the first command.
   std::optional<FileIndex> baseline_;

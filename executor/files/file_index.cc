@@ -1,10 +1,7 @@
 #include "executor/files/file_index.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
-#include <climits>
 #include <ctime>
 #include <set>
 #include <thread>
@@ -22,23 +19,6 @@ bool IsListed(const std::optional<Folder::Entry>& entry) {
 }
 
 bool IsFolder(const std::optional<Folder::Entry>& entry) { return entry && entry->is_folder(); }
-
-bool HaveSameContent(const Folder::Entry& one, const Folder::Entry& other) {
-  std::string pieces[] = {std::string(PATH_MAX, '\0'), std::string(PATH_MAX, '\0')};
-  if (one.is_link()) {
-    return readlinkat(one.parent, one.name.c_str(), pieces[0].data(), PATH_MAX) > 0 &&
-           readlinkat(other.parent, other.name.c_str(), pieces[1].data(), PATH_MAX) > 0 &&
-           pieces[0] == pieces[1];
-  }
-  const absl::StatusOr<UniqueFd> first = OpenFileAt(one.parent, one.name);
-  const absl::StatusOr<UniqueFd> second = OpenFileAt(other.parent, other.name);
-  while (first.ok() && second.ok()) {
-    const ssize_t size = read(first->get(), pieces[0].data(), PATH_MAX);
-    if (size != read(second->get(), pieces[1].data(), PATH_MAX) || pieces[0] != pieces[1]) break;
-    if (size <= 0) return size == 0;
-  }
-  return false;
-}
 
 bool IsExactCopy(const Folder::Entry& copy, const Folder::Entry& original) {
   return copy.info.st_mode == original.info.st_mode && copy.info.st_size == original.info.st_size &&
@@ -60,8 +40,8 @@ v1::FileChange Change(const std::string& path, bool was_present, bool is_present
 absl::StatusOr<FileIndex> FileIndex::Scan(const Layers& layers, const std::string& area) {
   ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers));
   ASSIGN_OR_RETURN(const Folder all_lower, Folder::Open(Layers(layers.begin() + 1, layers.end())));
-  ASSIGN_OR_RETURN(const Folder now, all.Enter(area));
-  ASSIGN_OR_RETURN(const Folder lower, all_lower.Enter(area));
+  ASSIGN_OR_RETURN(const Folder now, all.EnterPath(area));
+  ASSIGN_OR_RETURN(const Folder lower, all_lower.EnterPath(area));
   FileIndex index;
   RETURN_IF_ERROR(index.AddFolder(now, lower, ""));
   return index;

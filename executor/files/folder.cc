@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -143,6 +145,12 @@ absl::StatusOr<Folder> Folder::MakeFolder(const std::string& name) const {
   return Descend(name, S_IRWXU);
 }
 
+absl::StatusOr<Folder> Folder::MakePath(const std::filesystem::path& path) const {
+  if (!path.has_parent_path()) return MakeFolder(path);
+  ASSIGN_OR_RETURN(const Folder parent, MakePath(path.parent_path()));
+  return parent.MakeFolder(path.filename());
+}
+
 absl::StatusOr<int> Folder::MakeRoomFor(const std::string& name) const {
   RETURN_IF_ERROR(RemoveAt(top(), name));
   return top();
@@ -155,6 +163,23 @@ absl::Status Folder::Remove(const std::string& name) const {
     return ErrnoError(absl::StrCat("cannot remove ", Quoted(name)));
   }
   return absl::OkStatus();
+}
+
+bool HaveSameContent(const Folder::Entry& one, const Folder::Entry& other) {
+  std::string pieces[] = {std::string(PATH_MAX, '\0'), std::string(PATH_MAX, '\0')};
+  if (one.is_link()) {
+    return readlinkat(one.parent, one.name.c_str(), pieces[0].data(), PATH_MAX) > 0 &&
+           readlinkat(other.parent, other.name.c_str(), pieces[1].data(), PATH_MAX) > 0 &&
+           pieces[0] == pieces[1];
+  }
+  const absl::StatusOr<UniqueFd> first = OpenFileAt(one.parent, one.name);
+  const absl::StatusOr<UniqueFd> second = OpenFileAt(other.parent, other.name);
+  while (first.ok() && second.ok()) {
+    const ssize_t size = read(first->get(), pieces[0].data(), PATH_MAX);
+    if (size != read(second->get(), pieces[1].data(), PATH_MAX) || pieces[0] != pieces[1]) break;
+    if (size <= 0) return size == 0;
+  }
+  return false;
 }
 
 }  // namespace fixrunner::executor

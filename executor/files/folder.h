@@ -51,6 +51,8 @@ class Folder {
 
   // Enters it, having replaced whatever else had the name.
   absl::StatusOr<Folder> MakeFolder(const std::string& name) const;
+  // The same, for each part of a relative path, which is not empty.
+  absl::StatusOr<Folder> MakePath(const std::filesystem::path& path) const;
   // Frees the name for a new file or symlink, and gives the open folder to make that in.
   absl::StatusOr<int> MakeRoomFor(const std::string& name) const;
   absl::Status Remove(const std::string& name) const;
@@ -65,5 +67,8 @@ class Folder {
   // An area's own folder is at 0.
   int depth_ = -1;
 };
+
+// Of two files, or of two symlinks.
+bool HaveSameContent(const Folder::Entry& one, const Folder::Entry& other);
 
 }  // namespace fixrunner::executor

@@ -31,7 +31,9 @@ absl::Status BadLink(const std::filesystem::path& path) {
 
 }  // namespace
 
-Uploader::Uploader(Folder area) { open_folders_.emplace_back("", std::move(area)); }
+Uploader::Uploader(Folder area, Folder original) : original_(std::move(original)) {
+  open_folders_.emplace_back("", std::move(area));
+}
 
 absl::Status Uploader::Add(const v1::FileChunk& chunk) {
   if (!chunk.path().empty()) {
@@ -95,12 +97,24 @@ absl::Status Uploader::End() {
   footprint_ += Footprint(size_);
   if (kind_ == v1::FILE_KIND_SYMLINK) return CreateLink();
   const UniqueFd file = std::move(file_);
-  const timespec mtime = FreshMtime(replaced_mtime_);
+  ASSIGN_OR_RETURN(const timespec mtime, TimeOfUpload());
   const timespec times[] = {mtime, mtime};
   if (futimens(file.get(), times) != 0) {
     return ErrnoError(absl::StrCat("cannot date ", Quoted(path_.native())));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<timespec> Uploader::TimeOfUpload() const {
+  const timespec fresh = FreshMtime(replaced_mtime_);
+  if (!original_.Exists()) return fresh;
+  ASSIGN_OR_RETURN(const Folder folder, original_.EnterPath(path_.parent_path()));
+  ASSIGN_OR_RETURN(const auto original, folder.Find(path_.filename()));
+  if (!original || !original->is_file() || original->info.st_size != size_) return fresh;
+  // Something may since have been built from another version.
+  if (replaced_mtime_ != 0 && replaced_mtime_ != original->info.st_mtim.tv_sec) return fresh;
+  ASSIGN_OR_RETURN(const auto written, open_folders_.back().second.Find(path_.filename()));
+  return written && HaveSameContent(*written, *original) ? original->info.st_mtim : fresh;
 }
 
 absl::Status Uploader::CreateLink() {

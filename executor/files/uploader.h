@@ -16,8 +16,9 @@ namespace fixrunner::executor {
 // Applies the chunks of one Upload, whose paths have been checked, to an area.
 class Uploader {
  public:
-  // `area` came from Folder::MakeFolder.
-  explicit Uploader(Folder area);
+  // `area` came from Folder::MakeFolder. A file that is the same as in `original`, an image's
+  // folder, gets the time that it has there, so that what the image built from it stays fresh.
+  explicit Uploader(Folder area, Folder original = {});
 
   absl::Status Add(const v1::FileChunk& chunk);
   // Call it after the last chunk.
@@ -31,11 +32,13 @@ class Uploader {
   absl::Status CreateFile(bool executable);
   absl::Status Append(const std::string& data);
   absl::Status End();
+  absl::StatusOr<timespec> TimeOfUpload() const;
   absl::Status CreateLink();
   absl::Status Delete(const std::filesystem::path& path);
   absl::Status Remove(const std::filesystem::path& path);
   absl::StatusOr<const Folder*> MakeParents(const std::filesystem::path& path);
 
+  const Folder original_;
   // The area and the parents of the last path, with their names: neighbours share them.
   std::vector<std::pair<std::string, Folder>> open_folders_;
   // Parents of deleted paths, children first. Looking at each once keeps mass deletions linear.

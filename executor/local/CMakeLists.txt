@@ -1,1 +1,1 @@
-fixrunner_library(executor_local . executor_storage executor_process executor_proxy executor_toolchains)
+fixrunner_library(executor_local . executor_storage executor_process executor_proxy executor_images)

@@ -5,6 +5,7 @@
 #include "executor/local/login_setup.h"
 #include "executor/machine/home_layout.h"
 #include "executor/process/command.h"
+#include "executor/process/seccomp_filter.h"
 #include "executor/proxy/install_proxy.h"
 
 namespace fixrunner::executor {
@@ -26,6 +27,11 @@ absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite
   Sandbox sandbox = host.abilities.NewSandbox(site.layers, site.private_folder, std::move(mounts));
   sandbox.shares_network = network == CommandNetwork::kMachine;
   command.sandbox = &sandbox;
+  if (host.image) sandbox.image_user = {host.image->user_id, host.image->group_id};
+  if (host.image && host.image->user_id == 0) {
+    static const auto& for_root = *new auto(BuildSeccompFilter(/*for_root=*/true));
+    ASSIGN_OR_RETURN(sandbox.seccomp_filter, for_root);
+  }
   const bool is_agent = network == CommandNetwork::kAgent;
   if (network != CommandNetwork::kInstall && !is_agent) return RunCommand(command, observer);
 
@@ -48,15 +54,17 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                                    const v1::ExecuteRequest& request,
                                    const CommandObserver& observer) {
   const CommandNetwork network = NetworkOf(host, request);
-  CommandPlan plan = host.machine.Plan({.argv = {request.argv().begin(), request.argv().end()},
-                                        .repo = site.repo,
-                                        .home = site.home,
-                                        .throwaway = kSandboxThrowaway,
-                                        .network = network,
-                                        .sandboxed = host.sandboxed(),
-                                        .is_agent = request.agent_grants(),
-                                        .overlays = host.abilities.overlays.ok(),
-                                        .toolchains = host.toolchains.additions});
+  const CommandSite place = {.argv = {request.argv().begin(), request.argv().end()},
+                             .repo = site.repo,
+                             .home = site.home,
+                             .throwaway = kSandboxThrowaway,
+                             .network = network,
+                             .sandboxed = host.sandboxed(),
+                             .is_agent = request.agent_grants(),
+                             .overlays = host.abilities.overlays.ok(),
+                             .toolchains = host.toolchains.additions};
+  CommandPlan plan = host.image ? host.machine.PlanInImage(place, host.image->environment)
+                                : host.machine.Plan(place);
   Command command = {.argv = std::move(plan.argv),
                      .environment = std::move(plan.environment),
                      .directory = site.repo / request.directory(),
@@ -65,7 +73,8 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                      .disk = &site.disk,
                      .prepare = site.prepare};
   EnterDirectory(site.repo, request.directory(), command.environment);
-  command.environment["TMPDIR"] = host.sandboxed() ? kSandboxTmp : site.private_folder;
+  if (!host.image)
+    command.environment["TMPDIR"] = host.sandboxed() ? kSandboxTmp : site.private_folder;
   for (const auto& [name, value] : request.environment()) command.environment[name] = value;
 
   ASSIGN_OR_RETURN(std::unique_ptr<Cgroup> cgroup, host.abilities.NewCgroup(command.limits));

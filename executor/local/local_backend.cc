@@ -5,7 +5,9 @@
 #include <atomic>
 #include <future>
 
+#include "api/rules/image_name.h"
 #include "common/status.h"
+#include "executor/images/store.h"
 #include "executor/local/findings.h"
 #include "executor/local/local_workspace.h"
 #include "executor/process/launcher_process.h"
@@ -26,7 +28,8 @@ class LocalBackend final : public Backend {
                                                       [this] { return stopping_.load(); });
                               })),
         toolchains_(settings, CurrentEnvironment(), machine_, storage,
-                    [this] { return Host().sandboxed(); }) {}
+                    [this] { return Host().sandboxed(); }),
+        images_(settings, storage, toolchains_) {}
 
   ~LocalBackend() override {
     stopping_ = true;
@@ -58,7 +61,10 @@ class LocalBackend final : public Backend {
   absl::StatusOr<ChosenToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
                                                     const FetchObserver& on_fetch,
                                                     const std::stop_token& stop) override {
-    return toolchains_.Choose(request, on_fetch, stop);
+    if (request.image().empty()) return toolchains_.Choose(request, on_fetch, stop);
+    if (Host().sandboxed()) return images_.Choose(request.image(), on_fetch, stop);
+    const std::string refusal = RefusalOf(Host().abilities, settings_);
+    return RefuseImage(request.image(), refusal.empty() ? kImagesNeedSandbox : refusal);
   }
 
   absl::StatusOr<std::unique_ptr<Workspace>> Create(const v1::Placement& placement,
@@ -86,6 +92,10 @@ class LocalBackend final : public Backend {
     if (!refusal.empty() && (!placement.trusted() || host.sandboxed()))
       return FailedPrecondition(refusal);
     ASSIGN_OR_RETURN(host.toolchains, toolchains_.Activate(placement));
+    if (!placement.image_id().empty()) {
+      if (!host.sandboxed()) return FailedPrecondition(kImagesNeedSandbox);
+      ASSIGN_OR_RETURN(host.image, images_.Activate(placement));
+    }
     return host;
   }
 
@@ -96,6 +106,7 @@ class LocalBackend final : public Backend {
   std::atomic<bool> stopping_ = false;
   const std::shared_future<Abilities> abilities_;
   ToolchainProvider toolchains_;
+  ImageStore images_;
 };
 
 }  // namespace

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "executor/images/image.h"
 #include "executor/local/abilities.h"
 #include "executor/storage/snapshot_store.h"
 #include "executor/toolchains/provider.h"
@@ -15,6 +18,7 @@ struct LocalHost {
   SnapshotStore& snapshots;
   // These are one workspace's own.
   ActiveToolchains toolchains;
+  std::optional<Image> image;
 
   bool sandboxed() const { return abilities.sandbox.ok(); }
   bool forks_by_overlay() const {
@@ -23,7 +27,7 @@ struct LocalHost {
   // What plain spawn made holds paths under this root, which are of no use under another.
   SnapshotScope scope() const {
     return {v1::RUNNER_LOCAL, sandboxed() ? "sandbox" : root.path().native(),
-            machine.Fingerprint() + toolchains.fingerprint};
+            machine.Fingerprint() + toolchains.fingerprint + (image ? image->fingerprint : "")};
   }
 };
 

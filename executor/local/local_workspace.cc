@@ -3,8 +3,11 @@
 #include <cstdio>
 
 #include "absl/strings/str_cat.h"
+#include "common/relative_path.h"
 #include "common/status.h"
+#include "common/text.h"
 #include "executor/files/copier.h"
+#include "executor/files/reader.h"
 #include "executor/process/sandbox.h"
 
 namespace fixrunner::executor {
@@ -18,6 +21,14 @@ constexpr char kRepo[] = "repo";
 // flattened into a copy.
 constexpr size_t kMaxLowerLayers = 6;
 
+AreaFolders FoldersIn(const std::optional<Image>& image) {
+  if (!image) return {.repo = kRepo};
+  return {image->repo.relative_path(),
+          image->home.relative_path(),
+          image->scratch.relative_path(),
+          {image->files()}};
+}
+
 }  // namespace
 
 LocalWorkspace::LocalWorkspace(const LocalHost& host, fs::path folder)
@@ -25,7 +36,7 @@ LocalWorkspace::LocalWorkspace(const LocalHost& host, fs::path folder)
       folder_(std::move(folder)),
       layers_({folder_ / "files"}),
       disk_(folder_, host.settings.Number(Setting::kLimitDiskMb)),
-      areas_(layers_, kRepo, [this](int64_t bytes) { disk_.Exempt(bytes); }) {}
+      areas_(layers_, FoldersIn(host.image), [this](int64_t bytes) { disk_.Exempt(bytes); }) {}
 
 LocalWorkspace::~LocalWorkspace() { host_.root.Discard(folder_); }
 
@@ -43,8 +54,15 @@ absl::Status LocalWorkspace::Fill(SnapshotHold snapshot) {
     // npm and Node look upwards for a project, and must find this one before any of the user's.
     RETURN_IF_ERROR(WriteFile(folder_ / "package.json", "{\"private\": true}\n"));
   }
-  if (snapshot == nullptr) return WriteHomeFiles();
+  if (snapshot != nullptr) return LayOver(std::move(snapshot));
+  if (host_.image) {
+    RETURN_IF_ERROR(LayOver(host_.image->root));
+    RETURN_IF_ERROR(MakeRoomInImage());
+  }
+  return WriteHomeFiles();
+}
 
+absl::Status LocalWorkspace::LayOver(SnapshotHold snapshot) {
   if (host_.forks_by_overlay() && snapshot->layers.size() <= kMaxLowerLayers) {
     layers_.insert(layers_.end(), snapshot->layers.begin(), snapshot->layers.end());
     base_ = std::move(snapshot);
@@ -58,32 +76,72 @@ absl::Status LocalWorkspace::Fill(SnapshotHold snapshot) {
   return absl::OkStatus();
 }
 
+absl::Status LocalWorkspace::MakeRoomInImage() {
+  std::vector<std::string> paths = host_.image->TrackedPaths().value_or(std::vector<std::string>());
+  std::erase_if(paths, [](const std::string& path) { return IsLeftOutOfSources(path); });
+  paths.emplace_back(".git");
+  FileChunks removals;
+  for (const std::string& path : paths) {
+    v1::FileChunk* removal = removals.Add();
+    removal->set_path(path);
+    removal->set_kind(v1::FILE_KIND_DELETED);
+  }
+  RETURN_IF_ERROR(UploadOnce(v1::AREA_REPO, removals));
+  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
+  ASSIGN_OR_RETURN(const auto tmp, all.Find("tmp"));
+  return tmp ? absl::OkStatus() : all.MakeFolder("tmp").status();
+}
+
 absl::Status LocalWorkspace::WriteHomeFiles() {
+  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
   FileChunks chunks;
-  for (const auto& [path, content] : host_.machine.HomeFiles()) {
+  for (const auto& [path, content] :
+       host_.image ? host_.machine.HomeFilesInImage() : host_.machine.HomeFiles()) {
+    // An image's own settings stay.
+    const fs::path place = fs::path(areas_.folders().home) / path;
+    ASSIGN_OR_RETURN(const Folder parent, all.EnterPath(place.parent_path()));
+    ASSIGN_OR_RETURN(const auto own, parent.Find(place.filename()));
+    if (own) continue;
     v1::FileChunk* chunk = chunks.Add();
     chunk->set_path(path);
     chunk->set_data(content);
   }
+  return UploadOnce(v1::AREA_HOME, chunks);
+}
+
+absl::Status LocalWorkspace::UploadOnce(v1::Area area, const FileChunks& chunks) {
   const FileChunks* next = &chunks;
-  return areas_.Upload(v1::AREA_HOME, [&] { return std::exchange(next, nullptr); });
+  return areas_.Upload(area, [&] { return std::exchange(next, nullptr); });
+}
+
+absl::Status LocalWorkspace::Read(const v1::ReadRequest& request, FileChunker& out) {
+  if (!request.image_source()) return areas_.Read(request, out);
+  if (!host_.image) return FailedPrecondition("the workspace has no image");
+  ASSIGN_OR_RETURN(const std::vector<std::string> paths, host_.image->TrackedPaths());
+  ASSIGN_OR_RETURN(const Folder image, Folder::Open(areas_.folders().image));
+  ASSIGN_OR_RETURN(const Folder repo, image.EnterPath(areas_.folders().repo));
+  return ReadListed(repo, paths, request.max_bytes(), out);
 }
 
 v1::CreateWorkspaceResponse LocalWorkspace::Describe() const {
   v1::CreateWorkspaceResponse response;
   response.set_isolation(host_.sandboxed() ? v1::ISOLATION_SANDBOX : v1::ISOLATION_NONE);
-  response.set_repo_path(VisibleRoot() / kRepo);
-  response.set_home_path(VisibleRoot() / kHomeFolder);
-  response.set_scratch_path(VisibleRoot() / kScratchFolder);
+  response.set_repo_path(VisibleRoot() / areas_.folders().repo);
+  response.set_home_path(VisibleRoot() / areas_.folders().home);
+  response.set_scratch_path(VisibleRoot() / areas_.folders().scratch);
   response.set_offline(host_.sandboxed() && !host_.settings.Flag(Setting::kLocalTestNetwork));
   if (response.offline()) response.set_network_remedy("set LOCAL_TEST_NETWORK=true");
+  if (host_.image) {
+    const KeyValues& variables = host_.image->environment;
+    response.mutable_image_environment()->insert(variables.begin(), variables.end());
+  }
   return response;
 }
 
 absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& request,
                                                  const CommandObserver& observer) {
   RETURN_IF_ERROR(ClearLastCommand());
-  ASSIGN_OR_RETURN(ExecutionSite site, NextSite(VisibleRoot() / kRepo));
+  ASSIGN_OR_RETURN(ExecutionSite site, NextSite(VisibleRoot() / areas_.folders().repo));
   site.prepare = [this] { return areas_.PrepareForCommand(); };
   return ExecuteAt(host_, site, request, observer);
 }
@@ -97,7 +155,7 @@ absl::StatusOr<std::unique_ptr<BackgroundProcess>> LocalWorkspace::StartBackgrou
 absl::StatusOr<ExecutionSite> LocalWorkspace::NextSite(const fs::path& repo) {
   const fs::path private_folder = PrivateFolder(++commands_);
   RETURN_IF_ERROR(MakePrivateFolder(private_folder));
-  return ExecutionSite{repo, VisibleRoot() / kHomeFolder, layers_, private_folder, disk_};
+  return ExecutionSite{repo, VisibleRoot() / areas_.folders().home, layers_, private_folder, disk_};
 }
 
 absl::Status LocalWorkspace::ClearLastCommand() {
@@ -111,7 +169,8 @@ absl::Status LocalWorkspace::ClearLastCommand() {
 absl::Status LocalWorkspace::RenewTopLayer() {
   const fs::path renewed = folder_ / absl::StrCat("files", commands_);
   RETURN_IF_ERROR(MakePrivateFolder(renewed));
-  RETURN_IF_ERROR(MoveAreas({kRepo, kHomeFolder, kScratchFolder}, renewed));
+  RETURN_IF_ERROR(host_.image ? MoveRoot(renewed)
+                              : MoveAreas({kRepo, kHomeFolder, kScratchFolder}, renewed));
   host_.root.Discard(std::exchange(layers_.front(), renewed));
   return absl::OkStatus();
 }
@@ -128,18 +187,39 @@ absl::Status LocalWorkspace::MoveAreas(std::initializer_list<const char*> areas,
   return absl::OkStatus();
 }
 
+absl::Status LocalWorkspace::MoveRoot(const fs::path& target) const {
+  ASSIGN_OR_RETURN(const Folder top, Folder::Open({layers_.front()}));
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, top.NamesOnTop());
+  for (const std::string& name : names) {
+    // A folder must be writable to be moved.
+    ASSIGN_OR_RETURN(const auto entry, top.Find(name));
+    if (entry && entry->is_folder()) RETURN_IF_ERROR(top.MakeFolder(name).status());
+    if (std::rename((layers_.front() / name).c_str(), (target / name).c_str()) != 0) {
+      return ErrnoError(absl::StrCat("cannot move the workspace's ", Quoted(name)));
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::string> LocalWorkspace::Keep() {
   return host_.root.Keep([&](const fs::path& folder) -> absl::Status {
-    if (layers_.size() == 1) return MoveAreas({kRepo}, folder);
+    if (layers_.size() == 1 && !host_.image) return MoveAreas({kRepo}, folder);
     ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
-    ASSIGN_OR_RETURN(const Folder repo, all.Enter(kRepo));
+    ASSIGN_OR_RETURN(const Folder repo, all.EnterPath(areas_.folders().repo));
     RETURN_IF_ERROR(MakePrivateFolder(folder / kRepo));
     return CopyFolder(repo, folder / kRepo).status();
   });
 }
 
 absl::StatusOr<SnapshotHold> LocalWorkspace::Freeze(const v1::SnapshotRequest& request) {
-  const auto fill = [&](const fs::path& files) { return MoveAreas({kRepo, kHomeFolder}, files); };
+  const auto fill = [&](const fs::path& files) -> absl::Status {
+    if (!host_.image) return MoveAreas({kRepo, kHomeFolder}, files);
+    const fs::path scratch = areas_.folders().scratch;
+    ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
+    ASSIGN_OR_RETURN(const Folder parent, all.MakePath(scratch.parent_path()));
+    RETURN_IF_ERROR(parent.Remove(scratch.filename()));
+    return MoveRoot(files);
+  };
   return host_.snapshots.Add(host_.scope(), request,
                              {.parent = base_ ? base_->name : "", .origin = VisibleRoot()}, fill);
 }
@@ -149,6 +229,7 @@ fs::path LocalWorkspace::PrivateFolder(int command) const {
 }
 
 fs::path LocalWorkspace::VisibleRoot() const {
+  if (host_.image) return "/";
   return host_.sandboxed() ? kSandboxWorkspace : layers_.front();
 }
 

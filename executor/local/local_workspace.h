@@ -12,7 +12,8 @@
 namespace fixrunner::executor {
 
 // A folder under live/. Its top layer has the three areas side by side, so that one mount shows
-// them all and files can be linked between them. A copy has no other layer.
+// them all and files can be linked between them. A copy has no other layer. With an image the
+// layers are a whole root, whose lowest is the image, and the areas lie where that wants them.
 class LocalWorkspace final : public Workspace {
  public:
   // An empty one if `snapshot` is null.
@@ -28,9 +29,7 @@ class LocalWorkspace final : public Workspace {
   }
   absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request,
                                    const CommandObserver& observer) override;
-  absl::Status Read(const v1::ReadRequest& request, FileChunker& out) override {
-    return areas_.Read(request, out);
-  }
+  absl::Status Read(const v1::ReadRequest& request, FileChunker& out) override;
   absl::StatusOr<std::vector<v1::FileChange>> ListChanges() override {
     return areas_.ListChanges();
   }
@@ -44,13 +43,18 @@ class LocalWorkspace final : public Workspace {
   LocalWorkspace(const LocalHost& host, std::filesystem::path folder);
 
   absl::Status Fill(SnapshotHold snapshot);
+  absl::Status LayOver(SnapshotHold snapshot);
+  // Hides the image's own repository and what that tracks, and gives it a /tmp.
+  absl::Status MakeRoomInImage();
   absl::Status WriteHomeFiles();
+  absl::Status UploadOnce(v1::Area area, const FileChunks& chunks);
   absl::StatusOr<ExecutionSite> NextSite(const std::filesystem::path& repo);
   absl::Status ClearLastCommand();
   absl::Status RenewTopLayer();
   absl::Status MoveAreas(std::initializer_list<const char*> areas,
                          const std::filesystem::path& target) const;
-  // Where commands see the areas.
+  absl::Status MoveRoot(const std::filesystem::path& target) const;
+  // Where commands see the layers.
   std::filesystem::path VisibleRoot() const;
   // Holds the temporary files of the command with that number.
   std::filesystem::path PrivateFolder(int command) const;

@@ -1,5 +1,7 @@
 #include "executor/local/login_setup.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 #include "executor/machine/host_files.h"
@@ -29,6 +31,12 @@ absl::Status SetUpLogins(const Settings& settings, ProxyOptions& proxy, std::vec
   ASSIGN_OR_RETURN(proxy.tls, LoginTls::Create(proxy.logins, files));
   const std::string& authorities = proxy.tls->authorities();
   // A file that a package manager's settings name would win over the variables below.
+  for (Mount& mount : mounts) {
+    const bool is_lent_to_image =
+        mount.kind == Mount::Kind::kReadOnly && mount.path != mount.source &&
+        std::ranges::count(files, std::filesystem::path(mount.source)) > 0;
+    if (is_lent_to_image) mount = {Mount::Kind::kText, mount.path, authorities};
+  }
   for (std::filesystem::path& file : files) file = RealPath(file);
   files.emplace_back(kAuthoritiesFile);
   for (const std::filesystem::path& file : files) {

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "common/files.h"
 #include "common/ids.h"
 #include "executor/machine/account.h"
@@ -35,6 +36,31 @@ KeyValues ProxyEnvironment(const UpstreamProxies& proxies) {
   return variables;
 }
 
+// In an image, whose own files must stay in place, what comes from the machine lies here.
+constexpr char kLentToImage[] = "/run/fixrunner/machine";
+
+View WithGrants(View view, const Settings& settings, const std::vector<std::string>& granted) {
+  for (const std::string& path : settings.List(Setting::kLocalReadOnlyPaths)) view.Show(path);
+  for (const std::string& path : granted) view.Show(path);
+  // A package puts the fixtures, and so their fixes, under /usr.
+  for (const Setting own :
+       {Setting::kHome, Setting::kWorkspaceRoot, Setting::kUploadRoot, Setting::kFixturesRoot}) {
+    view.Hide(settings.Path(own));
+  }
+  return view;
+}
+
+// The files and folders that the registry settings name, with the paths that they have in an image.
+KeyValues LentPaths(const Account& account, const Registries& registries) {
+  KeyValues lent;
+  const fs::path home = RealPath(account.home());
+  for (const fs::path& path : registries.paths) {
+    if (IsWithin(home, RealPath(path))) continue;
+    lent.emplace(path, absl::StrCat(kLentToImage, "/", lent.size(), path.extension().native()));
+  }
+  return lent;
+}
+
 View MakeView(const Settings& settings, const Account& account, const Toolchains& toolchains,
               const Registries& registries, const std::vector<std::string>& granted = {}) {
   View view;
@@ -44,14 +70,7 @@ View MakeView(const Settings& settings, const Account& account, const Toolchains
   for (const fs::path& path : registries.paths) {
     if (!IsWithin(home, RealPath(path))) view.Show(path);
   }
-  for (const std::string& path : settings.List(Setting::kLocalReadOnlyPaths)) view.Show(path);
-  for (const std::string& path : granted) view.Show(path);
-  // A package puts the fixtures, and so their fixes, under /usr.
-  for (const Setting own :
-       {Setting::kHome, Setting::kWorkspaceRoot, Setting::kUploadRoot, Setting::kFixturesRoot}) {
-    view.Hide(settings.Path(own));
-  }
-  return view;
+  return WithGrants(std::move(view), settings, granted);
 }
 
 ProxyOptions AgentProxyOptions(const Settings& settings, const UpstreamProxies& upstream) {
@@ -108,19 +127,34 @@ struct Machine::Parts {
             agent_paths.empty()
                 ? mounts
                 : MakeView(settings, account, toolchains, registries, agent_paths).Mounts()),
-        agent_proxy_options(AgentProxyOptions(settings, registries.upstream)) {}
+        agent_proxy_options(AgentProxyOptions(settings, registries.upstream)),
+        lent_paths(LentPaths(account, registries)),
+        image_mounts(WithGrants({}, settings, {}).Mounts()),
+        agent_image_mounts(WithGrants({}, settings, agent_paths).Mounts()) {}
 
   KeyValues HomeEnvironment(const CommandSite& site) const {
     std::vector<std::string> folders(site.toolchains.search_path.begin(),
                                      site.toolchains.search_path.end());
     folders.insert(folders.end(), toolchains.search_path().begin(), toolchains.search_path().end());
     KeyValues variables = HomeVariables(site.home, site.repo, absl::StrJoin(folders, ":"));
-    // Last, so that an agent's own Python does not stand in for the project's.
-    for (const fs::path path : site.is_agent ? agent_paths : std::vector<std::string>()) {
-      variables["PATH"] += ":" + (path.filename() == "bin" ? path : path / "bin").native();
-    }
-    variables["PATH"] += ":" + (KitFolder() / "bin").native();
+    variables["PATH"] += EndOfPath(site, KitFolder() / "bin");
     return variables;
+  }
+
+  // Last, so that an agent's own Python does not stand in for the project's.
+  std::string EndOfPath(const CommandSite& site, const fs::path& kit) const {
+    std::string end;
+    for (const fs::path path : site.is_agent ? agent_paths : std::vector<std::string>()) {
+      end += ":" + (path.filename() == "bin" ? path : path / "bin").native();
+    }
+    return end + ":" + kit.native();
+  }
+
+  KeyValues WithLentPaths(KeyValues texts) const {
+    for (auto& [name, text] : texts) {
+      if (!absl::StrContains(text, '\0')) absl::StrReplaceAll(lent_paths, &text);
+    }
+    return texts;
   }
 
   KeyValues NetworkEnvironment(const CommandSite& site) const {
@@ -149,6 +183,9 @@ struct Machine::Parts {
   std::vector<std::string> agent_paths;
   std::vector<Mount> agent_mounts;
   ProxyOptions agent_proxy_options;
+  KeyValues lent_paths;
+  std::vector<Mount> image_mounts;
+  std::vector<Mount> agent_image_mounts;
 };
 
 Machine::Machine(const Settings& settings, const KeyValues& environment)
@@ -186,6 +223,46 @@ CommandPlan Machine::Plan(const CommandSite& site) const {
   }
   return plan;
 }
+
+CommandPlan Machine::PlanInImage(const CommandSite& site,
+                                 const KeyValues& image_environment) const {
+  using enum Mount::Kind;
+  const fs::path kit = fs::path(kLentToImage) / "bin";
+  CommandPlan plan{.argv = site.argv,
+                   .environment = CleanEnvironment(),
+                   .mounts = site.is_agent ? parts_->agent_image_mounts : parts_->image_mounts};
+  KeyValues& environment = plan.environment;
+  Add(parts_->WithLentPaths(parts_->registries.environment), environment);
+  Add(image_environment, environment);
+  Add(parts_->WithLentPaths(parts_->NetworkEnvironment(site)), environment);
+  environment["HOME"] = site.home;
+  environment["PATH"] = HomeVariables(site.home, site.repo, environment["PATH"])["PATH"] +
+                        parts_->EndOfPath(site, kit);
+  for (const ToolchainRow& row : ToolchainTable()) {
+    if (row.adjust_environment != nullptr) row.adjust_environment(site, environment);
+  }
+  Add(site.toolchains.environment, environment);
+  std::ranges::copy(site.toolchains.mounts, std::back_inserter(plan.mounts));
+  plan.mounts.push_back({kReadOnly, kit, KitFolder() / "bin"});
+  for (Mount& file : IdentityFiles(site)) {
+    const fs::path name = file.path.filename();
+    if (name == "hosts" || name == "hostname" || name == "resolv.conf") {
+      plan.mounts.push_back(std::move(file));
+    }
+  }
+  if (site.network == CommandNetwork::kNone) return plan;
+  for (const auto& [own, seen] : parts_->lent_paths) plan.mounts.push_back({kReadOnly, seen, own});
+  if (site.network != CommandNetwork::kInstall) return plan;
+  // What the machine's caches hold was built for the machine.
+  PlanCaches(parts_->registries, site, /*lend=*/false, plan);
+  // apt would download as another user, and there is only one.
+  const std::string apt_settings = absl::StrCat(kLentToImage, "/apt.conf");
+  plan.mounts.push_back({kText, apt_settings, "APT::Sandbox::User \"root\";\n"});
+  environment.insert({{"APT_CONFIG", apt_settings}, {"DEBIAN_FRONTEND", "noninteractive"}});
+  return plan;
+}
+
+KeyValues Machine::HomeFilesInImage() const { return parts_->WithLentPaths(HomeFiles()); }
 
 const KeyValues& Machine::HomeFiles() const { return parts_->registries.home_files; }
 

@@ -74,10 +74,14 @@ class Machine {
   ~Machine();
 
   CommandPlan Plan(const CommandSite& site) const;
+  // For a sandbox whose root is an image with these variables. Of the machine it gets only the
+  // registry settings, the paths that the operator grants, and uv.
+  CommandPlan PlanInImage(const CommandSite& site, const KeyValues& image_environment) const;
 
   // The package managers' settings, less credentials: contents by path relative to HOME. Write
   // them, and their parent folders, into the HOME of each workspace that is not a fork.
   const KeyValues& HomeFiles() const;
+  KeyValues HomeFilesInImage() const;
 
   // For InstallProxy::Start.
   const ProxyOptions& proxy_options() const;

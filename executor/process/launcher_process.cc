@@ -57,7 +57,8 @@ absl::StatusOr<UniqueFd> MakePipe(UniqueFd& read_end) {
 
 absl::Status Prepare(const Command& command, const Invocation& invocation) {
   for (const auto& folder : invocation.folders) RETURN_IF_ERROR(MakePrivateFolder(folder));
-  return command.prepare();
+  RETURN_IF_ERROR(command.prepare());
+  return ClearMountPoints(command.sandbox->layers, invocation.mount_points);
 }
 
 }  // namespace

@@ -34,10 +34,12 @@ class Builder {
     Add({sandbox_.bubblewrap});
     RETURN_IF_ERROR(WaitAtGate());
     Isolate();
+    if (sandbox_.image_user) MountLayers(sandbox_.layers, "/");
+    MountKernelFolders();
     MountPrivateFolders();
     for (const Mount& mount : sandbox_.mounts) RETURN_IF_ERROR(MountFromMachine(mount));
-    Add({"--ro-bind", launcher, kSandboxLauncher});
-    MountLayers(sandbox_.layers, kSandboxWorkspace);
+    Add({"--ro-bind", launcher, At(kSandboxLauncher)});
+    if (!sandbox_.image_user) MountLayers(sandbox_.layers, kSandboxWorkspace);
     SealMemoryBackedFolders();
     Add({"--chdir", "/", kSandboxLauncher});
     return std::move(invocation_);
@@ -46,6 +48,11 @@ class Builder {
  private:
   void Add(std::initializer_list<std::string> words) {
     invocation_.argv.insert(invocation_.argv.end(), words);
+  }
+
+  fs::path At(const fs::path& mount_point) {
+    if (sandbox_.image_user) invocation_.mount_points.push_back(mount_point);
+    return mount_point;
   }
 
   // Gives the descriptor's number there.
@@ -68,24 +75,32 @@ class Builder {
   void Isolate() {
     Add({"--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--as-pid-1"});
     if (!sandbox_.shares_network) Add({"--unshare-net"});
-    const std::string user = absl::StrCat(kSandboxUserId);
-    Add({"--uid", user, "--gid", user, "--cap-drop", "ALL"});
-    Add({"--hostname", "fixrunner", "--proc", "/proc", "--dev", "/dev"});
+    const ImageUser user = sandbox_.image_user.value_or(ImageUser{kSandboxUserId, kSandboxUserId});
+    Add({"--uid", absl::StrCat(user.id), "--gid", absl::StrCat(user.group_id)});
+    Add({"--hostname", "fixrunner", "--cap-drop", "ALL"});
+    // Root ignores modes. This covers only the files that it owns, and so could chmod anyway.
+    if (user.id == 0) Add({"--cap-add", "CAP_DAC_OVERRIDE"});
+  }
+
+  void MountKernelFolders() {
+    Add({"--proc", At("/proc"), "--dev", At("/dev")});
     // The kernel's settings ask only for root's user id, which a user namespace does not change.
     if (geteuid() == 0) Add({"--remount-ro", "/proc"});
   }
 
   // On disk, so that they count towards the disk limit and take no memory.
   void MountPrivateFolders() {
-    std::vector<const char*> paths = {kSandboxTmp, "/dev/shm"};
+    std::vector<const char*> paths = {"/dev/shm"};
+    if (!sandbox_.image_user) paths.push_back(kSandboxTmp);
     if (!sandbox_.proxy_folder.empty()) {
       paths.push_back(kSandboxThrowaway);
-      Add({"--ro-bind", sandbox_.proxy_folder, kSandboxProxy});
+      Add({"--ro-bind", sandbox_.proxy_folder, At(kSandboxProxy)});
     }
-    for (const char* path : paths) Add({"--bind", NewFolder(), path});
+    for (const char* path : paths) Add({"--bind", NewFolder(), At(path)});
   }
 
   absl::Status MountFromMachine(const Mount& mount) {
+    At(mount.path);
     switch (mount.kind) {
       case Mount::Kind::kReadOnly:
         ShowReadOnly(mount);
@@ -125,7 +140,8 @@ class Builder {
              path.native().starts_with(other.path.native() + '/');
     });
     // Only what is made in the root becomes read-only with it.
-    const bool in_root = path.native().starts_with("/etc/") && !in_bound_folder;
+    const bool in_root =
+        path.native().starts_with("/etc/") && !in_bound_folder && !sandbox_.image_user;
     Add({in_root ? "--file" : "--ro-bind-data", Pass(std::move(content)), path});
   }
 
@@ -136,7 +152,10 @@ class Builder {
   }
 
   // Each is a tmpfs that could otherwise take half of the machine's memory.
-  void SealMemoryBackedFolders() { Add({"--remount-ro", "/dev", "--remount-ro", "/"}); }
+  void SealMemoryBackedFolders() {
+    Add({"--remount-ro", "/dev"});
+    if (!sandbox_.image_user) Add({"--remount-ro", "/"});
+  }
 
   fs::path NewFolder() {
     std::vector<fs::path>& folders = invocation_.folders;
@@ -153,6 +172,18 @@ class Builder {
 absl::StatusOr<Invocation> PrepareSandbox(const Sandbox& sandbox, const fs::path& launcher,
                                           int first_fd) {
   return Builder(sandbox, first_fd).Build(launcher);
+}
+
+absl::Status ClearMountPoints(const Layers& layers, const std::vector<fs::path>& paths) {
+  for (const fs::path& path : paths) {
+    ASSIGN_OR_RETURN(Folder parent, Folder::Open(layers));
+    for (const fs::path& part : path.parent_path().relative_path()) {
+      ASSIGN_OR_RETURN(parent, parent.MakeFolder(part));
+    }
+    ASSIGN_OR_RETURN(const auto entry, parent.Find(path.filename()));
+    if (entry && !entry->is_folder()) RETURN_IF_ERROR(parent.Remove(path.filename()));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ProtectDevicesFromRoot() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,11 @@ inline constexpr char kSandboxTmp[] = "/tmp";
 inline constexpr char kSandboxThrowaway[] = "/var/cache/fixrunner";
 inline constexpr char kSandboxProxy[] = "/run/fixrunner/proxy";
 
+struct ImageUser {
+  unsigned id = 0;
+  unsigned group_id = 0;
+};
+
 // What one command's sandbox is made of.
 struct Sandbox {
   std::filesystem::path bubblewrap;
@@ -30,6 +36,8 @@ struct Sandbox {
   bool shares_network = false;
   // For an install: the InstallProxy's folder. It also gets kSandboxThrowaway.
   std::filesystem::path proxy_folder;
+  // Set if the layers are an image's. They are then the root, with its /tmp, and can be written.
+  std::optional<ImageUser> image_user;
 };
 
 // A program to start, and the files that it inherits.
@@ -41,11 +49,18 @@ struct Invocation {
   UniqueFd gate;
   // To be made before that.
   std::vector<std::filesystem::path> folders;
+  // In an image: the paths to give ClearMountPoints before that.
+  std::vector<std::filesystem::path> mount_points;
 };
 
 // The bubblewrap command that runs `launcher` in the sandbox.
 absl::StatusOr<Invocation> PrepareSandbox(const Sandbox& sandbox,
                                           const std::filesystem::path& launcher, int first_fd);
+
+// Bubblewrap follows symlinks on the way to a mount point while it can still write the machine's
+// files. So this leaves none there, whether the image or an earlier command made them.
+absl::Status ClearMountPoints(const Layers& layers,
+                              const std::vector<std::filesystem::path>& paths);
 
 // Root owns the device files that a sandbox shows, and needs no capability to change their modes.
 // This gives the calling thread, and those it starts, a mount namespace whose /dev is read-only,

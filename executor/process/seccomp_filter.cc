@@ -41,14 +41,21 @@ constexpr const char* kForbidden[] = {
 constexpr const char* kHidden[] = {"clone3", "io_uring_setup", "io_uring_enter",
                                    "io_uring_register"};
 
+constexpr const char* kFeignedForRoot[] = {"chown",     "fchown",    "lchown",   "fchownat",
+                                           "setuid",    "setgid",    "setreuid", "setregid",
+                                           "setresuid", "setresgid", "setgroups"};
+
 struct Rule {
   const char* call;
   int error;
   std::optional<scmp_arg_cmp> condition;
 };
 
-std::vector<Rule> Rules() {
+std::vector<Rule> Rules(bool for_root) {
   std::vector<Rule> rules;
+  for (const char* call : kFeignedForRoot) {
+    if (for_root) rules.push_back({call, 0});
+  }
   for (const char* call : kForbidden) rules.push_back({call, EPERM});
   for (const char* call : kHidden) rules.push_back({call, ENOSYS});
   // Every other kind of namespace needs a capability, which only a new user namespace would give.
@@ -76,7 +83,7 @@ absl::Status Check(int result, absl::string_view step) {
 
 }  // namespace
 
-absl::StatusOr<std::string> BuildSeccompFilter() {
+absl::StatusOr<std::string> BuildSeccompFilter(bool for_root) {
   const std::unique_ptr<void, void (*)(scmp_filter_ctx)> filter(seccomp_init(SCMP_ACT_ALLOW),
                                                                 seccomp_release);
   RETURN_IF_ERROR(
@@ -84,7 +91,7 @@ absl::StatusOr<std::string> BuildSeccompFilter() {
             "other architectures"));
   // As a binary tree. At each load, the kernel runs the filter once for every system call there is.
   RETURN_IF_ERROR(Check(seccomp_attr_set(filter.get(), SCMP_FLTATR_CTL_OPTIMIZE, 2), "layout"));
-  for (const Rule& rule : Rules()) {
+  for (const Rule& rule : Rules(for_root)) {
     RETURN_IF_ERROR(Check(
         seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(rule.error),
                                seccomp_syscall_resolve_name(rule.call), rule.condition ? 1 : 0,

@@ -42,6 +42,7 @@ class CapacityService final : public v1::Capacity::Service {
     if (!chosen.ok() || !chosen->choice.failure().empty()) return ToGrpc(chosen.status());
     v1::LeaseSnapshotRequest placed = *request;
     placed.mutable_placement()->mutable_toolchains()->MergeFrom(chosen->choice.toolchains());
+    placed.mutable_placement()->set_image_id(chosen->choice.image_id());
     const auto snapshot = (*backend)->Find(placed, cancel.token());
     response->set_holds(snapshot.ok() && *snapshot != nullptr);
     return ToGrpc(snapshot.status());

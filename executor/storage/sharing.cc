@@ -23,6 +23,12 @@ UniqueFd OpenAsItIs(int parent, const char* name, int flags) {
   return UniqueFd(openat(parent, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK | flags));
 }
 
+// In an image's snapshot, the parent too may be a symlink that a command made.
+UniqueFd OpenSharedFolder(const std::filesystem::path& path) {
+  const UniqueFd parent = OpenAsItIs(AT_FDCWD, path.parent_path().c_str(), O_DIRECTORY);
+  return OpenAsItIs(parent.get(), path.filename().c_str(), O_DIRECTORY);
+}
+
 auto TraitsOf(const struct stat& info) {
   return std::tuple(info.st_size, info.st_mode, info.st_uid, info.st_gid, info.st_mtim.tv_sec,
                     info.st_mtim.tv_nsec);
@@ -83,11 +89,11 @@ void ShareFiles(const std::filesystem::path& folder,
   constexpr size_t kMostOthers = 16;
   std::vector<UniqueFd> opened;
   for (const std::filesystem::path& other : others) {
-    UniqueFd one = OpenAsItIs(AT_FDCWD, other.c_str(), O_DIRECTORY);
+    UniqueFd one = OpenSharedFolder(other);
     if (one.valid()) opened.push_back(std::move(one));
     if (opened.size() == kMostOthers) break;
   }
-  ShareFolder(OpenAsItIs(AT_FDCWD, folder.c_str(), O_DIRECTORY).get(), opened, 0);
+  ShareFolder(OpenSharedFolder(folder).get(), opened, 0);
 }
 
 }  // namespace fixrunner::executor

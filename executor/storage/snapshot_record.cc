@@ -27,9 +27,11 @@ bool Decode(const std::string& text, absl::Time& time) {
 }  // namespace
 
 absl::Status SaveRecord(const std::filesystem::path& folder, const SnapshotRecord& record) {
+  std::string under = record.parent;
+  for (const std::string& name : record.linked) absl::StrAppend(&under, ",", name);
   const std::string fields[kFields] = {kFormat,
                                        record.key,
-                                       record.parent,
+                                       under,
                                        record.origin,
                                        record.boot_id,
                                        Encode(record.made),
@@ -50,11 +52,13 @@ absl::StatusOr<SnapshotRecord> LoadRecord(const std::filesystem::path& folder) {
   const std::vector<std::string> fields = absl::StrSplit(text, absl::MaxSplits('\0', kFields - 1));
   const absl::Status damaged = absl::DataLossError("the snapshot's record is damaged");
   if (fields.size() != kFields || fields[0] != kFormat) return damaged;
+  const std::vector<std::string> under = absl::StrSplit(fields[2], ',');
   SnapshotRecord record = {.key = fields[1],
-                           .parent = fields[2],
+                           .parent = under.front(),
                            .origin = fields[3],
                            .note = fields[9],
-                           .boot_id = fields[4]};
+                           .boot_id = fields[4],
+                           .linked = {under.begin() + 1, under.end()}};
   if (!Decode(fields[5], record.made) || !Decode(fields[6], record.used) ||
       !Decode(fields[7], record.expires) || !absl::SimpleAtoi(fields[8], &record.bytes)) {
     return damaged;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -25,6 +26,8 @@ struct SnapshotRecord {
   absl::Time expires = absl::InfiniteFuture();
   // Negative until it is measured.
   int64_t bytes = -1;
+  // The names of the snapshots whose files it has hard links to, and which are counted for those.
+  std::set<std::string> linked;
 };
 
 // Replaces the folder's record, whole or not at all.

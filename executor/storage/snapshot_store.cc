@@ -28,6 +28,13 @@ bool OutlastsItsBoot(const SnapshotRecord& record) {
   return record.boot_id == kSynced || record.used > record.made + kWriteBack;
 }
 
+// Those that must stay as long as it does.
+std::vector<std::string> NeededBy(const SnapshotRecord& record) {
+  std::vector<std::string> names(record.linked.begin(), record.linked.end());
+  if (!record.parent.empty()) names.push_back(record.parent);
+  return names;
+}
+
 std::string FullKey(const SnapshotScope& scope, const std::string& key) {
   return Digest().Add(key).Add(scope.isolation).Add(scope.fingerprint).Hex();
 }
@@ -54,11 +61,12 @@ void SnapshotStore::Load() {
   }
   for (const auto& [made, found] : parents_first) {
     const auto& [folder, record] = found;
-    if (!record.parent.empty() && !entries_.contains(record.parent)) {
+    const auto is_there = [this](const std::string& name) { return entries_.contains(name); };
+    if (!std::ranges::all_of(NeededBy(record), is_there)) {
       root_.Discard(folder);
       continue;
     }
-    if (!record.parent.empty()) ++entries_.at(record.parent).children;
+    for (const std::string& needed : NeededBy(record)) ++entries_.at(needed).children;
     entries_[folder.filename()].record = record;
     if (record.bytes < 0) MeasureLater(folder.filename());
   }
@@ -94,7 +102,7 @@ absl::StatusOr<SnapshotHold> SnapshotStore::Add(
     return status;
   }
   const std::string name = folder.filename();
-  if (!record.parent.empty()) ++entries_.at(record.parent).children;
+  for (const std::string& needed : NeededBy(record)) ++entries_.at(needed).children;
   entries_[name].record = std::move(record);
   SnapshotHold hold = HoldOf(scope.runner, name);
   if (hold->record.bytes < 0) MeasureLater(name);
@@ -127,6 +135,13 @@ SnapshotHold SnapshotStore::Find(const SnapshotScope& scope, const std::string& 
   for (std::string name = found->first; !name.empty(); name = entries_.at(name).record.parent) {
     entries_.at(name).record.used = now;
     Save(name);
+    // They may be many, so each is saved only until it is known to outlast a restart.
+    for (const std::string& linked : entries_.at(name).record.linked) {
+      SnapshotRecord& record = entries_.at(linked).record;
+      const bool was_lasting = OutlastsItsBoot(record);
+      record.used = now;
+      if (OutlastsItsBoot(record) != was_lasting) Save(linked);
+    }
   }
   return HoldOf(scope.runner, found->first);
 }
@@ -229,7 +244,7 @@ std::optional<int64_t> SnapshotStore::RemoveOne(
   if (oldest == entries_.end()) return std::nullopt;
   const auto removed = entries_.extract(oldest);
   const SnapshotRecord& record = removed.mapped().record;
-  if (!record.parent.empty()) --entries_.at(record.parent).children;
+  for (const std::string& needed : NeededBy(record)) --entries_.at(needed).children;
   root_.Discard(root_.snapshots() / removed.key());
   return std::max<int64_t>(0, record.bytes);
 }

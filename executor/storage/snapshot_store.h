@@ -41,7 +41,7 @@ class SnapshotStore {
   SnapshotStore(WorkspaceRoot& root, int64_t max_bytes);
 
   // `fill` moves the files into the empty folder that it is given. The record may have an origin, a
-  // size, and a parent, which the caller must hold.
+  // size, and a parent and linked ones, which the caller must hold.
   absl::StatusOr<SnapshotHold> Add(
       const SnapshotScope& scope, const v1::SnapshotRequest& request, SnapshotRecord record,
       const std::function<absl::Status(const std::filesystem::path&)>& fill);

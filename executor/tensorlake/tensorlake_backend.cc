@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "api/rules/finding.h"
+#include "api/rules/image_name.h"
 #include "common/ids.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -56,6 +57,7 @@ class TensorlakeBackend final : public Backend {
   absl::StatusOr<ChosenToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest& request,
                                                     const FetchObserver&,
                                                     const std::stop_token&) override {
+    if (!request.image().empty()) return RefuseImage(request.image(), kImagesNeedLocalRunner);
     ChosenToolchains chosen;
     std::set<std::string> told;
     for (const v1::ToolchainNeed& need : request.needs()) {

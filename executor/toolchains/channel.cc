@@ -29,16 +29,6 @@ constexpr int kPythonIsOld = 3;
 constexpr absl::Duration kFetchTimeout = absl::Minutes(20);
 constexpr size_t kMaxCauseBytes = 240;
 
-absl::StatusOr<std::unique_lock<std::timed_mutex>> AwaitTurn(std::timed_mutex& mutex,
-                                                             const std::stop_token& stop) {
-  std::unique_lock lock(mutex, std::defer_lock);
-  // ThreadSanitizer does not know the wait on a steady clock.
-  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50))) {
-    if (stop.stop_requested()) return ClientLeft();
-  }
-  return lock;
-}
-
 Channel::Catalog ParseListing(absl::string_view listing) {
   Channel::Catalog catalog;
   for (const absl::string_view line : absl::StrSplit(listing, '\n')) {
@@ -81,6 +71,16 @@ void TrustAsTheMachineDoes(const fs::path& prefix) {
 
 }  // namespace
 
+absl::StatusOr<std::unique_lock<std::timed_mutex>> AwaitTurn(std::timed_mutex& mutex,
+                                                             const std::stop_token& stop) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  // ThreadSanitizer does not know the wait on a steady clock.
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50))) {
+    if (stop.stop_requested()) return ClientLeft();
+  }
+  return lock;
+}
+
 Channel::Channel(const Settings& settings, const Account& account, InstalledToolchains& installed,
                  Storage storage, std::function<bool()> sandboxed)
     : settings_(settings),
@@ -89,6 +89,7 @@ Channel::Channel(const Settings& settings, const Account& account, InstalledTool
       storage_(storage),
       sandboxed_(std::move(sandboxed)) {
   for (const ToolchainKind& kind : ToolchainKinds()) fetching_[kind.name];
+  fetching_[RegistryClientKind().name];
 }
 
 std::string Channel::name() const {

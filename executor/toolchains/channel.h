@@ -15,6 +15,10 @@
 
 namespace fixrunner::executor {
 
+// CANCELLED: `stop` came before the lock.
+absl::StatusOr<std::unique_lock<std::timed_mutex>> AwaitTurn(std::timed_mutex& mutex,
+                                                             const std::stop_token& stop);
+
 struct Release {
   std::string version;
   // When the channel first built it.

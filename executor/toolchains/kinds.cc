@@ -136,6 +136,12 @@ const std::vector<ToolchainKind>& ToolchainKinds() {
   return kinds;
 }
 
+const ToolchainKind& RegistryClientKind() {
+  static const auto& kind =
+      *new ToolchainKind{.name = "crane", .programs = {"crane"}, .package = "crane"};
+  return kind;
+}
+
 const ToolchainKind* KindNamed(absl::string_view name) {
   const auto found = std::ranges::find(ToolchainKinds(), name, &ToolchainKind::name);
   return found == ToolchainKinds().end() ? nullptr : &*found;

@@ -56,6 +56,8 @@ struct ToolchainKind {
 };
 
 const std::vector<ToolchainKind>& ToolchainKinds();
+// What pulls images. It is fetched like a toolchain, but no command gets it.
+const ToolchainKind& RegistryClientKind();
 // Null if there is none.
 const ToolchainKind* KindNamed(absl::string_view name);
 

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "api/rules/finding.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr absl::Duration kListTimeout = absl::Minutes(5);
 constexpr absl::Duration kDoctorsListTimeout = absl::Seconds(20);
+constexpr char kRegistryClientVersion[] = "0.21.6";
 
 class LocalSupply final : public ToolchainSupply {
  public:
@@ -130,6 +132,26 @@ absl::Status ToolchainProvider::Add(const ToolchainKind& kind, const v1::Toolcha
                     activation.prefix.native());
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::filesystem::path> ToolchainProvider::RegistryClient(
+    SnapshotHold& hold, const FetchObserver& on_fetch, const std::stop_token& stop) {
+  const ToolchainKind& kind = RegistryClientKind();
+  for (const absl::string_view folder : absl::StrSplit(account_.Variable({"PATH"}), ':')) {
+    std::filesystem::path program = ProgramIn(std::string(folder), kind);
+    if (program.is_absolute()) return program;
+  }
+  hold = channel_.Find(kind, kRegistryClientVersion);
+  if (hold == nullptr) {
+    on_fetch(absl::StrCat(kind.name, " ", kRegistryClientVersion, " from ", channel_.name()));
+    const absl::StatusOr<SnapshotHold> fetched = channel_.Fetch(kind, kRegistryClientVersion, stop);
+    if (!fetched.ok()) {
+      return absl::UnavailableError(absl::StrCat("pulling needs crane, which is not on PATH, and ",
+                                                 fetched.status().message()));
+    }
+    hold = *fetched;
+  }
+  return ProgramIn(hold->layers.front() / "bin", kind);
 }
 
 std::vector<v1::Finding> ToolchainProvider::Diagnose() {

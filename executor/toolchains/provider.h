@@ -31,6 +31,11 @@ class ToolchainProvider {
   // NOT_FOUND: one of them is gone since it was chosen.
   absl::StatusOr<ActiveToolchains> Activate(const v1::Placement& placement);
 
+  // The machine's crane, or else the channel's, which `hold` then keeps. UNAVAILABLE: neither.
+  absl::StatusOr<std::filesystem::path> RegistryClient(SnapshotHold& hold,
+                                                       const FetchObserver& on_fetch,
+                                                       const std::stop_token& stop);
+
   // What there is, and what can be fetched. It may ask the channel.
   std::vector<v1::Finding> Diagnose();
 

@@ -63,7 +63,10 @@ absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::
     RETURN_IF_ERROR(FirstOf(FindProblems(task)));
     if (!ids.insert(task.id()).second) return absl::InvalidArgumentError("its id is repeated");
     RETURN_IF_ERROR(CheckPredictions(plan, task));
-    return intake.Vet(RequestOf(plan, task), policy, JobExtras::Of(task));
+    v1::RunRequest request = RequestOf(plan, task);
+    // Such a row does without an image that it cannot have.
+    if (task.has_swebench()) request.clear_image();
+    return intake.Vet(request, policy, JobExtras::Of(task));
   };
   for (const v1::EvalTask& task : tasks) {
     const absl::Status status = check(task);

@@ -6,6 +6,7 @@
 #include "api/rules/evaluation.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "orchestrator/evals/row_image.h"
 #include "orchestrator/swebench/grading.h"
 
 namespace fixrunner::orchestrator {
@@ -106,7 +107,7 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
     if (numbers.empty()) return samples;
   }
 
-  absl::StatusOr<PreparedJob> prepared = Prepare(task);
+  absl::StatusOr<PreparedJob> prepared = Prepare(open->task);
   if (stop_.stop_requested()) return samples;
   if (!prepared.ok()) {
     RETURN_IF_ERROR(
@@ -147,14 +148,32 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   return samples;
 }
 
-absl::StatusOr<PreparedJob> Campaign::Prepare(const v1::EvalTask& task) {
+absl::StatusOr<PreparedJob> Campaign::TryToPrepare(v1::EvalTask& task) {
   const auto still_wanted = [&] {
     return stop_.stop_requested() ? absl::CancelledError() : absl::OkStatus();
   };
+  v1::EvalTask settled = task;
+  ASSIGN_OR_RETURN(RowImage image, SettleRowImage(settled, eval_.plan().run(), policy_,
+                                                  facilities_.take_slot, stop_));
+  JobExtras extras = JobExtras::Of(settled);
+  extras.source = std::move(image.source);
+  absl::StatusOr<PreparedJob> prepared =
+      facilities_.intake.Prepare(RequestOf(eval_.plan(), settled), policy_, still_wanted, extras);
+  if (!prepared.ok() && !image.warning.empty()) {
+    return absl::Status(prepared.status().code(),
+                        absl::StrCat(image.warning, " Then: ", prepared.status().message()));
+  }
+  RETURN_IF_ERROR(prepared.status());
+  WarnOfSource(prepared->job.task, image.warning);
+  task = std::move(settled);
+  return prepared;
+}
+
+absl::StatusOr<PreparedJob> Campaign::Prepare(v1::EvalTask& task) {
   absl::StatusOr<PreparedJob> prepared;
-  for (int tries = 0; tries < Sampler::kTries && !prepared.ok() && still_wanted().ok(); ++tries) {
-    prepared = facilities_.intake.Prepare(RequestOf(eval_.plan(), task), policy_, still_wanted,
-                                          JobExtras::Of(task));
+  for (int tries = 0; tries < Sampler::kTries && !prepared.ok() && !stop_.stop_requested();
+       ++tries) {
+    prepared = TryToPrepare(task);
   }
   // The sources of earlier tasks. Whatever fails to go here goes with the next `fixrunner gc`.
   if (!task.source().has_upload_id()) facilities_.intake.RemoveUnusedTrees().IgnoreError();

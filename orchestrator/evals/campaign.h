@@ -30,7 +30,9 @@ class Campaign {
   void Work();
   // Gives the task's samples that need a run, once it has passed its check.
   absl::StatusOr<std::vector<Sample>> Open(int position);
-  absl::StatusOr<PreparedJob> Prepare(const v1::EvalTask& task);
+  // Both clear the image of a SWE-bench row that must do without it.
+  absl::StatusOr<PreparedJob> Prepare(v1::EvalTask& task);
+  absl::StatusOr<PreparedJob> TryToPrepare(v1::EvalTask& task);
   std::shared_ptr<SharedTests> BaselineOf(const Job& job);
   // Stores what ended these samples before they got runs of their own.
   absl::Status EndAll(const OpenTask& open, const std::vector<int>& samples,

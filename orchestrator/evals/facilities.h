@@ -2,6 +2,7 @@
 
 #include "orchestrator/intake/intake.h"
 #include "orchestrator/runs/baseline.h"
+#include "orchestrator/runs/repairer.h"
 #include "orchestrator/runs/run_queue.h"
 #include "orchestrator/store/eval_store.h"
 
@@ -14,6 +15,8 @@ struct EvalFacilities {
   Intake& intake;
   RunQueue& queue;
   BaselineCache& baselines;
+  // For the images of SWE-bench rows.
+  Repairer::TakeSlot take_slot;
 };
 
 }  // namespace fixrunner::orchestrator

@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "api/rules/image_name.h"
 #include "api/rules/revision.h"
 #include "api/rules/run_request.h"
 #include "api/rules/toolchain_names.h"
@@ -148,7 +149,33 @@ void WarnOfNewSettings(const Tree& base, const Tree& head, Task& task) {
 // Any of these can make a fixture's own commands run something else.
 bool ShapesCommands(const v1::RunRequest& request) {
   return !request.directory().empty() || !request.env().empty() || !request.toolchains().empty() ||
-         !request.as_of().empty() || !request.only().empty();
+         !request.as_of().empty() || !request.only().empty() || !request.image().empty();
+}
+
+absl::Status SettleImage(Task& task, const Policy& policy) {
+  v1::RunRequest& request = *task.mutable_request();
+  if (request.image() == kNoImage) request.clear_image();
+  if (request.image().empty()) return absl::OkStatus();
+  RETURN_IF_ERROR(policy.CheckImage(request.image()));
+  const std::string& folder =
+      request.source().has_local_path() ? request.source().local_path() : request.source_folder();
+  if (policy.is_owner && !folder.empty()) request.set_image(LocateImage(request.image(), folder));
+  ASSIGN_OR_RETURN(const ImageName name, ParseImageName(request.image()));
+  if (!name.path.empty() && !name.path.starts_with('/')) {
+    return Invalid("the image ", Quoted(request.image()),
+                   " needs an absolute path, as the source is no folder of this machine");
+  }
+  if (!request.toolchains().empty()) {
+    WarnOfSource(task, "The toolchain versions are not used, since commands get the image's.");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckTakesImages(const v1::RunnerDescription& runner) {
+  if (runner.isolation() == v1::ISOLATION_SANDBOX) return absl::OkStatus();
+  return FailedPrecondition("the image cannot be used: ", runner.runner() == v1::RUNNER_LOCAL
+                                                              ? kImagesNeedSandbox
+                                                              : kImagesNeedLocalRunner);
 }
 
 // The same words, or none.
@@ -329,7 +356,11 @@ absl::StatusOr<PreparedJob> Intake::Prepare(const v1::RunRequest& request, const
                                             const JobExtras& extras) {
   Draft draft(WithDefaults(request));
   RETURN_IF_ERROR(CheckAvailable(draft.job));
-  RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, still_wanted));
+  if (extras.source) {
+    draft.tree = *extras.source;
+  } else {
+    RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, still_wanted));
+  }
   if (extras.without_env_files) draft.tree = WithChange(draft.tree, RemovalOfEnvFiles(draft.tree));
   RETURN_IF_ERROR(Complete(draft, policy, extras));
   ASSIGN_OR_RETURN(auto tree_id, PutPinned(draft.tree));
@@ -385,6 +416,7 @@ absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtra
   FitTimeout(file, policy, task);
   RETURN_IF_ERROR(policy.CheckPrograms(task.request(), task.request().commands()));
   draft.from_project_file = ApplyProjectFile(file, draft.request());
+  RETURN_IF_ERROR(SettleImage(task, policy));
   RETURN_IF_ERROR(policy.SettleTimeouts(*draft.request().mutable_timeouts()));
   if (extras.swebench != nullptr) {
     *task.mutable_swebench() = *extras.swebench;
@@ -489,6 +521,7 @@ absl::Status Intake::CheckExecutor(const Task& task, const Tree& tree) {
     if (runner.isolation() == v1::ISOLATION_UNSPECIFIED && !task.trusted()) {
       return absl::FailedPreconditionError(runner.refusal());
     }
+    if (!task.request().image().empty()) return CheckTakesImages(runner);
     if (!runner.missing_programs().empty()) {
       return absl::FailedPreconditionError(
           absl::StrCat("the program ", Quoted(program),

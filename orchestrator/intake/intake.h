@@ -44,6 +44,8 @@ struct JobExtras {
   std::optional<v1::RunRequest> project_file;
   // For commands that a model chose, which could print them.
   bool without_env_files = false;
+  // In place of what the request's source holds.
+  std::optional<Tree> source;
   // Null unless the task is such a row.
   const v1::SwebenchRow* swebench = nullptr;
 

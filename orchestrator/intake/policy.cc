@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "api/rules/image_name.h"
 #include "common/status.h"
 
 namespace fixrunner::orchestrator {
@@ -36,6 +37,7 @@ Policy Policy::ForNetwork(const Settings& settings) {
       .token = settings.Text(Setting::kAccessToken),
       .allow_local_paths = settings.Flag(Setting::kAllowCustomRepoPaths),
       .allowed_programs = settings.List(Setting::kAllowedCommands),
+      .image_registries = settings.List(Setting::kAllowedImageRegistries),
       .limits = {.entries = settings.Number(Setting::kMaxUploadEntries),
                  .unpacked_bytes = settings.Number(Setting::kMaxUnpackedBytes),
                  .archive_bytes = settings.Number(Setting::kMaxUploadBytes),
@@ -77,6 +79,17 @@ absl::Status Policy::CheckPrograms(const v1::RunRequest& request, const v1::Comm
   return absl::OkStatus();
 }
 
+absl::Status Policy::CheckImage(const std::string& image) const {
+  if (is_owner || image.empty() || image == kNoImage) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const ImageName name, ParseImageName(image));
+  if (name.IsListed(image_registries)) return absl::OkStatus();
+  return absl::PermissionDeniedError(absl::StrCat(
+      "Image not allowed: ", image, ". ",
+      name.path.empty() ? "" : "A network client cannot name a path. ",
+      "ALLOWED_IMAGE_REGISTRIES permits ",
+      image_registries.empty() ? "no registry" : absl::StrJoin(image_registries, ", ")));
+}
+
 void Policy::ShortenTimeouts(v1::Timeouts& timeouts) const {
   if (is_owner) return;
   if (timeouts.install() > default_timeouts.install())
@@ -86,6 +99,7 @@ void Policy::ShortenTimeouts(v1::Timeouts& timeouts) const {
 }
 
 absl::Status Policy::Apply(v1::RunRequest& request) const {
+  RETURN_IF_ERROR(CheckImage(request.image()));
   RETURN_IF_ERROR(CheckPrograms(request, request.commands()));
   return SettleTimeouts(*request.mutable_timeouts());
 }

@@ -19,6 +19,8 @@ struct Policy {
   // INVALID_ARGUMENT names the first program that is not allowed, or a variable that swaps it.
   // A command that is not among `given` was detected.
   absl::Status CheckPrograms(const v1::RunRequest& request, const v1::Commands& given) const;
+  // PERMISSION_DENIED: it is a local path, or its registry is not listed.
+  absl::Status CheckImage(const std::string& image) const;
   // Checks the programs, and fills in the timeouts that are unset. INVALID_ARGUMENT: a program is
   // not allowed, or a timeout is longer than this listener allows.
   absl::Status Apply(v1::RunRequest& request) const;
@@ -32,6 +34,7 @@ struct Policy {
   std::string token;
   bool allow_local_paths = false;
   std::vector<std::string> allowed_programs;
+  std::vector<std::string> image_registries;
   SourceLimits limits;
   std::optional<int64_t> max_queued_runs;
   v1::Timeouts default_timeouts;

@@ -113,9 +113,7 @@ absl::Status ReadValue(const std::string& key, const toml::node& node, v1::RunRe
   }
   const auto text = node.value_exact<std::string>();
   if (!text) return Invalid(key, " must be a string");
-  if (key == "image")
-    return text->empty() ? absl::OkStatus() : Invalid("image ", kImagesAreUnsupported);
-  values.set_directory(*text);
+  *(key == "image" ? values.mutable_image() : values.mutable_directory()) = *text;
   return absl::OkStatus();
 }
 
@@ -233,6 +231,9 @@ std::vector<std::string> ApplyProjectFile(const v1::RunRequest& file, v1::RunReq
   if (takes("directory", request.directory().empty() && !file.directory().empty())) {
     request.set_directory(file.directory());
   }
+  if (takes("image", request.image().empty() && !file.image().empty())) {
+    request.set_image(file.image());
+  }
   v1::Commands& commands = *request.mutable_commands();
   if (takes("install", !commands.has_install() && file.commands().has_install())) {
     *commands.mutable_install() = file.commands().install();
@@ -270,6 +271,7 @@ std::string WriteProjectFile(const v1::RunRequest& values, const Origins& origin
     absl::StrAppend(&text, "\n", CommentOn(origins, key), key, " = ", value, "\n");
   };
   const v1::Commands& commands = values.commands();
+  if (!values.image().empty()) add("image", TomlString(values.image()));
   if (!values.directory().empty()) add("directory", TomlString(values.directory()));
   if (commands.has_install()) add("install", TomlCommand(commands.install()));
   if (commands.has_test()) add("test", TomlCommand(commands.test()));

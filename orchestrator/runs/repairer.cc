@@ -58,6 +58,8 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
   placement.set_runner(task.request().runner());
   placement.set_trusted(task.trusted());
   placement.set_label(id);
+  if (task.has_swebench() && !task.request().image().empty())
+    placement.set_image_repo_path(kTestbed);
   const v1::ChooseToolchainsRequest needed = ToolchainsNeeded(task, hidden->tree());
   const auto first_snapshot = [&] {
     v1::LeaseSnapshotRequest snapshot;
@@ -76,6 +78,7 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
     return Conclusion{v1::VERDICT_INSTALL_FAILED, toolchains.choice.failure()};
   }
   *placement.mutable_toolchains() = toolchains.choice.toolchains();
+  placement.set_image_id(toolchains.choice.image_id());
 
   const auto on_isolation = [&](v1::Isolation isolation) {
     return store_.Amend(id, [&](v1::Run& run) { run.set_isolation(isolation); });

@@ -45,6 +45,7 @@ std::string DigestOfTestSetUp(const v1::RunRequest& request) {
   shaping.mutable_revision()->set_tag(request.revision().tag());
   shaping.set_directory(request.directory());
   shaping.set_as_of(request.as_of());
+  shaping.set_image(request.image());
   shaping.set_junit(request.junit());
   *shaping.mutable_toolchains() = request.toolchains();
   return DigestOf(shaping);

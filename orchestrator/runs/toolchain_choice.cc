@@ -60,6 +60,8 @@ v1::ChooseToolchainsRequest ToolchainsNeeded(const Task& task, const Tree& tree)
   const v1::RunRequest& run = task.request();
   v1::ChooseToolchainsRequest request;
   request.set_runner(run.runner());
+  request.set_image(run.image());
+  if (!run.image().empty()) return request;
   request.set_as_of(run.as_of());
   for (const auto& [name, version] :
        std::map<std::string, std::string>(run.toolchains().begin(), run.toolchains().end())) {
@@ -81,6 +83,13 @@ v1::ChooseToolchainsRequest ToolchainsNeeded(const Task& task, const Tree& tree)
   return request;
 }
 
+absl::Status CheckHasImage(const v1::ToolchainChoice& choice, const Executor& executor) {
+  if (!choice.image_id().empty()) return absl::OkStatus();
+  if (!choice.failure().empty()) return FailedPrecondition(choice.failure());
+  return FailedPrecondition("The executor at ", executor.address(),
+                            " is of an earlier release, which cannot run images. Upgrade it.");
+}
+
 bool AreSameToolchains(const v1::ToolchainChoice& one, const v1::ToolchainChoice& other) {
   const auto identity = [](const v1::Toolchain& toolchain) {
     return std::pair(toolchain.name(), toolchain.version());
@@ -92,7 +101,8 @@ absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest
                                                const v1::RunRequest& run, Executor& executor,
                                                RunStore& store, const std::string& run_id,
                                                std::stop_token stop) {
-  if (request.needs().empty() && run.directory().empty()) return RunToolchains();
+  if (request.needs().empty() && run.directory().empty() && run.image().empty())
+    return RunToolchains();
   // A store that fails shows below.
   const auto on_fetch = [&](const std::string& what) {
     store.AddActivity(run_id, "fetching " + what).IgnoreError();
@@ -103,8 +113,10 @@ absl::StatusOr<RunToolchains> ChooseToolchains(const v1::ChooseToolchainsRequest
     answer = ChoiceOfEarlierRelease(request, run, executor);
   ASSIGN_OR_RETURN(const v1::ToolchainChoice choice, std::move(answer));
   RunToolchains toolchains{choice, Lease(executor, choice.lease())};
+  if (!run.image().empty()) RETURN_IF_ERROR(CheckHasImage(choice, executor));
   RETURN_IF_ERROR(store.Amend(run_id, [&](v1::Run& stored) {
     *stored.mutable_toolchains() = choice.toolchains();
+    stored.set_image_id(choice.image_id());
     for (const std::string& warning : choice.warnings()) {
       if (std::ranges::count(stored.warnings(), warning) == 0) stored.add_warnings(warning);
     }

@@ -102,6 +102,9 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
     for (const std::string& program : settings.List(Setting::kAllowedCommands)) {
       config.add_allowed_commands(program);
     }
+    for (const std::string& registry : settings.List(Setting::kAllowedImageRegistries)) {
+      config.add_allowed_image_registries(registry);
+    }
   }
 
   const absl::StatusOr<v1::DescribeResponse> executor =

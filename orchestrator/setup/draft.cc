@@ -49,6 +49,8 @@ std::string DraftProjectFile(const Task& task, const Tree& source, const v1::Run
   for (const auto& [name, value] : chosen.toolchains())
     origins["toolchains." + name] = kChosenByModel;
 
+  values.set_image(request.image());
+  origins["image"] = "From --image. Commands run in it, with its toolchains.";
   values.set_directory(request.directory());
   origins["directory"] =
       chosen.directory().empty()
@@ -59,7 +61,7 @@ std::string DraftProjectFile(const Task& task, const Tree& source, const v1::Run
   AddCommandOrigins(
       request.commands(), chosen.commands(),
       DetectProject(source, request.directory(), {.test = {test.begin(), test.end()}}), origins);
-  AddPins(task, source, values, origins);
+  if (request.image().empty()) AddPins(task, source, values, origins);
   return WriteProjectFile(values, origins);
 }
 

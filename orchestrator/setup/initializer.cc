@@ -35,6 +35,7 @@ class Initializer {
     *run_.mutable_source() = request.source();
     if (request.has_revision()) *run_.mutable_revision() = request.revision();
     run_.set_engine(v1::ENGINE_NONE);
+    run_.set_image(request.image());
   }
 
   absl::StatusOr<Outcome> Perform() {
@@ -44,7 +45,8 @@ class Initializer {
     ASSIGN_OR_RETURN(source_, parts_.intake.ReadSource(request_.source(), parts_.policy,
                                                        [this] { return CheckWanted(); }));
     if (!request_.use_model()) {
-      ASSIGN_OR_RETURN(const Task task, DetectedTask(source_));
+      ASSIGN_OR_RETURN(Task task, DetectedTask(source_));
+      task.mutable_request()->set_image(request_.image());
       outcome_.set_file(DraftProjectFile(task, source_, {}));
       return outcome_;
     }
@@ -73,6 +75,9 @@ class Initializer {
     if (!chosen.ok()) return Refused(chosen.status());
     if (!chosen->allow().empty() || !chosen->protect().empty()) {
       return Refused(Invalid("protect and allow are the user's to set"));
+    }
+    if (!chosen->image().empty() && chosen->image() != request_.image()) {
+      return Refused(Invalid("image is the user's to set"));
     }
     absl::StatusOr<PreparedJob> prepared =
         parts_.intake.Prepare(run_, parts_.policy, [this] { return CheckWanted(); },
@@ -221,6 +226,7 @@ absl::StatusOr<Outcome> InitializeProject(
   v1::RunRequest checked;
   *checked.mutable_source() = request.source();
   checked.set_model(request.model());
+  checked.set_image(request.image());
   const std::vector<FieldProblem> problems = FindProblems(checked);
   if (!problems.empty()) return Invalid(problems.front().message);
   absl::StatusOr<Outcome> outcome = Initializer(request, parts, emit, std::move(stop)).Perform();

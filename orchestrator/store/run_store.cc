@@ -48,6 +48,7 @@ v1::Run NewRun(const Job& job) {
     run.add_candidates()->set_number(number);
   }
   run.set_directory(request.directory());
+  run.set_image(request.image());
   *run.mutable_env() = request.env();
   run.set_as_of(request.as_of());
   run.set_patch_name(request.patch_name());

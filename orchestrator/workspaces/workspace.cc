@@ -38,6 +38,11 @@ void Workspace::SetEnvironment(Variables variables) {
     absl::StrReplaceAll({{"${$}", "$"}, {"${HOME}", info_.home_path()}}, &value);
   }
   environment_ = std::move(variables);
+  // Test hooks add to these lists, and must not replace what an image has in them.
+  for (const char* name : {"PYTHONPATH", "NODE_OPTIONS", "GOFLAGS"}) {
+    const auto own = info_.image_environment().find(name);
+    if (own != info_.image_environment().end()) environment_.emplace(name, own->second);
+  }
 }
 
 absl::Status Workspace::Upload(v1::Area area, const Change& files) {
@@ -91,6 +96,14 @@ absl::StatusOr<Tree> Workspace::Read(v1::Area area, const std::string& path, int
   request.set_workspace_id(lease_.id());
   request.set_area(area);
   request.set_path(path);
+  request.set_max_bytes(max_bytes);
+  return executor_->Read(request, stop_);
+}
+
+absl::StatusOr<Tree> Workspace::ReadImageSource(int64_t max_bytes) {
+  v1::ReadRequest request;
+  request.set_workspace_id(lease_.id());
+  request.set_image_source(true);
   request.set_max_bytes(max_bytes);
   return executor_->Read(request, stop_);
 }

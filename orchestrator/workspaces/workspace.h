@@ -53,6 +53,7 @@ class Workspace {
   absl::StatusOr<v1::CommandResult> Run(const Command& command, CommandLog& log,
                                         const OutputSink& listener = {});
   absl::StatusOr<Tree> Read(v1::Area area, const std::string& path, int64_t max_bytes);
+  absl::StatusOr<Tree> ReadImageSource(int64_t max_bytes);
   // The files that commands added, wrote to or deleted, less those that no source holds.
   absl::StatusOr<std::vector<v1::FileChange>> ListChanges();
   // Their paths.

@@ -36,6 +36,7 @@ TEST(RunJsonTest, AQueuedRunHasEveryKey) {
       "usage": {"inputTokens": 0, "outputTokens": 0, "costUsd": null},
       "issue": null, "changeSummary": null, "candidates": [],
       "runner": "local", "isolation": null, "tensorlake": null, "keptWorkspace": null,
+      "image": null, "imageId": null,
       "directory": null, "env": {}, "asOf": null, "only": [], "toolchains": [],
       "check": null, "patchName": null,
       "resolvedBySwebenchRules": null, "swebench": null,
@@ -105,6 +106,7 @@ TEST(ConfigJsonTest, LeavesOutTheOwnersSettings) {
             Json::parse(R"({
       "allowCustomRepoPaths": false, "keepWorkspaces": false, "maxStdioBytes": 2048,
       "defaultRunner": "local", "availableRunners": ["local"], "isolation": "sandbox",
+      "allowedImageRegistries": [],
       "allowedCommands": [], "model": {"configured": false, "reason": "how"},
       "tensorlake": {"configured": false, "reason": "why"}})"));
 }

@@ -79,7 +79,7 @@ def test_the_file_cannot_lift_the_limits_on_network_clients(server, project):
     assert "env may not set PATH" in refusal('[env]\nPATH = "."')
     assert "env may not set LD_PRELOAD" in refusal("", env={"LD_PRELOAD": "./a.so"})
     assert "fixrunner.toml:2: the key" in refusal('\ntests = "npm test"')
-    assert "image is not supported yet" in refusal("", image="debian")
+    assert "image must be a reference" in refusal("", image="Debian 12")
     assert "env.N must be a string" in refusal("", env={"N": 1})
 
     write_files(project, {"fixrunner.toml": 'install = ""\ntimeout = 80000'})

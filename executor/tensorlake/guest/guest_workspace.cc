@@ -65,7 +65,7 @@ class OutputRelay {
 }  // namespace
 
 GuestWorkspace::GuestWorkspace(const fs::path& repo)
-    : repo_(repo), areas_(layers_, repo.filename(), [this](int64_t bytes) {
+    : repo_(repo), areas_(layers_, {.repo = repo.filename()}, [this](int64_t bytes) {
         if (disk_) disk_->Exempt(bytes);
       }) {}
 

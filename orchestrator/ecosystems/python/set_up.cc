@@ -56,9 +56,18 @@ class PythonSetup {
     test_text_ = TextBehind(tree_, {test.begin(), test.end()});
     pyproject_ = ReadPythonToml(tree_, "pyproject.toml");
     is_detected_ = is_manager_ && request_.install == PythonInstallCommand(tree_);
-    if (!KeepsOwnEnvironment()) AddVirtualEnvironment();
-    AddTools();
-    AddDate();
+    const bool in_image = !request_.run.image().empty();
+    if (in_image && (pip_arguments_ || !is_manager_)) {
+      // Any other command runs as it would in a container.
+      if (!is_detected_) return;
+      Add({"--images-pip"});
+      if (HasMatch(test_text_, R"(\bpy\.?test\b)")) Add({"--pytest"});
+    } else {
+      if (!KeepsOwnEnvironment()) AddVirtualEnvironment();
+      if (in_image) Add({"--images-packages"});
+      AddTools();
+      AddDate();
+    }
     AddVersion();
     for (const char* name : {"fixrunner_install.py", "fixrunner.pth"}) {
       setup_.home_files.emplace(absl::StrCat(".fixrunner/", name),

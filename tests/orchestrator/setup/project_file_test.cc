@@ -48,7 +48,7 @@ TEST(ProjectFileTest, RefusesWithTheLineAndTheCause) {
       {"timeout = 4294967297", "1: the install timeout, in seconds, must be from 1"},
       {"protect = 'a'", "1: protect must be an array"},
       {"directory = '/etc'", "1: directory must be a folder inside the source"},
-      {"image = 'debian'", "1: image is not supported yet"},
+      {"image = 'Debian 12'", "1: image must be a reference"},
       {"[toolchains]\npython = 3.10", "2: the value of \"python\" needs quotes, since 3.10"},
       {"[toolchains]\ngo = '1'\nruby = '3'", "3: there is no toolchain \"ruby\""},
       {"[env]\nA = 'b'\ntest = 'npm test'", "3: test must stand above [env]"},

@@ -273,6 +273,26 @@ def even_out_times(packages: Path) -> None:
             os.utime(path, (INSTALLED_AT, INSTALLED_AT), follow_symlinks=False)
 
 
+def run_images_pip(words: List[str]) -> None:
+    """Into the image's own Python. Unlike uv, pip sees all that this has, and leaves it."""
+    has_pip = succeeds(sys.executable, "-m", "pip", "--version")
+    if all(word.isidentifier() and importlib.util.find_spec(word) for word in words):
+        return say(f"the image has {', '.join(sorted(set(words)))}.")
+    pip: List[object] = [sys.executable, "-m", "pip"]
+    if not has_pip or "--group" in words:  # Only a recent pip knows groups.
+        fetch = [*pip, "install"] if has_pip else ["uv", "pip", "install", "--python", pip[0]]
+        run(*fetch, "--quiet", "--target", TOOLS / "pip", "pip")
+        pip = [sys.executable, TOOLS / "pip/pip"]
+    run(*pip, "install", *(word for word in words if not word.startswith("--index-strategy")))
+
+
+def show_images_packages() -> None:
+    """After the environment's own. This script runs on the image's Python."""
+    own = [path for path in sys.path if path.endswith("-packages")]
+    for folder in VENV.glob("lib/*/site-packages"):
+        (folder / "image.pth").write_text("".join(path + "\n" for path in own))
+
+
 def install(options: argparse.Namespace) -> None:
     TOOLS.mkdir(exist_ok=True)
     command: List[str] = options.command
@@ -297,6 +317,8 @@ def install(options: argparse.Namespace) -> None:
         command = [word for word in command if word not in ONLY_FOR_PIP]
         command = ["uv", "pip", *command[command.index("install") :]]
     with described_as(options.tag, options.distance):
+        if options.images_pip:
+            return run_images_pip(command[3:] + ["pytest"] * options.pytest)
         if options.commit_date:
             run_at_commit_date(command, options.commit_date)
         elif options.relock:
@@ -305,6 +327,8 @@ def install(options: argparse.Namespace) -> None:
             run_uv_pip(command)
         else:
             run(*command)
+    if options.images_packages:
+        show_images_packages()
     if options.pytest and not has_module("pytest"):
         say("the project declares no pytest, so this adds it.")
         add_packages(VENV, "pytest")
@@ -327,6 +351,8 @@ def main() -> Optional[int]:
     parser.add_argument("--commit-date", help="a date to try first")
     parser.add_argument("--through-uv", action="store_true", help="let uv stand in for pip")
     parser.add_argument("--relock", action="store_true", help="bring poetry.lock up to date")
+    parser.add_argument("--images-pip", action="store_true", help="let pip stand in for uv")
+    parser.add_argument("--images-packages", action="store_true", help="let it see the image's")
     end = sys.argv.index("--")
     options = parser.parse_args(sys.argv[1:end], argparse.Namespace(command=sys.argv[end + 1 :]))
     try:

@@ -25,6 +25,15 @@ export function CommandFields({ draft, onChange, config }: DraftProps & { config
           `, and start with one of ${config.allowedCommands.join(", ")}`}
         .
       </p>
+      {config.allowedImageRegistries.length > 0 && (
+        <TextField
+          label="Container image"
+          hint={`Commands run in it. It must come from ${config.allowedImageRegistries.join(", ")}.`}
+          placeholder="none"
+          value={draft.image}
+          onChange={(image) => onChange({ image })}
+        />
+      )}
     </div>
   );
 }

@@ -21,6 +21,7 @@ export interface Draft {
   install: string;
   test: string;
   build: string;
+  image: string;
   skipInstall: boolean;
   runBuild: boolean;
   maxAttempts: number;
@@ -49,6 +50,7 @@ export const newDraft = (engine: Engine, runner: Runner): Draft => ({
   install: "",
   test: "",
   build: "",
+  image: "",
   skipInstall: false,
   runBuild: true,
   maxAttempts: 3,
@@ -113,6 +115,7 @@ export function optionsOf(draft: Draft): RunOptions {
       test: wordsOf("test", draft.test),
       build: draft.runBuild ? wordsOf("build", draft.build) : false,
     },
+    image: draft.image.trim() || undefined,
     runBuildAfterTestsPass: draft.runBuild,
     runner: draft.runner,
   };

@@ -72,7 +72,10 @@ export function Details({ run }: { run: Run }) {
             {tensorlake?.sandboxName}
           </Fact>
           <Fact name="Image" code>
-            {tensorlake?.image}
+            {run.image ?? tensorlake?.image}
+          </Fact>
+          <Fact name="Image id" code>
+            {run.imageId}
           </Fact>
           <Fact name="Folder" code>
             {tensorlake?.remoteRoot}
