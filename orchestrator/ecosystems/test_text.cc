@@ -77,7 +77,8 @@ size_t StartOfDecorators(absl::string_view text, size_t start, size_t indent) {
   return first;
 }
 
-// The line that holds `at`, its decorators, and the lines that are indented under it or close it.
+}  // namespace
+
 absl::string_view BlockAt(absl::string_view text, size_t at) {
   const size_t start = StartOfLine(text, at);
   const size_t indent = IndentOf(LineFrom(text, start));
@@ -93,8 +94,6 @@ absl::string_view BlockAt(absl::string_view text, size_t at) {
   const size_t first = StartOfDecorators(text, start, indent);
   return text.substr(first, end - first);
 }
-
-}  // namespace
 
 absl::string_view OwnNameOf(absl::string_view id) {
   const IdParts parts = PartsOf(id);

@@ -22,6 +22,9 @@ struct TestText {
   int line = 0;
 };
 
+// The line that holds `at`, its decorators, and the lines that are indented under it or close it.
+absl::string_view BlockAt(absl::string_view text, size_t at);
+
 // The last part of an id, with its parameters.
 absl::string_view OwnNameOf(absl::string_view id);
 

@@ -1,115 +1,138 @@
 #include "orchestrator/engines/briefing.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "common/left_out.h"
 #include "common/text.h"
+#include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/engines/path_lists.h"
 #include "orchestrator/engines/prompt_text.h"
 #include "orchestrator/engines/suspects.h"
+#include "orchestrator/engines/test_output.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
-constexpr size_t kMaxFailuresExplained = 10;
-constexpr int kLinesAround = 30;
+// Every later request pays for these bytes again, so a larger window does not raise them.
+constexpr size_t kMaxTaskBytes = 8000;
+constexpr size_t kMaxFailuresBytes = 5000;
+constexpr size_t kMaxFailuresExplained = 3;
 // Of the notices and tags that go with a piece.
 constexpr size_t kFramingBytes = 100;
 // A piece smaller than this says nothing.
 constexpr size_t kSmallestPiece = 200;
+// A file that is no larger is shown whole.
+constexpr size_t kSmallFile = 600;
 
 size_t Less(size_t size, size_t taken) { return size - std::min(size, taken); }
 
-// One item a line, as many as fit.
-std::string Listed(const std::vector<std::string>& items, size_t budget) {
-  std::string text;
-  for (size_t i = 0; i < items.size(); ++i) {
-    if (text.size() + items[i].size() + kFramingBytes > budget) {
-      return absl::StrCat(text, "and ", items.size() - i, " more\n");
-    }
-    absl::StrAppend(&text, items[i], "\n");
-  }
-  return text;
+// Then the command's output would only repeat it.
+bool ExplainsItself(const v1::TestResult& failure) {
+  // Such as Node's "test failed", or only our own note.
+  static const LazyRE2 kSaysNothing = {
+      R"(^(It passed before.*)?\s*$|(?i)\b(failed|exit\w*( \w+)* \d+)\W*$)", RE2::Latin1};
+  return failure.status() == v1::TestResult::STATUS_FAILED &&
+         (failure.message().size() >= kSmallestPiece ||
+          !HasMatch(failure.message(), *kSaysNothing));
 }
 
 std::string Failures(const Feedback& feedback, size_t budget) {
   if (feedback.is_hidden) return std::string(PromptText("hidden.md"));
+  budget = std::min(budget, kMaxFailuresBytes);
   const std::vector<v1::TestResult>& failures = feedback.failures;
-  const size_t explained = std::min(
-      {failures.size(), kMaxFailuresExplained, std::max<size_t>(1, budget / (4 * kSmallestPiece))});
-  std::string text;
+  const size_t most = std::clamp<size_t>(budget / (4 * kSmallestPiece), 1, kMaxFailuresExplained);
+  std::vector<const v1::TestResult*> explained;
   std::vector<std::string> others;
-  for (size_t i = 0; i < failures.size(); ++i) {
-    if (i >= explained) {
-      others.push_back("FAILED " + failures[i].id());
+  std::set<absl::string_view> openings;
+  for (const v1::TestResult& failure : failures) {
+    const absl::string_view opening = absl::string_view(failure.message()).substr(0, kFramingBytes);
+    if (explained.size() < most && openings.insert(opening).second) {
+      explained.push_back(&failure);
+    } else {
+      others.push_back("FAILED " + failure.id());
+    }
+  }
+  bool needs_output = explained.empty();
+  std::string text;
+  for (const v1::TestResult* failure : explained) {
+    const size_t share = Less(budget * 3 / 4 / explained.size(), kFramingBytes);
+    const std::string heading = absl::StrCat("FAILED ", Shortened(failure->id(), share), "\n");
+    absl::StrAppend(&text, heading, FailuresFirst(failure->message(), Less(share, heading.size())),
+                    "\n\n");
+    needs_output |= !ExplainsItself(*failure);
+  }
+  text += Listed(others, std::min(budget / 4, Less(budget, text.size())));
+  const size_t room = Less(budget, text.size() + 2 * kFramingBytes);
+  if (!needs_output || feedback.output.empty() || room < kSmallestPiece) return text;
+  return absl::StrCat(text, "<output>\n", FailuresFirst(feedback.output, room), "\n</output>\n");
+}
+
+// Such as `12-30`.
+std::string RangeOf(absl::string_view lines, absl::string_view file) {
+  const int64_t first = 1 + std::ranges::count(file.substr(0, OffsetOf(lines, file)), '\n');
+  const int64_t others = std::ranges::count(lines.substr(0, lines.size() - 1), '\n');
+  return absl::StrCat(first, "-", first + others);
+}
+
+bool Overlap(const Place& a, const Place& b) {
+  return a.path == b.path && a.text.data() < b.text.data() + b.text.size() &&
+         b.text.data() < a.text.data() + a.text.size();
+}
+
+// The places that fit, and where the others are.
+std::string Sources(const Leads& leads, const Tree& source, size_t budget) {
+  const size_t room = budget * 5 / 6;
+  std::string text;
+  std::vector<Place> shown;
+  std::vector<std::string> further;
+  std::set<absl::string_view> named;
+  for (Place place : leads.places) {
+    const absl::string_view file = TextOf(source, place.path);
+    if (file.size() <= kSmallFile) place.text = file;
+    if (place.text.empty() || absl::StrContains(place.text, '\0') ||
+        std::ranges::any_of(shown, std::bind_front(Overlap, place))) {
       continue;
     }
-    const std::string whole = absl::StrCat("FAILED ", failures[i].id(), "\n",
-                                           absl::StripAsciiWhitespace(failures[i].message()));
-    absl::StrAppend(&text, Clipped(whole, Less(budget * 2 / 3 / explained, kFramingBytes)), "\n\n");
-  }
-  text += Listed(others, Less(budget, text.size()) / 2);
-  const size_t room = Less(budget, text.size() + 2 * kFramingBytes);
-  if (feedback.output.empty() || room < kSmallestPiece) return text;
-  // Beside the tests' own messages, the output mostly repeats them.
-  const size_t share = failures.empty() ? room : std::min<size_t>(room, 4000);
-  return absl::StrCat(text, "<output>\n", Clipped(feedback.output, share), "\n</output>\n");
-}
-
-// The whole file if it fits, and else the lines around those that are named.
-std::string Excerpt(const Suspect& suspect, absl::string_view content, size_t budget) {
-  const auto framed = [&](absl::string_view range, absl::string_view text) {
-    return absl::StrCat("<file path=\"", suspect.path, "\"", range, ">\n", text, "\n</file>\n");
-  };
-  const size_t framing = suspect.path.size() + kFramingBytes;
-  if (content.size() + framing <= budget) {
-    return framed("", absl::StripTrailingAsciiWhitespace(content));
-  }
-  const std::vector<absl::string_view> lines = absl::StrSplit(content, '\n');
-  std::string text;
-  int64_t next = 1;
-  for (const int64_t named : suspect.lines.empty() ? std::set{kLinesAround} : suspect.lines) {
-    size_t room = Less(budget, text.size() + framing);
-    int64_t first = named;
-    int64_t last = named - 1;
-    const auto takes = [&](int64_t line) {
-      if (line < next || line > std::ssize(lines) || lines[line - 1].size() >= room) return false;
-      room -= lines[line - 1].size() + 1;
-      return true;
-    };
-    for (int i = 0; i < kLinesAround; ++i) {
-      if (takes(last + 1)) ++last;
-      if (takes(first - 1)) --first;
+    named.insert(place.path);
+    const std::string range = RangeOf(place.text, file);
+    const std::string piece =
+        absl::StrCat("<file path=\"", place.path, "\" lines=\"", range, "\">\n",
+                     absl::StripTrailingAsciiWhitespace(place.text), "\n</file>\n");
+    if (piece.size() <= std::min(room * 3 / 5, Less(room, text.size()))) {
+      text += piece;
+      shown.push_back(place);
+    } else {
+      further.push_back(
+          absl::StrCat(place.path, ":", range, place.name.empty() ? "" : " ", place.name));
     }
-    if (last < first) continue;
-    text += framed(absl::StrCat(" lines=\"", first, "-", last, "\""),
-                   absl::StrJoin(lines.begin() + first - 1, lines.begin() + last, "\n"));
-    next = last + 1;
   }
-  return text;
+  for (const auto* paths : {&leads.files, &leads.tests}) {
+    for (const absl::string_view path : *paths) {
+      if (named.insert(path).second) further.emplace_back(path);
+    }
+  }
+  if (further.empty()) return text.empty() ? "Nothing points to a file yet.\n" : text;
+  return absl::StrCat(text, "Worth a look, the likeliest first:\n", Listed(further, budget / 6));
 }
 
-std::string Sources(const EngineContext& context, const Feedback& feedback, size_t budget) {
-  std::vector<Suspect> suspects = FindSuspects(feedback, context);
-  const auto content = [&](const Suspect& one) { return context.source.at(one.path).content(); };
-  std::erase_if(suspects,
-                [&](const Suspect& one) { return absl::StrContains(content(one), '\0'); });
-  suspects.resize(std::min(suspects.size(), budget / (2 * kSmallestPiece)));
-  // The small ones go first, and leave what they do not need to the large.
-  std::ranges::stable_sort(suspects, {}, [&](const Suspect& one) { return content(one).size(); });
-  std::string text;
-  for (size_t i = 0; i < suspects.size(); ++i) {
-    const size_t share = Less(budget, text.size()) / (suspects.size() - i);
-    text += Excerpt(suspects[i], ToValidUtf8(content(suspects[i])), share);
-  }
-  return text.empty() ? "The failures name no file.\n" : text;
+// Folders are opened for the leads first, and then for the project's own code from the top down.
+std::string MapOf(PathList editable, const PathList& locked, const Leads& leads, size_t budget) {
+  PathList all = editable;
+  all.insert(all.end(), locked.begin(), locked.end());
+  std::erase_if(editable, IsPeripheral);
+  std::ranges::stable_sort(editable, {},
+                           [](absl::string_view path) { return std::ranges::count(path, '/'); });
+  editable.insert(editable.begin(), leads.files.begin(), leads.files.end());
+  return MapOfFolders(all, editable, budget);
 }
 
 // As it is typed at the repository's root.
@@ -121,41 +144,18 @@ std::string ShellLine(const v1::Argv& argv, const std::string& directory) {
 
 }  // namespace
 
-std::string ListedPaths(const std::vector<std::string>& paths, size_t budget) {
-  std::vector<std::string> lines;
-  for (const int depth : {1000, 3, 2, 1}) {
-    std::map<std::string, int64_t> counts;
-    for (const std::string& path : paths) {
-      const std::vector<absl::string_view> parts =
-          absl::StrSplit(path, absl::MaxSplits('/', depth));
-      const bool folds = std::ssize(parts) > depth;
-      ++counts[path.substr(0, path.size() - (folds ? parts.back().size() : 0))];
-    }
-    lines.clear();
-    size_t size = kFramingBytes;
-    for (const auto& [name, count] : counts) {
-      lines.push_back(name.back() == '/' ? absl::StrCat(name, " (", Counted(count, "file"), ")")
-                                         : name);
-      size += lines.back().size() + 1;
-    }
-    if (size <= budget) break;
-  }
-  return Listed(lines, budget);
-}
-
-std::string Clipped(absl::string_view text, size_t bytes) {
-  CappedLog log(bytes);
-  log.Append(text);
-  return log.Text();
-}
-
 std::string DescribeTask(const EngineContext& context, const Feedback& feedback, size_t budget) {
   const v1::RunRequest& request = context.request;
-  std::vector<std::string> editable;
-  std::vector<std::string> locked;
+  budget = std::min(budget, kMaxTaskBytes);
+  PathList editable;
+  PathList locked;
   std::vector<std::string> withheld;
   for (const auto& [path, file] : context.source) {
-    (IsEnvFile(path) ? withheld : context.is_protected(path) ? locked : editable).push_back(path);
+    if (IsEnvFile(path)) {
+      withheld.push_back(path);
+    } else {
+      (context.is_protected(path) ? locked : editable).push_back(path);
+    }
   }
   std::string failures = Failures(feedback, budget * 3 / 10);
   if (!context.earlier.empty()) {
@@ -166,10 +166,10 @@ std::string DescribeTask(const EngineContext& context, const Feedback& feedback,
     failures.insert(
         0, absl::StrReplaceAll(PromptText("env_files.md"), {{"{paths}", NameSome(withheld)}}));
   }
-  const std::string protected_paths = ListedPaths(locked, budget / 10);
-  const std::string files = ListedPaths(editable, budget * 3 / 20);
-  const std::string sources = Sources(
-      context, feedback, Less(budget, failures.size() + protected_paths.size() + files.size()));
+  const std::string protected_paths = ListedGlobs(locked, editable, budget / 20);
+  const Leads leads = FindSuspects(feedback, context);
+  const std::string files = MapOf(editable, locked, leads, budget / 8);
+  const std::string sources = Sources(leads, context.source, budget / 2);
   const bool reproduces = context.phase == EnginePhase::kReproduce;
   const char* const heading = reproduces ? "Tests and their settings:\n" : "Protected:\n";
   const bool builds =
@@ -187,6 +187,11 @@ std::string DescribeTask(const EngineContext& context, const Feedback& feedback,
        {"{protected}", protected_paths.empty() ? "" : heading + protected_paths},
        {"{sources}", sources},
        {"{files}", files}}));
+}
+
+std::string DescribeTests(const Feedback& result, size_t budget) {
+  return ToValidUtf8(absl::StripTrailingAsciiWhitespace(
+      absl::StrCat(result.verdict, "\n", Failures(result, budget))));
 }
 
 std::string DescribeFeedback(const Feedback& feedback, size_t budget) {

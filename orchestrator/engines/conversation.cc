@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "orchestrator/engines/briefing.h"
+#include "orchestrator/engines/test_output.h"
 #include "orchestrator/models/signed_reasoning.h"
 
 namespace fixrunner::orchestrator {

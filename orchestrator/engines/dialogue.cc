@@ -6,7 +6,6 @@
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "common/status.h"
-#include "orchestrator/engines/briefing.h"
 #include "orchestrator/engines/prompt_text.h"
 
 namespace fixrunner::orchestrator {
@@ -14,7 +13,8 @@ namespace {
 
 using Entry = v1::TranscriptEntry;
 
-constexpr size_t kMaxResultBytes = 16'000;
+constexpr size_t kMaxBriefingBytes = 60'000;
+constexpr size_t kMaxResultBytes = 10'000;
 
 Entry EntryOf(const Message& reply) {
   Entry entry;

@@ -58,6 +58,11 @@ struct EngineContext {
   std::string reference_summary;
   // A new fork of the installed source.
   std::function<absl::StatusOr<Workspace>()> fork;
+  // Tests the source with the change, in a new fork. `name` is a test's id or a part of it, a file
+  // or a folder; empty for all. Only `verdict`, `failures` and `output` are set. INVALID_ARGUMENT:
+  // no test has that name.
+  std::function<absl::StatusOr<Feedback>(const Change&, const std::string& name, int seconds)>
+      run_tests;
   std::function<bool(absl::string_view path)> is_protected;
   // Whether the unchanged tests write there.
   std::function<bool(const std::string& path)> is_generated;

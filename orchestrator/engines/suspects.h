@@ -1,22 +1,12 @@
 #pragma once
 
-#include <set>
-#include <string>
-#include <vector>
-
+#include "orchestrator/engines/code_search.h"
 #include "orchestrator/engines/engine.h"
 
 namespace fixrunner::orchestrator {
 
-// A file that a failure points to.
-struct Suspect {
-  std::string path;
-  // From 1. May be empty.
-  std::set<int> lines;
-};
-
-// The files that the failures and the output name, in order of first mention, each followed by
-// those that it seems to test.
-std::vector<Suspect> FindSuspects(const Feedback& feedback, const EngineContext& context);
+// Where to look: the first failing tests, the functions in their traces, and the definitions that
+// they and the instruction name. The output counts only if no test's message names a line.
+Leads FindSuspects(const Feedback& feedback, const EngineContext& context);
 
 }  // namespace fixrunner::orchestrator

@@ -11,7 +11,10 @@
 #include "common/relative_path.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "orchestrator/ecosystems/source_text.h"
 #include "orchestrator/engines/briefing.h"
+#include "orchestrator/engines/nearest_match.h"
+#include "orchestrator/engines/test_output.h"
 #include "orchestrator/trees/tree_paths.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/verdict/wording.h"
@@ -22,6 +25,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int64_t kLargestFile = int64_t{8} << 20;
+// Of a command's output, before its noise is taken out.
+constexpr size_t kMostOutputBytes = size_t{4} << 20;
 
 int64_t Occurrences(absl::string_view text, absl::string_view piece) {
   int64_t count = 0;
@@ -34,6 +39,35 @@ std::string WithLineEndsOf(absl::string_view file, std::string text) {
   const int64_t line_ends = std::ranges::count(file, '\n');
   if (line_ends == 0 || Occurrences(file, "\r\n") < line_ends) return text;
   return absl::StrReplaceAll(text, {{"\r\n", "\r\n"}, {"\n", "\r\n"}});
+}
+
+int64_t LineAt(absl::string_view text, size_t offset) {
+  return 1 + std::ranges::count(text.substr(0, offset), '\n');
+}
+
+// Why `old` does not say where to edit, as the model is told it. Empty if it does.
+std::string ProblemWithOld(const std::string& path, absl::string_view text, absl::string_view old,
+                           size_t bytes) {
+  const int64_t count = Occurrences(text, old);
+  if (count == 1) return "";
+  if (count > 1) {
+    const size_t first = text.find(old);
+    return absl::StrCat("Error: `old` is in ", Quoted(path), " ", count, " times, first at lines ",
+                        LineAt(text, first), " and ", LineAt(text, text.find(old, first + 1)),
+                        "; add the lines around it.");
+  }
+  const std::string problem = absl::StrCat("Error: `old` is not in ", Quoted(path));
+  const absl::string_view nearest = NearestMatch(text, old);
+  if (nearest.empty()) return problem + ", nor is anything like it; read the file again.";
+  return absl::StrCat(problem, ". The nearest match is at line ",
+                      LineAt(text, OffsetOf(nearest, text)), ":\n", Clipped(nearest, bytes));
+}
+
+absl::StatusOr<int64_t> LineArgument(const Json& arguments, const char* name, int64_t otherwise) {
+  const auto found = arguments.find(name);
+  if (found == arguments.end() || found->is_null()) return otherwise;
+  if (!found->is_number_integer()) return Invalid("`", name, "` must be an integer");
+  return found->get<int64_t>();
 }
 
 }  // namespace
@@ -55,10 +89,9 @@ absl::StatusOr<std::string> TextArgument(const Json& arguments, const char* name
 
 absl::StatusOr<std::string> PartOfFile(const std::string& path, const File& file,
                                        const Json& arguments, size_t bytes) {
-  const auto line = arguments.find("line");
-  const bool has_line = line != arguments.end() && !line->is_null();
-  if (has_line && !line->is_number_integer()) return Invalid("`line` must be an integer");
-  const int64_t first_line = has_line ? line->get<int64_t>() : 1;
+  ASSIGN_OR_RETURN(const int64_t first_line, LineArgument(arguments, "line", 1));
+  ASSIGN_OR_RETURN(int64_t end, LineArgument(arguments, "end", 0));
+  if (end > 0 && end < first_line) return Invalid("`end` is a line's number, and not below `line`");
   if (file.content().empty()) return "[The file is empty.]";
   if (absl::StrContains(file.content(), '\0')) return Invalid(Quoted(path), " is not text");
   const std::vector<absl::string_view> lines =
@@ -67,14 +100,16 @@ absl::StatusOr<std::string> PartOfFile(const std::string& path, const File& file
     return Invalid(Quoted(path), " has only ", Counted(std::ssize(lines), "line"));
   }
   const int64_t first = std::max<int64_t>(first_line, 1);
+  if (end <= 0 || end > std::ssize(lines)) end = std::ssize(lines);
   int64_t last = first;
   std::string text = Clipped(lines[first - 1], bytes) + "\n";
-  for (; last < std::ssize(lines) && text.size() + lines[last].size() < bytes; ++last) {
+  for (; last < end && text.size() + lines[last].size() < bytes; ++last) {
     absl::StrAppend(&text, lines[last], "\n");
   }
   if (last == std::ssize(lines)) return text;
-  return absl::StrCat(text, "[Lines ", first, " to ", last, " of ", lines.size(),
-                      ". For more, read with line=", last + 1, ".]");
+  absl::StrAppend(&text, "[Lines ", first, " to ", last, " of ", lines.size());
+  return last == end ? text + ".]"
+                     : absl::StrCat(text, ". For more, read with line=", last + 1, ".]");
 }
 
 absl::StatusOr<CallResult> AnswerTo(const ToolUse& call, absl::StatusOr<CallResult> result) {
@@ -91,13 +126,19 @@ absl::StatusOr<CallResult> Toolbox::Call(const ToolUse& call, int timeout_second
 }
 
 absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_seconds) {
-  if (call.name != "bash" && call.name != "read" && call.name != "edit" && call.name != "write") {
-    return Invalid("there is no tool ", Quoted(call.name), ", only bash, read, edit and write");
+  if (!IsAmong(call.name, "bash test read edit write")) {
+    return Invalid("there is no tool ", Quoted(call.name),
+                   ", only bash, test, read, edit and write");
   }
   ASSIGN_OR_RETURN(const Json arguments, ArgumentsOf(call));
   if (call.name == "bash") {
     ASSIGN_OR_RETURN(const std::string command, TextArgument(arguments, "command"));
     return Bash(command, timeout_seconds);
+  }
+  if (call.name == "test") {
+    if (arguments.value("name", Json()).is_null()) return Test("", timeout_seconds);
+    ASSIGN_OR_RETURN(const std::string name, TextArgument(arguments, "name"));
+    return Test(name, timeout_seconds);
   }
   ASSIGN_OR_RETURN(const std::string given_path, TextArgument(arguments, "path"));
   ASSIGN_OR_RETURN(const std::string path, InRepository(given_path));
@@ -108,7 +149,7 @@ absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_se
   } else if (call.name == "edit") {
     ASSIGN_OR_RETURN(std::string old_text, TextArgument(arguments, "old"));
     ASSIGN_OR_RETURN(std::string new_text, TextArgument(arguments, "new"));
-    ASSIGN_OR_RETURN(result.text, Edit(path, std::move(old_text), std::move(new_text)));
+    return Edit(path, std::move(old_text), std::move(new_text));
   } else {
     ASSIGN_OR_RETURN(std::string content, TextArgument(arguments, "content"));
     ASSIGN_OR_RETURN(result.text, Write(path, std::move(content)));
@@ -117,34 +158,40 @@ absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_se
 }
 
 absl::StatusOr<CallResult> Toolbox::Bash(const std::string& command, int timeout_seconds) {
-  CappedLog log(result_bytes_);
+  CappedLog log(kMostOutputBytes);
   ASSIGN_OR_RETURN(
       const v1::Exit exit,
       workspace_.workspace().Execute(
           {.argv = ArgvOf({"bash", "-c", command}), .timeout_seconds = timeout_seconds},
           [&](v1::Stream, absl::string_view data) { log.Append(data); }));
-  std::string output = log.Text();
+  std::string output = CommandOutput(log.Text(), result_bytes_);
   if (!output.empty() && output.back() != '\n') output += '\n';
   return CallResult{.text = absl::StrCat(output, "[The command ", DescribeExit(exit), ".]"),
                     .is_error = !Succeeded(exit)};
 }
 
-absl::StatusOr<std::string> Toolbox::Edit(const std::string& path, std::string old_text,
-                                          std::string new_text) {
+absl::StatusOr<CallResult> Toolbox::Test(absl::string_view name, int timeout_seconds) {
+  ASSIGN_OR_RETURN(const Proposal current, workspace_.Harvest());
+  if (current.rejected) return CallResult{.text = current.summary, .is_error = true};
+  absl::ConsumePrefix(&name, workspace_.workspace().info().repo_path() + "/");
+  ASSIGN_OR_RETURN(const Feedback result,
+                   context_.run_tests(current.change, std::string(name), timeout_seconds));
+  return CallResult{.text = DescribeTests(result, result_bytes_),
+                    .is_error = !result.failures.empty() || !result.output.empty()};
+}
+
+absl::StatusOr<CallResult> Toolbox::Edit(const std::string& path, std::string old_text,
+                                         std::string new_text) {
   if (old_text.empty()) return Invalid("`old` is empty; to make a new file, use write");
   ASSIGN_OR_RETURN(const File file, Load(path));
   old_text = WithLineEndsOf(file.content(), std::move(old_text));
-  const int64_t count = Occurrences(file.content(), old_text);
-  if (count == 0) {
-    return Invalid("`old` is not in ", Quoted(path), "; read the file and copy the text exactly");
-  }
-  if (count > 1) {
-    return Invalid("`old` is in ", Quoted(path), " ", count, " times; add the lines around it");
-  }
+  const std::string problem = ProblemWithOld(path, file.content(), old_text, result_bytes_);
+  if (!problem.empty()) return CallResult{.text = problem, .is_error = true};
   std::string content(file.content());
   content.replace(content.find(old_text), old_text.size(),
                   WithLineEndsOf(file.content(), std::move(new_text)));
-  return Store(path, File(std::move(content), file.kind()));
+  ASSIGN_OR_RETURN(std::string text, Store(path, File(std::move(content), file.kind())));
+  return CallResult{.text = std::move(text)};
 }
 
 absl::StatusOr<std::string> Toolbox::Write(const std::string& path, std::string content) {

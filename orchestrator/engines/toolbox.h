@@ -10,7 +10,7 @@ namespace fixrunner::orchestrator {
 // What any set of tools needs. In these, INVALID_ARGUMENT is the model's mistake.
 absl::StatusOr<nlohmann::json> ArgumentsOf(const ToolUse& call);
 absl::StatusOr<std::string> TextArgument(const nlohmann::json& arguments, const char* name);
-// About `bytes` of its text, from the argument `line` on.
+// About `bytes` of its text, from the argument `line` to `end`.
 absl::StatusOr<std::string> PartOfFile(const std::string& path, const File& file,
                                        const nlohmann::json& arguments, size_t bytes);
 // Makes such a mistake a result that tells the model what to change.
@@ -30,8 +30,9 @@ class Toolbox {
   // In all of these, INVALID_ARGUMENT is the model's mistake.
   absl::StatusOr<CallResult> Dispatch(const ToolUse& call, int timeout_seconds);
   absl::StatusOr<CallResult> Bash(const std::string& command, int timeout_seconds);
-  absl::StatusOr<std::string> Edit(const std::string& path, std::string old_text,
-                                   std::string new_text);
+  absl::StatusOr<CallResult> Test(absl::string_view name, int timeout_seconds);
+  absl::StatusOr<CallResult> Edit(const std::string& path, std::string old_text,
+                                  std::string new_text);
   absl::StatusOr<std::string> Write(const std::string& path, std::string content);
 
   absl::StatusOr<std::string> InRepository(absl::string_view path) const;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/engines/env_files.h"
+#include "orchestrator/runs/visible_source.h"
 #include "orchestrator/trees/tree_paths.h"
 #include "orchestrator/verdict/judge.h"
 #include "orchestrator/verdict/wording.h"
@@ -14,10 +15,11 @@ namespace fixrunner::orchestrator {
 namespace {
 
 // Lists what stays, so that a new field is hidden until it is added here.
-v1::RunRequest VisiblePartOf(const v1::RunRequest& request) {
+v1::RunRequest VisiblePartOf(const Task& task) {
+  const v1::RunRequest& request = task.request();
   v1::RunRequest visible;
   visible.set_instruction(request.instruction());
-  *visible.mutable_commands() = request.commands();
+  *visible.mutable_commands() = VisibleCommands(task);
   *visible.mutable_timeouts() = request.timeouts();
   visible.set_run_build_after_tests_pass(request.run_build_after_tests_pass());
   visible.set_directory(request.directory());
@@ -29,16 +31,6 @@ v1::RunRequest VisiblePartOf(const v1::RunRequest& request) {
   return visible;
 }
 
-// The install may have seen hidden tests, so with those the source is installed again without them.
-absl::StatusOr<Workspace> ForkVisibleSource(const Baseline& baseline, Steps& steps) {
-  if (baseline.hidden.empty()) return steps.Fork(baseline.prepared, steps.stop());
-  ASSIGN_OR_RETURN(Installation plain, steps.Install(baseline.hidden.plain_source())->Take());
-  if (plain.failed()) {
-    return absl::FailedPreconditionError("Without the hidden tests the " + plain.DescribeFailure());
-  }
-  return steps.Fork({std::make_shared<Installation>(std::move(plain))}, steps.stop());
-}
-
 // Tests name what they write anew each time, so a whole folder counts as theirs if the source
 // lacks it. This gives the highest such folder above the path, or else the path.
 std::string OutermostNew(const Tree& source, const std::string& path) {
@@ -48,14 +40,17 @@ std::string OutermostNew(const Tree& source, const std::string& path) {
   return path;
 }
 
-// Without `fork` and `is_protected`.
+// Without `is_protected`.
 EngineContext ContextOn(const Tree& source, const std::set<std::string>& touched,
-                        const Steps& steps, Journal& journal) {
+                        const std::shared_ptr<VisibleSource>& visible, const Steps& steps,
+                        Journal& journal) {
   std::set<std::string> generated;
   for (const std::string& path : touched) generated.insert(OutermostNew(source, path));
-  return {.request = VisiblePartOf(steps.task().request()),
+  return {.request = VisiblePartOf(steps.task()),
           .source = source,
           .reference_summary = steps.task().reference_summary(),
+          .fork = std::bind_front(&VisibleSource::Fork, visible),
+          .run_tests = std::bind_front(&VisibleSource::Test, visible),
           .is_generated =
               [&source, generated](const std::string& path) {
                 return generated.contains(OutermostNew(source, path));
@@ -69,8 +64,8 @@ EngineContext ContextOn(const Tree& source, const std::set<std::string>& touched
 
 EngineContext ContextForEngine(const Baseline& baseline, Steps& steps, Journal& journal) {
   EngineContext context =
-      ContextOn(baseline.hidden.plain_source(), baseline.tests.touched, steps, journal);
-  context.fork = [&] { return ForkVisibleSource(baseline, steps); };
+      ContextOn(baseline.hidden.plain_source(), baseline.tests.touched,
+                std::make_shared<VisibleSource>(baseline, steps), steps, journal);
   context.is_protected = std::bind_front(&Protection::Covers, &baseline.visible_protection);
   return context;
 }
@@ -79,8 +74,9 @@ EngineContext ContextForEngine(const Baseline& baseline, Side& tested, const Pro
                                Journal& journal) {
   std::set<std::string> touched = baseline.tests.touched;
   touched.insert(tested.outcome()->touched.begin(), tested.outcome()->touched.end());
-  EngineContext context = ContextOn(tested.tree(), touched, tested.steps(), journal);
-  context.fork = [&] { return tested.steps().Fork(tested.prepared(), tested.steps().stop()); };
+  const auto visible = std::make_shared<VisibleSource>(
+      InstalledTree{tested.tree(), tested.prepared(), tested.steps()}, protection, tested.report());
+  EngineContext context = ContextOn(tested.tree(), touched, visible, tested.steps(), journal);
   context.is_protected = std::bind_front(&Protection::Covers, &protection);
   return context;
 }

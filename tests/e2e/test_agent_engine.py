@@ -48,15 +48,16 @@ def test_changes_count_however_git_holds_them_less_what_is_ignored_or_generated(
         echo 1 > staged.js; git add staged.js; mkdir lib; echo 1 > lib/untracked.js
         git rm -q gone.js; touch same.js; chmod +x run.sh; ln -s sum.js alias.js; ln -s /etc out.js
         echo 1 > debug.log; echo 1 > kept.log; echo 1 > .aider.history; echo 1 > ':odd'
-        npm test"""
+        echo '// See staged.js, untracked.js, alias.js and kept.log.' >> sum.js; npm test"""
     run = cli.fix(project, *agent(script))
 
     assert run["verdict"] == "fixed"
     assert run["changedFiles"] == [
-        *(":odd", "alias.js", "gone.js", "kept.log", "lib/untracked.js"),
+        *("alias.js", "gone.js", "kept.log", "lib/untracked.js"),
         *("run.sh", "staged.js", "sum.js"),
     ]
     assert "new file mode 120000" in run["diff"]
+    assert any('does not need: ":odd".' in warning for warning in run["warnings"])
     assert any("out.js" in warning for warning in run["warnings"])
 
 

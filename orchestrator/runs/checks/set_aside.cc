@@ -1,8 +1,9 @@
 #include "orchestrator/runs/checks/checks.h"
+#include "orchestrator/runs/scratch_files.h"
 
 namespace fixrunner::orchestrator {
 
-// Drops the edits to protected paths, and stores the candidate.
+// Drops the edits to protected paths and the scratch files, and stores the candidate.
 absl::Status SetAside(Verification& state) {
   const Baseline& baseline = state.baseline;
   SiftedChange sifted = baseline.visible_protection.Sift(state.offer.proposal.change);
@@ -14,6 +15,14 @@ absl::Status SetAside(Verification& state) {
   state.change = baseline.hidden.empty() ? sifted.kept
                                          : baseline.hidden.PutOnTopOf(sifted, baseline.protection);
   state.set_aside = sifted.set_aside;
+  ASSIGN_OR_RETURN(
+      const std::vector<std::string> scratch,
+      FindScratch({baseline.hidden.tree(), baseline.prepared, state.steps}, baseline.tests.run,
+                  baseline.protection, state.change, state.journal));
+  for (const std::string& path : scratch) {
+    sifted.kept.erase(path);
+    state.change.erase(path);
+  }
   ASSIGN_OR_RETURN(state.candidate, state.journal.AddCandidate(
                                         state.offer, baseline.hidden.plain_source(), sifted.kept));
   if (!state.change.empty()) return absl::OkStatus();

@@ -12,6 +12,7 @@
 #include "orchestrator/engines/prompt_text.h"
 #include "orchestrator/runs/engine_view.h"
 #include "orchestrator/runs/hunks/source_hunks.h"
+#include "orchestrator/runs/scratch_files.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
@@ -131,8 +132,13 @@ absl::StatusOr<Conclusion> IssueSolver::Solve(Journal& journal) {
 }
 
 absl::StatusOr<Standing> IssueSolver::VerifyFix(const Offer& offer, Journal& journal) {
-  const Tree& frozen = reproduction_->side().tree();
-  const SiftedChange sifted = reproduction_->Sift(offer.proposal.change);
+  Side& tested = reproduction_->side();
+  const Tree& frozen = tested.tree();
+  SiftedChange sifted = reproduction_->Sift(offer.proposal.change);
+  ASSIGN_OR_RETURN(const std::vector<std::string> scratch,
+                   FindScratch({frozen, tested.prepared(), tested.steps()}, tested.outcome()->run,
+                               reproduction_->protection(), sifted.kept, journal));
+  for (const std::string& path : scratch) sifted.kept.erase(path);
   Side head(base_, WithChange(frozen, sifted.kept));
   Offer whole = offer;
   whole.proposal.change = ChangeBetween(base_.tree(), head.tree());
