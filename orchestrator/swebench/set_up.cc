@@ -11,8 +11,9 @@
 #include "absl/time/time.h"
 #include "api/rules/command_line.h"
 #include "common/status.h"
-#include "orchestrator/ecosystems/ecosystem.h"
+#include "orchestrator/ecosystems/detection.h"
 #include "orchestrator/ecosystems/glob.h"
+#include "orchestrator/ecosystems/protection.h"
 #include "orchestrator/ecosystems/source_text.h"
 #include "orchestrator/patches/apply.h"
 #include "orchestrator/swebench/facts.h"
@@ -24,6 +25,12 @@ namespace {
 // Where the benchmark's images keep the row's packages.
 constexpr const char* kInTestbed =
     R"([ ! -d /opt/miniconda3 ] || . /opt/miniconda3/bin/activate testbed; exec "$@")";
+
+constexpr absl::Duration kLongestPullRequest = absl::Hours(2 * 365 * 24);
+
+std::string TextOfTime(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
+}
 
 // A diff that does not apply changes nothing here. The run says what is wrong with it.
 Change ChangeMadeBy(absl::string_view diff, const Tree& source) {
@@ -69,8 +76,10 @@ class RowSetUp {
 
   // The row's own fix shows that an honest one may have to edit these, such as a manifest.
   void Allow(const Change& reference) {
+    const Project project{tree_, commands_, ""};
+    const Protection protection(project, request_, {});
     for (const auto& [path, file] : reference) {
-      if (!hidden_.contains(path)) request_.add_allow(GlobOfPath(path));
+      if (!hidden_.contains(path) && protection.Covers(path)) request_.add_allow(GlobOfPath(path));
     }
   }
 
@@ -87,11 +96,15 @@ class RowSetUp {
 
   std::string Date() const {
     std::string date = row_.created_at();
-    if (date.empty() && request_.revision().has_committed_at() &&
-        (facts_ || !commands_.has_install())) {
-      date = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ",
-                              absl::FromUnixSeconds(request_.revision().committed_at().seconds()),
-                              absl::UTCTimeZone());
+    if (request_.revision().has_committed_at()) {
+      const absl::Time committed =
+          absl::FromUnixSeconds(request_.revision().committed_at().seconds());
+      // A pull request that stayed open got a later base, which may pin later packages.
+      const bool was_rebased = facts_ && date < TextOfTime(committed) &&
+                               TextOfTime(committed - kLongestPullRequest) < date;
+      if (was_rebased || (date.empty() && (facts_ || !commands_.has_install()))) {
+        date = TextOfTime(committed);
+      }
     }
     if (!facts_ || date.empty()) return date;
     const auto given = request_.toolchains().find("python");
@@ -114,6 +127,11 @@ class RowSetUp {
     }
     if (facts_ && has_image) test.insert(test.begin(), {"bash", "-c", kInTestbed, "testbed"});
     SetWords(test, *task_.mutable_visible_test());
+    if (!facts_) {
+      v1::Argv& visible = *task_.mutable_visible_test();
+      visible = DetectProject(tree_, request_.directory(), {}).commands.test();
+      if (visible.words().empty()) visible.add_words("true");
+    }
     if (by_script) {
       std::set<std::string> files;
       for (const auto& [path, file] : hidden_) files.insert(path);
@@ -182,8 +200,9 @@ class RowSetUp {
 absl::Status SetUpSwebenchRow(stored::Task& task, const Tree& source, absl::string_view test_patch,
                               absl::string_view reference_fix) {
   RowSetUp row(task, source, test_patch);
+  RETURN_IF_ERROR(row.Fill());
   row.Allow(ChangeMadeBy(reference_fix, source));
-  return row.Fill();
+  return absl::OkStatus();
 }
 
 bool LeavesRowInstallAlone(const stored::Task& task, const Change& change) {

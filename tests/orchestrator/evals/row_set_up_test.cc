@@ -69,6 +69,10 @@ TEST(RowSetUpTest, TheDateIsTheRowsButNotBeforeItsPython) {
   stored::Task undated = RowOf("pytest-dev/pytest", "");
   undated.mutable_request()->mutable_revision()->mutable_committed_at()->set_seconds(1'700'000'000);
   EXPECT_EQ(date_of(undated), "2023-11-14T22:13:20Z");
+  undated.mutable_swebench()->set_created_at("2023-09-01T00:00:00Z");
+  EXPECT_EQ(date_of(undated), "2023-11-14T22:13:20Z");
+  undated.mutable_swebench()->set_created_at("2021-09-01T00:00:00Z");
+  EXPECT_EQ(date_of(undated), "2021-09-01T00:00:00Z");
   undated.mutable_request()->set_as_of("2018-01-01");
   EXPECT_EQ(date_of(undated), "2018-01-01");
 }
@@ -79,9 +83,10 @@ TEST(RowSetUpTest, OnlyTheFilesOfListedTestsRunAndNoEngineIsToldWhich) {
   for (const char* id : {"tests/test_old.py::test_b", "test_of_a_nested_run.py::test", "[100%]"}) {
     task.mutable_swebench()->add_pass_to_pass(id);
   }
-  const v1::RunRequest request = RequestOfRow(
-      task, TreeOf({{"tests/test_old.py", ""}}),
-      Adding("tests/test_new.py") + Adding("tests/roots/conf.py"), Adding("setup.cfg"));
+  const v1::RunRequest request =
+      RequestOfRow(task, TreeOf({{"tests/test_old.py", ""}}),
+                   Adding("tests/test_new.py") + Adding("tests/roots/conf.py"),
+                   Adding("setup.cfg") + Adding("sphinx/new.py"));
   EXPECT_EQ(LineOf(request.commands().test()),
             LineOf(task.visible_test()) + " tests/test_new.py tests/test_old.py");
   EXPECT_THAT(request.allow(), ElementsAre("/setup.cfg"));
@@ -140,6 +145,7 @@ TEST(RowSetUpTest, WithNoImageAnUnknownRepositoryTakesOnlyTheScriptsTests) {
   EXPECT_FALSE(request.commands().has_install());
   EXPECT_THAT(LineOf(request.commands().test()), EndsWith("pytest -rA tests/test_new.py\n"));
   EXPECT_THAT(LineOf(request.commands().test()), Not(HasSubstr("conda")));
+  EXPECT_EQ(LineOf(task.visible_test()), "true");
 }
 
 }  // namespace
