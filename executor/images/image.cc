@@ -94,7 +94,12 @@ absl::StatusOr<Image> Image::Of(SnapshotHold root, const std::string& repo_path)
   image.home = PlaceOfArea(files.get(), image.environment.extract("HOME").mapped());
   const fs::path own = IsWithin(image.repo, "/workspace") ? "/fixrunner" : "/workspace";
   if (image.repo.empty()) image.repo = own / "repo";
-  if (image.home.empty()) image.home = own / "home";
+  if (image.home.empty() || IsWithin(image.home, image.repo)) image.home = own / "home";
+  // SWE-bench's images activate this only in interactive shells.
+  constexpr char kTestbedPrograms[] = "/opt/miniconda3/envs/testbed/bin";
+  if (image.repo == "/testbed" && OpenInRoot(files.get(), kTestbedPrograms, O_PATH).ok()) {
+    image.environment["PATH"].insert(0, absl::StrCat(kTestbedPrograms, ":"));
+  }
   image.scratch = own / "scratch";
   image.fingerprint = image.root->record.key + image.repo.native();
   return image;

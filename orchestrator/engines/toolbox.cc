@@ -159,11 +159,15 @@ absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_se
 
 absl::StatusOr<CallResult> Toolbox::Bash(const std::string& command, int timeout_seconds) {
   CappedLog log(kMostOutputBytes);
-  ASSIGN_OR_RETURN(
-      const v1::Exit exit,
-      workspace_.workspace().Execute(
-          {.argv = ArgvOf({"bash", "-c", command}), .timeout_seconds = timeout_seconds},
-          [&](v1::Stream, absl::string_view data) { log.Append(data); }));
+  v1::Exit exit;
+  // An image may have no bash.
+  for (const char* shell : {"bash", "sh"}) {
+    ASSIGN_OR_RETURN(
+        exit, workspace_.workspace().Execute(
+                  {.argv = ArgvOf({shell, "-c", command}), .timeout_seconds = timeout_seconds},
+                  [&](v1::Stream, absl::string_view data) { log.Append(data); }));
+    if (exit.outcome() != v1::OUTCOME_NOT_STARTED) break;
+  }
   std::string output = CommandOutput(log.Text(), result_bytes_);
   if (!output.empty() && output.back() != '\n') output += '\n';
   return CallResult{.text = absl::StrCat(output, "[The command ", DescribeExit(exit), ".]"),

@@ -48,13 +48,14 @@ absl::StatusOr<RowImage> SettleRowImage(v1::EvalTask& task, const v1::RunRequest
   if (const absl::Status had = CheckHasImage(choice, *executor); !had.ok()) {
     return WithoutImage(task, had);
   }
-  if (!task.source().has_git() || task.source().git().url().starts_with("file:")) return RowImage();
+  if (!task.source().has_git()) return RowImage();
 
   v1::Placement placement = wanted.placement();
   placement.set_image_id(choice.image_id());
   placement.set_image_repo_path(kTestbed);
   absl::StatusOr<Tree> source = SourceInImage(*executor, placement, policy.limits, stop);
   if (absl::IsFailedPrecondition(source.status())) {
+    if (task.source().git().url().starts_with("file:")) return RowImage();
     return RowImage{.warning = absl::StrCat("The source is not taken from the image, since ",
                                             source.status().message(), ".")};
   }

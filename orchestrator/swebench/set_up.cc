@@ -22,10 +22,6 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-// Where the benchmark's images keep the row's packages.
-constexpr const char* kInTestbed =
-    R"([ ! -d /opt/miniconda3 ] || . /opt/miniconda3/bin/activate testbed; exec "$@")";
-
 constexpr absl::Duration kLongestPullRequest = absl::Hours(2 * 365 * 24);
 
 std::string TextOfTime(absl::Time time) {
@@ -65,9 +61,15 @@ class RowSetUp {
     if (!commands_.has_install() && has_image) commands_.mutable_install();
     const bool installs = !commands_.has_install() || !commands_.install().words().empty();
     if (installs && !has_image) RETURN_IF_ERROR(AddEnvironment());
-    if (facts_) {
-      commands_.mutable_build();
+    if (facts_) commands_.mutable_build();
+    if (facts_ && (!has_image || row_.eval_script().empty())) {
       request_.mutable_env()->insert(facts_->env.begin(), facts_->env.end());
+      // A script would install again, as some images have only a copy of the source installed.
+      if (has_image && facts_->pure) request_.mutable_env()->insert({"PYTHONPATH", "/testbed"});
+    }
+    // Builds ask git for a version, and a source from an image has no tags.
+    if (request_.revision().tag().empty() && has_image && !row_.version().empty()) {
+      request_.mutable_revision()->set_tag(row_.version());
     }
     RETURN_IF_ERROR(AddTests(has_image));
     row_.clear_eval_script();
@@ -125,7 +127,6 @@ class RowSetUp {
     if (facts_) {
       ASSIGN_OR_RETURN(test, SplitCommand("test", facts_->test, ""));
     }
-    if (facts_ && has_image) test.insert(test.begin(), {"bash", "-c", kInTestbed, "testbed"});
     SetWords(test, *task_.mutable_visible_test());
     if (!facts_) {
       v1::Argv& visible = *task_.mutable_visible_test();
