@@ -233,6 +233,7 @@ absl::StatusOr<Unpacked> UnpackArchive(BlobReader& blob, const fs::path& folder,
   ASSIGN_OR_RETURN(bool has_more, compressed.NextEntry());
 
   BlobDigest digest;
+  size_t length = 0;
   const auto decompress = [&]() -> absl::StatusOr<absl::string_view> {
     if (!has_more) return absl::string_view();
     la_int64_t offset = 0;
@@ -240,7 +241,10 @@ absl::StatusOr<Unpacked> UnpackArchive(BlobReader& blob, const fs::path& folder,
     RETURN_IF_ERROR(stream_room.Take(std::ssize(piece)));
     has_more = !piece.empty();
     digest.Add(piece);
-    return piece;
+    length += piece.size();
+    // `umoci insert` does not fill its last block, and container engines do not mind.
+    static constexpr char kBlock[512] = {};
+    return has_more ? piece : absl::string_view(kBlock, -length % sizeof kBlock);
   };
   ArchiveReader tar(decompress);
   archive_read_support_format_tar(tar.get());

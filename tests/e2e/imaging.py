@@ -23,6 +23,12 @@ OCI = "application/vnd.oci.image"
 APPLETS = "sh cat ls id find mkdir rm ln mv touch sort stat chown env grep true"
 LOGIN = base64.b64encode(b"reader:correct-horse").decode()
 FILE_TIME = 1_600_000_000
+# Settings under which a row that falls back to its repository's URL fails, and uses no network.
+NO_CLONING = {
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "url.file:///nonexistent/.insteadOf",
+    "GIT_CONFIG_VALUE_0": "https://",
+}
 
 
 def tool(*words, **more):

@@ -13,6 +13,7 @@ from harness import FIXRUNNER, Cli, Server, make_diff, write_files
 from imaging import (
     FILE_TIME,
     LOGIN,
+    NO_CLONING,
     Layout,
     Loopback,
     Registry,
@@ -89,6 +90,7 @@ def test_layers_merge_as_umoci_merges_them(cli, source, layout, tmp_path):
         layer({"t/one": "linked", "t/two": ("=", "t/one"), "t/high": ("=", "t/low")}),
         layer({"t/tree/again": (0o444, "x"), "t/sticky/": (0o1777, ""), "t/one": "replaced"}),
         layer({}),
+        layer({"t/unpadded": "last"}).rstrip(b"\0"),
         *(layer({f"t/many/{n}": "", f"t/many/.wh.{n - 2}": ""}) for n in range(130)),
     ]
     image = layout.add("x", layers)
@@ -235,7 +237,7 @@ def test_a_swebench_row_takes_its_source_from_its_image(cli, layout, tmp_path):
         {**row, "instance_id": "out", "repo": "team/plain", "image": "./absent.tar"},
     ]
     suite = write_files(tmp_path, {"rows.jsonl": jsonl(rows)}) / "rows.jsonl"
-    report = evaluate(cli, suite, "--repos", tmp_path / "repos", "--engine", "reference")
+    report = evaluate(cli, suite, "--repos", tmp_path / "repos", "--engine=reference", **NO_CLONING)
     inside, outside = (show(cli, result["runId"]) for result in report["results"])
     assert (inside["verdict"], inside["image"]) == ("fixed", f"{layout.path}:row")
     assert (outside["verdict"], outside["image"]) == ("fixed", None)

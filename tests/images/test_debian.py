@@ -5,7 +5,7 @@ import os
 
 import pytest
 from harness import SUM_FIX, SUM_PROJECT, Cli, make_diff, write_files
-from imaging import output, shell, tool
+from imaging import NO_CLONING, output, shell, tool
 from json_lines import jsonl
 from suites import evaluate, show
 
@@ -28,7 +28,7 @@ def cli(tmp_path_factory):
 
 def assert_proved(run, test):
     assert run["verdict"] == "fixed", (run["message"], run["attempts"])
-    assert [name.rpartition(":")[2].strip() for name in run["evidence"]["fixed"]] == [test]
+    assert run["evidence"]["fixed"] == [test]
     assert run["evidence"]["control"] == "held"
 
 
@@ -47,7 +47,7 @@ def assert_proved(run, test):
 )
 def test_python_needs_no_flags(cli, tmp_path, manifest):
     source = write_files(tmp_path, PYTHON | manifest)
-    assert_proved(cli.fix(source, "--image", IMAGE, patch=PYTHON_FIX), "test_adds")
+    assert_proved(cli.fix(source, "--image", IMAGE, patch=PYTHON_FIX), "test_calc.py::test_adds")
 
 
 def test_a_locked_install_sees_the_images_packages(cli, tmp_path):
@@ -55,7 +55,7 @@ def test_a_locked_install_sees_the_images_packages(cli, tmp_path):
     source = write_files(tmp_path, PYTHON | {"pyproject.toml": manifest})
     run = cli.fix(source, "--image", IMAGE, patch=PYTHON_FIX)
     assert run["commands"]["install"][:2] == ["uv", "sync"]
-    assert_proved(run, "test_adds")
+    assert_proved(run, "test_calc.py::test_adds")
 
 
 def test_hooks_keep_the_images_python_path(cli, tmp_path):
@@ -64,7 +64,7 @@ def test_hooks_keep_the_images_python_path(cli, tmp_path):
     tool("umoci", "config", "--image", f"{layout}:latest", "--config.env=PYTHONPATH=/testbed/lib")
     files = {"lib/helper.py": "", "conftest.py": "import helper\n"}
     source = write_files(tmp_path / "source", PYTHON | files)
-    assert_proved(cli.fix(source, "--image", layout, patch=PYTHON_FIX), "test_adds")
+    assert_proved(cli.fix(source, "--image", layout, patch=PYTHON_FIX), "test_calc.py::test_adds")
 
 
 def test_a_swebench_row_runs_by_its_script(cli, tmp_path):
@@ -94,15 +94,15 @@ def test_a_swebench_row_runs_by_its_script(cli, tmp_path):
         ),
     }
     suite = write_files(tmp_path, {"rows.jsonl": jsonl([row])}) / "rows.jsonl"
-    [result] = evaluate(cli, suite, "--engine", "reference")["results"]
-    assert_proved(show(cli, result["runId"]), "test_adds")
+    [result] = evaluate(cli, suite, "--engine", "reference", **NO_CLONING)["results"]
+    assert_proved(show(cli, result["runId"]), "test_calc.py::test_adds")
     assert result["resolvedBySwebenchRules"]
 
 
 def test_node_has_results_for_each_test(cli, tmp_path):
     flags = ("--image", IMAGE, "--install", "", "--test", "node --test")
     run = cli.fix(write_files(tmp_path, SUM_PROJECT), *flags, patch=SUM_FIX)
-    assert_proved(run, "adds")
+    assert_proved(run, "sum.test.js > adds")
 
 
 def test_apt_installs_into_the_snapshot(cli, tmp_path):
