@@ -111,6 +111,10 @@ make_debian_image() {
   mv "$1.new" "$1"
 }
 
+install_mini_swe_agent() {
+  install_python_package mini-swe-agent 2.4.6
+}
+
 install_test_tools() {
   install_toolchains
   install_packages curl openssl zip
@@ -118,7 +122,7 @@ install_test_tools() {
   install_unless_on_path chromium chromium
   install_python_tools
   install_node_tools tensorlake tensorlake@0.5.89
-  install_python_package mini-swe-agent 2.4.6
+  install_mini_swe_agent
   install_python_package swebench 5.0.2
   install_node_tools managers pnpm@9.15.9 yarn@1.22.22
   install_grpcurl
@@ -138,6 +142,7 @@ install_lint_tools() {
 install_bench_tools() {
   install_packages python3 ripgrep socat
   install_node_tools bench @anthropic-ai/sandbox-runtime@0.0.84
+  install_mini_swe_agent
 }
 
 install_root_tools() {

@@ -45,6 +45,12 @@ bool ExplainsItself(const v1::TestResult& failure) {
           !HasMatch(failure.message(), *kSaysNothing));
 }
 
+// pytest first quotes the whole test, down to the line that it marks.
+absl::string_view PointOf(absl::string_view message) {
+  const size_t marked = message.find("\n>   ");
+  return marked == message.npos ? message : message.substr(marked + 1);
+}
+
 std::string Failures(const Feedback& feedback, size_t budget) {
   if (feedback.is_hidden) return std::string(PromptText("hidden.md"));
   budget = std::min(budget, kMaxFailuresBytes);
@@ -54,7 +60,7 @@ std::string Failures(const Feedback& feedback, size_t budget) {
   std::vector<std::string> others;
   std::set<absl::string_view> openings;
   for (const v1::TestResult& failure : failures) {
-    const absl::string_view opening = absl::string_view(failure.message()).substr(0, kFramingBytes);
+    const absl::string_view opening = PointOf(failure.message()).substr(0, kFramingBytes);
     if (explained.size() < most && openings.insert(opening).second) {
       explained.push_back(&failure);
     } else {
@@ -66,7 +72,8 @@ std::string Failures(const Feedback& feedback, size_t budget) {
   for (const v1::TestResult* failure : explained) {
     const size_t share = Less(budget * 3 / 4 / explained.size(), kFramingBytes);
     const std::string heading = absl::StrCat("FAILED ", Shortened(failure->id(), share), "\n");
-    absl::StrAppend(&text, heading, FailuresFirst(failure->message(), Less(share, heading.size())),
+    absl::StrAppend(&text, heading,
+                    FailuresFirst(PointOf(failure->message()), Less(share, heading.size())),
                     "\n\n");
     needs_output |= !ExplainsItself(*failure);
   }
@@ -107,7 +114,7 @@ std::string Sources(const Leads& leads, const Tree& source, size_t budget) {
     const std::string piece =
         absl::StrCat("<file path=\"", place.path, "\" lines=\"", range, "\">\n",
                      absl::StripTrailingAsciiWhitespace(place.text), "\n</file>\n");
-    if (piece.size() <= std::min(room * 3 / 5, Less(room, text.size()))) {
+    if (piece.size() <= std::min(room * 4 / 5, Less(room, text.size()))) {
       text += piece;
       shown.push_back(place);
     } else {

@@ -93,10 +93,8 @@ class SuspectFinder {
   Leads Finish() {
     Leads leads = SearchCode(terms_, context_);
     leads.places.insert(leads.places.begin(), frames_.begin(), frames_.end());
-    // Further tests are mostly like the first, so they come last.
-    const auto others = tests_.begin() + (tests_.empty() ? 0 : 1);
-    leads.places.insert(leads.places.begin(), tests_.begin(), others);
-    leads.places.insert(leads.places.end(), others, tests_.end());
+    // Further tests are mostly like the first.
+    if (!tests_.empty()) leads.places.insert(leads.places.begin(), tests_.front());
     return leads;
   }
 

@@ -5,8 +5,9 @@
 
 namespace fixrunner::orchestrator {
 
-// Where to look: the first failing tests, the functions in their traces, and the definitions that
-// they and the instruction name. The output counts only if no test's message names a line.
+// Where to look: the first failing test, the functions in the first few traces, and the definitions
+// that those tests and the instruction name. The output counts only if no test's message names a
+// line.
 Leads FindSuspects(const Feedback& feedback, const EngineContext& context);
 
 }  // namespace fixrunner::orchestrator
