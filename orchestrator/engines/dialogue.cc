@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "common/status.h"
 #include "orchestrator/engines/prompt_text.h"
+#include "orchestrator/models/signed_reasoning.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -33,6 +34,21 @@ Entry EntryOf(const Message& reply) {
 Prompt WithReplyLimit(Prompt prompt, int64_t tokens) {
   prompt.max_reply_tokens = tokens;
   return prompt;
+}
+
+Conversation WithoutSignedReasoning(Prompt prompt, int64_t window) {
+  std::vector<Message> messages = std::exchange(prompt.messages, {});
+  DropSignedReasoning(messages);
+  Conversation conversation(std::move(prompt), window);
+  for (Message& message : messages) {
+    if (message.role != Message::Role::kUser) {
+      conversation.Hear(std::move(message), /*input_tokens=*/0);
+      continue;
+    }
+    conversation.Say(message.text);
+    for (CallResult& result : message.results) conversation.Answer(std::move(result));
+  }
+  return conversation;
 }
 
 }  // namespace
@@ -87,6 +103,10 @@ absl::StatusOr<ModelReply> Dialogue::Ask() {
   const absl::Time start = absl::Now();
   ASSIGN_OR_RETURN(ModelReply reply, CompleteWithinWindow());
   const absl::Duration took = absl::Now() - start;
+  if (reply.dropped_reasoning) {
+    conversation_ = WithoutSignedReasoning(conversation_.prompt(),
+                                           settings_.context_tokens - settings_.reply_tokens);
+  }
   conversation_.Hear(reply.message, reply.tokens.input);
   budget_.ChargeTime(took);
   Entry entry = EntryOf(reply.message);
