@@ -107,6 +107,20 @@ def test_a_test_that_fails_for_the_wrong_reason_is_never_proof(cli, calc, kind):
     assert not (calc / "bug.test.js").exists()
 
 
+def test_the_data_that_a_test_names_is_kept_and_frozen(cli, calc):
+    test = suite_of(empty="assert.equal(calc.mean(require('./rows.json')), 0)")
+    words = agent(
+        (
+            write("bug.test.js", test) + "; " + write("rows.json", "[]\n"),
+            write("calc.js", FIXED) + "; " + write("rows.json", "[0]\n"),
+        )
+    )
+    run = resolve(cli, calc, words, "--apply", "--confirm", "0")
+
+    assert run["verdict"] == "fixed" and "NaN" in run["evidence"]["reproduction"][0]["before"]
+    assert (calc / "rows.json").read_text() == "[]\n"
+
+
 def test_the_fix_that_passes_most_tests_wins_and_the_others_stay_readable(cli, calc):
     run = resolve(cli, calc, RIVALS, "--candidates", "3", "--confirm", "0")
 

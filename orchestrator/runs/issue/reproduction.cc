@@ -10,6 +10,7 @@
 #include "orchestrator/runs/change/split_change.h"
 #include "orchestrator/runs/engine_view.h"
 #include "orchestrator/runs/failures.h"
+#include "orchestrator/runs/hunks/code_text.h"
 #include "orchestrator/verdict/causes.h"
 #include "orchestrator/verdict/wording.h"
 
@@ -32,6 +33,7 @@ SiftedChange TestEditsOf(const Change& change, const Baseline& baseline, const S
 
   SiftedChange sifted{
       ChangeBetween(project.tree, Split(project.tree, of_base, head, of_head).old_source)};
+  sifted.kept.merge(DataNamedBy(sifted.kept, project.tree, change));
   std::erase_if(sifted.kept, [&](const auto& edit) {
     const auto& [path, file] = edit;
     const bool is_old = project.tree.contains(path);
@@ -65,9 +67,10 @@ std::string WithGist(absl::string_view sentence, absl::string_view error) {
 absl::Status Reproduction::Try(const Offer& offer, Journal& journal) {
   SiftedChange sifted = TestEditsOf(offer.proposal.change, baseline_, base_.steps());
   tests_ = std::move(sifted.kept);
+  set_aside_ = std::move(sifted.set_aside);
   if (tests_.empty()) {
     problem_ = "No test was written.";
-    Conclude(sifted.set_aside, offer.prompted_by);
+    Conclude(offer.prompted_by);
     return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(Candidate candidate, journal.AddCandidate(offer, base_.tree(), tests_));
@@ -76,7 +79,7 @@ absl::Status Reproduction::Try(const Offer& offer, Journal& journal) {
   ASSIGN_OR_RETURN(problem_, Test(attempt, journal));
   RETURN_IF_ERROR(journal.End(attempt, problem_.empty()));
   conclusion_.candidate = offer.number;
-  Conclude(sifted.set_aside, attempt.number());
+  Conclude(attempt.number());
   return journal.Conclude(std::move(candidate), conclusion_);
 }
 
@@ -168,7 +171,8 @@ std::string Reproduction::FindWrongReason() const {
                            !absl::StrContains(output, "has overflowed its stack");
     // Some frameworks leave a compiler's or a loader's error in the output.
     if (must_load) failure.mutable_message()->append("\n" + output);
-    const std::string sign = written_->SignInFailure(failure);
+    std::string sign = written_->SignInFailure(failure);
+    if (sign.empty()) sign = written_->SignOfLostFile(failure.message(), set_aside_);
     if (must_load && (!sign.empty() || !written_->LacksWhatIsAskedFor(failure.message()))) {
       return WithGist(Quoted(failure.id()) + " does not load", failure.message()) +
              (sign.empty() ? "" : " " + sign);
@@ -215,11 +219,11 @@ absl::StatusOr<std::string> Reproduction::Confirm(v1::Attempt& attempt, Journal&
   return "";
 }
 
-void Reproduction::Conclude(const std::vector<std::string>& set_aside, int attempt_number) {
-  if (!problem_.empty() && !set_aside.empty()) {
+void Reproduction::Conclude(int attempt_number) {
+  if (!problem_.empty() && !set_aside_.empty()) {
     absl::StrAppend(&problem_,
                     " Only new and edited tests count in this phase, and not the edits to ",
-                    NameSome(set_aside), ".");
+                    NameSome(set_aside_), ".");
   }
   conclusion_.verdict = v1::VERDICT_NOT_REPRODUCED;
   conclusion_.message = problem_;
@@ -277,8 +281,11 @@ SiftedChange Reproduction::Sift(const Change& fix) const {
     const auto edit = sifted.kept.find(path);
     const Role role = protection_->RoleOf(path);
     if (edit == sifted.kept.end() || role == Role::kDependencies || role == Role::kRunner) continue;
+    // A new file that counts as source is the tests' data.
+    const bool has_code =
+        role == Role::kSource && (base_.tree().contains(path) || (frozen && IsCode(path, *frozen)));
     const std::optional<File> kept =
-        role == Role::kSource ? protection_->WithOwnInlineTests(path, edit->second) : frozen;
+        has_code ? protection_->WithOwnInlineTests(path, edit->second) : frozen;
     if (kept == edit->second) continue;
     sifted.set_aside.push_back(path);
     edit->second = kept;

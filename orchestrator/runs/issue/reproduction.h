@@ -56,11 +56,12 @@ class Reproduction {
   std::string FindRemovedTests() const;
   std::string FindWrongReason() const;
   absl::StatusOr<std::string> Confirm(v1::Attempt& attempt, Journal& journal);
-  void Conclude(const std::vector<std::string>& set_aside, int attempt_number);
+  void Conclude(int attempt_number);
 
   const Baseline& baseline_;
   const Side& base_;
   Change tests_;
+  std::vector<std::string> set_aside_;
   std::unique_ptr<Side> side_;
   std::optional<Protection> protection_;
   std::optional<WrittenTests> written_;

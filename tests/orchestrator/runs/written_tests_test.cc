@@ -8,7 +8,9 @@
 namespace fixrunner::orchestrator {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::Key;
 
 constexpr char kBugReport[] = "`mean([])` crashes, and the average of nothing is 0.";
 constexpr char kWishReport[] = "Please add `median(values)`, and support for a trimmed mean.";
@@ -17,6 +19,8 @@ const Tree& Calculator() {
   static const auto& tree = *new Tree{
       {"calc.py", File("def mean(xs):\n    return math.fsum(xs) / count  # TODO: meen\n")},
       {"calc.js", File("function mean(xs) {\n  return total / xs.size();\n}\n")},
+      {"sums.py", File("def add(xs):\n    size = np.float(xs.shape)\n")},
+      {"src/index.js", File("function f(xs) {\n  const width = 1;\n}\n")},
       {"calc.go", File("package calc\n\nfunc Mean() {}\n")},
       {"src/lib.rs", File("pub fn mean() {}\n")}};
   return tree;
@@ -54,6 +58,16 @@ Written Python(const std::string& body, const char* report = kBugReport) {
 Written JavaScript(const std::string& body, const char* report = kBugReport) {
   return {"js", "const calc = require('../calc');\ntest('it', () => {\n  " + body + "\n});",
           report};
+}
+
+// As pytest prints an error that is raised in the file.
+std::string RaisedIn(const std::string& file, const std::string& call, const std::string& error) {
+  return ">   " + call + "\nE   " + error + "\n\n" + file + ":4: Error";
+}
+
+std::string SignInOwnCall(const std::string& call, const std::string& error,
+                          const char* report = kBugReport) {
+  return Python(call, report).SignIn(RaisedIn("tests/a.py", call, error));
 }
 
 TEST(WrittenTestsTest, ANameThatTheTestGotWrongIsRefused) {
@@ -108,17 +122,125 @@ TEST(WrittenTestsTest, WhatTheReportAsksForMayBeMissing) {
       accepts(Python("median([1])", kWishReport), "NameError: name 'median' is not defined"));
 }
 
+TEST(WrittenTestsTest, AWishCoversOnlyTheNamesOfItsOwnSentence) {
+  const auto sign = [](const char* report) {
+    return SignInOwnCall("calc.average([])", "module 'calc' has no attribute 'average'", report);
+  };
+  for (const char* report : {"I need the average of nothing to be 0", "We want the average to be 0",
+                             "The average should raise an error", "The average would be 0",
+                             "A check is missing. The average is NaN",
+                             "Support empty lists\r\n\r\nThe average is NaN"}) {
+    EXPECT_NE(sign(report), "") << report;
+  }
+  for (const char* report : {"It is slow. Please add\nan average.", "Please add:\n\n- average",
+                             "Support more, e.g. the average"}) {
+    EXPECT_EQ(sign(report), "") << report;
+  }
+}
+
+TEST(WrittenTestsTest, TheInnermostFrameSaysWhoseMistakeANameIs) {
+  const std::string error = "AttributeError: 'Sum' object has no attribute 'shape'";
+  const Written written = Python("shape = calc.Sum().shape");
+  const std::string test = "  File \"/w/tests/a.py\", line 4, in test_it\n";
+  EXPECT_NE(written.SignIn(RaisedIn("tests/a.py", "", error)), "");
+  EXPECT_NE(written.SignIn("tests/a.py:4: in test_it\nE   " + error), "");
+  EXPECT_NE(written.SignIn(test + error), "");
+  EXPECT_EQ(written.SignIn("tests/a.py:4: \n" + RaisedIn("sums.py", "", error)), "");
+  EXPECT_EQ(written.SignIn(test + "  File \"/w/sums.py\", line 2, in add\n" + error), "");
+  EXPECT_EQ(SignInOwnCall("calc.mean([]).shape", "'NoneType' object has no attribute 'shape'"), "");
+  EXPECT_NE(SignInOwnCall("calc.mean(count=1)", "unexpected keyword argument 'count'"), "");
+  EXPECT_NE(JavaScript("s.width();").SignIn("s.width is not a function"), "");
+  EXPECT_NE(
+      JavaScript("xs.size();").SignIn("xs.size is not a function\n    at f (/w/tests/a.js:3:6)"),
+      "");
+
+  const std::string removed = "module 'numpy' has no attribute 'float'";
+  EXPECT_EQ(Python("sums.add(float('1'))").SignIn(removed), "");
+  EXPECT_EQ(Python("sums.add(calc.float)").SignIn(RaisedIn("sums.py", "", removed)), "");
+  EXPECT_NE(SignInOwnCall("np.float(1)", removed), "");
+  EXPECT_NE(
+      Python("calc.meen").SignIn(RaisedIn("calc.py", "", "module 'calc' has no attribute 'meen'")),
+      "");
+}
+
+TEST(WrittenTestsTest, AWrongArgumentCountMustBeTheReports) {
+  const std::string many = "mean() takes 1 positional argument but 2 were given";
+  EXPECT_THAT(SignInOwnCall("calc.mean([], 0)", many), HasSubstr("wrong number of arguments"));
+  EXPECT_NE(SignInOwnCall("calc.mean(1, 2)", many, "mean([1, 2]) and mean('1, 2') are wrong"), "");
+  EXPECT_NE(SignInOwnCall("calc.mean()", "mean() missing 1 required positional argument: 'xs'"),
+            "");
+  const std::string few = "__init__() missing 1 required positional argument: 'xs'";
+  EXPECT_NE(SignInOwnCall("calc.Sum()", few), "");
+
+  EXPECT_EQ(SignInOwnCall("calc.Sum()", few, "`Sum()` crashes"), "");
+  EXPECT_EQ(SignInOwnCall("calc.mean([], 0)", many, "`mean(xs, (1, 2))` crashes"), "");
+  EXPECT_EQ(SignInOwnCall("calc.mean([], 0)", many, many.c_str()), "");
+  EXPECT_EQ(SignInOwnCall("calc.mean([], 0)", many, "Add a second argument to mean"), "");
+  EXPECT_EQ(Python("calc.mean([], 0)").SignIn(RaisedIn("calc.py", "", many)), "");
+}
+
+TEST(WrittenTestsTest, NewDataIsWhatTheTestsName) {
+  const Change tests = {{"tests/a.py", File("f('fixtures/empty.csv', 'wide', glob('rows/*'))\n")}};
+  Change offered = tests;
+  for (const char* path :
+       {"fixtures/empty.csv", "data/wide.csv", "rows/1.txt", "rows/make.py", "y.csv", "notes.md"}) {
+    offered.emplace(path, File("1\n"));
+  }
+  EXPECT_THAT(DataNamedBy(tests, Calculator(), offered),
+              ElementsAre(Key("data/wide.csv"), Key("fixtures/empty.csv"), Key("rows/1.txt")));
+}
+
+TEST(WrittenTestsTest, AFailureOverAFileThatWasThrownAwayIsRefused) {
+  const Written written = Python("calc.mean(load())");
+  const auto sign = [&](const char* error) {
+    return written.tests.SignOfLostFile(error, {"calc.py", "data/a.csv", "new/index.js"});
+  };
+  EXPECT_THAT(sign("No such file or directory: '/w/data/a.csv'"), HasSubstr("thrown away"));
+  EXPECT_EQ(sign("calc.py:2: ZeroDivisionError in data.csv, at src/index.js:1"), "");
+}
+
+TEST(WrittenTestsTest, AnAssertionOnLiteralsIsRefusedIfItFails) {
+  for (const char* line :
+       {"expect(true).toBe(false)", "expect('a').not.toEqual(\"a\")",
+        "assert.strictEqual(1, 2, 'bug')", "assert(1 === 2)", "expect(false).toBeTruthy()"}) {
+    EXPECT_NE(JavaScript(std::string("calc.mean([]); ") + line).SignIn(""), "") << line;
+  }
+  for (const char* line : {"self.assertEqual(1, 2)", "assert 'a' == 'b'", "assert 1 == 2",
+                           "self.assertFalse(True)", "pytest.fail('bug')"}) {
+    EXPECT_NE(Python(std::string("calc.mean([])\n    ") + line).SignIn(""), "") << line;
+  }
+  EXPECT_NE(
+      Written("rs", "#[test]\nfn test_it() {\n    mean();\n    assert_eq!(1, 2);\n}").SignIn(""),
+      "");
+  for (const char* line :
+       {"expect(true).toBe(true)", "expect(1).not.toBe(2)", "assert.equal(1, 2 * x)",
+        "expect(`${x}`).toBe('0')", "assertEquals('why', 1, x)"}) {
+    EXPECT_EQ(JavaScript(std::string("calc.mean([]); ") + line).SignIn(""), "") << line;
+  }
+}
+
+TEST(WrittenTestsTest, AGoPanicIsTheBug) {
+  const Written written("go", "\nfunc test_it(t *testing.T) {\n\tMean()\n}");
+  EXPECT_EQ(
+      written.SignIn("panic: runtime error: index out of range [0] with length 0 [recovered]\n\n"
+                     "goroutine 6 [running]:\ncalc.Mean(...)\n\t/w/calc.go:3\n"
+                     "calc.test_it(0xc000003a40?)\n\t/w/tests/a.go:3 +0x15\n"),
+      "");
+}
+
 TEST(WrittenTestsTest, AFailureThatNothingCouldPreventIsRefused) {
   EXPECT_THAT(Python("calc.mean([1])\n    assert False").SignIn(""), HasSubstr("whatever"));
   EXPECT_NE(Python("raise ValueError(calc.mean)").SignIn(""), "");
   EXPECT_NE(JavaScript("calc.mean([1]);\n  throw new Error('bug');").SignIn("bug"), "");
   EXPECT_NE(Written("js", "\ntest('it', () => { mean('return'); throw e; });").SignIn(""), "");
-  EXPECT_THAT(JavaScript("expect(1).toBe(2);").SignIn(""), HasSubstr("runs none"));
+  EXPECT_THAT(JavaScript("expect([1]).toBe(2);").SignIn(""), HasSubstr("runs none"));
   EXPECT_NE(Written("rs", "#[test]\nfn test_it() {\n    mean();\n    todo!();\n}").SignIn(""), "");
   EXPECT_NE(Written("go", "\nfunc test_it() {\n\tMean()\n\tt.Fatal(1)\n}").SignIn(""), "");
 }
 
 TEST(WrittenTestsTest, AFailureThatTheCodeDecidesIsAccepted) {
+  EXPECT_EQ(Python("job.fail('disk full')\n    assert job.failed").SignIn(""), "");
+  EXPECT_EQ(JavaScript("reply.ok(false);\n  assert(reply.sent);").SignIn(""), "");
   EXPECT_EQ(Python("if calc.mean([]):\n        assert False").SignIn(""), "");
   EXPECT_EQ(JavaScript("if (calc.mean([]))\n    throw new Error('bug');").SignIn("bug"), "");
   EXPECT_EQ(JavaScript("try { calc.mean(); } catch { return; }\n  assert.fail();").SignIn(""), "");
@@ -135,6 +257,16 @@ TEST(WrittenTestsTest, ReadingTheSourcesTextIsRefused) {
       reads(JavaScript("const p = join(__dirname, '../calc.js');\n  ok(fs.readFileSync(p));")));
   EXPECT_TRUE(reads(JavaScript("assert.match(calc.mean.toString(), /if/);")));
   EXPECT_TRUE(reads({"rs", R"(assert!(include_str!("../src/lib.rs").contains("if"));)"}));
+  EXPECT_TRUE(reads(JavaScript("readFileSync('../src/index.js');")));
+  EXPECT_TRUE(reads(JavaScript("readFileSync(join(root, 'src', 'index.js'));")));
+  EXPECT_FALSE(reads(JavaScript("readFileSync('fixtures/index.js');")));
+  const Tree with_fixture = WithChange(
+      Calculator(), {{"tests/a.js", File("readFileSync(join(here, 'fixtures', 'index.js'));\n")},
+                     {"tests/fixtures/index.js", File("1;\n")}});
+  EXPECT_EQ(
+      WrittenTests(kBugReport, Calculator(), with_fixture, [](absl::string_view) { return false; })
+          .SignOfReadingSource(),
+      "");
   EXPECT_FALSE(reads(Python("calc.mean(open('numbers.txt'))")));
   EXPECT_FALSE(reads(Python("assert (tmp_path / 'calc.py').read_text()")));
   EXPECT_FALSE(reads(JavaScript("equal(calc.mean([]).toString(), '0');")));
@@ -145,6 +277,7 @@ TEST(WrittenTestsTest, ReadingTheSourcesTextIsRefused) {
 TEST(WrittenTestsTest, AFixMayNotMerelyDefineWhatTheTestsLookFor) {
   EXPECT_THAT(Python("assert hasattr(calc, 'FIXED')").SignInFix("calc.py", "FIXED = True"),
               HasSubstr("merely defines"));
+  EXPECT_NE(JavaScript("assert(calc.width);").SignInFix("calc.js", "exports.width = 1;"), "");
   EXPECT_NE(JavaScript("assert(calc.done);").SignInFix("calc.js", "exports.done = true;"), "");
   EXPECT_THAT(JavaScript("ok(typeof mean);").SignInFix("calc.js", "globalThis.mean = mean;"),
               HasSubstr("a global"));
