@@ -105,7 +105,8 @@ void DescribeEngine(CLI::App& command, RunOptions& options) {
   const Flags fix{command, "The fix"};
   fix.Text("--model", "NAME", options.model, "Ask this model for the fix. Default: MODEL.");
   fix.Text("--agent", "CMD", options.agent,
-           "Run this agent for the fix. Its task is in the file that $FIXRUNNER_TASK names.");
+           "Run this agent for the fix: claude-code, codex, aider, mini-swe-agent, or a command, "
+           "whose task is in the file that $FIXRUNNER_TASK names.");
   fix.Text("--engine", "NAME", options.engine,
            "Where the fix comes from: model, agent, patch, reference (the recorded one) or none.");
   fix.Number("--max-attempts", "N", options.max_attempts,

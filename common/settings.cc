@@ -251,6 +251,8 @@ absl::StatusOr<std::string> Fallback(const SettingInfo& info, const Settings& ea
     case Setting::kModelCacheReadPrice:
     case Setting::kModelCacheWritePrice:
       return earlier.Text(Setting::kModelInputPrice);
+    case Setting::kOpenAiBaseUrl:
+      return Variable(layers, "OPENAI_API_BASE");
     case Setting::kHome:
       return DefaultDataFolder(environment).string();
     case Setting::kOrchestratorAddress:
@@ -332,7 +334,7 @@ KeyValues Settings::ShapingRuns(unsigned readers) const {
     if (!info.shapes_runs || (info.readers & readers) == 0) continue;
     const std::string& text = Text(info.id);
     const bool has_login =
-        info.id == Setting::kToolchainChannel &&
+        (info.id == Setting::kToolchainChannel || absl::EndsWith(info.key, "_BASE_URL")) &&
         (text.find_first_of("@?") != text.npos || absl::StrContains(text, "/t/"));
     const bool hide = has_login || (info.IsSecret() && !text.empty());
     values.emplace(info.key, hide ? "secret " + Digest().Add(text).Hex().substr(0, 8) : text);

@@ -182,9 +182,11 @@ constexpr SettingInfo kTable[] = {
     ShapesRuns({kModelCacheWritePrice, "MODEL_CACHE_WRITE_PRICE", kModels, kOrchestrator, kAmount,
                 "<MODEL_INPUT_PRICE>", "The same for tokens written to it."}),
 
-    ShapesRuns({kAgentEnv, "AGENT_ENV", kAgents, kOrchestrator, kVariables, "",
-                "The variables that an agent gets: `NAME` for one that is set in the environment "
-                "or in this file, or `NAME=value`."}),
+    ShapesRuns(
+        {kAgentEnv, "AGENT_ENV", kAgents, kOrchestrator, kVariables, "",
+         "The variables that an agent's command gets: `NAME` for one that is set in the "
+         "environment "
+         "or in this file, or `NAME=value`. A named agent gets only those that are its own."}),
     ShapesRuns({kAgentReadOnlyPaths, "AGENT_READ_ONLY_PATHS", kAgents, kExecutor, kList, "",
                 "Absolute paths that it may read, such as where it is installed. Their `bin` "
                 "folders end its PATH."}),
@@ -199,7 +201,8 @@ constexpr SettingInfo kTable[] = {
                 "Its server. Unset: MODEL_BASE_URL if that speaks this API, else the vendor's."}),
     ShapesRuns({kOpenAiApiKey, "OPENAI_API_KEY", kAgents, kOrchestrator, kSecret, "",
                 "The key of a named agent that calls OpenAI's API."}),
-    ShapesRuns({kOpenAiBaseUrl, "OPENAI_BASE_URL", kAgents, kOrchestrator, kText, "",
+    ShapesRuns({kOpenAiBaseUrl, "OPENAI_BASE_URL", kAgents, kOrchestrator, kText,
+                "<OPENAI_API_BASE>",
                 "Its server. Unset: MODEL_BASE_URL if that speaks this API, else the vendor's."}),
     {kNetworkAgentGrants, "NETWORK_AGENT_GRANTS", kAgents, kOrchestrator, kChoice, "commands",
      "Which agents of network clients get grants. `commands`: a command line gets the variables, "

@@ -75,7 +75,8 @@ absl::Status Serve(const Settings& settings) {
                 },
                 {.model = engines.default_model,
                  .runner = DefaultRunner(settings),
-                 .check_model = std::bind_front(&EngineSettings::CheckBudgetFor, &engines)});
+                 .check_model = std::bind_front(&EngineSettings::CheckBudgetFor, &engines),
+                 .agents = engines.agent_access});
   BaselineCache baselines;
   Repairer repairer(
       *store, trees, baselines, std::bind_front(&ExecutorPool::TakeSlot, &executors),

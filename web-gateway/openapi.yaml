@@ -471,6 +471,7 @@ components:
         - isolation
         - allowedCommands
         - allowedImageRegistries
+        - namedAgents
         - model
         - tensorlake
       properties:
@@ -488,6 +489,15 @@ components:
         allowedImageRegistries:
           $ref: "#/components/schemas/Strings"
           description: The registries whose images a request may name. If empty, none.
+        namedAgents:
+          type: array
+          description: The agents that `agent` takes by name, as its only word.
+          items:
+            type: object
+            required: [name, refusal]
+            properties:
+              name: { type: string }
+              refusal: { type: [string, "null"], description: Why it cannot be started here. }
         model:
           oneOf:
             - type: object

@@ -364,6 +364,10 @@ Json TensorlakeJson(const v1::Config& config) {
       .Add("defaultImage", TextOrNull(config.tensorlake_image()));
 }
 
+Json NamedAgentJson(const v1::Config::NamedAgent& agent) {
+  return Object().Add("name", agent.name()).Add("refusal", TextOrNull(agent.refusal()));
+}
+
 Json ConfigJson(const v1::Config& config) {
   const auto runner_name = [](int runner) { return Name(static_cast<v1::Runner>(runner)); };
   return Object()
@@ -375,6 +379,7 @@ Json ConfigJson(const v1::Config& config) {
       .Add("isolation", Name(config.isolation()))
       .Add("allowedCommands", Texts(config.allowed_commands()))
       .Add("allowedImageRegistries", Texts(config.allowed_image_registries()))
+      .Add("namedAgents", Each(config.named_agents(), NamedAgentJson))
       .Add("model", ModelJson(config))
       .Add("tensorlake", TensorlakeJson(config));
 }

@@ -117,8 +117,9 @@ absl::StatusOr<std::string> ToTrajectory(const v1::Run& run, const std::vector<E
   Json agent = {{"name", "fixrunner"}, {"version", FIXRUNNER_VERSION}};
   if (!run.model().empty()) agent["model_name"] = run.model();
   if (run.has_agent()) agent["extra"] = {{"command", json::Texts(run.agent().words())}};
-  // What an outside agent used is not known.
-  Json totals = run.has_agent() ? Json::object() : MetricsOf(run.usage(), "total_");
+  // What an agent's command line used is not known.
+  Json totals =
+      run.has_agent() && !run.has_usage() ? Json::object() : MetricsOf(run.usage(), "total_");
   totals["total_steps"] = steps.steps.size();
   return json::Print(
       {{"schema_version", kSchemaVersion},

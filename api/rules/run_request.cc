@@ -121,7 +121,8 @@ class Checker {
   }
 
   void CheckModelAndAgent(const v1::RunRequest& request) {
-    const bool has_model = !request.model().empty();
+    // An agent of one word may be a named one, which takes a model.
+    const bool has_model = !request.model().empty() && request.agent().words_size() != 1;
     const auto allows = [&](v1::Engine engine) {
       return request.engine() == engine || request.engine() == v1::ENGINE_UNSPECIFIED;
     };
@@ -130,7 +131,7 @@ class Checker {
     Require(!request.has_agent() || allows(v1::ENGINE_AGENT), "engine",
             "only the agent engine takes an agent");
     Require(!has_model || allows(v1::ENGINE_MODEL), "engine",
-            "only the model engine takes a model");
+            "only the model engine and a named agent take a model");
     const bool has_change = request.has_patch() || !request.edits().empty();
     Require(
         request.engine() != v1::ENGINE_UNSPECIFIED ||

@@ -57,7 +57,10 @@ class Fix {
       SetDefaultRevision(DescribeFolder(plan_.folder), plan_.request);
       if (plan_.request.has_check() && !plan_.request.has_patch()) RETURN_IF_ERROR(FindBase());
     }
-    ASSIGN_OR_RETURN(client_, session_.Connect(Session::Match::kAll));
+    using enum Session::Match;
+    ASSIGN_OR_RETURN(
+        client_,
+        session_.Connect(plan_.request.agent().words_size() == 1 ? kAllWithVendors : kAll));
     if (plan_.folder.empty() && plan_.zip.empty()) return absl::OkStatus();
 
     StatusLine status(style_);

@@ -66,9 +66,12 @@ absl::Status Session::CheckSettings(StartedBy started_by, Match match) {
   KeyValues wanted = settings_.ShapingRuns(kOrchestrator | kExecutor);
   for (const SettingInfo& info : AllSettings()) {
     const bool given = settings_.IsExplicit(info.id);
-    const bool counts = match == Match::kAll
-                            ? given || on_demand
-                            : given && info.group == InfoOf(Setting::kDatabaseUrl).group;
+    const bool is_vendors =
+        absl::StartsWith(info.key, "ANTHROPIC_") || absl::StartsWith(info.key, "OPENAI_");
+    const bool counts =
+        match != Match::kStorage
+            ? (given || on_demand) && (!is_vendors || match == Match::kAllWithVendors)
+            : given && info.group == InfoOf(Setting::kDatabaseUrl).group;
     if (!counts) wanted.erase(std::string(info.key));
   }
   if (wanted.empty()) return absl::OkStatus();

@@ -19,8 +19,9 @@ absl::StatusOr<Settings> LoadSettings(const GlobalOptions& global,
 class Session {
  public:
   // Which settings must equal those of running services. Those that the user did not give count
-  // only for kAll, and only against services that another command started on demand.
-  enum class Match { kStorage, kAll };
+  // never for kStorage, and only against services that another command started on demand. The
+  // vendors' variables are in many shells, so kAll leaves them out: only named agents read them.
+  enum class Match { kStorage, kAll, kAllWithVendors };
 
   // Services that have to be started come up while the caller does other work.
   static absl::StatusOr<std::unique_ptr<Session>> Open(const GlobalOptions& global);

@@ -147,7 +147,8 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
     }
   }
   if (options.out) RETURN_IF_ERROR(MakeOutFolder(*options.out));
-  ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kAll));
+  using enum Session::Match;
+  ASSIGN_OR_RETURN(Client* const client, session->Connect(options.agent ? kAllWithVendors : kAll));
   ASSIGN_OR_RETURN(const std::string id,
                    RunToCompletion(options, std::move(submission), *client, interrupts));
 

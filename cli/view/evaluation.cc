@@ -114,7 +114,10 @@ std::string EvalTitle(const v1::Eval& eval) {
   const v1::RunRequest& run = eval.plan().run();
   std::string engine = "engine " + EnumName(run.engine());
   if (!run.model().empty()) engine = "model " + PrintableLine(run.model());
-  if (run.has_agent()) engine = "agent " + PrintableLine(run.agent().words(0));
+  if (run.has_agent()) {
+    engine = absl::StrCat("agent ", PrintableLine(run.agent().words(0)),
+                          run.model().empty() ? "" : ", " + engine);
+  }
   const std::string& name = eval.plan().name();
   return name.empty() ? engine : absl::StrCat(PrintableLine(name), " (", engine, ")");
 }

@@ -249,8 +249,8 @@ std::vector<Summary::Note> NotesOn(const v1::Run& run) {
   if (!ControlText(run).empty()) note("", false, PrintableLine(evidence.control_reason()));
   if (run.has_usage()) {
     note("Model", false,
-         absl::StrCat(PrintableLine(run.model()), ": ", UsageText(run.usage()), "; ",
-                      ShowCommand(run, "--transcript")));
+         absl::StrCat(run.model().empty() ? "the agent's own" : PrintableLine(run.model()), ": ",
+                      UsageText(run.usage()), "; ", ShowCommand(run, "--transcript")));
   }
   if (!run.candidates().empty()) note("Others", false, ShowCommand(run, "--candidate N"));
   std::vector<std::string> toolchains;

@@ -87,6 +87,10 @@ class Workspace {
   // Returns once every process of the command is gone. CANCELLED: the observer gave up.
   virtual absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request,
                                            const CommandObserver& observer) = 0;
+  // Lets the commands with these grants read the snapshot that they name.
+  virtual absl::Status ShowAgent(SnapshotHold /*snapshot*/, const v1::NamedAgentGrants&) {
+    return absl::UnimplementedError("only the local runner can show a second snapshot");
+  }
   // `max_bytes` is positive.
   virtual absl::Status Read(const v1::ReadRequest& request, FileChunker& out) = 0;
   // In path order.

@@ -1,5 +1,7 @@
 #include "executor/local/execution.h"
 
+#include <algorithm>
+
 #include "absl/cleanup/cleanup.h"
 #include "common/status.h"
 #include "executor/local/login_setup.h"
@@ -11,19 +13,32 @@
 namespace fixrunner::executor {
 namespace {
 
+std::vector<std::string> AgentHostsOf(const LocalHost& host, const v1::ExecuteRequest& request) {
+  if (!request.has_named_agent()) return host.settings.List(Setting::kAgentAllowedHosts);
+  return {request.named_agent().hosts().begin(), request.named_agent().hosts().end()};
+}
+
+ToolchainAdditions WithAgent(ToolchainAdditions project, const ToolchainAdditions& agent) {
+  for (const Mount& mount : agent.mounts) {
+    if (std::ranges::count(project.mounts, mount) == 0) project.mounts.push_back(mount);
+  }
+  project.environment.insert(agent.environment.begin(), agent.environment.end());
+  return project;
+}
+
 CommandNetwork NetworkOf(const LocalHost& host, const v1::ExecuteRequest& request) {
   if (request.install_network()) return CommandNetwork::kInstall;
   if (request.agent_grants() && host.sandboxed()) {
-    const bool has_hosts = !host.machine.agent_proxy_options().rule.allowed_hosts.empty();
-    return has_hosts ? CommandNetwork::kAgent : CommandNetwork::kNone;
+    return AgentHostsOf(host, request).empty() ? CommandNetwork::kNone : CommandNetwork::kAgent;
   }
   const bool shared = !host.sandboxed() || host.settings.Flag(Setting::kLocalTestNetwork);
   return shared ? CommandNetwork::kMachine : CommandNetwork::kNone;
 }
 
 absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite& site,
-                                      CommandNetwork network, std::vector<Mount> mounts,
+                                      const v1::ExecuteRequest& request, std::vector<Mount> mounts,
                                       Command command, const CommandObserver& observer) {
+  const CommandNetwork network = NetworkOf(host, request);
   Sandbox sandbox = host.abilities.NewSandbox(site.layers, site.private_folder, std::move(mounts));
   sandbox.shares_network = network == CommandNetwork::kMachine;
   command.sandbox = &sandbox;
@@ -37,8 +52,8 @@ absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite
 
   sandbox.proxy_folder = site.private_folder / "proxy";
   RETURN_IF_ERROR(MakePrivateFolder(sandbox.proxy_folder));
-  ProxyOptions options =
-      is_agent ? host.machine.agent_proxy_options() : host.machine.proxy_options();
+  ProxyOptions options = is_agent ? host.machine.AgentProxyOptions(AgentHostsOf(host, request))
+                                  : host.machine.proxy_options();
   if (!is_agent)
     RETURN_IF_ERROR(SetUpLogins(host.settings, options, sandbox.mounts, command.environment));
   ASSIGN_OR_RETURN(const std::unique_ptr<InstallProxy> proxy,
@@ -60,9 +75,9 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                              .throwaway = kSandboxThrowaway,
                              .network = network,
                              .sandboxed = host.sandboxed(),
-                             .is_agent = request.agent_grants(),
+                             .is_agent = request.agent_grants() && !request.has_named_agent(),
                              .overlays = host.abilities.overlays.ok(),
-                             .toolchains = host.toolchains.additions};
+                             .toolchains = WithAgent(host.toolchains.additions, site.agent)};
   CommandPlan plan = host.image ? host.machine.PlanInImage(place, host.image->environment)
                                 : host.machine.Plan(place);
   Command command = {.argv = std::move(plan.argv),
@@ -82,7 +97,7 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
   if (!host.sandboxed()) return RunCommand(command, observer);
   // The sandbox's process 1 has ended all the others, so the cgroup is only an empty folder.
   const absl::Cleanup remove_cgroup = [&] { host.root.DestroyLater(std::move(cgroup)); };
-  return RunInSandbox(host, site, network, std::move(plan.mounts), std::move(command), observer);
+  return RunInSandbox(host, site, request, std::move(plan.mounts), std::move(command), observer);
 }
 
 }  // namespace fixrunner::executor

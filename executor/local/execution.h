@@ -21,6 +21,8 @@ struct ExecutionSite {
   DiskWatch& disk;
   // As in Command.
   std::function<absl::Status()> prepare;
+  // What shows a named agent. Its search path is not used, so that PATH stays the project's.
+  ToolchainAdditions agent;
 };
 
 // Gives the command its environment, sandbox, cgroup and proxy, as far as they apply, and runs it.

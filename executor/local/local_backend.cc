@@ -44,6 +44,7 @@ class LocalBackend final : public Backend {
       runner.set_isolation(host.sandboxed() ? v1::ISOLATION_SANDBOX : v1::ISOLATION_NONE);
     }
     for (const std::string& program : request.programs()) {
+      if (request.as_agent() && machine_.IsGrantedProgram(program)) continue;
       if (!machine_.Finds(program, host.sandboxed())) runner.add_missing_programs(program);
     }
     return runner;
@@ -92,6 +93,7 @@ class LocalBackend final : public Backend {
     if (!refusal.empty() && (!placement.trusted() || host.sandboxed()))
       return FailedPrecondition(refusal);
     ASSIGN_OR_RETURN(host.toolchains, toolchains_.Activate(placement));
+    host.activate = std::bind_front(&ToolchainProvider::Activate, &toolchains_);
     if (!placement.image_id().empty()) {
       if (!host.sandboxed()) return FailedPrecondition(kImagesNeedSandbox);
       ASSIGN_OR_RETURN(host.image, images_.Activate(placement));

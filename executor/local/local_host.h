@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "executor/images/image.h"
@@ -19,6 +20,8 @@ struct LocalHost {
   // These are one workspace's own.
   ActiveToolchains toolchains;
   std::optional<Image> image;
+  // Gives those of another placement.
+  std::function<absl::StatusOr<ActiveToolchains>(const v1::Placement&)> activate;
 
   bool sandboxed() const { return abilities.sandbox.ok(); }
   bool forks_by_overlay() const {

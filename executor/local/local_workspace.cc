@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kRepo[] = "repo";
+constexpr char kSandboxAgent[] = "/run/fixrunner/agent";
 
 // The kernel silently drops layers whose paths do not fit in a page, so a deeper stack is
 // flattened into a copy.
@@ -143,7 +144,26 @@ absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& reque
   RETURN_IF_ERROR(ClearLastCommand());
   ASSIGN_OR_RETURN(ExecutionSite site, NextSite(VisibleRoot() / areas_.folders().repo));
   site.prepare = [this] { return areas_.PrepareForCommand(); };
+  if (request.has_named_agent()) site.agent = agent_.additions;
   return ExecuteAt(host_, site, request, observer);
+}
+
+absl::Status LocalWorkspace::ShowAgent(SnapshotHold snapshot, const v1::NamedAgentGrants& grants) {
+  if (snapshot->runner != v1::RUNNER_LOCAL || snapshot->layers.size() != 1) {
+    return Invalid("a named agent's snapshot must be of a local workspace that was no fork");
+  }
+  v1::Placement placement;
+  *placement.mutable_toolchains() = grants.toolchains();
+  ASSIGN_OR_RETURN(agent_, host_.activate(placement));
+  const fs::path files = snapshot->layers.front() / kRepo;
+  // A symlink there would show any folder of the machine.
+  if (std::error_code error; !fs::is_directory(fs::symlink_status(files, error))) {
+    return Invalid("a named agent's snapshot has no folder for AREA_REPO");
+  }
+  agent_.additions.mounts.push_back({Mount::Kind::kReadOnly, kSandboxAgent, files});
+  agent_.additions.environment = {{"FIXRUNNER_AGENT", host_.sandboxed() ? kSandboxAgent : files}};
+  agent_.holds.push_back(std::move(snapshot));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::unique_ptr<BackgroundProcess>> LocalWorkspace::StartBackground(

@@ -29,6 +29,7 @@ class LocalWorkspace final : public Workspace {
   }
   absl::StatusOr<v1::Exit> Execute(const v1::ExecuteRequest& request,
                                    const CommandObserver& observer) override;
+  absl::Status ShowAgent(SnapshotHold snapshot, const v1::NamedAgentGrants& grants) override;
   absl::Status Read(const v1::ReadRequest& request, FileChunker& out) override;
   absl::StatusOr<std::vector<v1::FileChange>> ListChanges() override {
     return areas_.ListChanges();
@@ -67,6 +68,8 @@ class LocalWorkspace final : public Workspace {
   DiskWatch disk_;
   Areas areas_;
   int commands_ = 0;
+  // From ShowAgent: the agent and its toolchains.
+  ActiveToolchains agent_;
 };
 
 }  // namespace fixrunner::executor

@@ -73,15 +73,8 @@ View MakeView(const Settings& settings, const Account& account, const Toolchains
   return WithGrants(std::move(view), settings, granted);
 }
 
-ProxyOptions AgentProxyOptions(const Settings& settings, const UpstreamProxies& upstream) {
-  ProxyOptions options{.rule = {.allowed_hosts = settings.List(Setting::kAgentAllowedHosts),
-                                .setting = std::string(InfoOf(Setting::kAgentAllowedHosts).key)},
-                       .upstream = upstream};
-  // As a registry, a server on this machine gets its own port in the sandbox.
-  for (const std::string& host : options.rule.allowed_hosts) {
-    if (const auto server = ParseHostPort(host)) options.rule.registries.push_back(*server);
-  }
-  return options;
+fs::path ProgramsOfGrant(const fs::path& path) {
+  return path.filename() == "bin" ? path : path / "bin";
 }
 
 void Add(const KeyValues& variables, KeyValues& environment) {
@@ -127,7 +120,6 @@ struct Machine::Parts {
             agent_paths.empty()
                 ? mounts
                 : MakeView(settings, account, toolchains, registries, agent_paths).Mounts()),
-        agent_proxy_options(AgentProxyOptions(settings, registries.upstream)),
         lent_paths(LentPaths(account, registries)),
         image_mounts(WithGrants({}, settings, {}).Mounts()),
         agent_image_mounts(WithGrants({}, settings, agent_paths).Mounts()) {}
@@ -145,7 +137,7 @@ struct Machine::Parts {
   std::string EndOfPath(const CommandSite& site, const fs::path& kit) const {
     std::string end;
     for (const fs::path path : site.is_agent ? agent_paths : std::vector<std::string>()) {
-      end += ":" + (path.filename() == "bin" ? path : path / "bin").native();
+      end += ":" + ProgramsOfGrant(path).native();
     }
     return end + ":" + kit.native();
   }
@@ -182,7 +174,6 @@ struct Machine::Parts {
   ProxyOptions proxy_options;
   std::vector<std::string> agent_paths;
   std::vector<Mount> agent_mounts;
-  ProxyOptions agent_proxy_options;
   KeyValues lent_paths;
   std::vector<Mount> image_mounts;
   std::vector<Mount> agent_image_mounts;
@@ -268,7 +259,22 @@ const KeyValues& Machine::HomeFiles() const { return parts_->registries.home_fil
 
 const ProxyOptions& Machine::proxy_options() const { return parts_->proxy_options; }
 
-const ProxyOptions& Machine::agent_proxy_options() const { return parts_->agent_proxy_options; }
+ProxyOptions Machine::AgentProxyOptions(const std::vector<std::string>& hosts) const {
+  ProxyOptions options{.rule = {.allowed_hosts = hosts,
+                                .setting = std::string(InfoOf(Setting::kAgentAllowedHosts).key)},
+                       .upstream = parts_->registries.upstream};
+  // As a registry, a server on this machine gets its own port in the sandbox.
+  for (const std::string& host : hosts) {
+    if (const auto server = ParseHostPort(host)) options.rule.registries.push_back(*server);
+  }
+  return options;
+}
+
+bool Machine::IsGrantedProgram(const std::string& name) const {
+  return std::ranges::any_of(parts_->agent_paths, [&](const std::string& path) {
+    return IsProgram(ProgramsOfGrant(path) / name);
+  });
+}
 
 bool Machine::Finds(absl::string_view program, bool sandboxed) const {
   const fs::path name = std::string(program);

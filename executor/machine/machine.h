@@ -21,7 +21,7 @@ enum class CommandNetwork {
   // An install. In a sandbox it has a loopback of its own, on which the launcher runs the Relay to
   // an InstallProxy. By plain spawn it has the machine's network, and no proxy of ours.
   kInstall,
-  // The same, to AGENT_ALLOWED_HOSTS alone.
+  // The same, to an agent's hosts alone.
   kAgent,
 };
 
@@ -85,11 +85,13 @@ class Machine {
 
   // For InstallProxy::Start.
   const ProxyOptions& proxy_options() const;
-  const ProxyOptions& agent_proxy_options() const;
+  ProxyOptions AgentProxyOptions(const std::vector<std::string>& hosts) const;
 
   // Whether a command would find the program among the machine's. True for a relative path with a
   // slash, which only a workspace can answer.
   bool Finds(absl::string_view program, bool sandboxed) const;
+  // Whether AGENT_READ_ONLY_PATHS put it on an agent's PATH.
+  bool IsGrantedProgram(const std::string& name) const;
 
   const Toolchains& toolchains() const;
   // What a sandbox needs, besides its usual mounts, to run a program that is not on PATH.

@@ -247,6 +247,10 @@ class ExecutorService final : public v1::Executor::Service {
   absl::StatusOr<v1::Exit> StreamCommand(ServerContext* context, v1::ExecuteRequest request,
                                          ServerWriter<v1::ExecuteResponse>& writer) {
     ASSIGN_OR_RETURN(const Leases::Use use, Use(context, request.workspace_id()));
+    if (const std::string& id = request.named_agent().snapshot_lease_id(); !id.empty()) {
+      ASSIGN_OR_RETURN(SnapshotHold agent, leases_.FindSnapshot(id));
+      RETURN_IF_ERROR(use.workspace().ShowAgent(std::move(agent), request.named_agent()));
+    }
     request.set_timeout_ms(std::min(request.timeout_ms(), kLongestTimeoutMs));
     v1::ExecuteResponse message;
     const CommandObserver observer = {

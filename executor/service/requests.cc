@@ -36,6 +36,9 @@ absl::Status CheckRequest(const v1::ExecuteRequest& request) {
     }
     if (HasNul(value)) return Invalid("the value of ", Quoted(name), " has a NUL");
   }
+  if (request.has_named_agent() && !request.agent_grants()) {
+    return Invalid("named_agent needs agent_grants");
+  }
   if (request.install_network() && request.agent_grants()) {
     return Invalid("a command cannot have both install_network and agent_grants");
   }

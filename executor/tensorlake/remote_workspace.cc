@@ -120,6 +120,10 @@ absl::Status RemoteWorkspace::SetNetworkFor(const v1::ExecuteRequest& request,
                                             const std::stop_token& stop) {
   NetworkPolicy wanted;
   if (request.agent_grants()) wanted = PolicyFor(host_.settings.List(Setting::kAgentAllowedHosts));
+  if (request.has_named_agent()) {
+    wanted =
+        PolicyFor({request.named_agent().hosts().begin(), request.named_agent().hosts().end()});
+  }
   if (request.install_network()) {
     const std::vector<std::string> hosts = host_.settings.List(Setting::kInstallAllowedHosts);
     wanted = hosts.empty() ? NetworkPolicy{.online = true} : PolicyFor(hosts);

@@ -21,14 +21,18 @@ constexpr char kRegistryClientVersion[] = "0.21.6";
 class LocalSupply final : public ToolchainSupply {
  public:
   LocalSupply(InstalledToolchains& installed, Channel& channel, const FetchObserver& on_fetch,
-              const std::stop_token& stop)
-      : installed_(installed), channel_(channel), on_fetch_(on_fetch), stop_(stop) {}
+              const std::stop_token& stop, bool fetched_only)
+      : installed_(installed),
+        channel_(channel),
+        on_fetch_(on_fetch),
+        stop_(stop),
+        fetched_only_(fetched_only) {}
 
   std::optional<Installation> Default(const ToolchainKind& kind) override {
-    return installed_.Default(kind);
+    return fetched_only_ ? std::nullopt : installed_.Default(kind);
   }
   std::vector<Installation> Others(const ToolchainKind& kind) override {
-    return installed_.Others(kind);
+    return fetched_only_ ? std::vector<Installation>() : installed_.Others(kind);
   }
   std::string ChannelName() override { return channel_.name(); }
   std::vector<std::string> Fetched(const ToolchainKind& kind) override {
@@ -63,6 +67,7 @@ class LocalSupply final : public ToolchainSupply {
   Channel& channel_;
   const FetchObserver& on_fetch_;
   const std::stop_token& stop_;
+  const bool fetched_only_;
   std::optional<absl::StatusOr<Channel::Catalog>> catalog_;
   std::vector<SnapshotHold> holds_;
 };
@@ -87,7 +92,7 @@ ToolchainProvider::ToolchainProvider(const Settings& settings, const KeyValues& 
 absl::StatusOr<ChosenToolchains> ToolchainProvider::Choose(
     const v1::ChooseToolchainsRequest& request, const FetchObserver& on_fetch,
     const std::stop_token& stop) {
-  LocalSupply supply(installed_, channel_, on_fetch, stop);
+  LocalSupply supply(installed_, channel_, on_fetch, stop, request.fetched_only());
   ASSIGN_OR_RETURN(v1::ToolchainChoice choice, ChooseToolchains(request, supply));
   return ChosenToolchains{std::move(choice), supply.holds()};
 }

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "fixrunner/v1/run.pb.h"
+#include "orchestrator/engines/installed_agent.h"
 #include "orchestrator/engines/spending.h"
 #include "orchestrator/trees/tree.h"
 #include "orchestrator/workspaces/workspace.h"
@@ -63,6 +64,10 @@ struct EngineContext {
   // no test has that name.
   std::function<absl::StatusOr<Feedback>(const Change&, const std::string& name, int seconds)>
       run_tests;
+  // Null unless the request's agent is a named one.
+  AgentInstaller install_agent;
+  // An agent's command line gets none of the operator's grants.
+  bool withholds_grants = false;
   std::function<bool(absl::string_view path)> is_protected;
   // Whether the unchanged tests write there.
   std::function<bool(const std::string& path)> is_generated;

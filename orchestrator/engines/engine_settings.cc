@@ -90,6 +90,8 @@ absl::StatusOr<EngineSettings> EngineSettings::From(const Settings& settings) {
   ASSIGN_OR_RETURN(result.prices, ReadPrices(settings));
   for (const auto& [name, value] : result.agent_environment) result.secrets.Add(name, value);
   result.secrets.Add("MODEL_API_KEY", settings.Text(kModelApiKey));
+  result.agent_access = AgentAccess(settings);
+  result.agent_access.AddKeysTo(result.secrets);
 
   if (settings.Text(kModelApiKey).empty() && settings.Text(kModelBaseUrl).empty()) return result;
   result.provider = settings.Text(kModelProvider);

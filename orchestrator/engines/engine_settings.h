@@ -7,6 +7,7 @@
 #include <string>
 
 #include "common/settings.h"
+#include "orchestrator/engines/agent_access.h"
 #include "orchestrator/engines/secrets.h"
 
 namespace fixrunner::orchestrator {
@@ -52,6 +53,7 @@ struct EngineSettings {
   std::map<std::string, Prices> prices;
 
   KeyValues agent_environment;
+  AgentAccess agent_access;
   int agent_timeout_seconds = 0;
   size_t log_cap = 0;
 

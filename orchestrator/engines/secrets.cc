@@ -10,7 +10,8 @@ namespace fixrunner::orchestrator {
 
 void Secrets::Add(absl::string_view name, const std::string& value) {
   constexpr size_t kShortestSecret = 8;
-  if (value.size() >= kShortestSecret) {
+  const auto is_same = [&](const auto& known) { return known.first == value; };
+  if (value.size() >= kShortestSecret && std::ranges::none_of(masks_by_value_, is_same)) {
     masks_by_value_.emplace_back(value, absl::StrCat("[", name, "]"));
   }
 }

@@ -19,6 +19,7 @@
 #include "orchestrator/engines/engine.h"
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/engines/env_files.h"
+#include "orchestrator/intake/agent_choice.h"
 #include "orchestrator/intake/project_file.h"
 #include "orchestrator/intake/sides.h"
 #include "orchestrator/sources/folder_source.h"
@@ -276,7 +277,7 @@ absl::StatusOr<v1::StartRunResponse> Intake::Admit(const v1::StartRunRequest& re
   if (request.run().has_check()) NameSides(request.run(), *job.run.mutable_check());
   ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.FindRepeated(idempotency));
   if (earlier) return Started(*earlier);
-  RETURN_IF_ERROR(CheckAvailable(job));
+  RETURN_IF_ERROR(CheckAvailable(job, policy));
 
   const absl::Status loaded = LoadSource(draft, source, policy, still_wanted);
   const bool is_missing = absl::IsNotFound(loaded) && !source.has_fixture_id();
@@ -339,7 +340,7 @@ absl::Status Intake::SettleSides(Draft& draft, const v1::CheckOptions& check,
 absl::Status Intake::Vet(const v1::RunRequest& request, const Policy& policy,
                          const JobExtras& extras) {
   Draft draft(WithDefaults(request));
-  RETURN_IF_ERROR(CheckAvailable(draft.job));
+  RETURN_IF_ERROR(CheckAvailable(draft.job, policy));
   if (!request.source().has_git()) {
     RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, {}));
     return Complete(draft, policy, extras);
@@ -355,7 +356,7 @@ absl::StatusOr<PreparedJob> Intake::Prepare(const v1::RunRequest& request, const
                                             const StillWanted& still_wanted,
                                             const JobExtras& extras) {
   Draft draft(WithDefaults(request));
-  RETURN_IF_ERROR(CheckAvailable(draft.job));
+  RETURN_IF_ERROR(CheckAvailable(draft.job, policy));
   if (extras.source) {
     draft.tree = *extras.source;
   } else {
@@ -375,7 +376,7 @@ absl::StatusOr<Tree> Intake::ReadSource(const v1::Source& source, const Policy& 
   return std::move(draft.tree);
 }
 
-absl::Status Intake::CheckAvailable(Job& job) {
+absl::Status Intake::CheckAvailable(Job& job, const Policy& policy) {
   const v1::RunRequest& request = job.task.request();
   const v1::DescribeResponse described = describe_({}).value_or(v1::DescribeResponse());
   for (const v1::RunnerDescription& runner : described.unconfigured_runners()) {
@@ -392,7 +393,9 @@ absl::Status Intake::CheckAvailable(Job& job) {
   if (request.engine() == v1::ENGINE_MODEL && defaults_.check_model) {
     RETURN_IF_ERROR(defaults_.check_model(request.model()));
   }
-  return absl::OkStatus();
+  return SettleAgent(job.task, defaults_.agents, policy, [&](const v1::DescribeRequest& question) {
+    return describe_(question).value_or(v1::DescribeResponse());
+  });
 }
 
 absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtras& extras) {

@@ -12,6 +12,7 @@
 #include "fixrunner/v1/evaluation.pb.h"
 #include "fixrunner/v1/executor.pb.h"
 #include "fixrunner/v1/orchestrator.pb.h"
+#include "orchestrator/engines/agent_access.h"
 #include "orchestrator/intake/completion.h"
 #include "orchestrator/intake/policy.h"
 #include "orchestrator/sources/fixture_catalog.h"
@@ -27,6 +28,7 @@ struct RequestDefaults {
   v1::Runner runner = v1::RUNNER_LOCAL;
   // Refuses a model that no run could use. May be empty.
   std::function<absl::Status(const std::string& model)> check_model;
+  AgentAccess agents;
 };
 
 // A job that is not queued, and has no run id.
@@ -107,7 +109,7 @@ class Intake {
   // For a check whose source is loaded: makes the draft's tree the base, and stores the change.
   absl::Status SettleSides(Draft& draft, const v1::CheckOptions& check, const Policy& policy);
   absl::StatusOr<FileChunks> GivenFilesOf(const Job& job);
-  absl::Status CheckAvailable(Job& job);
+  absl::Status CheckAvailable(Job& job, const Policy& policy);
   // Fills in what the settings file and detection give a draft whose source is loaded, and checks
   // it.
   absl::Status Complete(Draft& draft, const Policy& policy, const JobExtras& extras = {});

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "api/rules/image_name.h"
 #include "common/status.h"
+#include "orchestrator/engines/agent_recipes.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -25,7 +26,7 @@ absl::Status CheckTimeout(int seconds, int limit, Setting setting) {
 }  // namespace
 
 Policy Policy::ForOwner() {
-  Policy policy{.is_owner = true, .allow_local_paths = true};
+  Policy policy{.is_owner = true, .allow_local_paths = true, .starts_named_agents = true};
   policy.default_timeouts.set_install(kOwnerTimeoutSeconds);
   policy.default_timeouts.set_test(kOwnerTimeoutSeconds);
   policy.default_timeouts.set_build(kOwnerTimeoutSeconds);
@@ -38,6 +39,8 @@ Policy Policy::ForNetwork(const Settings& settings) {
       .allow_local_paths = settings.Flag(Setting::kAllowCustomRepoPaths),
       .allowed_programs = settings.List(Setting::kAllowedCommands),
       .image_registries = settings.List(Setting::kAllowedImageRegistries),
+      .grants_to_commands = settings.Text(Setting::kNetworkAgentGrants) != "none",
+      .starts_named_agents = settings.Text(Setting::kNetworkAgentGrants) == "all",
       .limits = {.entries = settings.Number(Setting::kMaxUploadEntries),
                  .unpacked_bytes = settings.Number(Setting::kMaxUnpackedBytes),
                  .archive_bytes = settings.Number(Setting::kMaxUploadBytes),
@@ -65,6 +68,7 @@ absl::Status Policy::CheckPrograms(const v1::RunRequest& request, const v1::Comm
   for (const v1::Argv* argv :
        {&commands.install(), &commands.test(), &commands.build(), &request.agent()}) {
     if (argv->words().empty() || allows(argv->words(0))) continue;
+    if (argv == &request.agent() && starts_named_agents && RecipeOf(*argv) != nullptr) continue;
     const bool detected = (argv == &commands.install() && !given.has_install()) ||
                           (argv == &commands.test() && !given.has_test());
     if (detected && std::ranges::any_of(kDetectedFor, [&](const auto& pair) {

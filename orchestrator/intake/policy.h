@@ -35,6 +35,9 @@ struct Policy {
   bool allow_local_paths = false;
   std::vector<std::string> allowed_programs;
   std::vector<std::string> image_registries;
+  // As NETWORK_AGENT_GRANTS says.
+  bool grants_to_commands = true;
+  bool starts_named_agents = false;
   SourceLimits limits;
   std::optional<int64_t> max_queued_runs;
   v1::Timeouts default_timeouts;

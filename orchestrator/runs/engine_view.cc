@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "orchestrator/engines/env_files.h"
+#include "orchestrator/runs/agent_installer.h"
 #include "orchestrator/runs/visible_source.h"
 #include "orchestrator/trees/tree_paths.h"
 #include "orchestrator/verdict/judge.h"
@@ -51,6 +52,10 @@ EngineContext ContextOn(const Tree& source, const std::set<std::string>& touched
           .reference_summary = steps.task().reference_summary(),
           .fork = std::bind_front(&VisibleSource::Fork, visible),
           .run_tests = std::bind_front(&VisibleSource::Test, visible),
+          .install_agent = steps.task().named_agent()
+                               ? std::bind_front(InstallAgent, std::ref(steps))
+                               : AgentInstaller(),
+          .withholds_grants = steps.task().withhold_grants(),
           .is_generated =
               [&source, generated](const std::string& path) {
                 return generated.contains(OutermostNew(source, path));

@@ -55,6 +55,7 @@ class Steps {
   const FolderView& view() const { return view_; }
   const std::stop_token& stop() const { return stop_; }
   WorkspaceFactory& workspaces() const { return workspaces_; }
+  KeyLocks& install_locks() const { return install_locks_; }
   bool HasBuild() const;
   // What the request's `only` asks for.
   TestSelection RequestedTests() const;

@@ -13,6 +13,7 @@
 #include "common/subprocess.h"
 #include "orchestrator/executors/interpreter.h"
 #include "orchestrator/executors/pool.h"
+#include "orchestrator/intake/agent_choice.h"
 #include "orchestrator/service/model_check.h"
 
 namespace fixrunner::orchestrator {
@@ -105,6 +106,13 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
     for (const std::string& registry : settings.List(Setting::kAllowedImageRegistries)) {
       config.add_allowed_image_registries(registry);
     }
+  }
+  const Policy policy = for_owner ? Policy::ForOwner() : Policy::ForNetwork(settings);
+  for (const AgentRecipe& agent : AgentRecipes()) {
+    v1::Config::NamedAgent& named = *config.add_named_agents();
+    named.set_name(agent.name);
+    named.set_refusal(std::string(
+        AdmitNamedAgent(agent, "", backend.engines.agent_access, policy).status().message()));
   }
 
   const absl::StatusOr<v1::DescribeResponse> executor =

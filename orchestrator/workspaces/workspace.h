@@ -23,6 +23,8 @@ struct Command {
   int timeout_seconds = 0;
   bool install_network = false;
   bool agent_grants = false;
+  // As in ExecuteRequest. May be null.
+  const v1::NamedAgentGrants* named_agent = nullptr;
   // Where it starts. Empty: the source's root.
   std::string directory;
   // Its stderr is its stdout, so that the two keep their order.
@@ -99,6 +101,7 @@ class WorkspaceFactory {
   absl::StatusOr<CachedSnapshot> FindSnapshot(const std::string& key, std::stop_token stop);
 
   const v1::Placement& placement() const { return placement_; }
+  Executor& executor() const { return executor_; }
   const std::string& executor_address() const { return executor_.address(); }
   // What the first workspace said of itself, which holds for all. Empty until then.
   v1::CreateWorkspaceResponse abilities() const;

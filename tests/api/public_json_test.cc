@@ -107,7 +107,8 @@ TEST(ConfigJsonTest, LeavesOutTheOwnersSettings) {
       "allowCustomRepoPaths": false, "keepWorkspaces": false, "maxStdioBytes": 2048,
       "defaultRunner": "local", "availableRunners": ["local"], "isolation": "sandbox",
       "allowedImageRegistries": [],
-      "allowedCommands": [], "model": {"configured": false, "reason": "how"},
+      "allowedCommands": [], "namedAgents": [],
+      "model": {"configured": false, "reason": "how"},
       "tensorlake": {"configured": false, "reason": "why"}})"));
 }
 

@@ -2,13 +2,11 @@
 
 import json
 import shlex
-import subprocess
-import sys
 
-from harness import ROOT, SUM_PROJECT, pids_with, wait_for, write_files
+from harness import SUM_PROJECT, pids_with, wait_for, write_files
 from traces import assert_stored_nowhere
 
-from tests.fakes.model_server import KEY, Call, ModelServer, Turn
+from tests.fakes.model_server import ModelServer
 
 FIX = "sed -i 's/a - b/a + b/' sum.js"
 SECRET = "s3cret-0123456789"
@@ -156,30 +154,3 @@ def test_network_clients_agents_are_bound_by_the_allowlist_and_can_be_cancelled(
     wait_for(lambda: pids_with(endless), "the agent")
     assert server.request("POST", f"/api/runs/{run_id}/cancel").json()["verdict"] == "cancelled"
     wait_for(lambda: not pids_with(endless), "the agent's end")
-
-
-def test_mini_swe_agent_repairs_a_corpus_task(cli, tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "tools.corpus", "build", "minimist-proto", "--out", tmp_path],
-        cwd=ROOT,
-        check=True,
-    )
-    task = tmp_path / "minimist-proto"
-    commands = [
-        f"git apply <<'END_OF_DIFF'\n{(task / 'fix.diff').read_text()}END_OF_DIFF",
-        "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT",
-    ]
-    script = [Turn("Next.", [Call("bash", {"command": command})]) for command in commands]
-    with ModelServer(script) as model:
-        run = cli.fix(
-            task / "repo",
-            *agent('mini -y --exit-immediately -m openai/scripted -t "$(cat "$FIXRUNNER_TASK")"'),
-            AGENT_READ_ONLY_PATHS=str(ROOT / "build/tools/mini-swe-agent"),
-            AGENT_ALLOWED_HOSTS=model.url.removeprefix("http://"),
-            AGENT_ENV=f"OPENAI_API_KEY,OPENAI_API_BASE={model.url}/v1,MSWEA_CONFIGURED=true,"
-            "MSWEA_COST_TRACKING=ignore_errors,LITELLM_LOCAL_MODEL_COST_MAP=True",
-            OPENAI_API_KEY=KEY,
-        )
-
-    assert run["verdict"] == "fixed", output_of(cli, run)
-    assert "FAILED " in model.requests[0].last_text

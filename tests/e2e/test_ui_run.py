@@ -150,6 +150,9 @@ def test_an_agents_output(page, server):
     agent = "console.log('on it'); fs.writeFileSync('sum.js', 'module.exports = (a, b) => a + b')"
     form = fill_in_zip(page, server)
     form.get_by_role("radio", name="Agent").check()
+    form.get_by_label("Which agent").select_option("codex")
+    expect(form.get_by_text("NETWORK_AGENT_GRANTS=all")).to_be_visible()
+    form.get_by_label("Which agent").select_option("A command of your own")
     form.get_by_label("Agent command").fill(f'node -e "{agent}"')
     form.get_by_role("button", name="Start run").click()
     expect_verdict(page, "Fixed")

@@ -22,7 +22,10 @@ def call_item(call: Call, request: Request) -> Json:
     """A custom tool takes free text in place of JSON."""
     item = {"call_id": shared.call_id(call, "call_"), "name": call.name, "status": "completed"}
     text = shared.arguments_text(call)
-    tools = request.body.get("tools") or []
+    tools = list(request.body.get("tools") or [])
+    # Codex sends them as an item, in namespaces.
+    for group in (group for item in request.messages for group in item.get("tools", [])):
+        tools += group.get("tools", [group])
     if any((tool["type"], tool.get("name")) == ("custom", call.name) for tool in tools):
         return item | {"type": "custom_tool_call", "id": new_id("ctc"), "input": text}
     return item | {"type": "function_call", "id": new_id("fc"), "arguments": text}

@@ -19,6 +19,8 @@ Task TaskOfSide(const Task& whole, const v1::Commands& commands, const Tree& tre
   task.set_tree_id(TreeId(tree));
   task.set_install_detected(whole.install_detected());
   task.set_build_detected(whole.build_detected());
+  task.set_named_agent(whole.named_agent());
+  task.set_withhold_grants(whole.withhold_grants());
   return task;
 }
 

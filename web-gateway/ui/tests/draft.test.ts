@@ -21,6 +21,12 @@ test("what was typed for another engine or a skipped step is not sent", () => {
   expect([sent.patch, sent.agent, sent.commands?.build]).toEqual([undefined, undefined, false]);
 });
 
+test("only a named agent is sent with a model", () => {
+  const typed = { engine: "agent", agent: "mine --fast", model: "m" } as const;
+  expect(options({ ...typed, agentName: "codex" })).toMatchObject({ agent: ["codex"], model: "m" });
+  expect([options(typed).agent, options(typed).model]).toEqual([["mine", "--fast"], undefined]);
+});
+
 test("a check sends its patch or its base, and nothing of an engine", () => {
   const typed = { goal: "check", engine: "model", patch: "x", base: " main ", hunks: "0" } as const;
   const { check, patch, hunks, engine, maxAttempts } = options({ ...typed, change: "commits" });

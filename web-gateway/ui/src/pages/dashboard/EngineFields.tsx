@@ -1,5 +1,6 @@
 import type { Config } from "@/api/types";
 import { Field, TextField } from "@/components/Field";
+import { AgentFields } from "./AgentFields";
 import type { DraftProps } from "./draft";
 import { PatchField } from "./PatchField";
 
@@ -52,13 +53,7 @@ export function EngineFields({ draft, onChange, config }: DraftProps & { config:
     case "agent":
       return (
         <>
-          <TextField
-            required
-            label="Agent command"
-            hint="It runs in a copy of the repository, and finds its task in the file that $FIXRUNNER_TASK names. Its edits are the patch."
-            value={draft.agent}
-            onChange={(agent) => onChange({ agent })}
-          />
+          <AgentFields draft={draft} onChange={onChange} config={config} />
           {task}
         </>
       );

@@ -14,6 +14,8 @@ export interface Draft {
   hunks: string;
   requireProof: boolean;
   model: string;
+  /** Of one that the server installs. Empty: `agent` is its command. */
+  agentName: string;
   agent: string;
   instruction: string;
   issue: string;
@@ -43,6 +45,7 @@ export const newDraft = (engine: Engine, runner: Runner): Draft => ({
   hunks: "20",
   requireProof: false,
   model: "",
+  agentName: "",
   agent: "",
   instruction: "",
   issue: "",
@@ -89,7 +92,9 @@ function engineOptions(draft: Draft): RunOptions {
     case "model":
       return { model: draft.model.trim() || undefined, ...task };
     case "agent":
-      return { agent: wordsOf("agent", draft.agent), ...task };
+      return draft.agentName
+        ? { agent: [draft.agentName], model: draft.model.trim() || undefined, ...task }
+        : { agent: wordsOf("agent", draft.agent), ...task };
     case "reference":
     case "none":
       return {};

@@ -17,4 +17,5 @@ export const interval = ({ low, high }: Estimate) => `${percent(low)} to ${perce
 export const evalName = ({ name, id }: EvalSummary) => name ?? `Evaluation ${shortId(id)}`;
 
 export const engineName = ({ engine, model, agent }: EvalSummary) =>
-  model ?? agent?.[0] ?? (engine === "patch" ? "Predictions" : ENGINES[engine]);
+  [agent?.[0], model].filter(Boolean).join(", ") ||
+  (engine === "patch" ? "Predictions" : ENGINES[engine]);
