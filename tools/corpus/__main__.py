@@ -14,7 +14,7 @@ from pathlib import Path
 from tools.corpus.assemble import build
 from tools.corpus.check import Fixrunner, Result, check
 from tools.corpus.ecosystems import ALL_TASKS
-from tools.corpus.suite import write_suite
+from tools.corpus.suite import write_hidden_suite, write_suite
 from tools.corpus.task import CorpusError, Task
 
 BUILD_FOLDER = Path(__file__).resolve().parents[2] / "build"
@@ -37,6 +37,16 @@ def parse_arguments() -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("build", parents=[shared], help="make the tasks, and a suite of them")
     commands.add_parser("check", parents=[shared], help="build, then judge real and idle patches")
+    rate = commands.add_parser(
+        "rate",
+        prog="./dev repair-rate",
+        parents=[shared],
+        help="build, then measure how many a model or an agent fixes with the tests hidden",
+    )
+    rate.add_argument("--model", metavar="NAME", help="default: the MODEL setting")
+    rate.add_argument("--agent", metavar="NAME", help="default: the built-in loop")
+    rate.add_argument("--samples", metavar="K", help="tries at each task (default: 1)")
+    rate.add_argument("--resume", metavar="ID", help="go on with that evaluation")
     arguments = parser.parse_args()
     if arguments.jobs < 1:
         parser.error("--jobs must be 1 or more")
@@ -66,10 +76,31 @@ def build_all(tasks: Sequence[Task], out: Path, jobs: int) -> list[Path]:
         return list(pool.map(lambda task: build(task, out), tasks))
 
 
-def check_all(tasks: Sequence[Task], out: Path, jobs: int) -> bool:
+def find_fixrunner() -> Path:
     program = Path(os.environ.get("FIXRUNNER_BIN", BUILD_FOLDER / "bin"), "fixrunner").resolve()
     if not program.is_file():
         raise CorpusError(f"{program} is missing: build it, or set FIXRUNNER_BIN")
+    return program
+
+
+def rate_flags(tasks: Sequence[Task], out: Path, arguments: argparse.Namespace) -> list[str]:
+    """For `fixrunner eval`. Builds the tasks."""
+    if arguments.resume:
+        return ["--resume", arguments.resume]
+    print(f"Building {len(tasks)} tasks in {out}", file=sys.stderr)
+    build_all(tasks, out, arguments.jobs)
+    chosen = {
+        "engine": "agent" if arguments.agent else "model",
+        # One patch for each sample, since a second would know that the first had failed.
+        "max-attempts": 2,
+        **{name: getattr(arguments, name) for name in ("model", "agent", "samples", "jobs")},
+    }
+    flags = [f"--{name}={value}" for name, value in chosen.items() if value is not None]
+    return [str(write_hidden_suite(tasks, out)), *flags]
+
+
+def check_all(tasks: Sequence[Task], out: Path, jobs: int) -> bool:
+    program = find_fixrunner()
     folders = build_all(tasks, out, jobs)
 
     print(ROW.format("task", "real fix", "evidence", "control", "idle patch", "diff", "seconds"))
@@ -96,6 +127,9 @@ def main() -> int:
         tasks = choose_tasks(arguments.ids, quick=arguments.quick)
         if arguments.command == "check":
             return 0 if check_all(tasks, out, arguments.jobs) else 1
+        if arguments.command == "rate":
+            program = find_fixrunner()
+            os.execv(program, [str(program), "eval", *rate_flags(tasks, out, arguments)])
         build_all(tasks, out, arguments.jobs)
         print(*write_suite(tasks, out), sep="\n")
     except (CorpusError, OSError) as error:

@@ -1,4 +1,7 @@
-"""Makes a task's folder: the broken repository in repo/, and its real fix in fix.diff."""
+"""Makes a task's folder: the broken repository in repo/, and its real fix in fix.diff.
+
+plain/ is that repository with the broken release's own tests, and tests.diff makes repo/ of it.
+"""
 
 import hashlib
 import shutil
@@ -18,24 +21,33 @@ def _take(paths: Sequence[str], source: Path, target: Path) -> None:
         if (source / path).is_dir():
             shutil.rmtree(target / path, ignore_errors=True)
             shutil.copytree(source / path, target / path)
+        elif not (source / path).exists():
+            (target / path).unlink()
         else:
             (target / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source / path, target / path)
 
 
+def _diff_of_taking(paths: Sequence[str], source: Path, target: Path) -> bytes:
+    with scratch_copy(target) as scratch:
+        before = scratch.tree_id()
+        _take(paths, source, scratch.root)
+        return scratch.diff_since(before)
+
+
 def _assemble(task: Task, folder: Path) -> None:
-    repo = folder / "repo"
-    repo.mkdir(parents=True)
-    task.download(task.broken, repo)
-    with tempfile.TemporaryDirectory() as release:
-        fixed = Path(release)
+    repo, plain = folder / "repo", folder / "plain"
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        broken, fixed = Path(first), Path(second)
+        task.download(task.broken, broken)
+        shutil.copytree(broken, repo)
         task.download(task.fixed, fixed)
         _take(task.tests, fixed, repo)
         task.make_runnable(repo)
-        with scratch_copy(repo) as scratch:
-            before = scratch.tree_id()
-            _take(task.fix, fixed, scratch.root)
-            (folder / "fix.diff").write_bytes(scratch.diff_since(before))
+        shutil.copytree(repo, plain)
+        _take(task.hidden, broken, plain)
+        (folder / "tests.diff").write_bytes(_diff_of_taking(task.hidden, repo, plain))
+        (folder / "fix.diff").write_bytes(_diff_of_taking(task.fix, fixed, repo))
 
 
 def _recipe_of(task: Task) -> str:

@@ -1,11 +1,15 @@
-"""The corpus as a suite for `fixrunner eval`, with two sets of predictions to compare."""
+"""The corpus as a suite for `fixrunner eval`, with two sets of predictions to compare, and as one
+whose tests are hidden."""
 
 import json
+import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tools.corpus.scratch import scratch_copy
 from tools.corpus.task import Task
+
+REPORTS: dict[str, str] = tomllib.loads(Path(__file__).with_name("reports.toml").read_text("utf-8"))
 
 
 def idle_patch(task: Task, repo: Path) -> bytes:
@@ -48,3 +52,18 @@ def write_suite(tasks: Sequence[Task], out: Path) -> list[Path]:
         _write_predictions(out, "idle", idle),
         _write_predictions(out, "mostly-right", mostly),
     ]
+
+
+def write_hidden_suite(tasks: Sequence[Task], out: Path) -> Path:
+    """The tasks must be built in `out`."""
+    rows = (
+        {
+            "id": task.id,
+            "source": {"path": f"{task.id}/plain"},
+            "instruction": REPORTS[task.id],
+            "testPatch": f"{task.id}/tests.diff",
+            "referencePatch": f"{task.id}/fix.diff",
+        }
+        for task in tasks
+    )
+    return _write_lines(out / "hidden.jsonl", rows)

@@ -47,6 +47,11 @@ class Task(ABC):
 
     line_comment: ClassVar[str]
 
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        """The paths that an engine sees as the broken release has them, if tests are hidden."""
+        return self.tests
+
     @abstractmethod
     def download(self, version: str, folder: Path) -> None:
         """Unpack a published release into an empty folder."""

@@ -24,6 +24,10 @@ class CrateTask(Task):
 
     line_comment = "//"
 
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        return self.tests + self.inline_tests
+
     def download(self, version: str, folder: Path) -> None:
         # Unlike a dependency, this also fetches a release that was withdrawn for its bug.
         with tempfile.TemporaryDirectory() as outside_any_crate:

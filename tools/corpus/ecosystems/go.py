@@ -13,6 +13,10 @@ from tools.corpus.task import Task, run_tool
 class GoTask(Task):
     line_comment = "//"
 
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        return tuple(path for path in self.tests if path != "go.mod")
+
     def download(self, version: str, folder: Path) -> None:
         with tempfile.TemporaryDirectory() as outside_any_module:
             command = ["go", "mod", "download", "-json", f"{self.package}@{version}"]
