@@ -122,7 +122,6 @@ install_test_tools() {
   install_unless_on_path chromium chromium
   install_python_tools
   install_node_tools tensorlake tensorlake@0.5.89
-  install_mini_swe_agent
   install_python_package swebench 5.0.2
   install_node_tools managers pnpm@9.15.9 yarn@1.22.22
   install_grpcurl
