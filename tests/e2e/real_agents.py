@@ -14,7 +14,7 @@ import pytest
 from harness import ROOT, SUM_PROJECT, Cli, Server, write_files
 from traces import assert_stored_nowhere
 
-from tests.fakes.model_server import Call, ModelServer, Turn, Usage
+from tests.fakes.model_server import Call, HttpError, ModelServer, Turn, Usage
 
 # As long as real ones, which is longer than a terminal's line.
 KEY = "sk-" + "0123456789abcdef" * 10
@@ -184,7 +184,7 @@ def test_the_repair_rate_counts_a_right_and_an_idle_agent_and_resumes(cli, tmp_p
     assert corpus("build", *tasks).returncode == 0
     fix = (tmp_path / "minimist-proto/fix.diff").read_text()
     script = running("mini-swe-agent", f"git apply <<'END_OF_DIFF'\n{fix}END_OF_DIFF")
-    with ModelServer(script) as model:
+    with ModelServer(script + [HttpError(401)] * 3) as model:
         flags = ["--agent", "mini-swe-agent", "--model", "small"]
         settings = {**model.settings("openai"), "MODEL_PRICES": "small=2/10"}
         cut_short = corpus("rate", *tasks, *flags, **settings)
