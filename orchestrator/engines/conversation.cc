@@ -57,6 +57,8 @@ size_t Conversation::Bytes() const {
   return bytes;
 }
 
+void Conversation::DropReasoning() { DropSignedReasoning(prompt_.messages); }
+
 int64_t Conversation::EstimateTokens() const {
   return static_cast<int64_t>(static_cast<double>(Bytes()) / bytes_per_token_);
 }

@@ -20,6 +20,8 @@ class Conversation {
   // `input_tokens` is the server's count of the prompt that got this reply, or 0.
   void Hear(Message reply, int64_t input_tokens);
 
+  void DropReasoning();
+
   int64_t EstimateTokens() const;
   // Trims the prompt if it nears the window, and says whether it did. The first message, the
   // latest that the user said and the last exchange stay, but no signed reasoning does.

@@ -36,21 +36,6 @@ Prompt WithReplyLimit(Prompt prompt, int64_t tokens) {
   return prompt;
 }
 
-Conversation WithoutSignedReasoning(Prompt prompt, int64_t window) {
-  std::vector<Message> messages = std::exchange(prompt.messages, {});
-  DropSignedReasoning(messages);
-  Conversation conversation(std::move(prompt), window);
-  for (Message& message : messages) {
-    if (message.role != Message::Role::kUser) {
-      conversation.Hear(std::move(message), /*input_tokens=*/0);
-      continue;
-    }
-    conversation.Say(message.text);
-    for (CallResult& result : message.results) conversation.Answer(std::move(result));
-  }
-  return conversation;
-}
-
 }  // namespace
 
 std::vector<ToolSpec> ToolsIn(absl::string_view name) {
@@ -103,10 +88,7 @@ absl::StatusOr<ModelReply> Dialogue::Ask() {
   const absl::Time start = absl::Now();
   ASSIGN_OR_RETURN(ModelReply reply, CompleteWithinWindow());
   const absl::Duration took = absl::Now() - start;
-  if (reply.dropped_reasoning) {
-    conversation_ = WithoutSignedReasoning(conversation_.prompt(),
-                                           settings_.context_tokens - settings_.reply_tokens);
-  }
+  if (reply.dropped_reasoning) conversation_.DropReasoning();
   conversation_.Hear(reply.message, reply.tokens.input);
   budget_.ChargeTime(took);
   Entry entry = EntryOf(reply.message);
