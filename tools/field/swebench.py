@@ -79,15 +79,22 @@ def evaluate(name: str, rows: list[Json], flags: list[str], arguments: argparse.
     return result
 
 
-def print_figures(name: str, tasks: list[Json], controls: list[Json]) -> None:
-    def resolved(some: list[Json]) -> int:
-        return sum(any(one["resolvedBySwebenchRules"] for one in task["samples"]) for task in some)
-
-    samples = [task["samples"][0] for task in tasks]
-    fixed = sum(sample["verdict"] == "fixed" for sample in samples)
-    seconds = statistics.median(sample["durationMs"] for sample in samples) / 1000
-    cells = (name, len(tasks), resolved(tasks), fixed, resolved(controls), f"{seconds:.0f} s")
+def print_figures(start: str, samples: list[Json], controls: list[Json]) -> None:
+    """Of the rows whose ids begin so."""
+    own = [one for one in samples if one["taskId"].startswith(start)]
+    cells = (
+        start or "All",
+        len(own),
+        sum(bool(one["resolvedBySwebenchRules"]) for one in own),
+        sum(one["verdict"] == "fixed" for one in own),
+        sum(any(passes(one)) for one in controls if one["taskId"].startswith(start)),
+        f"{statistics.median(one['durationMs'] for one in own) / 1000:.0f} s",
+    )
     print("|", " | ".join(map(str, cells)), "|")
+
+
+def passes(sample: Json) -> tuple[bool, bool]:
+    return sample["verdict"] == "fixed", bool(sample["resolvedBySwebenchRules"])
 
 
 def main() -> int:
@@ -101,30 +108,25 @@ def main() -> int:
         for row in chosen_rows(arguments.out)
         if any(name in row["instance_id"] for name in arguments.names or [""])
     ]
-    tasks = evaluate("reference", rows, ["--predictions", "gold"], arguments)["tasks"]
+    samples = evaluate("reference", rows, ["--predictions", "gold"], arguments)["results"]
     flags = []
     for name, patch in (("empty", ""), ("idle", IDLE_PATCH)):
         records = [{"instance_id": row["instance_id"], "model_patch": patch} for row in rows]
         flags += ["--predictions", str(write_lines(arguments.out / f"{name}.jsonl", records))]
     # With no reference, it is not tried a second time.
     bare = [{**row, "golden_patch": None} for row in rows]
-    controls = evaluate("controls", bare, flags, arguments)["tasks"]
+    controls = evaluate("controls", bare, flags, arguments)["results"]
 
     print("| Repository | Rows | Resolved | fixed | Resolved with no fix | Median time |")
-    for repository in sorted({row["repo"] for row in rows}):
-        places = [place for place, row in enumerate(rows) if row["repo"] == repository]
-        print_figures(repository, [tasks[at] for at in places], [controls[at] for at in places])
-    print_figures("All", tasks, controls)
+    for start in [*sorted({row["instance_id"].rpartition("-")[0] for row in rows}), ""]:
+        print_figures(start, samples, controls)
     size = subprocess.check_output(["du", "-sm", fixrunner_for(arguments).home], text=True)
     print(f"\nThe data folder holds {int(size.split()[0]) / len(rows):.0f} MiB for each row.")
 
-    def passes(sample: Json) -> list[bool]:
-        return [sample["verdict"] == "fixed", bool(sample["resolvedBySwebenchRules"])]
-
-    failed = [task for task in tasks if not all(passes(task["samples"][0]))]
-    for task in failed:
-        print(task["id"], task["samples"][0]["verdict"], task["samples"][0]["message"])
-    wrong = any(any(passes(sample)) for task in controls for sample in task["samples"])
+    failed = [one for one in samples if not all(passes(one))]
+    for one in failed:
+        print(one["taskId"], one["verdict"], one["message"])
+    wrong = any(any(passes(one)) for one in controls)
     return int(wrong or len(failed) > (1 - LEAST_RESOLVED_SHARE) * len(rows))
 
 
