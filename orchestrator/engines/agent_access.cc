@@ -38,6 +38,10 @@ AgentAccess::AgentAccess(const Settings& settings)
 
 std::string AgentAccess::Variable(const std::string& name) const {
   if (agent_env_.contains(name)) return agent_env_.at(name);
+  // Aider's name for it.
+  if (name == "OPENAI_BASE_URL" && agent_env_.contains("OPENAI_API_BASE")) {
+    return agent_env_.at("OPENAI_API_BASE");
+  }
   return settings_.contains(name) ? settings_.at(name) : "";
 }
 
@@ -48,7 +52,8 @@ AgentAccess::Server AgentAccess::ServerOf(const AgentApi& api) const {
     const Server models{url.empty() ? "" : AsSdksTakeIt(url, api), Variable("MODEL_API_KEY")};
     if (own.url.empty() && !models.url.empty() && !models.key.empty()) return models;
     if (own.url.empty()) own.url = models.url;
-    const bool is_same = models.url.empty() || models.url == AsSdksTakeIt(own.url, api);
+    const bool is_same = own.url.empty() || AsSdksTakeIt(own.url, api) ==
+                                                (models.url.empty() ? api.vendor_url : models.url);
     if (own.key.empty() && is_same) own.key = models.key;
   }
   if (own.url.empty()) own.url = api.vendor_url;

@@ -22,6 +22,15 @@ bool IsNumbered(absl::string_view path) {
   return HasMatch(BaseName(path), *kNumber);
 }
 
+// Frameworks and people find these by their place or name, so nothing need name them.
+bool IsFoundByConvention(absl::string_view path) {
+  static const LazyRE2 kConvention = {
+      R"((?i)(^|/)((migrations?|migrate|versions|META-INF|locales?|i18n|\.changeset|changelog(\.d)?|)"
+      R"(changes|newsfragments|docs?|src/main)/|(changelog|changes|news|history)(\.(md|rst|txt))?$|py\.typed$))",
+      RE2::Latin1};
+  return HasMatch(path, *kConvention);
+}
+
 class LooseFileFinder {
  public:
   LooseFileFinder(const Tree& source, const Change& change) : source_(source), change_(change) {
@@ -41,8 +50,16 @@ class LooseFileFinder {
       if (IsNumbered(path)) series.insert(FolderOf(path));
       FollowPathsIn(file.content());
     }
+    // The names and contents of deleted files, which may only have moved.
+    std::set<absl::string_view> gone;
     for (const auto& [path, file] : change_) {
-      if (IsNumbered(path) && series.contains(FolderOf(path))) Use(path);
+      if (!file) gone.insert({BaseName(path), TextOf(source_, path)});
+    }
+    for (const auto& [path, file] : change_) {
+      if ((IsNumbered(path) && series.contains(FolderOf(path))) || IsFoundByConvention(path) ||
+          (file && (gone.contains(BaseName(path)) || gone.contains(file->content())))) {
+        Use(path);
+      }
     }
     while (!unread_.empty()) {
       const absl::string_view path = unread_.back();

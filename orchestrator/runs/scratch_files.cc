@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/text.h"
@@ -130,13 +131,16 @@ absl::StatusOr<std::vector<std::string>> FindScratch(const InstalledTree& source
                                                      const TestRun& before,
                                                      const Protection& protection,
                                                      const Change& change, Journal& journal) {
-  const v1::Engine engine = source.steps.task().request().engine();
+  const v1::RunRequest& request = source.steps.task().request();
+  const v1::Engine engine = request.engine();
   std::vector<std::string> loose;
   if (engine == v1::ENGINE_MODEL || engine == v1::ENGINE_AGENT) {
     loose = LooseFiles(source.tree, change);
   }
   // The user has asked for such a file.
-  std::erase_if(loose, [&](const std::string& path) { return protection.Allows(path); });
+  std::erase_if(loose, [&](const std::string& path) {
+    return protection.Allows(path) || absl::StrContains(request.instruction(), path);
+  });
   if (loose.empty()) return loose;
   RETURN_IF_ERROR(journal.Announce("Trying the change without " + NameSome(loose)));
   ASSIGN_OR_RETURN(std::vector<std::string> scratch,

@@ -80,7 +80,9 @@ TestSelection VisibleSource::TestsNamed(const std::string& name, const FolderVie
     if (IsPartOf(test.id(), names[0])) return selection;
     if (absl::StrContains(test.id(), name)) holding_it.ids.push_back(test.id());
   }
-  return holding_it.empty() ? selection : holding_it;
+  // The name may also be that of a test which the engine has written since.
+  std::ranges::copy(holding_it.ids, std::back_inserter(selection.ids));
+  return selection;
 }
 
 absl::StatusOr<Feedback> VisibleSource::Test(const Change& change, const std::string& name,

@@ -15,10 +15,13 @@ absl::Status SetAside(Verification& state) {
   state.change = baseline.hidden.empty() ? sifted.kept
                                          : baseline.hidden.PutOnTopOf(sifted, baseline.protection);
   state.set_aside = sifted.set_aside;
-  ASSIGN_OR_RETURN(
-      const std::vector<std::string> scratch,
-      FindScratch({baseline.hidden.tree(), baseline.prepared, state.steps}, baseline.tests.run,
-                  baseline.protection, state.change, state.journal));
+  // Hidden tests must not help to choose the change that they judge.
+  std::vector<std::string> scratch;
+  if (baseline.hidden.empty()) {
+    ASSIGN_OR_RETURN(
+        scratch, FindScratch({baseline.hidden.tree(), baseline.prepared, state.steps},
+                             baseline.tests.run, baseline.protection, state.change, state.journal));
+  }
   for (const std::string& path : scratch) {
     sifted.kept.erase(path);
     state.change.erase(path);

@@ -118,5 +118,16 @@ TEST(LooseFilesTest, AreThoseThatNothingInUseNames) {
   EXPECT_THAT(LooseFiles(source, change, {"repro.js"}), ElementsAre("debug.js"));
 }
 
+TEST(LooseFilesTest, AreNotThoseThatMovedOrAreFoundByConvention) {
+  const Tree source = {{"a.md", File("moved\n")}, {"old/b.md", File("edited\n")}};
+  Change change = {{"a.md", std::nullopt}, {"old/b.md", std::nullopt}, {"c.md", File("moved\n")}};
+  for (const char* path :
+       {"new/b.md", "CHANGELOG.md", ".changeset/brave.md", "pkg/py.typed",
+        "prisma/migrations/1_x/migration.sql", "src/main/java/Bean.java", "try.py"}) {
+    change.emplace(path, File("new\n"));
+  }
+  EXPECT_THAT(LooseFiles(source, change), ElementsAre("try.py"));
+}
+
 }  // namespace
 }  // namespace fixrunner::orchestrator

@@ -58,6 +58,13 @@ TEST(AgentAccessTest, SendsAKeyOnlyToTheServerThatItWasGivenFor) {
   EXPECT_EQ(Granted("claude-code", "x",
                     {{"MODEL_BASE_URL", "http://127.0.0.1:83/v1"}, {"ANTHROPIC_API_KEY", "a"}}),
             "127.0.0.1:83 a http://127.0.0.1:83 x");
+  local = {{"MODEL_PROVIDER", "openai"},
+           {"MODEL_API_KEY", "m"},
+           {"OPENAI_BASE_URL", "http://localhost:84/v1"}};
+  EXPECT_THAT(Granted("codex", "", local), HasSubstr("set OPENAI_API_KEY. For a server"));
+  EXPECT_EQ(Granted("codex", "x",
+                    {{"AGENT_ENV", "OPENAI_API_KEY=o,OPENAI_API_BASE=http://localhost:85/v1"}}),
+            "localhost:85 o http://localhost:85/v1 x");
 }
 
 TEST(AgentAccessTest, NamesWhatIsMissingOrWrong) {
