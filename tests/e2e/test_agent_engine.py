@@ -45,7 +45,7 @@ def test_changes_count_however_git_holds_them_less_what_is_ignored_or_generated(
     script = f"""{FIX}; git commit -qam fix
         echo 1 > staged.js; git add staged.js; mkdir lib; echo 1 > lib/untracked.js
         git rm -q gone.js; touch same.js; chmod +x run.sh; ln -s sum.js alias.js; ln -s /etc out.js
-        echo 1 > debug.log; echo 1 > kept.log; echo 1 > .aider.history; echo 1 > ':odd'
+        echo 1 > debug.log; echo 1 > kept.log; echo 1 > .aider.history; echo 2 > ':odd'
         echo '// See staged.js, untracked.js, alias.js and kept.log.' >> sum.js; npm test"""
     run = cli.fix(project, *agent(script))
 

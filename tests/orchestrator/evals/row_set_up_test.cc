@@ -89,7 +89,7 @@ TEST(RowSetUpTest, OnlyTheFilesOfListedTestsRunAndNoEngineIsToldWhich) {
                    Adding("setup.cfg") + Adding("sphinx/new.py"));
   EXPECT_EQ(LineOf(request.commands().test()),
             LineOf(task.visible_test()) + " tests/test_new.py tests/test_old.py");
-  EXPECT_THAT(request.allow(), ElementsAre("/setup.cfg"));
+  EXPECT_THAT(request.allow(), ElementsAre("./setup.cfg"));
 }
 
 TEST(RowSetUpTest, DjangoIsGivenModules) {

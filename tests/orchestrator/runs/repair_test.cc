@@ -91,6 +91,7 @@ TEST_F(RepairTest, ASecondRunInstallsNothing) {
 }
 
 TEST_F(RepairTest, APatchThatBreaksTheInstallIsBlamed) {
+  request_.set_instruction("Add src/poison, which is then no scratch file.");
   AddInstall();
   turns_ = {Proposing(Writing({{"src/a", "a\n"}, {"src/poison", ""}}))};
   const v1::Run run = Repair();
@@ -185,6 +186,7 @@ TEST_F(RepairTest, AFixThatPassesOnlyOnceIsFlaky) {
 }
 
 TEST_F(RepairTest, APatchMayNotBreakTheBuild) {
+  request_.set_instruction("Add src/poison, which is then no scratch file.");
   AddBuild();
   build_detected_ = true;
   turns_ = {Proposing(Writing({{"src/a", "a\n"}, {"src/poison", ""}}))};
