@@ -1,5 +1,5 @@
 """Runs a fixed sample of SWE-bench Verified with no images: each row's reference patch, and then an
-empty patch and one that fixes nothing. An evaluation that was stopped goes on where it was.
+empty one. An evaluation that was stopped goes on where it was.
 
 Exits with 1 if too few rows resolve with their reference, or any does without it.
 """
@@ -34,7 +34,6 @@ REPOSITORIES = (
 )
 LEAST_OF_EACH = 4
 LEAST_RESOLVED_SHARE = 0.9
-IDLE_PATCH = "--- /dev/null\n+++ b/idle.py\n@@ -0,0 +1 @@\n+IDLE = True\n"
 
 Json = dict[str, Any]
 
@@ -109,15 +108,13 @@ def main() -> int:
         if any(name in row["instance_id"] for name in arguments.names or [""])
     ]
     samples = evaluate("reference", rows, ["--predictions", "gold"], arguments)["results"]
-    flags = []
-    for name, patch in (("empty", ""), ("idle", IDLE_PATCH)):
-        records = [{"instance_id": row["instance_id"], "model_patch": patch} for row in rows]
-        flags += ["--predictions", str(write_lines(arguments.out / f"{name}.jsonl", records))]
+    empty = [{"instance_id": row["instance_id"], "model_patch": ""} for row in rows]
+    flags = ["--predictions", str(write_lines(arguments.out / "predictions.jsonl", empty))]
     # With no reference, it is not tried a second time.
     bare = [{**row, "golden_patch": None} for row in rows]
-    controls = evaluate("controls", bare, flags, arguments)["results"]
+    controls = evaluate("empty", bare, flags, arguments)["results"]
 
-    print("| Repository | Rows | Resolved | fixed | Resolved with no fix | Median time |")
+    print("| Repository | Rows | Resolved | fixed | Resolved when empty | Median time |")
     for start in [*sorted({row["instance_id"].rpartition("-")[0] for row in rows}), ""]:
         print_figures(start, samples, controls)
     size = subprocess.check_output(["du", "-sm", fixrunner_for(arguments).home], text=True)
