@@ -73,6 +73,7 @@ struct EvalOptions : RunOptions {
   std::vector<std::string> predictions;
   std::vector<std::string> only;
   bool no_images = false;
+  bool skip_unsupported = false;
   bool json = false;
 };
 
