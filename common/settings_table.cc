@@ -247,6 +247,9 @@ constexpr SettingInfo kTable[] = {
                 "The memory of a program, with its interpreter's own.", 48, 1536}),
     ShapesRuns({kInterpreterWorkers, "INTERPRETER_WORKERS", kChat, kExecutor, kNumber, "2",
                 "How many programs of each language run at once. Others wait.", 1, 64}),
+    ShapesRuns(
+        {kInterpreterRequirements, "INTERPRETER_REQUIREMENTS", kChat, kExecutor, kPath, "",
+         "A requirements file of further wheels for the chat's Python, each pinned by hash."}),
     ShapesRuns({kMaxParallelChats, "MAX_PARALLEL_CHATS", kChat, kOrchestrator, kNumber, "16",
                 "How many chats are answered at once. Others are refused.", 1, 512}),
 

@@ -99,6 +99,7 @@ enum class Setting {
   kInterpreterTimeoutMs,
   kInterpreterMemoryMb,
   kInterpreterWorkers,
+  kInterpreterRequirements,
   kMaxParallelChats,
   kMaxQueuedRuns,
   kRetentionDays,
