@@ -113,6 +113,9 @@ void DescribeEngine(CLI::App& command, RunOptions& options) {
              "Test executions, the first included; with an issue, for each phase. Default 3.");
   fix.Number("--candidates", "N", options.candidates,
              "Models or agents that work side by side, up to 8. The best fix wins. Default 1.");
+  Flags{command, "The verdict"}.Switch(
+      "--fail-fast", options.fail_fast,
+      "Test the targets' files first, and reject a patch at once if a target fails there.");
 }
 
 void DescribeRun(CLI::App& command, RunOptions& options) {
@@ -168,6 +171,8 @@ void DescribeVerdictAndResult(CLI::App& command, FixOptions& options, const std:
               "Write the result here, for a pull request's comment or a job summary.");
   result.Switch("--json", options.json, "Print the run as JSON, and nothing else, on stdout.");
   result.Switch("-v,--verbose", options.verbose, "Show the commands' output as it comes.");
+  result.Switch("--detach", options.detach, "Only start it, and print its id.")
+      ->excludes("--output", "--apply", "--markdown", "--json", "--verbose");
 }
 
 void Describe(CLI::App& command, FixOptions& options) {
@@ -243,6 +248,8 @@ void Describe(CLI::App& command, EvalOptions& options) {
   result.Path("--out", "DIR", options.out,
               "Write reports here: JSON, Markdown, JUnit XML and SWE-bench's.");
   result.Switch("--json", options.json, "Print it as JSON, and nothing else, on stdout.");
+  result.Switch("--detach", options.detach, "Only start it, and print its id.")
+      ->excludes("--out", "--json");
 }
 
 void Describe(CLI::App& command, EvalsOptions& options) {
@@ -287,6 +294,7 @@ void Describe(CLI::App& command, ShowOptions& options) {
       flags.Switch("--transcript", options.transcript,
                    "Print what the model or agent did instead."),
       flags.Switch("--trajectory", options.trajectory, "Print that as an ATIF document instead."),
+      flags.Switch("--events", options.events, "Follow it to its end instead, as lines of JSON."),
       flags.Switch("--json", options.json, "Print it as JSON instead.")};
   for (size_t i = 0; i < views.size(); ++i) {
     for (size_t j = 0; j < i; ++j) views[i]->excludes(views[j]);
@@ -324,6 +332,7 @@ void Describe(CLI::App& command, SettingsOptions& options) {
 
 void Describe(CLI::App& /*command*/, ServeOptions& /*options*/) {}
 void Describe(CLI::App& /*command*/, McpOptions& /*options*/) {}
+void Describe(CLI::App& /*command*/, HoldOptions& /*options*/) {}
 void Describe(CLI::App& /*command*/, DoctorOptions& /*options*/) {}
 
 // `listed`: whether --help gives each its own entry.
@@ -372,6 +381,7 @@ class Parser {
     Add<ServeOptions>("serve", "Serve the web UI, REST and gRPC until interrupted.", true);
     Add<McpOptions>("mcp",
                     "Serve `check` to a coding agent, as an MCP server on stdin and stdout.");
+    Add<HoldOptions>("hold", "Keep the services up for other commands, until stdin ends.");
     Add<DoctorOptions>("doctor", "Check what works on this machine.");
     Add<GcOptions>("gc", "Remove old runs, evaluations, uploads, snapshots and kept workspaces.");
     Add<SettingsOptions>("settings", "Print the settings in force.", true);

@@ -760,6 +760,7 @@ components:
             description: "Test runs, the first included.",
           }
         runBuildAfterTestsPass: { type: boolean, default: true }
+        failFast: { type: boolean, default: false }
         confirm:
           { type: integer, minimum: 0, maximum: 10, default: 1, description: Confirming rounds. }
         targets:
@@ -978,6 +979,7 @@ components:
         candidates: { type: integer, minimum: 1, maximum: 8, default: 1 }
         confirm: { type: integer, minimum: 0, maximum: 10, default: 1 }
         runBuildAfterTestsPass: { type: boolean, default: true }
+        failFast: { type: boolean, default: false }
         cache: { type: boolean, default: true }
 
     EvalTask:
@@ -1377,7 +1379,7 @@ components:
     Check:
       type: object
       description: A further command that backs up an attempt.
-      required: [kind, round, subject, tests, command]
+      required: [kind, round, subject, cached, tests, command]
       properties:
         kind:
           enum:
@@ -1391,12 +1393,14 @@ components:
             - without_hunk
             - confirm_reproduction
             - other_candidate
+            - targets_first
         round: { type: [integer, "null"] }
         subject:
           {
             type: [string, "null"],
             description: "Which hunks were undone, or what else it ran on.",
           }
+        cached: { type: boolean, description: It ran for another sample of the same task. }
         tests: { $ref: "#/components/schemas/TestCounts" }
         command: { oneOf: [{ $ref: "#/components/schemas/Command" }, { type: "null" }] }
 

@@ -52,6 +52,7 @@ constexpr json::Key<Run> kOptionalFields[] = {
     {"check", ReadCheck},
     {"hunks", [](const Value& v, Run& r) { r.set_hunks(v.Integer()); }},
     {"tolerateFailing", [](const Value& v, Run& r) { r.set_tolerate_failing(v.Flag()); }},
+    {"failFast", [](const Value& v, Run& r) { r.set_fail_fast(v.Flag()); }},
     {"cache", [](const Value& v, Run& r) { r.set_cache(v.Flag()); }},
     {"confirm", [](const Value& v, Run& r) { r.set_confirm(v.Integer()); }},
     {"targets", [](const Value& v, Run& r) { *r.mutable_targets() = v.Texts(); }},

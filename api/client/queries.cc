@@ -96,10 +96,10 @@ absl::StatusOr<std::vector<v1::TranscriptEntry>> ReadTranscript(Client& client,
 }
 
 absl::Status FollowRun(Client& client, const std::string& id,
-                       const std::function<void(const v1::RunEvent&)>& show) {
+                       const std::function<void(const v1::RunEvent&)>& show, bool owns) {
   using Clock = std::chrono::steady_clock;
   auto request = rpc::RequestFor<v1::WatchRunRequest>(id);
-  request.set_cancel_on_disconnect(true);
+  request.set_cancel_on_disconnect(owns);
   constexpr auto kNever = Clock::time_point::max();
   for (Clock::time_point give_up_at = kNever;;) {
     const auto events = client.Open(rpc::kWatchRun, request);

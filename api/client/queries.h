@@ -26,9 +26,10 @@ absl::StatusOr<std::vector<v1::TranscriptEntry>> ReadTranscript(Client& client,
                                                                 const std::string& run_id);
 
 // These two resume after UNAVAILABLE or a busy server, and give up when that lasts some seconds.
-// Shows each event once, until the run ends. The run is cancelled if this process goes away.
+// Shows each event once, until the run ends. A run that it `owns` is cancelled if this process goes
+// away.
 absl::Status FollowRun(Client& client, const std::string& id,
-                       const std::function<void(const v1::RunEvent&)>& show);
+                       const std::function<void(const v1::RunEvent&)>& show, bool owns = true);
 // Shows its summary a few times a second, until it is not running.
 absl::Status FollowEval(Client& client, const std::string& id,
                         const std::function<void(const v1::Eval&)>& show);

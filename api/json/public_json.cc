@@ -79,6 +79,7 @@ Json CheckJson(const v1::Check& check) {
       .Add("kind", Name(check.kind()))
       .Add("round", check.round() > 0 ? Json(check.round()) : Json())
       .Add("subject", TextOrNull(check.subject()))
+      .Add("cached", check.cached())
       .Add("tests", check.has_tests() ? CountsJson(check.tests()) : Json())
       .Add("command", check.has_command() ? CommandJson(check.command()) : Json());
 }

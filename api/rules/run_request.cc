@@ -301,6 +301,9 @@ std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
   checker.RequireRange(request.hunks(), 0, kMaxHunks, "hunks", "hunks");
   checker.Require(!request.tolerate_failing() || request.targets().empty(), "tolerateFailing",
                   "tolerateFailing chooses the targets, so none can be given with it");
+  checker.Require(!request.fail_fast() || !(request.tolerate_failing() || request.has_check()),
+                  "failFast", "failFast needs known targets, so it goes with neither a check nor "
+                  "tolerateFailing");
   checker.Require(request.patch_name().size() <= kMaxLabelBytes, "patchName",
                   absl::StrCat("patchName must have at most ", kMaxLabelBytes, " bytes"));
   checker.CheckTimeouts(request.timeouts());

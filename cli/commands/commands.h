@@ -25,6 +25,7 @@ absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOption
 absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ServeOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const McpOptions& options, const GlobalOptions& global);
+absl::StatusOr<ExitCode> Execute(const HoldOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const RunsOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const ApplyOptions& options, const GlobalOptions& global);

@@ -38,7 +38,9 @@ class Fix {
 
   absl::StatusOr<ExitCode> Perform() {
     RETURN_IF_ERROR(ConnectAndUpload());
-    ASSIGN_OR_RETURN(const v1::Run run, RunToCompletion());
+    ASSIGN_OR_RETURN(const v1::StartRunResponse started, Start());
+    if (options_.detach && !interrupts_.happened()) return Print(started.run_id() + "\n");
+    ASSIGN_OR_RETURN(const v1::Run run, RunToCompletion(started));
     const absl::Status reported = Report(run, options_);
     if (interrupts_.happened()) return ExitCode::kInterrupted;
     if (options_.output || options_.apply) RETURN_IF_ERROR(Deliver(run));
@@ -61,6 +63,7 @@ class Fix {
     ASSIGN_OR_RETURN(
         client_,
         session_.Connect(plan_.request.agent().words_size() == 1 ? kAllWithVendors : kAll));
+    if (options_.detach) RETURN_IF_ERROR(session_.CheckServicesLast());
     if (plan_.folder.empty() && plan_.zip.empty()) return absl::OkStatus();
 
     StatusLine status(style_);
@@ -96,7 +99,7 @@ class Fix {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<v1::Run> RunToCompletion() {
+  absl::StatusOr<v1::StartRunResponse> Start() {
     StatusLine status(style_);
     // An interrupt waits for the id, so that no run is left going. A fetch takes too long for that.
     const bool fetches = plan_.request.source().has_git();
@@ -105,7 +108,11 @@ class Fix {
     v1::StartRunRequest start;
     *start.mutable_run() = plan_.request;
     start.set_single_use_upload(true);
-    ASSIGN_OR_RETURN(const v1::StartRunResponse started, client_->Call(rpc::kStartRun, start));
+    return client_->Call(rpc::kStartRun, start);
+  }
+
+  absl::StatusOr<v1::Run> RunToCompletion(const v1::StartRunResponse& started) {
+    StatusLine status(style_);
     const std::string& id = started.run_id();
     session_.OwnRun(id);
     interrupts_.OnFirst([&] {

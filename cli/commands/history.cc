@@ -80,6 +80,26 @@ absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOpti
 
 namespace {
 
+// A run's events, or an evaluation's summary each time that a sample has ended or it has stopped.
+absl::StatusOr<ExitCode> PrintEvents(Client& client, const std::string& id) {
+  absl::Status printed;
+  const auto print = [&](const auto& message) {
+    printed.Update(Print(PrintableJson(ToJson(message)) + "\n").status());
+  };
+  absl::Status followed = FollowRun(client, id, print, /*owns=*/false);
+  if (absl::IsNotFound(followed)) {
+    int ended = -1;
+    const absl::Status as_eval = FollowEval(client, id, [&](const v1::Eval& eval) {
+      const int now = eval.statistics().ended_samples();
+      if (std::exchange(ended, now) != now || eval.state() != v1::Eval::STATE_RUNNING) print(eval);
+    });
+    if (!absl::IsNotFound(as_eval)) followed = as_eval;
+  }
+  RETURN_IF_ERROR(followed);
+  RETURN_IF_ERROR(printed);
+  return ExitCode::kSuccess;
+}
+
 absl::StatusOr<ExitCode> ShowRun(Client& client, const v1::Run& run, const ShowOptions& options,
                                  Style style) {
   if (options.diff) {
@@ -115,6 +135,7 @@ absl::StatusOr<ExitCode> Execute(const ShowOptions& options, const GlobalOptions
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   const Style style = Style::Of(STDOUT_FILENO);
   ASSIGN_OR_RETURN(const std::string id, ResolveId(*client, options.run_id, IdOf::kEither));
+  if (options.events) return PrintEvents(*client, id);
   absl::StatusOr<v1::Run> found =
       ReadRun(*client, id, /*brief=*/options.diff && !options.candidate);
   if (absl::IsNotFound(found.status())) {

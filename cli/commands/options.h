@@ -30,6 +30,7 @@ struct RunOptions {
   std::optional<int> timeout_seconds;
   std::optional<int> confirm;
   bool no_cache = false;
+  bool fail_fast = false;
 
   bool operator==(const RunOptions&) const = default;
 };
@@ -52,6 +53,7 @@ struct FixOptions : RunOptions {
   std::vector<std::string> allow;
   bool tolerate_failing = false;
   bool apply = false;
+  bool detach = false;
   bool json = false;
   bool verbose = false;
 };
@@ -73,6 +75,7 @@ struct EvalOptions : RunOptions {
   std::vector<std::string> predictions;
   std::vector<std::string> only;
   bool no_images = false;
+  bool detach = false;
   bool skip_unsupported = false;
   bool json = false;
 };
@@ -101,6 +104,8 @@ struct ServeOptions {};
 
 struct McpOptions {};
 
+struct HoldOptions {};
+
 struct RunsOptions {
   int limit = 20;
   std::optional<std::string> status;
@@ -114,6 +119,7 @@ struct ShowOptions {
   bool diff = false;
   bool transcript = false;
   bool trajectory = false;
+  bool events = false;
   bool verbose = false;
   bool json = false;
 };
@@ -154,7 +160,7 @@ struct Invocation {
   GlobalOptions global;
   std::variant<FixOptions, CheckOptions, ServeOptions, RunsOptions, ShowOptions, ApplyOptions,
                CancelOptions, DoctorOptions, GcOptions, SettingsOptions, ChatOptions, EvalOptions,
-               EvalsOptions, CompareOptions, InitOptions, McpOptions>
+               EvalsOptions, CompareOptions, InitOptions, HoldOptions, McpOptions>
       command;
 };
 

@@ -123,6 +123,7 @@ absl::Status PlanRun(const RunOptions& options, v1::RunRequest& request) {
   if (options.max_attempts) request.set_max_attempts(*options.max_attempts);
   if (options.candidates) request.set_candidates(*options.candidates);
   if (options.confirm) request.set_confirm(*options.confirm);
+  request.set_fail_fast(options.fail_fast);
   if (options.no_cache) request.set_cache(false);
   if (options.model && options.model->empty()) return Invalid("--model must name a model");
   request.set_model(options.model.value_or(""));
@@ -139,6 +140,7 @@ absl::Status InTermsOfFlags(const FieldProblem& problem) {
   if (problem.field == "tolerateFailing") {
     return Invalid("--tolerate-failing", absl::StripPrefix(problem.message, problem.field));
   }
+  if (problem.field == "failFast") return Invalid("--fail-fast cannot go with --tolerate-failing");
   if (problem.field == "check") return Invalid("--", absl::StripPrefix(problem.message, "check."));
   if (problem.field == "toolchains") return Invalid("--toolchain: ", problem.message);
   if (problem.field == "timeouts") return Invalid("--timeout: ", problem.message);

@@ -57,8 +57,16 @@ absl::StatusOr<Client*> Session::Connect(Match match) {
   }
   ASSIGN_OR_RETURN(const StartedBy started_by, lease_.AwaitReady());
   client_.emplace(ForOwnerSocket(settings_.OwnerSocket()));
-  if (started_by != StartedBy::kThisCommand) RETURN_IF_ERROR(CheckSettings(started_by, match));
+  started_services_ = started_by == StartedBy::kThisCommand;
+  if (!started_services_) RETURN_IF_ERROR(CheckSettings(started_by, match));
   return &*client_;
+}
+
+absl::Status Session::CheckServicesLast() const {
+  if (!started_services_) return absl::OkStatus();
+  return FailedPrecondition(
+      "--detach needs services that outlast this command: those of `fixrunner serve`, of "
+      "`fixrunner hold` or of --server");
 }
 
 absl::Status Session::CheckSettings(StartedBy started_by, Match match) {

@@ -30,6 +30,9 @@ class Session {
   // FAILED_PRECONDITION: the services run with another value of a setting, which it names.
   absl::StatusOr<Client*> Connect(Match match);
 
+  // For --detach, once connected. FAILED_PRECONDITION: the services would end with this command.
+  absl::Status CheckServicesLast() const;
+
   // Local services cancel this run when the command ends or is killed. An empty id takes that back.
   void OwnRun(absl::string_view run_id) { lease_.OwnRun(run_id); }
 
@@ -43,6 +46,7 @@ class Session {
   std::optional<std::string> server_;
   ServiceLease lease_;
   std::optional<Client> client_;
+  bool started_services_ = false;
 };
 
 }  // namespace fixrunner::cli

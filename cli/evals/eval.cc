@@ -116,7 +116,7 @@ ExitCode ExitCodeOf(const v1::Eval& eval) {
   return is_whole ? ExitCode::kSuccess : ExitCode::kFault;
 }
 
-// Gives the id.
+// Gives the id: with --detach, as soon as there is one.
 absl::StatusOr<std::string> RunToCompletion(const EvalOptions& options,
                                             std::optional<Submission> submission, Client& client,
                                             Interrupts& interrupts) {
@@ -126,6 +126,7 @@ absl::StatusOr<std::string> RunToCompletion(const EvalOptions& options,
   ASSIGN_OR_RETURN(const v1::Eval started, submission ? std::move(*submission).Start(client, status)
                                                       : client.Call(rpc::kResumeEval, resumed));
   submission.reset();
+  if (options.detach) return started.id();
   RETURN_IF_ERROR(Follow(started, client, interrupts, status));
   status.Print("\n");
   return started.id();
@@ -149,8 +150,10 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
   if (options.out) RETURN_IF_ERROR(MakeOutFolder(*options.out));
   using enum Session::Match;
   ASSIGN_OR_RETURN(Client* const client, session->Connect(options.agent ? kAllWithVendors : kAll));
+  if (options.detach) RETURN_IF_ERROR(session->CheckServicesLast());
   ASSIGN_OR_RETURN(const std::string id,
                    RunToCompletion(options, std::move(submission), *client, interrupts));
+  if (options.detach) return Print(id + "\n");
 
   ASSIGN_OR_RETURN(const v1::Eval eval,
                    ReadEval(*client, id,

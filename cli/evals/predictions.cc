@@ -1,5 +1,6 @@
 #include "cli/evals/predictions.h"
 
+#include "absl/strings/escaping.h"
 #include "api/json/reading.h"
 #include "api/rules/evaluation.h"
 #include "cli/evals/records.h"
@@ -29,6 +30,9 @@ absl::StatusOr<PredictionsFile> ReadPredictions(const std::string& file, const S
     const std::string id = row["instance_id"].NonEmptyText();
     const json::Value patch = row["model_patch"];
     Prediction prediction{patch.IsNull() ? "" : patch.Text(), place};
+    if (const json::Value bytes = row["model_patch_base64"]; bytes && !bytes.IsNull()) {
+      bytes.Require(absl::Base64Unescape(bytes.Text(), &prediction.patch), "must be base64");
+    }
     if (const json::Value model = row["model_name_or_path"]; model.IsText())
       read.model = model.Text();
     if (!problem.empty()) return Invalid(problem);

@@ -65,6 +65,8 @@ std::string TreeOf(const v1::Check& check, bool of_check) {
       return "without " + PrintableLine(check.subject());
     case v1::Check::KIND_CONFIRM_REPRODUCTION:
       return check.subject().empty() ? "without a fix" : "with " + PrintableLine(check.subject());
+    case v1::Check::KIND_TARGETS_FIRST:
+      return "targets";
     case v1::Check::KIND_OTHER_CANDIDATE:
       return "the tests of " + PrintableLine(check.subject());
     default:

@@ -72,6 +72,7 @@ const CHECKS: Record<Check["kind"], string> = {
   without_hunk: "Without hunk",
   confirm_reproduction: "Confirm the failure",
   other_candidate: "Under the tests of",
+  targets_first: "The targets first",
 };
 
 const PLANTED =
