@@ -80,6 +80,8 @@ inline constexpr ServerStream<v1::ReadSwebenchLogRequest, v1::SwebenchLog> kRead
 
 inline constexpr ServerStream<v1::InitializeRequest, v1::InitializeEvent> kInitialize{
     {"Projects/Initialize", kOpenEnded}};
+inline constexpr Unary<v1::DraftTaskRequest, v1::TaskDraft> kDraftTask{
+    {"Projects/DraftTask", kSlow}};
 
 inline constexpr ServerStream<v1::AskRequest, v1::ChatEvent> kAsk{{"Chat/Ask", kOpenEnded}};
 inline constexpr Unary<v1::Program, v1::ProgramResult> kInterpret{{"Chat/Interpret", kSlow}};

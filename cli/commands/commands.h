@@ -20,6 +20,7 @@ enum class ExitCode {
 absl::StatusOr<ExitCode> Execute(const FixOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const CheckOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const InitOptions& options, const GlobalOptions& global);
+absl::StatusOr<ExitCode> Execute(const MineOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const EvalsOptions& options, const GlobalOptions& global);
 absl::StatusOr<ExitCode> Execute(const CompareOptions& options, const GlobalOptions& global);

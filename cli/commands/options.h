@@ -64,6 +64,19 @@ struct CheckOptions : FixOptions {
   bool require_proof = false;
 };
 
+// `output` is the suite's folder.
+struct MineOptions : CheckOptions {
+  std::optional<std::string> since;
+  std::optional<std::string> format;
+  int tasks = 20;
+  int jobs = 1;
+  int min_lines = 1;
+  int max_lines = 1000;
+  bool unmarked = false;
+  bool retry = false;
+  bool dry_run = false;
+};
+
 struct EvalOptions : RunOptions {
   std::optional<std::string> suite;
   std::optional<std::string> resume;
@@ -160,7 +173,7 @@ struct Invocation {
   GlobalOptions global;
   std::variant<FixOptions, CheckOptions, ServeOptions, RunsOptions, ShowOptions, ApplyOptions,
                CancelOptions, DoctorOptions, GcOptions, SettingsOptions, ChatOptions, EvalOptions,
-               EvalsOptions, CompareOptions, InitOptions, HoldOptions, McpOptions>
+               EvalsOptions, CompareOptions, InitOptions, HoldOptions, McpOptions, MineOptions>
       command;
 };
 

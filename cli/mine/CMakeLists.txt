@@ -1,0 +1,1 @@
+fixrunner_library(cli_mine . cli_commands PkgConfig::re2)
