@@ -52,6 +52,8 @@ struct CommandSite {
   // anywhere, they use the machine's own.
   bool overlays = true;
   ToolchainAdditions toolchains;
+  // As in Placement: the image keeps its own PATH and caches.
+  bool whole_image = false;
 };
 
 struct CommandPlan {

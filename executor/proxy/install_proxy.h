@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ class LoginTls;
 
 struct ProxyOptions {
   AddressRule rule;
+  // If set, a server must also be one of these, which are as NetworkRule's.
+  std::optional<std::vector<std::string>> only_hosts;
+  // An agent's own hosts, which neither of those binds.
+  std::optional<AddressRule> granted;
   UpstreamProxies upstream;
   // The files that the package managers' settings name, their authorities among them.
   std::vector<std::filesystem::path> named_files;

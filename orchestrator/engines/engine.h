@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -40,6 +41,17 @@ struct Proposal {
   std::vector<std::string> warnings;
   // Protected paths whose edits did not apply, and so are not in `change`.
   std::vector<std::string> set_aside;
+  // These two are of work in a Container, which gives no `change`.
+  bool timed_out = false;
+  bool left_processes = false;
+};
+
+// A workspace whose state is the engine's work. Its task is the instruction alone.
+struct Container {
+  Workspace* workspace = nullptr;
+  int timeout_seconds = 0;
+  // What decides that, for messages.
+  std::string timeout_origin;
 };
 
 enum class EnginePhase {
@@ -80,6 +92,8 @@ struct EngineContext {
   // Its number among the engines that work side by side.
   int candidate = 1;
   EnginePhase phase = EnginePhase::kRepair;
+  // In place of `source`, `fork` and `run_tests`.
+  std::optional<Container> container;
 };
 
 // Where patches come from. One engine serves one phase of one candidate.

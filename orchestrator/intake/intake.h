@@ -29,6 +29,8 @@ struct RequestDefaults {
   // Refuses a model that no run could use. May be empty.
   std::function<absl::Status(const std::string& model)> check_model;
   AgentAccess agents;
+  // Those of AGENT_ENV.
+  KeyValues agent_environment;
 };
 
 // A job that is not queued, and has no run id.
@@ -50,11 +52,14 @@ struct JobExtras {
   std::optional<Tree> source;
   // Null unless the task is such a row.
   const v1::SwebenchRow* swebench = nullptr;
+  // Null unless it is a Harbor task.
+  const v1::HarborTask* harbor = nullptr;
 
   // It refers to the task.
   static JobExtras Of(const v1::EvalTask& task) {
     return {.diffs = {task.test_patch(), task.reference_patch()},
-            .swebench = task.has_swebench() ? &task.swebench() : nullptr};
+            .swebench = task.has_swebench() ? &task.swebench() : nullptr,
+            .harbor = task.has_harbor() ? &task.harbor() : nullptr};
   }
 };
 

@@ -12,6 +12,8 @@
 
 namespace fixrunner::orchestrator {
 
+struct EngineSettings;
+
 // The operator's settings that shape every run.
 struct RunSettings {
   size_t log_cap = 0;
@@ -19,6 +21,8 @@ struct RunSettings {
   bool keep_workspaces = false;
   // The same, but only for those that have a remote sandbox.
   bool keep_sandboxes = false;
+  // For Harbor tasks, whose scripts share the agents' variables and timeout.
+  const EngineSettings* engines = nullptr;
 };
 
 // A tree that is ready to run: an installation, and the files in which the tree differs from it.

@@ -62,6 +62,8 @@ absl::StatusOr<v1::Exit> Workspace::Execute(const Command& command, const Output
   request.set_install_network(command.install_network);
   request.set_directory(command.directory);
   request.set_agent_grants(command.agent_grants);
+  request.set_user(user_);
+  if (network_) *request.mutable_network() = *network_;
   if (command.named_agent != nullptr) *request.mutable_named_agent() = *command.named_agent;
   ASSIGN_OR_RETURN(v1::Exit exit, executor_->Execute(request, sink, stop_));
   if (exit.outcome() == v1::OUTCOME_TIMED_OUT) {

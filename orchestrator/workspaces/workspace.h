@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -45,6 +46,11 @@ class Workspace {
   const Variables& environment() const { return environment_; }
   // In a value, `${HOME}` stands for this workspace's, and `${$}` for a dollar sign.
   void SetEnvironment(Variables variables);
+  // In an image: as whom the commands from now on run, and what they may reach.
+  void SetRole(std::string user, v1::NetworkRule network) {
+    user_ = std::move(user);
+    network_ = std::move(network);
+  }
 
   // Makes its sandbox, if it has one, the one that the run names.
   void NameInRun() { report_->Name(info_.sandbox()); }
@@ -75,6 +81,8 @@ class Workspace {
   SandboxReport* report_;
   std::stop_token stop_;
   Variables environment_;
+  std::string user_;
+  std::optional<v1::NetworkRule> network_;
 };
 
 struct CachedSnapshot {
