@@ -6,6 +6,7 @@ import { lazy, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { BrowserRouter, Route, Routes } from "react-router";
 import { queryClient } from "./api/queries";
+import { ignoreSecondClicks, keepFocus } from "./lib/presses";
 import { NotFound } from "./shell/NotFound";
 import { Shell } from "./shell/Shell";
 
@@ -16,6 +17,9 @@ const EvalPage = lazy(() => import("./pages/evals/EvalPage"));
 const EvalsPage = lazy(() => import("./pages/evals/EvalsPage"));
 const HistoryPage = lazy(() => import("./pages/history/HistoryPage"));
 const RunPage = lazy(() => import("./pages/run/RunPage"));
+
+ignoreSecondClicks();
+keepFocus();
 
 // Each path is also a row of the gateway's routes.cc, so that it survives a reload.
 createRoot(document.getElementById("root") as HTMLElement).render(

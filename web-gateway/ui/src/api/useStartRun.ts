@@ -1,14 +1,22 @@
 import { useMutation } from "@tanstack/react-query";
+import { useRef } from "react";
 import { useNavigate } from "react-router";
 
-/** A mutation that starts a run in the given way, and then opens its page. */
-export function useStartRun(start: () => Promise<{ runId: string }>) {
+/** A mutation that starts one run in the given way, and then opens its page. */
+export function useStartRun(request: () => Promise<{ runId: string }>) {
   const navigate = useNavigate();
-  const { mutate, isPending, error } = useMutation({ mutationFn: start });
-  return {
-    isPending,
-    error,
-    // Given here, onSuccess is dropped if the user has left the page meanwhile.
-    start: () => mutate(undefined, { onSuccess: ({ runId }) => void navigate(`/runs/${runId}`) }),
-  };
+  const { mutate, isPending, isSuccess, error, reset } = useMutation({ mutationFn: request });
+  // Two presses may come before the next render.
+  const isTaken = useRef(false);
+  function start() {
+    if (isTaken.current) return;
+    isTaken.current = true;
+    mutate(undefined, {
+      // Given here, these are dropped if the user has left the page meanwhile.
+      onSuccess: ({ runId }) => void navigate(`/runs/${runId}`),
+      onError: () => (isTaken.current = false),
+    });
+  }
+  // This page stays while the next one loads.
+  return { start, isPending: isPending || isSuccess, error, clearError: () => error && reset() };
 }

@@ -16,22 +16,27 @@ const classOf = ({ variant, small }: Look) =>
 
 type ButtonProps = Look & ComponentProps<"button"> & { busy?: boolean };
 
-/** A busy button ignores presses, but unlike a disabled one it keeps the keyboard's focus. */
+/**
+ * One that is busy or disabled ignores presses, but keeps the keyboard's focus. Show opposites, such
+ * as Cancel and Resume, side by side with one disabled: never put one in the other's place.
+ */
 export function Button({
   variant,
   small,
   icon: Icon,
   busy,
+  disabled,
   onClick,
   children,
   ...rest
 }: ButtonProps) {
+  const isOff = busy || disabled;
   return (
     <button
       type="button"
       className={classOf({ variant, small })}
-      aria-disabled={busy}
-      onClick={busy ? (event) => event.preventDefault() : onClick}
+      aria-disabled={isOff}
+      onClick={isOff ? (event) => event.preventDefault() : onClick}
       {...rest}
     >
       {busy ? <Spinner /> : Icon && <Icon />}

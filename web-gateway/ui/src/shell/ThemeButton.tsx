@@ -1,6 +1,7 @@
 import { DeviceDesktopIcon, MoonIcon, SunIcon } from "@primer/octicons-react";
 import { useLayoutEffect, useState } from "react";
 import { Button } from "@/components/Button";
+import { readStored, store } from "@/lib/storage";
 
 const THEMES = {
   system: { icon: DeviceDesktopIcon, scheme: "", next: "dark" },
@@ -11,7 +12,7 @@ const THEMES = {
 type Theme = keyof typeof THEMES;
 
 function savedTheme(): Theme {
-  const saved = localStorage.getItem("theme");
+  const saved = readStored("localStorage", "theme");
   return saved === "dark" || saved === "light" ? saved : "system";
 }
 
@@ -24,8 +25,17 @@ export function ThemeButton() {
 
   function advance() {
     setTheme(next);
-    localStorage.setItem("theme", next);
+    store("localStorage", "theme", next);
   }
   const label = `Theme: ${theme}. Switch to ${next}`;
-  return <Button variant="quiet" icon={icon} aria-label={label} title={label} onClick={advance} />;
+  return (
+    <Button
+      data-repeatable
+      variant="quiet"
+      icon={icon}
+      aria-label={label}
+      title={label}
+      onClick={advance}
+    />
+  );
 }
