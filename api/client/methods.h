@@ -44,6 +44,8 @@ inline constexpr Unary<v1::StartRunRequest, v1::StartRunResponse> kStartRun{
     {"Orchestrator/StartRun", kSlow}};
 inline constexpr Unary<v1::RepeatRunRequest, v1::StartRunResponse> kRepeatRun{
     {"Orchestrator/RepeatRun", kSlow}};
+inline constexpr Unary<v1::RecallRunRequest, v1::RecallRunResponse> kRecallRun{
+    {"Orchestrator/RecallRun", kRead}};
 inline constexpr Unary<v1::GetRunRequest, v1::Run> kGetRun{{"Orchestrator/GetRun", kRead}};
 inline constexpr Unary<v1::ListRunsRequest, v1::ListRunsResponse> kListRuns{
     {"Orchestrator/ListRuns", kRead}};
