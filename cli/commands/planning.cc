@@ -20,13 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// With a scheme, or in the form user@host:path.
-bool IsGitUrl(absl::string_view text) {
-  const absl::string_view host = text.substr(0, text.find(':'));
-  return absl::StrContains(text, "://") ||
-         (host != text && absl::StrContains(host, '@') && !absl::StrContains(host, '/'));
-}
-
 absl::Status PlanCommands(const RunOptions& options, v1::Commands& commands) {
   if (options.install) {
     RETURN_IF_ERROR(PlanCommand("--install", *options.install, commands.mutable_install()));

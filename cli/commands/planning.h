@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "api/rules/run_request.h"
+#include "api/suites/source_name.h"
 #include "cli/commands/options.h"
 
 // What `fix` and `eval` do with their input before they need the services. Their errors are
@@ -12,14 +13,8 @@
 
 namespace fixrunner::cli {
 
-// What to upload, as an absolute path. At most one is set.
-struct LocalSource {
-  std::filesystem::path folder;
-  std::filesystem::path zip;
-};
-
 // `text` is a folder or a zip, taken from `base`, or a git URL. Where there is something to upload,
-// `source` is still to be filled in.
+// its path is absolute, and `source` is still to be filled in.
 absl::StatusOr<LocalSource> PlanSource(const std::string& text,
                                        const std::optional<std::string>& ref,
                                        const std::filesystem::path& base, v1::Source& source);

@@ -1,19 +1,13 @@
 #pragma once
 
-#include <functional>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "api/suites/records.h"
 
 namespace fixrunner::cli {
 
-// `place` is the file and the line where the record begins, as in `suite.jsonl:3`.
-using RecordReader = std::function<absl::Status(nlohmann::json& record, const std::string& place)>;
-
-// Reads JSON objects that follow each other, are in an array, or are the values of one object, or
-// else the rows of a Parquet file. Any error is INVALID_ARGUMENT, and begins with a place.
+// As ForEachJsonRecord, but the file may be Parquet too.
 absl::Status ForEachRecord(const std::string& file, const std::string& text,
                            const RecordReader& read);
 

@@ -4,7 +4,6 @@
 #include "absl/strings/strip.h"
 #include "api/rules/evaluation.h"
 #include "api/rules/revision.h"
-#include "cli/evals/predictions.h"
 #include "cli/folder/upload.h"
 #include "cli/view/printable.h"
 #include "common/folder_listing.h"
@@ -79,7 +78,7 @@ absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
   ASSIGN_OR_RETURN(submission.suite, ReadSuite(options, plan));
   if (options.out) RETURN_IF_ERROR(CheckOutsideSources(*options.out, submission.suite));
   if (plan.run().engine() == v1::ENGINE_PATCH) {
-    RETURN_IF_ERROR(AddPredictions(options.predictions, submission.suite, plan));
+    RETURN_IF_ERROR(ReadPredictions(options.predictions, submission.suite, plan));
   }
   if (plan.name().empty() || !FindProblems(plan).empty()) {
     const fs::path suite = std::string(absl::StripSuffix(*options.suite, "/"));
@@ -118,13 +117,7 @@ absl::StatusOr<v1::Eval> Submission::Start(Client& client, StatusLine& status) &
     return absl::OkStatus();
   };
   absl::StatusOr<v1::Eval> eval = client.Send(rpc::kStartEval, send_tasks);
-  if (eval.ok()) return eval;
-  for (const auto& [id, index] : suite.by_id) {
-    if (absl::StartsWith(eval.status().message(), "task " + Quoted(id))) {
-      return WithContext(eval.status(), suite.tasks[index].place);
-    }
-  }
-  return eval;
+  return eval.ok() ? eval : suite.WithPlace(eval.status());
 }
 
 }  // namespace fixrunner::cli

@@ -1,2 +1,2 @@
-fixrunner_library(evals . eval_statistics intake runs)
+fixrunner_library(evals . api_suites eval_statistics intake runs)
 add_subdirectory(statistics)

@@ -21,6 +21,7 @@ struct Received {
   Tree tree;
   int64_t size = 0;
   std::vector<std::string> left_out;
+  std::string wrapper;
 };
 
 absl::Status MixedKinds() {
@@ -43,7 +44,7 @@ absl::StatusOr<Received> ReceiveZip(v1::UploadSourceRequest& message,
     RETURN_IF_ERROR(WriteAll(archive.get(), message.zip()));
     ASSIGN_OR_RETURN(more, read(message));
   }
-  ASSIGN_OR_RETURN(received.tree, ReadZip(path, limits, scratch, &received.left_out));
+  ASSIGN_OR_RETURN(received.tree, ReadZip(path, limits, scratch, &received.left_out, &received.wrapper));
   return received;
 }
 
@@ -88,7 +89,7 @@ absl::StatusOr<v1::UploadSourceResponse> Intake::AcceptUpload(const UploadReader
   const std::string name = ToValidUtf8(response.filename().substr(0, kMaxNameBytes));
   ASSIGN_OR_RETURN(const auto tree_id, PutPinned(received.tree));
   RETURN_IF_ERROR(
-      store_.AddUpload({response.upload_id(), name, *tree_id, DescribeLeftOut(received.left_out)}));
+      store_.AddUpload({response.upload_id(), name, *tree_id, DescribeLeftOut(received.left_out), received.wrapper}));
   return response;
 }
 

@@ -158,18 +158,18 @@ absl::StatusOr<std::vector<Entry>> ListFiles(zip_t* archive, bool all_tracked,
   return files;
 }
 
-// Removes the folders that all paths begin with.
-void Unwrap(std::vector<Entry>& files) {
-  if (files.empty()) return;
+// Removes the folders that all paths begin with, and gives them.
+std::string Unwrap(std::vector<Entry>& files) {
+  if (files.empty()) return "";
   absl::string_view shared = files.front().path;
   for (const Entry& file : files) {
     const auto end =
         std::mismatch(shared.begin(), shared.end(), file.path.begin(), file.path.end());
     shared = shared.substr(0, end.first - shared.begin());
   }
-  const size_t slash = shared.rfind('/');
-  if (slash == shared.npos) return;
-  for (Entry& file : files) file.path.erase(0, slash + 1);
+  std::string folders(shared.substr(0, shared.rfind('/') + 1));
+  for (Entry& file : files) file.path.erase(0, folders.size());
+  return folders;
 }
 
 absl::Status Unpack(zip_t* archive, const Entry& entry, std::string& buffer, TreeBuilder& builder) {
@@ -195,7 +195,7 @@ absl::Status Unpack(zip_t* archive, const Entry& entry, std::string& buffer, Tre
 
 absl::StatusOr<Tree> ReadZip(const std::filesystem::path& archive, const SourceLimits& limits,
                              const std::filesystem::path& scratch,
-                             std::vector<std::string>* left_out) {
+                             std::vector<std::string>* left_out, std::string* wrapper) {
   ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(archive, O_RDONLY));
   ASSIGN_OR_RETURN(const Mapping mapping, MapFile(fd.get()));
   RETURN_IF_ERROR(limits.CheckArchiveBytes(mapping.bytes.size()));
@@ -203,7 +203,8 @@ absl::StatusOr<Tree> ReadZip(const std::filesystem::path& archive, const SourceL
   const bool all_tracked = IsMadeByGit(zip.get());
   ASSIGN_OR_RETURN(std::vector<Entry> files, ListFiles(zip.get(), all_tracked, limits));
   RETURN_IF_ERROR(CheckForNulInNames(zip.get(), mapping.bytes));
-  Unwrap(files);
+  const std::string folders = Unwrap(files);
+  if (wrapper != nullptr) *wrapper = folders;
   ASSIGN_OR_RETURN(TreeBuilder builder, TreeBuilder::Create(scratch, limits));
   std::string buffer(size_t{64} << 10, '\0');
   for (const Entry& file : files) RETURN_IF_ERROR(Unpack(zip.get(), file, buffer, builder));

@@ -67,6 +67,8 @@ struct Upload {
   std::string tree_id;
   // For its runs. It says what was left out.
   std::string warning;
+  // The folders that wrapped all of a zip's files, and are not in the tree, as in `a/b/`.
+  std::string wrapper;
 };
 
 struct EventPage {

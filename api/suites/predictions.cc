@@ -1,13 +1,11 @@
-#include "cli/evals/predictions.h"
+#include "api/suites/predictions.h"
 
 #include "absl/strings/escaping.h"
 #include "api/json/reading.h"
-#include "api/rules/evaluation.h"
-#include "cli/evals/records.h"
 #include "common/status.h"
 #include "common/text.h"
 
-namespace fixrunner::cli {
+namespace fixrunner {
 namespace {
 
 struct Prediction {
@@ -21,8 +19,7 @@ struct PredictionsFile {
   std::string model;
 };
 
-absl::StatusOr<PredictionsFile> ReadPredictions(const std::string& file, const Suite& suite) {
-  ASSIGN_OR_RETURN(const std::string text, ReadInput("--predictions", file, kMaxEvalBytes));
+absl::StatusOr<PredictionsFile> ReadOneFile(const PredictionsFiles& files, size_t index, const Suite& suite) {
   PredictionsFile read;
   const auto add = [&](const nlohmann::json& record, const std::string& place) {
     std::string problem;
@@ -42,32 +39,32 @@ absl::StatusOr<PredictionsFile> ReadPredictions(const std::string& file, const S
     read.by_task[task->second].push_back(std::move(prediction));
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(ForEachRecord(file, text, add));
+  RETURN_IF_ERROR(files.for_each_record(index, add));
   if (read.by_task.empty()) {
-    return Invalid(file, " has no predictions",
+    return Invalid(files.names[index], " has no predictions",
                    suite.left_out.empty() ? "" : " for the tasks that --only names");
   }
   return read;
 }
 
-void AddAsOneSample(PredictionsFile file, int sample, Suite& suite) {
+void AddAsOneSample(PredictionsFile file, int sample, const std::string& dashes, Suite& suite) {
   for (auto& [index, records] : file.by_task) {
     v1::EvalTask& task = suite.tasks[index].task;
     if (records.size() > 1) {
       suite.warnings.push_back(absl::StrCat(
           records.back().place, ": ", Quoted(task.id()), " is repeated from ", records[0].place,
-          ", and only this one is judged; --samples ", records.size(), " would judge each"));
+          ", and only this one is judged; ", dashes, "samples ", records.size(), " would judge each"));
     }
     (*task.mutable_predictions())[sample] = std::move(records.back().patch);
   }
 }
 
-absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, Suite& suite) {
+absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, const std::string& dashes, Suite& suite) {
   for (const auto& [index, records] : file.by_task) {
     v1::EvalTask& task = suite.tasks[index].task;
     if (records.size() > 1 && std::ssize(records) != samples) {
       return Invalid(records.back().place, ": ", Quoted(task.id()), " has ", records.size(),
-                     " predictions, but --samples is ", samples);
+                     " predictions, but ", dashes, "samples is ", samples);
     }
     for (int i = 0; i < samples; ++i) {
       (*task.mutable_predictions())[i + 1] = records[i % records.size()].patch;
@@ -78,27 +75,25 @@ absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, Suite& su
 
 }  // namespace
 
-absl::Status AddPredictions(const std::vector<std::string>& files, Suite& suite,
+absl::Status AddPredictions(const PredictionsFiles& files, Suite& suite,
                             v1::EvalPlan& plan) {
-  const auto count = static_cast<int>(files.size());
+  const auto count = static_cast<int>(files.names.size());
   if (!plan.has_samples()) plan.set_samples(count);
   if (count > 1 && plan.samples() != count) {
-    return Invalid("--samples must be ", count, ", the number of --predictions files");
+    return Invalid(files.dashes, "samples must be ", count, ", the number of ", files.dashes, "predictions files");
   }
   for (int i = 0; i < count; ++i) {
-    ASSIGN_OR_RETURN(PredictionsFile file, ReadPredictions(files[i], suite));
-    std::error_code ignored;
-    suite.answers.insert(std::filesystem::canonical(files[i], ignored));
+    ASSIGN_OR_RETURN(PredictionsFile file, ReadOneFile(files, i, suite));
     if (plan.name().empty()) plan.set_name(file.model);
     if (const size_t lacking = suite.tasks.size() - file.by_task.size(); lacking > 0) {
-      suite.warnings.push_back(absl::StrCat(files[i], " has no prediction for ",
+      suite.warnings.push_back(absl::StrCat(files.names[i], " has no prediction for ",
                                             Counted(static_cast<int64_t>(lacking), "task"),
                                             "; each counts as no_patch"));
     }
-    if (plan.samples() > count) return AddAsAllSamples(file, plan.samples(), suite);
-    AddAsOneSample(std::move(file), i + 1, suite);
+    if (plan.samples() > count) return AddAsAllSamples(file, plan.samples(), files.dashes, suite);
+    AddAsOneSample(std::move(file), i + 1, files.dashes, suite);
   }
   return absl::OkStatus();
 }
 
-}  // namespace fixrunner::cli
+}  // namespace fixrunner
