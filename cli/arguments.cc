@@ -314,7 +314,12 @@ void Describe(CLI::App& command, CancelOptions& options) { AddRunId(command, opt
 void Describe(CLI::App& command, ChatOptions& options) {
   command.add_option("PROMPT", options.prompt, "The question. `-` stands for standard input.")
       ->required();
-  Flags{command}.Switch("--json", options.json, "Print each event as a line of JSON instead.");
+  const Flags flags{command};
+  flags.Repeated("-f,--file", "FILE", options.files,
+                 "Attach a file, such as CSV or JSON, for programs to read.");
+  flags.Path("--save-to", "FOLDER", options.save_to,
+             "Save the files that programs write there. No file is overwritten.");
+  flags.Switch("--json", options.json, "Print each event as a line of JSON instead.");
 }
 
 void Describe(CLI::App& command, GcOptions& options) {

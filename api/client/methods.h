@@ -87,6 +87,8 @@ inline constexpr Unary<v1::DraftTaskRequest, v1::TaskDraft> kDraftTask{
 
 inline constexpr ServerStream<v1::AskRequest, v1::ChatEvent> kAsk{{"Chat/Ask", kOpenEnded}};
 inline constexpr Unary<v1::Program, v1::ProgramResult> kInterpret{{"Chat/Interpret", kSlow}};
+inline constexpr Unary<v1::InterpretRequest, v1::ProgramResult> kInterpretWithFiles{
+    {"Chat/InterpretWithFiles", kSlow}};
 
 inline constexpr Unary<v1::GetReadinessRequest, v1::Readiness> kGetReadiness{
     {"Operations/GetReadiness", kRead}};

@@ -148,6 +148,8 @@ struct CancelOptions {
 
 struct ChatOptions {
   std::vector<std::string> prompt;
+  std::vector<std::string> files;
+  std::optional<std::string> save_to;
   bool json = false;
 };
 
