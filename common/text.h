@@ -26,4 +26,7 @@ std::string ShellQuoted(absl::string_view word);
 // "1 test", "2 tests".
 std::string Counted(int64_t count, absl::string_view noun);
 
+// A limit, exactly: "50 MiB", or "1500 bytes" if no larger unit divides it.
+std::string ExactSize(int64_t bytes);
+
 }  // namespace fixrunner

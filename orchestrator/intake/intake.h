@@ -89,7 +89,7 @@ class Intake {
                                                  const StillWanted& still_wanted);
   absl::StatusOr<v1::StartRunResponse> RepeatRun(const std::string& id, const Policy& policy,
                                                  const StillWanted& still_wanted);
-  absl::StatusOr<v1::RecallRunResponse> RecallRun(const std::string& id);
+  absl::StatusOr<v1::RecallRunResponse> RecallRun(const std::string& id, const Policy& policy);
   // With all that does not depend on its source's files filled in.
   v1::RunRequest WithDefaults(const v1::RunRequest& given) const;
   // Refuses what Prepare would, but fetches and stores nothing.
