@@ -76,7 +76,7 @@ inline constexpr Unary<v1::CompareEvalsRequest, v1::EvalComparison> kCompareEval
 inline constexpr Unary<v1::CancelEvalRequest, v1::Eval> kCancelEval{
     {"Evaluations/CancelEval", kWrite}};
 inline constexpr Unary<v1::ResumeEvalRequest, v1::Eval> kResumeEval{
-    {"Evaluations/ResumeEval", kWrite}};
+    {"Evaluations/ResumeEval", kSlow}};
 inline constexpr ServerStream<v1::ReadSwebenchLogRequest, v1::SwebenchLog> kReadSwebenchLog{
     {"Evaluations/ReadSwebenchLog", kBulkRead}};
 

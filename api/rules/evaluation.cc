@@ -96,15 +96,32 @@ bool IsJudged(v1::Verdict verdict) {
          verdict != v1::VERDICT_CANCELLED;
 }
 
+bool CountsInRate(v1::Verdict verdict) {
+  return IsJudged(verdict) && verdict != v1::VERDICT_NO_REWARD;
+}
+
+int JudgedSamples(const v1::EvalStatistics& statistics) {
+  int judged = statistics.ended_samples();
+  for (const auto& count : statistics.verdicts()) {
+    if (!IsJudged(count.verdict())) judged -= count.samples();
+  }
+  return judged;
+}
+
+std::optional<std::string> WhyResultsDiffer(const v1::SampleResult& result) {
+  const bool is_fixed = result.verdict() == v1::VERDICT_FIXED;
+  if (ResolvedBySwebenchRules(result).value_or(is_fixed) == is_fixed) return std::nullopt;
+  return is_fixed ? result.swebench().reason() : result.message();
+}
+
 std::vector<DifferingSample> DifferingSamples(const v1::Eval& eval) {
   std::vector<DifferingSample> differing;
   for (const v1::TaskResult& task : eval.tasks()) {
     for (int number = 1; number <= task.samples_size(); ++number) {
       const v1::SampleResult& result = task.samples(number - 1);
-      const bool is_fixed = result.verdict() == v1::VERDICT_FIXED;
-      if (ResolvedBySwebenchRules(result).value_or(is_fixed) == is_fixed) continue;
-      differing.push_back(
-          {&task, number, &result, is_fixed ? result.swebench().reason() : result.message()});
+      if (auto why = WhyResultsDiffer(result)) {
+        differing.push_back({&task, number, &result, *std::move(why)});
+      }
     }
   }
   return differing;

@@ -27,6 +27,10 @@ v1::RunRequest RequestOf(const v1::EvalPlan& plan, const v1::EvalTask& task);
 
 // Whether the verdict says anything about the engine.
 bool IsJudged(v1::Verdict verdict);
+// Whether it is part of a task's rate.
+bool CountsInRate(v1::Verdict verdict);
+// Those that have ended, and that a resumption would not run again.
+int JudgedSamples(const v1::EvalStatistics& statistics);
 
 // Of a Run or a SampleResult. No value unless it is of a SWE-bench row, and has ended.
 template <typename Result>
@@ -36,13 +40,15 @@ std::optional<bool> ResolvedBySwebenchRules(const Result& result) {
          result.swebench().outcome() == v1::SwebenchGrade::OUTCOME_RESOLVED;
 }
 
-// A sample that is fixed or resolved, but not both. It points into its evaluation.
+// If a sample is fixed or resolved, but not both: what the stricter of the two objects to.
+std::optional<std::string> WhyResultsDiffer(const v1::SampleResult& result);
+
+// Such a sample. It points into its evaluation.
 struct DifferingSample {
   const v1::TaskResult* task;
   // From 1.
   int number;
   const v1::SampleResult* result;
-  // What the stricter of the two objects to.
   std::string why;
 };
 std::vector<DifferingSample> DifferingSamples(const v1::Eval& eval);

@@ -19,7 +19,8 @@ struct PredictionsFile {
   std::string model;
 };
 
-absl::StatusOr<PredictionsFile> ReadOneFile(const PredictionsFiles& files, size_t index, const Suite& suite) {
+absl::StatusOr<PredictionsFile> ReadOneFile(const PredictionsFiles& files, size_t index,
+                                            const Suite& suite) {
   PredictionsFile read;
   const auto add = [&](const nlohmann::json& record, const std::string& place) {
     std::string problem;
@@ -51,15 +52,17 @@ void AddAsOneSample(PredictionsFile file, int sample, const std::string& dashes,
   for (auto& [index, records] : file.by_task) {
     v1::EvalTask& task = suite.tasks[index].task;
     if (records.size() > 1) {
-      suite.warnings.push_back(absl::StrCat(
-          records.back().place, ": ", Quoted(task.id()), " is repeated from ", records[0].place,
-          ", and only this one is judged; ", dashes, "samples ", records.size(), " would judge each"));
+      suite.warnings.push_back(absl::StrCat(records.back().place, ": ", Quoted(task.id()),
+                                            " is repeated from ", records[0].place,
+                                            ", and only this one is judged; ", dashes, "samples ",
+                                            records.size(), " would judge each"));
     }
     (*task.mutable_predictions())[sample] = std::move(records.back().patch);
   }
 }
 
-absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, const std::string& dashes, Suite& suite) {
+absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, const std::string& dashes,
+                             Suite& suite) {
   for (const auto& [index, records] : file.by_task) {
     v1::EvalTask& task = suite.tasks[index].task;
     if (records.size() > 1 && std::ssize(records) != samples) {
@@ -75,12 +78,12 @@ absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, const std
 
 }  // namespace
 
-absl::Status AddPredictions(const PredictionsFiles& files, Suite& suite,
-                            v1::EvalPlan& plan) {
+absl::Status AddPredictions(const PredictionsFiles& files, Suite& suite, v1::EvalPlan& plan) {
   const auto count = static_cast<int>(files.names.size());
   if (!plan.has_samples()) plan.set_samples(count);
   if (count > 1 && plan.samples() != count) {
-    return Invalid(files.dashes, "samples must be ", count, ", the number of ", files.dashes, "predictions files");
+    return Invalid(files.dashes, "samples must be ", count, ", the number of ", files.dashes,
+                   "predictions files");
   }
   for (int i = 0; i < count; ++i) {
     ASSIGN_OR_RETURN(PredictionsFile file, ReadOneFile(files, i, suite));

@@ -63,10 +63,10 @@ absl::Status ReadTask(const Value& row, const SuiteFolder& folder, Suite& suite,
   task.set_id(row["id"].NonEmptyText());
   const Value source = row["source"];
   const Value ref = source["ref"];
-  ASSIGN_OR_RETURN(added.local,
-                   folder.PlanSource(source[source["url"] ? "url" : "path"].NonEmptyText(),
-                              ref && !ref.IsNull() ? std::optional(ref.Text()) : std::nullopt,
-                              *task.mutable_source()));
+  ASSIGN_OR_RETURN(added.local, folder.PlanSource(
+                                    source[source["url"] ? "url" : "path"].NonEmptyText(),
+                                    ref && !ref.IsNull() ? std::optional(ref.Text()) : std::nullopt,
+                                    *task.mutable_source()));
   json::ReadKeys(row, json::kEnvironmentKeys<v1::EvalTask>, task);
   json::ReadKeys(row, json::kStepKeys<v1::EvalTask>, task);
   if (row["referencePatch"]) {
@@ -121,17 +121,17 @@ bool SuiteReader::Wants(const std::string& id) {
 }
 
 absl::Status SuiteReader::Admit(SuiteTask added) {
-    const std::vector<FieldProblem> problems = FindProblems(added.task);
-    if (!problems.empty()) return Invalid(problems[0].message);
-    const auto [first, is_new] = suite.by_id.emplace(added.task.id(), suite.tasks.size());
-    if (!is_new) {
-      return Invalid("the id ", Quoted(first->first), " is repeated from ",
-                     suite.tasks[first->second].place);
-    }
-    bytes_ += static_cast<int64_t>(added.task.ByteSizeLong());
-    suite.tasks.push_back(std::move(added));
-    if (bytes_ <= kMaxEvalBytes && std::ssize(suite.tasks) <= kMaxEvalRuns) return absl::OkStatus();
-    return Invalid("a suite may have ", kMaxEvalRuns, " tasks and ", kMaxEvalBytes >> 20, " MiB");
+  const std::vector<FieldProblem> problems = FindProblems(added.task);
+  if (!problems.empty()) return Invalid(problems[0].message);
+  const auto [first, is_new] = suite.by_id.emplace(added.task.id(), suite.tasks.size());
+  if (!is_new) {
+    return Invalid("the id ", Quoted(first->first), " is repeated from ",
+                   suite.tasks[first->second].place);
   }
+  bytes_ += static_cast<int64_t>(added.task.ByteSizeLong());
+  suite.tasks.push_back(std::move(added));
+  if (bytes_ <= kMaxEvalBytes && std::ssize(suite.tasks) <= kMaxEvalRuns) return absl::OkStatus();
+  return Invalid("a suite may have ", kMaxEvalRuns, " tasks and ", kMaxEvalBytes >> 20, " MiB");
+}
 
 }  // namespace fixrunner

@@ -44,7 +44,8 @@ absl::StatusOr<Received> ReceiveZip(v1::UploadSourceRequest& message,
     RETURN_IF_ERROR(WriteAll(archive.get(), message.zip()));
     ASSIGN_OR_RETURN(more, read(message));
   }
-  ASSIGN_OR_RETURN(received.tree, ReadZip(path, limits, scratch, &received.left_out, &received.wrapper));
+  ASSIGN_OR_RETURN(received.tree,
+                   ReadZip(path, limits, scratch, &received.left_out, &received.wrapper));
   return received;
 }
 
@@ -88,8 +89,8 @@ absl::StatusOr<v1::UploadSourceResponse> Intake::AcceptUpload(const UploadReader
 
   const std::string name = ToValidUtf8(response.filename().substr(0, kMaxNameBytes));
   ASSIGN_OR_RETURN(const auto tree_id, PutPinned(received.tree));
-  RETURN_IF_ERROR(
-      store_.AddUpload({response.upload_id(), name, *tree_id, DescribeLeftOut(received.left_out), received.wrapper}));
+  RETURN_IF_ERROR(store_.AddUpload({response.upload_id(), name, *tree_id,
+                                    DescribeLeftOut(received.left_out), received.wrapper}));
   return response;
 }
 

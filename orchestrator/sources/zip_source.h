@@ -16,6 +16,7 @@ namespace fixrunner::orchestrator {
 // `left_out` gets what DescribeLeftOut should name, and `wrapper` those folders, as in `a/b/`.
 absl::StatusOr<Tree> ReadZip(const std::filesystem::path& archive, const SourceLimits& limits,
                              const std::filesystem::path& scratch,
-                             std::vector<std::string>* left_out = nullptr, std::string* wrapper = nullptr);
+                             std::vector<std::string>* left_out = nullptr,
+                             std::string* wrapper = nullptr);
 
 }  // namespace fixrunner::orchestrator

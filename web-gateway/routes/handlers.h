@@ -5,6 +5,7 @@
 #include "api/json/eval_json.h"
 #include "api/json/public_json.h"
 #include "common/status.h"
+#include "common/text.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/routes.h"
 
@@ -34,15 +35,17 @@ Handler StartRun, StartRunFromUpload, RepeatRun;
 // runs.cc
 Handler ListRuns, GetRun, GetDiff, GetTrajectory, ListTests, CancelRun, DeleteRun;
 // evals.cc
-Handler StartEval, ListEvals, GetEval, CompareEvals, CancelEval, ResumeEval;
+Handler StartEval, ListEvals, GetEval, CompareEvals, CancelEval, ResumeEval, MayResumeEval;
 // events.cc
 Handler WatchRun;
 
-// A request for a list, with the query's `limit` and `cursor`.
+// A request for a list, with the query's `limit`, `cursor` and `search`.
 template <typename List>
 absl::StatusOr<List> ReadPaging(const Request& request) {
   List list;
   ASSIGN_OR_RETURN(*list.mutable_cursor(), request.Query("cursor"));
+  ASSIGN_OR_RETURN(const std::string search, request.Query("search"));
+  list.set_search(ToValidUtf8(search));
 
   ASSIGN_OR_RETURN(const std::string limit, request.Query("limit"));
   if (!limit.empty()) {
