@@ -5,11 +5,15 @@ export const api = createClient<paths>();
 
 /** A request that failed. Its status is 0 if no answer came. */
 export class ApiError extends Error {
+  /** By the request's top-level key. */
+  readonly fieldErrors: Record<string, string[]>;
+
   constructor(
     readonly status: number,
     body?: unknown,
   ) {
     super(explain(status, body));
+    this.fieldErrors = (body as ErrorBody | null | undefined)?.details?.fieldErrors ?? {};
   }
 }
 

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { Field } from "@/components/Field";
 import { ErrorNotice } from "@/components/Notice";
 import type { DraftProps } from "./draft";
-import { DropZone, FilePicker } from "./DropZone";
+import { DropZone, FilePicker } from "@/components/DropZone";
 import { readPatch } from "./readPatch";
 
 const EXAMPLE = "--- a/src/sum.js\n+++ b/src/sum.js\n@@ -1 +1 @@\n-return a - b;\n+return a + b;";

@@ -3,7 +3,7 @@ import { ErrorNotice } from "@/components/Notice";
 import { ToneIcon } from "@/components/ToneIcon";
 import { formatBytes } from "@/lib/format";
 import css from "./Dashboard.module.css";
-import { DropZone, FilePicker } from "./DropZone";
+import { DropZone, FilePicker } from "@/components/DropZone";
 import type { ZipUpload } from "./useZipUpload";
 
 export function ZipField({ upload }: { upload: ZipUpload }) {
