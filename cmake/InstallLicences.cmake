@@ -13,6 +13,14 @@ foreach(project web-gateway/ui executor/interpreter/runtime)
   endforeach()
 endforeach()
 
+# The Python interpreter's libraries. Package.cmake sets `wheels`.
+file(GLOB folders ${wheels}/*.dist-info)
+foreach(folder IN LISTS folders)
+  string(REGEX REPLACE ".*/([^-]+)-[^/]*$" "\\1" name "${folder}")
+  file(GLOB texts "${folder}/licenses/*" "${folder}/LICEN[CS]E*" "${folder}/sboms")
+  file(INSTALL ${texts} DESTINATION ${licences}/python/${name})
+endforeach()
+
 file(GLOB texts $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/fixrunner/kit/uv-*.dist-info/licenses/*)
 file(INSTALL ${texts} DESTINATION ${licences}/uv)
 file(GLOB texts $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/fixrunner/rows/pyyaml-*.dist-info/licenses/*)

@@ -15,6 +15,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/share/fixrunner/kit ${PROJECT_BINARY_DIR
 install(DIRECTORY docs DESTINATION share/doc/fixrunner)
 install(DIRECTORY proto/fixrunner DESTINATION share/doc/fixrunner/proto)
 install(FILES README.md .env.example DESTINATION share/doc/fixrunner)
+install(CODE "set(wheels \"${PROJECT_BINARY_DIR}/executor/interpreter/runtime/wheels\")")
 install(SCRIPT cmake/InstallLicences.cmake)
 # `./dev package` fetches it.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/licences/py-rattler

@@ -38,8 +38,8 @@ absl::Status CheckProgramFiles(const ProgramFiles& files) {
     bytes += file.content().size();
   }
   if (bytes > kMaxProgramFileBytes) {
-    return absl::OutOfRangeError(
-        absl::StrCat("the files are over the limit of ", kMaxProgramFileBytes >> 20, " MiB in all"));
+    return absl::OutOfRangeError(absl::StrCat("the files are over the limit of ",
+                                              kMaxProgramFileBytes >> 20, " MiB in all"));
   }
   return absl::OkStatus();
 }

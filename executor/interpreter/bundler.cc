@@ -6,13 +6,12 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/files.h"
 #include "common/status.h"
-#include "common/text.h"
+#include "executor/interpreter/workspace_steps.h"
 
 namespace fixrunner::executor {
 namespace {
@@ -23,8 +22,6 @@ constexpr size_t kMaxBundleBytes = 8 << 20;
 constexpr size_t kCacheBytes = 64 << 20;
 // A range comes to mean a newer version.
 constexpr absl::Duration kCacheLife = absl::Hours(24);
-constexpr int64_t kStepTimeoutMs = 120'000;
-constexpr size_t kMaxErrorBytes = 1500;
 
 std::string Manifest(const v1::Program& program) {
   json manifest = {{"private", true}};
@@ -45,38 +42,11 @@ std::string EntryModule(const std::set<std::string>& specifiers) {
   return absl::StrCat(imports, "export default {", members, "};\n");
 }
 
-absl::Status RunStep(Workspace& workspace, absl::string_view what,
-                     std::initializer_list<const char*> argv, bool install_network,
-                     const std::function<bool()>& cancelled) {
-  v1::ExecuteRequest request;
-  for (const char* word : argv) request.add_argv(word);
-  request.set_timeout_ms(kStepTimeoutMs);
-  request.set_install_network(install_network);
-  std::string err;
-  const auto collect = [&](v1::Stream, absl::string_view data) {
-    if (err.size() < kMaxErrorBytes) absl::StrAppend(&err, data);
-    return true;
-  };
-  ASSIGN_OR_RETURN(const v1::Exit exit, workspace.Execute(request, {collect, cancelled}));
-  if (exit.outcome() == v1::OUTCOME_EXITED && exit.code() == 0) return absl::OkStatus();
-  if (exit.outcome() == v1::OUTCOME_TIMED_OUT) err = "it took more than two minutes";
-  if (!exit.detail().empty()) err = exit.detail();
-  return FailedPrecondition("cannot ", what, " the dependencies: ",
-                            ToValidUtf8(absl::StripAsciiWhitespace(err).substr(0, kMaxErrorBytes)));
-}
-
-absl::StatusOr<std::string> ReadBack(Workspace& workspace, const std::string& path) {
-  v1::ReadRequest request;
-  request.set_path(path);
-  request.set_max_bytes(kMaxBundleBytes);
-  std::string content;
-  FileChunker chunker([&](FileChunks& chunks) {
-    for (const v1::FileChunk& chunk : chunks) content += chunk.data();
-    return true;
-  });
-  RETURN_IF_ERROR(workspace.Read(request, chunker));
-  chunker.Flush();
-  return content;
+absl::Status RunBundlerStep(Workspace& workspace, absl::string_view what, const WorkspaceStep& step,
+                            const std::function<bool()>& cancelled) {
+  absl::Status status = RunStep(workspace, step, cancelled);
+  if (!absl::IsFailedPrecondition(status)) return status;
+  return WithContext(status, absl::StrCat("cannot ", what, " the dependencies"));
 }
 
 // esbuild follows any path that a package names, also to the system files that a sandbox shows.
@@ -133,36 +103,28 @@ absl::StatusOr<std::string> Bundler::Build(const std::string& manifest, const st
   placement.set_runner(v1::RUNNER_LOCAL);
   ASSIGN_OR_RETURN(const std::unique_ptr<Workspace> workspace,
                    backend_.Create(placement, nullptr, {}));
-  FileChunks files;
-  const auto add = [&](const char* path, v1::FileKind kind, std::string data) {
-    v1::FileChunk& file = *files.Add();
-    file.set_path(path);
-    file.set_kind(kind);
-    file.set_data(std::move(data));
-  };
-  add("package.json", v1::FILE_KIND_REGULAR, manifest);
-  add("entry.js", v1::FILE_KIND_REGULAR, entry);
+  RETURN_IF_ERROR(PutFile(*workspace, "package.json", manifest));
+  RETURN_IF_ERROR(PutFile(*workspace, "entry.js", entry));
   ASSIGN_OR_RETURN(std::string esbuild, ReadFile(folder_ / "esbuild"));
-  add("esbuild", v1::FILE_KIND_EXECUTABLE, std::move(esbuild));
-  const FileChunks* next = &files;
-  RETURN_IF_ERROR(workspace->Upload(v1::AREA_REPO, [&] { return std::exchange(next, nullptr); }));
+  RETURN_IF_ERROR(PutFile(*workspace, "esbuild", std::move(esbuild), v1::FILE_KIND_EXECUTABLE));
 
   // npm would run a git dependency's `prepare` script, so it gets no git.
-  RETURN_IF_ERROR(
-      RunStep(*workspace, "install",
-              {"npm", "install", "--ignore-scripts", "--git=/bin/false", "--no-bin-links",
-               "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error", "--logs-max=0"},
-              /*install_network=*/true, cancelled));
-  RETURN_IF_ERROR(
-      RunStep(*workspace, "bundle",
-              {"./esbuild", "entry.js", "--bundle", "--format=iife", "--global-name=bundle",
-               "--banner:js=(() => {", "--footer:js=return bundle; })()", "--target=es2023",
-               "--define:global=globalThis", "--minify", "--keep-names", "--log-level=error",
-               "--log-limit=3", "--metafile=report.json", "--outfile=bundle.js"},
-              /*install_network=*/false, cancelled));
-  ASSIGN_OR_RETURN(const std::string report, ReadBack(*workspace, "report.json"));
+  RETURN_IF_ERROR(RunBundlerStep(
+      *workspace, "install",
+      {.argv = {"npm", "install", "--ignore-scripts", "--git=/bin/false", "--no-bin-links",
+                "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error", "--logs-max=0"},
+       .install_network = true},
+      cancelled));
+  RETURN_IF_ERROR(RunBundlerStep(
+      *workspace, "bundle",
+      {.argv = {"./esbuild", "entry.js", "--bundle", "--format=iife", "--global-name=bundle",
+                "--banner:js=(() => {", "--footer:js=return bundle; })()", "--target=es2023",
+                "--define:global=globalThis", "--minify", "--keep-names", "--log-level=error",
+                "--log-limit=3", "--metafile=report.json", "--outfile=bundle.js"}},
+      cancelled));
+  ASSIGN_OR_RETURN(const std::string report, ReadBack(*workspace, "report.json", kMaxBundleBytes));
   RETURN_IF_ERROR(CheckInputs(report));
-  absl::StatusOr<std::string> bundle = ReadBack(*workspace, "bundle.js");
+  absl::StatusOr<std::string> bundle = ReadBack(*workspace, "bundle.js", kMaxBundleBytes);
   return bundle.ok() ? bundle : WithContext(bundle.status(), "the dependencies' bundle");
 }
 

@@ -37,8 +37,7 @@ std::string InputJson(const v1::Program::Input& input) {
        {"body", input.body()}});
 }
 
-absl::StatusOr<v1::InterpreterOffer::Runtime> ReadContents(const std::filesystem::path& folder) {
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(folder / "contents.json"));
+absl::StatusOr<v1::InterpreterOffer::Runtime> ParseContents(const std::string& text) {
   v1::InterpreterOffer::Runtime runtime;
   try {
     const json contents = json::parse(text);
@@ -46,7 +45,7 @@ absl::StatusOr<v1::InterpreterOffer::Runtime> ReadContents(const std::filesystem
     for (const json& library : contents.at("libraries"))
       runtime.add_libraries(library.get<std::string>());
   } catch (const json::exception& error) {
-    return FailedPrecondition(folder.native(), " is damaged: ", error.what());
+    return FailedPrecondition("an interpreter's contents.json is damaged: ", error.what());
   }
   return runtime;
 }
@@ -61,6 +60,7 @@ Interpreters::Interpreters(const Settings& settings, Backend& backend,
       has_store_(settings.Flag(Setting::kInterpreterKv)),
       fetcher_(std::move(fetcher)),
       bundler_(backend, folder),
+      wheels_(backend, folder, settings.Text(Setting::kInterpreterRequirements)),
       python_(backend, options_, v1::LANGUAGE_PYTHON,
               settings.Number(Setting::kInterpreterWorkers)),
       javascript_(backend, options_, v1::LANGUAGE_JAVASCRIPT,
@@ -82,18 +82,21 @@ absl::Status Interpreters::CheckInstalled() const {
 }
 
 absl::StatusOr<v1::InterpreterOffer> Interpreters::Describe(
-    const v1::DescribeInterpretersRequest& request) {
+    const v1::DescribeInterpretersRequest& request, const std::function<bool()>& cancelled) {
   RETURN_IF_ERROR(CheckInstalled());
+  ASSIGN_OR_RETURN(const PythonInstallation* const python, wheels_.Install(cancelled));
+  ASSIGN_OR_RETURN(const std::string javascript,
+                   ReadFile(options_.folder / "javascript/contents.json"));
   v1::InterpreterOffer offer;
-  ASSIGN_OR_RETURN(*offer.mutable_python(), ReadContents(options_.folder / "python"));
-  ASSIGN_OR_RETURN(*offer.mutable_javascript(), ReadContents(options_.folder / "javascript"));
+  ASSIGN_OR_RETURN(*offer.mutable_python(), ParseContents(python->contents));
+  ASSIGN_OR_RETURN(*offer.mutable_javascript(), ParseContents(javascript));
   for (const std::string& host : fetcher_.AllowedHosts()) offer.add_allowed_hosts(host);
   offer.set_has_store(has_store_);
   offer.set_timeout_ms(absl::ToInt64Milliseconds(options_.timeout));
   offer.set_memory_mb(options_.memory_mb);
   if (request.warm_up()) {
-    python_.WarmUp();
-    javascript_.WarmUp();
+    python_.WarmUp(python->snapshot);
+    javascript_.WarmUp(nullptr);
   }
   return offer;
 }
@@ -101,10 +104,11 @@ absl::StatusOr<v1::InterpreterOffer> Interpreters::Describe(
 absl::StatusOr<v1::RunProgramResponse> Interpreters::Run(const v1::RunProgramRequest& request,
                                                          const std::function<bool()>& cancelled) {
   RETURN_IF_ERROR(CheckProgram(request.program()));
+  RETURN_IF_ERROR(CheckProgramFiles(request.files()));
   const absl::Time start = absl::Now();
   v1::RunProgramResponse response;
   *response.mutable_store() = request.store();
-  const absl::Status status = Execute(request.program(), cancelled, response);
+  const absl::Status status = Execute(request, cancelled, response);
   if (absl::IsCancelled(status)) return status;
   v1::ProgramResult& result = *response.mutable_result();
   if (!status.ok()) result.set_error("sandbox error: " + ToValidUtf8(status.message()));
@@ -112,21 +116,29 @@ absl::StatusOr<v1::RunProgramResponse> Interpreters::Run(const v1::RunProgramReq
   return response;
 }
 
-absl::Status Interpreters::Execute(const v1::Program& program,
+absl::Status Interpreters::Execute(const v1::RunProgramRequest& request,
                                    const std::function<bool()>& cancelled,
                                    v1::RunProgramResponse& response) {
   RETURN_IF_ERROR(CheckInstalled());
+  const v1::Program& program = request.program();
   ASSIGN_OR_RETURN(std::string bundle, bundler_.Bundle(program, cancelled));
-  const std::string job =
+  json names = json::array();
+  for (const v1::ProgramFile& file : request.files()) names.push_back(file.name());
+  const WorkerJob job = {
       lenient::Print({{"code", program.code()},
                       {"input", program.has_input() ? InputJson(program.input()) : ""},
-                      {"bundle", std::move(bundle)}});
+                      {"bundle", std::move(bundle)},
+                      {"files", std::move(names)}}),
+      request.files()};
   const auto answer = [&](const std::string& question, absl::Time deadline) {
     return AnswerRequest(question, fetcher_, has_store_ ? response.mutable_store() : nullptr,
                          deadline);
   };
-  WorkerPool& pool = program.language() == v1::LANGUAGE_PYTHON ? python_ : javascript_;
-  return pool.Run(job, {answer, cancelled}, *response.mutable_result());
+  if (program.language() == v1::LANGUAGE_JAVASCRIPT) {
+    return javascript_.Run(nullptr, job, {answer, cancelled}, *response.mutable_result());
+  }
+  ASSIGN_OR_RETURN(const PythonInstallation* const python, wheels_.Install(cancelled));
+  return python_.Run(python->snapshot, job, {answer, cancelled}, *response.mutable_result());
 }
 
 }  // namespace fixrunner::executor

@@ -8,6 +8,7 @@
 #include "common/settings.h"
 #include "executor/interpreter/bundler.h"
 #include "executor/interpreter/fetcher.h"
+#include "executor/interpreter/operator_wheels.h"
 #include "executor/interpreter/worker_pool.h"
 
 namespace fixrunner::executor {
@@ -23,7 +24,8 @@ class Interpreters {
                                                               const std::filesystem::path& folder,
                                                               Network network = {});
 
-  absl::StatusOr<v1::InterpreterOffer> Describe(const v1::DescribeInterpretersRequest& request);
+  absl::StatusOr<v1::InterpreterOffer> Describe(const v1::DescribeInterpretersRequest& request,
+                                                const std::function<bool()>& cancelled);
   absl::StatusOr<v1::RunProgramResponse> Run(const v1::RunProgramRequest& request,
                                              const std::function<bool()>& cancelled);
 
@@ -32,13 +34,14 @@ class Interpreters {
                Fetcher fetcher);
 
   absl::Status CheckInstalled() const;
-  absl::Status Execute(const v1::Program& program, const std::function<bool()>& cancelled,
+  absl::Status Execute(const v1::RunProgramRequest& request, const std::function<bool()>& cancelled,
                        v1::RunProgramResponse& response);
 
   const WorkerOptions options_;
   const bool has_store_;
   const Fetcher fetcher_;
   Bundler bundler_;
+  OperatorWheels wheels_;
   WorkerPool python_;
   WorkerPool javascript_;
 };

@@ -7,28 +7,28 @@
 
 namespace fixrunner::executor {
 
-void WorkerPool::WarmUp() {
+void WorkerPool::WarmUp(const SnapshotHold& snapshot) {
   {
     const std::lock_guard lock(mutex_);
     if (busy_ > 0 || !idle_.empty()) return;
     ++busy_;
   }
-  Leave(StartSpare());
+  Leave(StartSpare(snapshot));
 }
 
-absl::Status WorkerPool::Run(const std::string& job, const ProgramHost& host,
-                             v1::ProgramResult& result) {
+absl::Status WorkerPool::Run(const SnapshotHold& snapshot, const WorkerJob& job,
+                             const ProgramHost& host, v1::ProgramResult& result) {
   ASSIGN_OR_RETURN(std::unique_ptr<WorkerProcess> worker, Enter(host.cancelled));
   const absl::Cleanup leave = [&] { Leave(std::move(worker)); };
   if (worker == nullptr || !worker->IsUsable()) {
     worker.reset();
-    ASSIGN_OR_RETURN(worker, WorkerProcess::Start(backend_, options_, language_));
+    ASSIGN_OR_RETURN(worker, WorkerProcess::Start(backend_, options_, language_, snapshot));
   }
   absl::Status status = worker->Run(job, host, result);
   if (!worker->IsUsable()) {
     const bool worked = worker->was_ready();
     worker.reset();
-    if (worked) worker = StartSpare();
+    if (worked) worker = StartSpare(snapshot);
   }
   return status;
 }
@@ -55,8 +55,8 @@ void WorkerPool::Leave(std::unique_ptr<WorkerProcess> worker) {
   left_.notify_one();
 }
 
-std::unique_ptr<WorkerProcess> WorkerPool::StartSpare() {
-  return WorkerProcess::Start(backend_, options_, language_).value_or(nullptr);
+std::unique_ptr<WorkerProcess> WorkerPool::StartSpare(const SnapshotHold& snapshot) {
+  return WorkerProcess::Start(backend_, options_, language_, snapshot).value_or(nullptr);
 }
 
 }  // namespace fixrunner::executor

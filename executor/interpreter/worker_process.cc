@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "api/chat/program.h"
 #include "common/status.h"
@@ -22,6 +23,8 @@ using nlohmann::json;
 
 constexpr size_t kHeadBytes = 5;
 constexpr size_t kMaxFrameBytes = 8 << 20;
+// With room for its name.
+constexpr size_t kMaxFileFrameBytes = kMaxProgramFileBytes + 1024;
 constexpr size_t kKeptOutputBytes = 256 << 10;
 constexpr size_t kMaxOutputBytes = 2 << 20;
 // For Node, the compiled interpreter, esbuild, and a memory that waits to be collected.
@@ -42,11 +45,31 @@ std::string Finished(absl::string_view output) {
   return ToValidUtf8(output.substr(0, WholeCharacters(output))) + "...[truncated]";
 }
 
+absl::Status AddWrittenFile(absl::string_view frame, ProgramFiles& files) {
+  const std::pair<absl::string_view, absl::string_view> parts =
+      absl::StrSplit(frame, absl::MaxSplits('\0', 1));
+  v1::ProgramFile& file = *files.Add();
+  file.set_name(ToValidUtf8(parts.first));
+  file.set_content(parts.second.data(), parts.second.size());
+  if (CheckProgramFiles(files).ok()) return absl::OkStatus();
+  files.RemoveLast();
+  return absl::InternalError("the interpreter sent a file that breaks the rules");
+}
+
 }  // namespace
+
+v1::Placement WorkerPlacement() {
+  v1::Placement placement;
+  placement.set_runner(v1::RUNNER_LOCAL);
+  // Wasm confines a program by itself, so a worker may also run where there is no sandbox.
+  placement.set_trusted(true);
+  return placement;
+}
 
 absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(Backend& backend,
                                                                     const WorkerOptions& options,
-                                                                    v1::Language language) {
+                                                                    v1::Language language,
+                                                                    SnapshotHold snapshot) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     return ErrnoError("cannot make a socket pair");
@@ -54,19 +77,15 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(Backend& bac
   std::unique_ptr<WorkerProcess> worker(new WorkerProcess(options, UniqueFd(ends[0])));
   const UniqueFd their_end(ends[1]);
 
-  v1::Placement placement;
-  placement.set_runner(v1::RUNNER_LOCAL);
-  // Wasm confines a program by itself, so a worker may also run where there is no sandbox.
-  placement.set_trusted(true);
-  ASSIGN_OR_RETURN(worker->workspace_, backend.Create(placement, nullptr, {}));
-  const json limits = {{"memoryMb", options.memory_mb},
-                       {"keptOutputBytes", kKeptOutputBytes},
-                       {"outputBytes", kMaxOutputBytes},
-                       {"frameBytes", kMaxFrameBytes}};
-  // Python's calls through C need more than V8's usual stack, and 8 MB are there.
+  const std::string name(LanguageName(language));
+  const std::string folder = snapshot != nullptr ? name : (options.folder / name).native();
+  ASSIGN_OR_RETURN(worker->workspace_, backend.Create(WorkerPlacement(), std::move(snapshot), {}));
+  const json limits = {{"memoryMb", options.memory_mb},  {"keptOutputBytes", kKeptOutputBytes},
+                       {"outputBytes", kMaxOutputBytes}, {"frameBytes", kMaxFrameBytes},
+                       {"files", kMaxProgramFiles},      {"fileBytes", kMaxProgramFileBytes}};
   const BackgroundCommand command = {
-      .argv = {"node", "--stack-size=6000", "--expose-gc", "--max-semi-space-size=2",
-               options.folder / "worker.mjs", std::string(LanguageName(language)), limits.dump()},
+      .argv = {"node", kNodeStackOption, "--expose-gc", "--max-semi-space-size=2",
+               options.folder / "worker.mjs", name, limits.dump(), folder},
       .folder = options.folder,
       .memory_mb = options.memory_mb + kOverheadMb,
       .input = their_end.get()};
@@ -79,7 +98,7 @@ bool WorkerProcess::IsUsable() const {
   return !spent_ && jobs_ < kMaxJobs && poll(&hung_up, 1, 0) == 0;
 }
 
-absl::Status WorkerProcess::Run(const std::string& job, const ProgramHost& host,
+absl::Status WorkerProcess::Run(const WorkerJob& job, const ProgramHost& host,
                                 v1::ProgramResult& result) {
   RETURN_IF_ERROR(AwaitReady(host));
   ++jobs_;
@@ -112,27 +131,36 @@ absl::Status WorkerProcess::AwaitReady(const ProgramHost& host) {
                                      : absl::InternalError("the interpreter did not start");
 }
 
-absl::Status WorkerProcess::Converse(const std::string& job, const ProgramHost& host,
+absl::Status WorkerProcess::Converse(const WorkerJob& job, const ProgramHost& host,
                                      std::string& out, std::string& err,
                                      v1::ProgramResult& result) {
   const absl::Time deadline = absl::Now() + options_.timeout;
-  RETURN_IF_ERROR(Send(job, deadline, host));
+  RETURN_IF_ERROR(Send(job.json, deadline, host));
+  for (const v1::ProgramFile& file : job.files) {
+    RETURN_IF_ERROR(Send(file.content(), deadline, host));
+  }
   while (true) {
     ASSIGN_OR_RETURN(const Frame frame, Receive(deadline, host));
     if (frame.kind == '1' || frame.kind == '2') {
       AppendOutput(frame.kind == '1' ? out : err, frame.payload);
     } else if (frame.kind == 'q') {
       RETURN_IF_ERROR(Send(host.answer(frame.payload, deadline), deadline, host));
+    } else if (frame.kind == 'f') {
+      RETURN_IF_ERROR(AddWrittenFile(frame.payload, *result.mutable_files()));
     } else {
-      json end = json::parse(frame.payload, nullptr, /*allow_exceptions=*/false);
-      if (frame.kind != 'e' || !end.is_object()) {
-        return absl::InternalError("the interpreter broke its protocol");
-      }
-      if (end["error"].is_string()) result.set_error(end["error"].get<std::string>());
-      spent_ = !end["retire"].is_boolean() || end["retire"].get<bool>();
-      return absl::OkStatus();
+      return Conclude(frame, result);
     }
   }
+}
+
+absl::Status WorkerProcess::Conclude(const Frame& frame, v1::ProgramResult& result) {
+  json end = json::parse(frame.payload, nullptr, /*allow_exceptions=*/false);
+  if (frame.kind != 'e' || !end.is_object()) {
+    return absl::InternalError("the interpreter broke its protocol");
+  }
+  if (end["error"].is_string()) result.set_error(end["error"].get<std::string>());
+  spent_ = !end["retire"].is_boolean() || end["retire"].get<bool>();
+  return absl::OkStatus();
 }
 
 absl::Status WorkerProcess::ExplainDeath() {
@@ -171,7 +199,9 @@ absl::StatusOr<WorkerProcess::Frame> WorkerProcess::Receive(absl::Time deadline,
       uint32_t size = 0;
       std::memcpy(&size, &rest[1], sizeof size);
       size = le32toh(size);
-      if (size > kMaxFrameBytes) return absl::InternalError("the interpreter sent too much");
+      if (size > (rest.front() == 'f' ? kMaxFileFrameBytes : kMaxFrameBytes)) {
+        return absl::InternalError("the interpreter sent too much");
+      }
       if (rest.size() >= kHeadBytes + size) {
         taken_ += kHeadBytes + size;
         return Frame{rest.front(), std::string(rest.substr(kHeadBytes, size))};

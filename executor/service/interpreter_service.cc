@@ -16,8 +16,10 @@ class InterpreterService final : public v1::Interpreter::Service {
   grpc::Status DescribeInterpreters(grpc::ServerContext* context,
                                     const v1::DescribeInterpretersRequest* request,
                                     v1::InterpreterOffer* response) override {
-    return ServeWithToken(*context, token_,
-                          [&] { return Fill(response, interpreters_->Describe(*request)); });
+    const auto cancelled = [context] { return context->IsCancelled(); };
+    return ServeWithToken(*context, token_, [&] {
+      return Fill(response, interpreters_->Describe(*request, cancelled));
+    });
   }
 
   grpc::Status RunProgram(grpc::ServerContext* context, const v1::RunProgramRequest* request,

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 # Modules of this folder. Each has `measure(scratch, rounds)`, which gives the rows of a table.
-PARTS = ["repairs", "checks", "forks", "interpreters", "evals", "load", "tokens"]
+PARTS = ["repairs", "checks", "forks", "interpreters", "numpy", "evals", "load", "tokens"]
 HEAD = "| Work | Median | Against | Median | Ratio |\n|---|---|---|---|---|"
 
 

@@ -35,6 +35,8 @@ expect_ui_and_interpreters() {
   expect "the UI and its script are served" text/javascript \
     "$(rest "$script" --output /dev/null --write-out '%{content_type}' | cut -d ';' -f 1)"
   expect "Python answers" 1024 "$(interpret '{"language": "python", "code": "print(2 ** 10)"}')"
+  expect "Python has numpy" 45 \
+    "$(interpret '{"language": "python", "code": "import numpy; print(numpy.arange(10).sum())"}')"
   expect "JavaScript answers, with a package from npm" 2m "$(interpret '{
     "language": "javascript", "dependencies": {"ms": "2.1.3"},
     "code": "import ms from \"ms\"; console.log(ms(120000))"}')"

@@ -113,7 +113,9 @@ def test_programs_reach_no_file_process_or_variable(server, tmp_path):
     secret.write_text('"swordfish"')
     for call, cause in [
         (python(f"print(open('{secret}').read())"), "FileNotFoundError"),
-        (python(f"open('{secret}', 'w')"), "Read-only file system"),
+        (python(f"open('{secret}', 'w')"), "FileNotFoundError"),
+        (python("import os; open(os.__file__.partition('.zip')[0] + '.zip', 'w')"), "Read-only"),
+        (python("import os; os.rename('/lib/site-packages', 'a')"), "Read-only file system"),
         (python(f"import os; print(os.listdir('{tmp_path}'))"), "FileNotFoundError"),
         (
             python(f"import subprocess; subprocess.run(['cat', '{secret}'])"),
@@ -124,7 +126,7 @@ def test_programs_reach_no_file_process_or_variable(server, tmp_path):
         (python("import os; os.environ['FIXRUNNER_HOME']"), "KeyError"),
         (
             javascript(f"import fs from 'node:fs'; console.log(fs.readFileSync('{secret}'))"),
-            "cannot import",
+            "ENOENT",
         ),
         (javascript(f"import text from '{secret}'; console.log(text as string)"), "cannot import"),
         (javascript(f"await fetch('file://{secret}')"), "not an http or https URL"),

@@ -119,7 +119,7 @@ def test_javascript(server, code, output):
         (python("def f(:"), "compile_error: SyntaxError", "def f(:"),
         (python("raise SystemExit(3)"), "SystemExit: 3", None),
         (python("input()"), "EOFError", '"main.py", line 1'),
-        (python("import numpy"), "ModuleNotFoundError", '"main.py", line 1'),
+        (python("import pandas"), "ModuleNotFoundError", '"main.py", line 1'),
         (python("x = 1", input={}), "handler_error: TypeError: with `input`", "handle_request"),
         (javascript("\nnull.x"), "TypeError: cannot read", "main.js:2:"),
         (javascript("type A = 1\n\n\nthrow new Error('a')"), "Error: a", "main.js:4:"),

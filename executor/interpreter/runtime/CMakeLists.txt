@@ -17,8 +17,10 @@ add_custom_command(
 add_custom_command(
   OUTPUT ${wheels}.stamp
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${wheels}
-  COMMAND ${PIP} download --quiet --disable-pip-version-check --no-deps --only-binary :all:
-          --platform manylinux2014_x86_64 --python-version 3.13 --dest ${wheels}
+  COMMAND ${CMAKE_COMMAND} -E env PIP_ROOT_USER_ACTION=ignore
+          ${PIP} install --quiet --disable-pip-version-check --no-deps --no-compile
+          --only-binary :all: --platform pyemscripten_2026_0_wasm32 --platform manylinux2014_x86_64
+          --python-version 3.14 --ignore-requires-python --target ${wheels}
           --requirement ${here}/requirements.txt
   COMMAND ${CMAKE_COMMAND} -E touch ${wheels}.stamp
   DEPENDS requirements.txt
@@ -35,9 +37,9 @@ function(assemble part product arguments)
     COMMENT "Building the interpreters: ${part}")
 endfunction()
 
-assemble(worker worker.mjs ${out} worker/*.mjs)
+assemble(worker worker.mjs ${out} worker/*.mjs assemble/*.mjs)
 assemble(javascript javascript/contents.json ${out}/javascript guest/javascript/*.mjs)
-assemble(python python/contents.json "${wheels};${out}/python" guest/python/*.py assemble/*.py
-         assemble/wasm_edit.mjs worker/python_system.mjs worker/image.mjs)
+assemble(python python/contents.json "${wheels};${out}/python" guest/python/*.py assemble/*.mjs
+         worker/python_*.mjs worker/files.mjs worker/guest_memory.mjs worker/image.mjs)
 add_custom_target(interpreters ALL DEPENDS ${out}/worker.mjs ${out}/javascript/contents.json
                                            ${out}/python/contents.json)

@@ -1,4 +1,5 @@
-// node worker.mjs OUTPUT: the worker as one file, and esbuild, which it and the executor run.
+// node worker.mjs OUTPUT: the worker and add_wheels.mjs as one file each, and esbuild, which the
+// worker and the executor run.
 
 import { build } from "esbuild";
 import { cpSync } from "node:fs";
@@ -6,8 +7,9 @@ import { join } from "node:path";
 
 const [output] = process.argv.slice(2);
 await build({
-  entryPoints: ["worker/main.mjs"],
-  outfile: join(output, "worker.mjs"),
+  entryPoints: { worker: "worker/main.mjs", add_wheels: "assemble/add_wheels.mjs" },
+  outdir: output,
+  outExtension: { ".js": ".mjs" },
   bundle: true,
   format: "esm",
   platform: "node",

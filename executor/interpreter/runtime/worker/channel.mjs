@@ -7,7 +7,7 @@ const SOCKET = 0;
 const HEAD_BYTES = 5;
 
 /** @typedef {keyof typeof KINDS} Kind */
-const KINDS = { ready: "r", stdout: "1", stderr: "2", question: "q", end: "e" };
+const KINDS = { ready: "r", stdout: "1", stderr: "2", question: "q", file: "f", end: "e" };
 
 /** @param {Kind} kind @param {Uint8Array} payload */
 export function send(kind, payload = Buffer.alloc(0)) {

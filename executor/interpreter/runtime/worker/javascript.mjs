@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { EvalFlags, JSException, MAX_STACK_SIZE, QuickJS } from "quickjs-wasi";
 
 import { describeTrap } from "./call.mjs";
 import { Image } from "./image.mjs";
+import { answerFileCall } from "./javascript_files.mjs";
 import { mayHaveTypeArguments, PROGRAM_NAME, stripTypes } from "./typescript.mjs";
 
 /** @typedef {import("./call.mjs").Call} Call @typedef {import("quickjs-wasi").JSValueHandle} Handle */
@@ -14,7 +16,7 @@ const SPARE_BYTES = 1 << 20;
 
 /**
  * QuickJS with the globals of guest/javascript.
- * @param {URL} folder @param {import("./call.mjs").Limits} limits
+ * @param {string} folder @param {import("./call.mjs").Limits} limits
  * @returns {Promise<import("./call.mjs").Engine>}
  */
 export async function startJavaScript(folder, limits) {
@@ -23,7 +25,7 @@ export async function startJavaScript(folder, limits) {
     setFlagsFromString("--experimental-wasm-extended-const");
   }
   /** @param {string} name */
-  const read = (name) => readFileSync(new URL(name, folder));
+  const read = (name) => readFileSync(join(folder, name));
   /** @type {Record<string, string>} */
   const libraries = JSON.parse(read("libraries.json").toString());
   const parts = {
@@ -34,6 +36,7 @@ export async function startJavaScript(folder, limits) {
     })),
     memoryLimit: limits.memoryMb * 2 ** 20,
     globals: read("globals.bin"),
+    builtIn: JSON.parse(read("contents.json").toString()).libraries.join(", "),
     /** @param {string} name */
     library: (name) => (Object.hasOwn(libraries, name) ? read(libraries[name]) : undefined),
   };
@@ -52,7 +55,8 @@ export async function startJavaScript(folder, limits) {
 
 /**
  * @typedef {Pick<import("quickjs-wasi").QuickJSOptions, "wasm" | "extensions" | "memoryLimit"> & {
- *   globals: Buffer, library: (name: string) => Buffer | undefined }} Parts The last two are bytecode.
+ *   builtIn: string, globals: Buffer, library: (name: string) => Buffer | undefined }} Parts
+ *   The last two are bytecode.
  */
 
 /** One instance, which serves programs until one of them traps or grows its memory. */
@@ -74,7 +78,7 @@ class Machine {
       onUnhandledRejection: (...details) => current().noteRejection(...details),
     });
     const host = vm.newObject();
-    for (const name of /** @type {const} */ (["print", "ask", "sleep", "end"])) {
+    for (const name of /** @type {const} */ (["print", "ask", "sleep", "file", "end"])) {
       const callback = vm.newFunction(name, (a, b) => current()[name](a, b) ?? vm.undefined);
       vm.setProp(host, name, callback);
     }
@@ -200,8 +204,8 @@ class Execution {
     const source = describe();
     if (source !== "") return source;
     throw new Error(
-      `cannot import "${name}": there are no files or Node modules here, ` +
-        "and an npm package that is not built in must be named in `dependencies`",
+      `cannot import "${name}": of Node's modules there is only a part of node:fs, and an npm ` +
+        `package must be named in \`dependencies\`, unless it is one of ${this.#machine.parts.builtIn}`,
     );
   }
 
@@ -225,9 +229,25 @@ class Execution {
   /** @param {Handle} question */
   ask(question) {
     const answer = this.#call.ask(Buffer.from(question.toString()));
+    return this.#answerWith(this.#vm.newString(answer.toString()));
+  }
+
+  /** @param {Handle} request @param {Handle} content */
+  file(request, content) {
+    const answer = answerFileCall(this.#call.openFiles(), JSON.parse(request.toString()), () =>
+      content.toUint8Array(),
+    );
+    return this.#answerWith(
+      answer instanceof Uint8Array
+        ? this.#vm.newUint8Array(answer)
+        : this.#vm.newString(JSON.stringify(answer)),
+    );
+  }
+
+  /** @param {Handle} answer */
+  #answerWith(answer) {
     this.#lastAnswer?.dispose();
-    this.#lastAnswer = this.#vm.newString(answer.toString());
-    return this.#lastAnswer;
+    return (this.#lastAnswer = answer);
   }
 
   /** @param {Handle} milliseconds */

@@ -1,72 +1,87 @@
-import { openSync, readFileSync } from "node:fs";
-
 import { describeTrap } from "./call.mjs";
-import { Image } from "./image.mjs";
-import { PythonSystem } from "./python_system.mjs";
-
-// Where CPython looks for its library.
-export const LIBRARY_PATH = "/lib/python314.zip";
-// Before the names under which the module exports its mutable globals.
-export const GLOBAL_PREFIX = "global:";
+import { Installation } from "./python_installation.mjs";
+import { PythonMachine } from "./python_machine.mjs";
 
 // The descriptors of guest/python/_host.py.
 const [STDOUT, STDERR, QUESTION, SLEEP, FAILURE] = [1, 2, 3, 4, 5];
 
 /**
- * CPython as it stood when the build had started it and imported the common modules.
- * @param {URL} folder @param {import("./call.mjs").Limits} limits
+ * CPython as it stood when the build had started it and imported the common modules. A program
+ * that names a library with native code starts from a larger image, in which that is imported too.
+ * The choice is only one of speed: any library can be imported from either.
+ * @param {string} folder @param {import("./call.mjs").Limits} limits
  * @returns {Promise<import("./call.mjs").Engine>}
  */
 export async function startPython(folder, limits) {
-  /** @param {string} name */
-  const read = (name) => readFileSync(new URL(name, folder));
-  const module = new WebAssembly.Module(read("python.wasm"));
-  const layout = JSON.parse(read("memory.json").toString());
-  const image = new Image(layout.size, layout.spans, read("memory.bin"));
-  const archives = new Map([[LIBRARY_PATH, openSync(new URL("library.zip", folder), "r")]]);
-
-  /** @type {Exchange} */
-  let exchange;
-  const newSystem = () =>
-    new PythonSystem(module, {
-      archives,
-      read: (into) => exchange.read(into),
-      write: (descriptor, bytes) => exchange.write(descriptor, bytes),
-      allowMemory: (bytes) => bytes <= limits.memoryMb * 2 ** 20,
-    });
-  let system = newSystem();
-  let trapped = false;
-  system.shrinkStack();
-  const globals = Object.entries(system.exports)
-    .filter(([name]) => name.startsWith(GLOBAL_PREFIX))
-    .map(([name, { value }]) => ({ name, value }));
-
-  async function reset() {
-    if (trapped || !image.fits(system.exports.memory)) {
-      system = newSystem();
-      trapped = false;
-      globalThis.gc?.();
-    }
-    image.overwrite(system.exports.memory);
-    for (const { name, value } of globals) system.exports[name].value = value;
-    system.closeFiles();
-  }
+  const installation = new Installation(folder);
+  const memoryBytes = limits.memoryMb * 2 ** 20;
+  const plain = new Rewinder(installation, "plain", memoryBytes);
+  /** @type {Rewinder | undefined} */
+  let native;
+  /** @type {{ size: number, modules: string[] }} */
+  const { size: nativeBytes, modules } = installation.json("native.json");
+  const namesNative = new RegExp(`\\b(${modules.join("|")})\\b`);
+  const hasNative = modules.length > 0 && nativeBytes <= memoryBytes;
+  const libraries = installation.distributions.map(({ name }) => name).join(", ");
+  let used = plain;
 
   /** @param {import("./call.mjs").Call} call */
   async function run(call) {
-    exchange = new Exchange(call);
+    const wantsNative = hasNative && namesNative.test(call.job.code);
+    used = wantsNative ? (native ??= new Rewinder(installation, "native", memoryBytes)) : plain;
+    const { system } = used.machine;
+    const exchange = new Exchange(call);
+    system.files.attach(call.openFiles(installation.library), exchange);
     try {
       if (!system.execute("run()")) exchange.failure ??= "the program broke its interpreter";
+      if (system.files.isWriting() && exchange.failure !== "MemoryError") {
+        system.execute("__import__('_program').flush()");
+      }
     } catch (trap) {
-      trapped = true;
+      used.trapped = true;
       return describeTrap(trap);
     }
-    return exchange.failure === "MemoryError" ? call.memoryError() : exchange.failure;
+    return exchange.failure && explain(exchange.failure, call);
   }
 
-  await reset();
-  const warmUp = "import json, re\njson.dumps(sorted(re.findall('[a-z]', f'a{2**70}{0.5:.1f}')))";
-  return { run, reset, warmUp };
+  /** @param {string} failure @param {import("./call.mjs").Call} call */
+  function explain(failure, call) {
+    if (/^MemoryError($|: Unable to allocate)/.test(failure)) {
+      return failure.replace("MemoryError", call.memoryError());
+    }
+    if (/^(handler_error: )?ModuleNotFoundError: No module named '[^.']+'$/.test(failure)) {
+      return `${failure}. Nothing can be installed, and the only libraries here are ${libraries}`;
+    }
+    return failure;
+  }
+
+  return {
+    run,
+    reset: async () => used.reset(),
+    // The image, the memory that it is written to, and about as much in compiled code.
+    extraBytes: () => (native ? 3 * nativeBytes : 0),
+    warmUp: "import json, re\njson.dumps(sorted(re.findall('[a-z]', f'a{2**70}{0.5:.1f}')))",
+  };
+}
+
+/** Keeps a machine at the start of an image. */
+class Rewinder {
+  trapped = false;
+  #newMachine;
+
+  /** @param {Installation} installation @param {"plain" | "native"} name @param {number} memoryBytes */
+  constructor(installation, name, memoryBytes) {
+    const start = installation.start(name);
+    this.#newMachine = () => new PythonMachine(installation, start, memoryBytes);
+    this.machine = this.#newMachine();
+  }
+
+  reset() {
+    if (!this.trapped && this.machine.rewind()) return;
+    this.machine = this.#newMachine();
+    this.trapped = false;
+    globalThis.gc?.();
+  }
 }
 
 /** Serves the descriptors of one program. What it reads first is its job. */
@@ -96,6 +111,6 @@ class Exchange {
     if (descriptor === STDERR) this.#call.print("stderr", bytes);
     if (descriptor === QUESTION) this.#unread = this.#call.ask(bytes);
     if (descriptor === SLEEP) this.#call.sleep(Number(bytes.toString("latin1", 0, 32)));
-    if (descriptor === FAILURE) this.failure = bytes.toString("utf8", 0, 1 << 16);
+    if (descriptor === FAILURE) this.failure ??= bytes.toString("utf8", 0, 1 << 16);
   }
 }

@@ -1,26 +1,19 @@
-// All that CPython can reach: clocks, random bytes, a few streams and read-only archives. The
-// module is Pyodide's build, but Pyodide's JavaScript, with its bridge to Node, is never loaded.
-// Names, error numbers and structures are Emscripten's.
+// All that CPython can reach: clocks, random bytes, a few streams, files in memory and the side
+// modules of its wheels. The module is Pyodide's build, but Pyodide's JavaScript, with its bridge
+// to Node, is never loaded. Names, error numbers and structures are Emscripten's.
 
 import { randomFillSync } from "node:crypto";
-import { fstatSync, readSync } from "node:fs";
 
-const [EBADF, EINVAL, EMFILE, ENOENT, ENOSYS, ENOTTY, EROFS, ESPIPE] = [
-  8, 28, 33, 44, 52, 59, 69, 70,
-];
+import { GuestMemory } from "./guest_memory.mjs";
+import { PythonFiles } from "./python_files.mjs";
+import { Linker } from "./python_linker.mjs";
+
+export const WASM_PAGE_BYTES = 65536;
+const ENOSYS = 52;
 const STACK_BYTES = 1 << 20;
-const FIRST_FILE = 8;
-const MAX_OPEN_FILES = 32;
-const WASM_PAGE_BYTES = 65536;
 const ENVIRONMENT = ["PYTHONHOME=/", "PYTHONUTF8=1", "PYTHONUNBUFFERED=1", "LANG=C.UTF-8"];
 
 /**
- * @typedef {object} Surroundings
- * @property {Map<string, number>} archives Node's descriptor for each path that the guest sees.
- * @property {(descriptor: number, bytes: Buffer) => void} write To a descriptor that is no file.
- * @property {(into: Buffer) => number} read From one.
- * @property {(bytes: number) => boolean} allowMemory Whether the memory may grow to this size.
- *
  * @typedef {object} Exports
  * @property {WebAssembly.Memory} memory
  * @property {WebAssembly.Table} __indirect_function_table
@@ -31,26 +24,46 @@ const ENVIRONMENT = ["PYTHONHOME=/", "PYTHONUTF8=1", "PYTHONUNBUFFERED=1", "LANG
  */
 
 export class PythonSystem {
-  /** @type {Map<number, { archive: number, position: number }>} */
-  #files = new Map();
-  #surroundings;
+  /** @type {GuestMemory} */
+  memory = new GuestMemory(() => this.exports.memory);
+  files = new PythonFiles(this.memory);
+  /** How often it has asked for random bytes. */
+  draws = 0;
+  #memoryBytes;
+  /** @type {Imports} */
+  #offered;
 
-  /** @param {WebAssembly.Module} module @param {Surroundings} surroundings */
-  constructor(module, surroundings) {
-    this.#surroundings = surroundings;
-    /** @type {Imports} */
-    const offered = { ...this.#process(), ...this.#clocks(), ...this.#paths(), ...this.#streams() };
+  /**
+   * @param {WebAssembly.Module} module
+   * @param {number} memoryBytes The most that its memory may grow to.
+   * @param {import("./python_linker.mjs").Natives} [natives]
+   */
+  constructor(module, memoryBytes, natives) {
+    this.#memoryBytes = memoryBytes;
+    /** @type {Linker} */
+    this.linker = new Linker(this, natives);
+    this.#offered = {
+      ...this.#process(),
+      ...this.#clocks(),
+      ...this.files.imports(),
+      ...this.linker.imports(),
+    };
     /** @type {WebAssembly.Imports} */
     const imports = {};
     for (const { module: group, name, kind } of WebAssembly.Module.imports(module)) {
       (imports[group] ??= {})[name] =
         kind === "global"
           ? new WebAssembly.Global({ value: "i32", mutable: true })
-          : (offered[name] ?? refusal(name));
+          : this.offer(name);
     }
     this.exports = /** @type {Exports & Record<string, any>} */ (
       new WebAssembly.Instance(module, imports).exports
     );
+  }
+
+  /** What Wasm gets for a function that it imports. @param {string} name */
+  offer(name) {
+    return Object.hasOwn(this.#offered, name) ? this.#offered[name] : refusal(name);
   }
 
   /**
@@ -68,42 +81,21 @@ export class PythonSystem {
 
   /** Runs statements in `__main__`. False if they raised. @param {string} source */
   execute(source) {
-    const bytes = Buffer.from(`${source}\0`);
-    const address = this.exports.malloc(bytes.length);
-    bytes.copy(this.#bytes(address, bytes.length));
-    return this.exports.PyRun_SimpleString(address) === 0;
+    return this.exports.PyRun_SimpleString(this.newText(source)) === 0;
   }
 
-  closeFiles() {
-    this.#files.clear();
+  /** A C string that is never freed. @param {string} text */
+  newText(text) {
+    const address = this.exports.malloc(Buffer.byteLength(text) + 1);
+    if (address === 0) throw new Error("it has no memory left");
+    this.memory.putText(address, text);
+    return address;
   }
 
-  /** @param {number} address @param {number} [size] */
-  #bytes(address, size) {
-    return Buffer.from(this.exports.memory.buffer, address >>> 0, size && size >>> 0);
-  }
-
-  /** @param {number} address */
-  #text(address) {
-    const rest = this.#bytes(address);
-    return rest.toString("utf8", 0, rest.indexOf(0));
-  }
-
-  /** @param {number} address @param {number[]} values */
-  #put32(address, ...values) {
-    values.forEach((value, index) => this.#bytes(address, 64).writeInt32LE(value, 4 * index));
-    return 0;
-  }
-
-  /** @param {number} address @param {number} value */
-  #put64(address, value) {
-    this.#bytes(address, 8).writeBigInt64LE(BigInt(Math.round(value)));
-    return 0;
-  }
-
-  /** @param {number} address @param {string} text */
-  #putText(address, text) {
-    return this.#bytes(address).write(`${text}\0`);
+  /** @param {number} bytes */
+  growTo(bytes) {
+    const { memory } = this.exports;
+    memory.grow(Math.ceil((bytes - memory.buffer.byteLength) / WASM_PAGE_BYTES));
   }
 
   /** @returns {Imports} */
@@ -121,39 +113,44 @@ export class PythonSystem {
         throw new Error("it aborted");
       },
       environ_sizes_get: (count, size) => {
-        this.#put32(count, ENVIRONMENT.length);
-        return this.#put32(size, ENVIRONMENT.join("\0").length + 1);
+        this.memory.put32(count, ENVIRONMENT.length);
+        return this.memory.put32(size, ENVIRONMENT.join("\0").length + 1);
       },
       environ_get: (pointers, text) => {
         ENVIRONMENT.forEach((entry, index) => {
-          this.#put32(pointers + 4 * index, text);
-          text += this.#putText(text, entry);
+          this.memory.put32(pointers + 4 * index, text);
+          text += this.memory.putText(text, entry);
         });
         return 0;
       },
       random_get: (address, size) => {
-        randomFillSync(this.#bytes(address, size));
+        this.draws += 1;
+        randomFillSync(this.memory.bytes(address, size));
         return 0;
       },
       emscripten_get_heap_max: () => 2 ** 31 - WASM_PAGE_BYTES,
       emscripten_resize_heap: (size) => this.#grow(size >>> 0),
-      _emscripten_get_progname: (address) => this.#putText(address, "python"),
+      _emscripten_get_progname: (address) => this.memory.putText(address, "python"),
       _emscripten_system: () => -ENOSYS,
       // CPython calls C functions through here, since JavaScript forgives a wrong argument count.
       _PyEM_TrampolineCall_JS: (index, a, b, c) =>
         (functions[index] ??= this.exports.__indirect_function_table.get(index))(a, b, c),
       ...always(null, "__hiwire_deduplicate_new", "Jsv_GetError_import", "_maybe_poll_async"),
       ...always(0, "_Py_emscripten_runtime", "_Py_CheckEmscriptenSignals_Helper"),
-      ...always(0, "__syscall_getuid32_js", "emscripten_set_up_async_input_device_js"),
+      ...always(
+        0,
+        "__syscall_getuid32_js",
+        "__syscall_umask_js",
+        "emscripten_set_up_async_input_device_js",
+      ),
     };
   }
 
   /** Grows by a fifth more than is needed, if that is allowed. @param {number} needed */
   #grow(needed) {
-    const { memory } = this.exports;
-    const size = [needed * 1.2, needed].find(this.#surroundings.allowMemory);
+    const size = [needed * 1.2, needed].find((bytes) => bytes <= this.#memoryBytes);
     if (size === undefined) return false;
-    memory.grow(Math.ceil((size - memory.buffer.byteLength) / WASM_PAGE_BYTES));
+    this.growTo(size);
     return true;
   }
 
@@ -166,7 +163,7 @@ export class PythonSystem {
       const time = [date.getUTCSeconds(), date.getUTCMinutes(), date.getUTCHours()];
       const day = [date.getUTCDate(), date.getUTCMonth(), date.getUTCFullYear() - 1900];
       const dayOfYear = (date.getTime() - newYear) / 86_400_000;
-      this.#put32(address, ...time, ...day, date.getUTCDay(), dayOfYear, 0, 0);
+      this.memory.put32(address, ...time, ...day, date.getUTCDay(), dayOfYear, 0, 0);
       return Number.isNaN(date.getTime());
     };
     /** @param {number} address */
@@ -185,115 +182,22 @@ export class PythonSystem {
     };
     return {
       clock_time_get: (clock, _precision, address) =>
-        this.#put64(
+        this.memory.put64(
           address,
           (performance.now() + (clock === 0 ? performance.timeOrigin : 0)) * 1e6,
         ),
-      clock_res_get: (_clock, address) => this.#put64(address, 1000),
+      clock_res_get: (_clock, address) => this.memory.put64(address, 1000),
       emscripten_date_now: Date.now,
       emscripten_get_now: () => performance.now(),
       _tzset_js: (offset, daylight, name, summerName) => {
-        for (const address of [offset, daylight]) this.#put32(address, 0);
-        for (const address of [name, summerName]) this.#putText(address, "UTC");
+        for (const address of [offset, daylight]) this.memory.put32(address, 0);
+        for (const address of [name, summerName]) this.memory.putText(address, "UTC");
       },
       _gmtime_js: split,
       _localtime_js: split,
       _timegm_js: join,
       _mktime_js: join,
     };
-  }
-
-  /** @returns {Imports} */
-  #paths() {
-    /** @param {number} path */
-    const find = (path) => this.#surroundings.archives.get(this.#text(path));
-    /** @param {number} path @param {number} address */
-    const stat = (path, address) => {
-      const archive = find(path);
-      return archive === undefined ? -ENOENT : this.#stat(address, archive);
-    };
-    return {
-      __syscall_openat: (_folder, path, flags) => {
-        const archive = find(path);
-        if ((flags & 3) !== 0) return -EROFS;
-        if (archive === undefined) return -ENOENT;
-        let descriptor = FIRST_FILE;
-        while (this.#files.has(descriptor)) descriptor += 1;
-        if (descriptor >= FIRST_FILE + MAX_OPEN_FILES) return -EMFILE;
-        this.#files.set(descriptor, { archive, position: 0 });
-        return descriptor;
-      },
-      __syscall_stat64: stat,
-      __syscall_lstat64: stat,
-      __syscall_newfstatat: (_folder, path, address) => stat(path, address),
-      __syscall_fstat64: (descriptor, address) =>
-        descriptor < FIRST_FILE || this.#files.has(descriptor)
-          ? this.#stat(address, this.#files.get(descriptor)?.archive)
-          : -EBADF,
-      __syscall_getcwd: (address) => this.#putText(address, "/"),
-      ...always(-ENOENT, "__syscall_readlinkat", "__syscall_faccessat"),
-    };
-  }
-
-  /** Fills a `struct stat`, for a pipe if there is no archive. @param {number} address @param {number} [archive] */
-  #stat(address, archive) {
-    this.#bytes(address, 96).fill(0);
-    this.#put32(address + 4, archive === undefined ? 0o010600 : 0o100444, 1);
-    this.#put64(address + 24, archive === undefined ? 0 : fstatSync(archive).size);
-    return this.#put32(address + 32, 4096);
-  }
-
-  /** @returns {Imports} */
-  #streams() {
-    return {
-      fd_read: (descriptor, vectors, count, total) =>
-        this.#transfer(vectors, count, total, (into) => {
-          const file = this.#files.get(descriptor);
-          if (!file) return descriptor === 0 ? 0 : this.#surroundings.read(into);
-          const size = readSync(file.archive, into, 0, into.length, file.position);
-          file.position += size;
-          return size;
-        }),
-      fd_write: (descriptor, vectors, count, total) => {
-        if (descriptor === 0 || descriptor >= FIRST_FILE) return EBADF;
-        return this.#transfer(vectors, count, total, (bytes) => {
-          this.#surroundings.write(descriptor, bytes);
-          return bytes.length;
-        });
-      },
-      fd_seek: (descriptor, offset, whence, address) => {
-        const file = this.#files.get(descriptor);
-        if (!file) return ESPIPE;
-        const position = [0, file.position, fstatSync(file.archive).size][whence] + Number(offset);
-        if (!Number.isSafeInteger(position) || position < 0) return EINVAL;
-        file.position = position;
-        return this.#put64(address, position);
-      },
-      fd_close: (descriptor) => {
-        this.#files.delete(descriptor);
-        return 0;
-      },
-      fd_fdstat_get: (_descriptor, address) => this.#put32(address, 0, 0, 0, 0, 0, 0),
-      ...always(0, "__syscall_fcntl64", "_try_fcntl64"),
-      ...always(-ENOTTY, "__syscall_ioctl"),
-    };
-  }
-
-  /**
-   * Moves bytes for each `struct iovec` until one falls short, and stores how many.
-   * @param {number} vectors @param {number} count @param {number} total
-   * @param {(bytes: Buffer) => number} move
-   */
-  #transfer(vectors, count, total, move) {
-    const list = this.#bytes(vectors, 8 * count);
-    let moved = 0;
-    for (let at = 0; at < list.length; at += 8) {
-      const wanted = list.readUInt32LE(at + 4);
-      const size = wanted === 0 ? 0 : move(this.#bytes(list.readUInt32LE(at), wanted));
-      moved += size;
-      if (size < wanted) break;
-    }
-    return this.#put32(total, moved);
   }
 }
 

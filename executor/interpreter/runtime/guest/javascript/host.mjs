@@ -3,6 +3,7 @@
  * @type {{
  *   print(descriptor: 1 | 2, text: string): void,
  *   ask(question: string): string,
+ *   file(request: string, content?: Uint8Array): string | Uint8Array,
  *   sleep(milliseconds: number): void,
  *   end(error: string | null, trace: string | null): void,
  * }}

@@ -1,11 +1,15 @@
 // Packages come as scripts, and each is imported through a module that only hands on its exports.
 // That way `import { chunk } from "lodash"` works although lodash is CommonJS.
 
+import * as fs from "./fs.mjs";
 import * as store from "./store.mjs";
 
 const KEY = "fixrunner.packages";
 /** @type {Map<string, object>} */
 const packages = new Map([["@spinframework/spin-kv", store]]);
+for (const prefix of ["", "node:"]) {
+  packages.set(`${prefix}fs`, fs).set(`${prefix}fs/promises`, fs.promises);
+}
 Object.defineProperty(globalThis, Symbol.for(KEY), { value: packages });
 
 /** @param {{ default: Record<string, object> }} bundle Namespaces by specifier. */

@@ -4,6 +4,9 @@ What only some programs need is imported late, to keep it out of the image.
 """
 
 import _ast
+import contextlib
+import gc
+import io
 import json
 import linecache
 import random
@@ -19,8 +22,10 @@ _FILE_NAME = "main.py"
 
 def run() -> None:
     job = _host.receive()
-    # The generator's state is in the image, so every program would draw the same.
+    # The generators' states are in the image, so every program would draw the same.
     random.seed()
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed()
     source: str = job["code"]
     linecache.cache[_FILE_NAME] = (len(source), None, source.splitlines(True), _FILE_NAME)
     try:
@@ -41,6 +46,25 @@ def run() -> None:
             _host.fail("MemoryError")  # A traceback would need memory.
         else:
             _report(error, "handler_error: " if job["input"] else "")
+
+
+def flush() -> None:
+    """Finishes the files that the program left open, as the end of a process would."""
+    try:
+        _flush_streams()
+        # An archive, for one, writes its end as it is freed.
+        vars(sys.modules["__main__"]).clear()
+        gc.collect()
+        _flush_streams()
+    except OSError as error:
+        _report(error, "")
+
+
+def _flush_streams() -> None:
+    for stream in gc.get_objects():
+        if type(stream) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(ValueError):  # It is closed.
+                stream.flush()
 
 
 def _execute(code: types.CodeType, names: dict[str, Any], request: str) -> None:

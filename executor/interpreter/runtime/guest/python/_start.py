@@ -18,5 +18,12 @@ def start() -> None:
         __import__(name)
     vars(time)["sleep"] = _host.sleep
     sys.argv = ["main.py"]
+    sys.path += ["/lib/site-packages", "/work"]
+    sys.dont_write_bytecode = True
+    settle()
+
+
+def settle() -> None:
+    """Leaves the collector nothing of the image to look at."""
     gc.collect()
     gc.freeze()
