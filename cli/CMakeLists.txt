@@ -1,6 +1,7 @@
 add_subdirectory(commands)
 add_subdirectory(evals)
 add_subdirectory(folder)
+add_subdirectory(harbor)
 add_subdirectory(mcp)
 add_subdirectory(mine)
 add_subdirectory(services)

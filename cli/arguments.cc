@@ -226,7 +226,8 @@ void Describe(CLI::App& command, InitOptions& options) {
 void Describe(CLI::App& command, EvalOptions& options) {
   Flags{command}.Path(
       "SUITE", "", options.suite,
-      "Tasks or SWE-bench rows: JSON Lines, JSON, Parquet, or a folder of shards or tasks.");
+      "Tasks or SWE-bench rows in JSON Lines, JSON or Parquet, or a folder of shards, of "
+      "SWE-bench's tasks or of Harbor's.");
   const Flags tasks{command, "The evaluation"};
   tasks.Number("--samples", "K", options.samples, "Runs of each task. Default 1.");
   tasks.Number("-j,--jobs", "N", options.jobs, "Runs at once. Default: MAX_PARALLEL_RUNS.");
@@ -237,6 +238,8 @@ void Describe(CLI::App& command, EvalOptions& options) {
       ->option_text("ID...")
       ->group(tasks.group);
   tasks.Switch("--no-images", options.no_images, "Run each task without the image that it names.");
+  tasks.Switch("--skip-unsupported", options.skip_unsupported,
+               "Leave out the Harbor tasks that cannot be run here.");
   tasks.Text("--resume", "ID", options.resume, "Go on with a stored evaluation instead.");
   Flags{command, "The fix"}.Repeated(
       "--predictions", "FILE", options.predictions,
@@ -246,7 +249,7 @@ void Describe(CLI::App& command, EvalOptions& options) {
 
   const Flags result{command, "The result"};
   result.Path("--out", "DIR", options.out,
-              "Write reports here: JSON, Markdown, JUnit XML and SWE-bench's.");
+              "Write reports here: JSON, Markdown, JUnit XML, SWE-bench's and a Harbor job.");
   result.Switch("--json", options.json, "Print it as JSON, and nothing else, on stdout.");
   result.Switch("--detach", options.detach, "Only start it, and print its id.")
       ->excludes("--out", "--json");

@@ -44,5 +44,5 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 # The libraries are read off the programs. These are the programs that they run.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, git, nodejs (>= 18), npm, python3 (>= 3.10)")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "build-essential, python3-pip, python3-venv, golang-go, cargo-web | cargo")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "build-essential, python3-pip, python3-venv, golang-go, cargo-web | cargo, buildah, runc")
 include(CPack)

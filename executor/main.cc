@@ -1,6 +1,9 @@
+#include <iostream>
+
 #include "absl/strings/match.h"
 #include "common/daemon.h"
 #include "common/status.h"
+#include "executor/machine/build_settings.h"
 #include "executor/runners.h"
 #include "executor/service/services.h"
 
@@ -21,6 +24,11 @@ absl::Status Serve(const Settings& settings) {
 }  // namespace fixrunner::executor
 
 int main(int argc, char** argv) {
+  // For the command line, which would start more slowly if it linked what reads them.
+  if (argc == 2 && absl::string_view(argv[1]) == "--build-settings") {
+    std::cout << fixrunner::executor::BuildSettingsJson(fixrunner::CurrentEnvironment());
+    return 0;
+  }
   const fixrunner::DaemonInfo info = {.name = "fixrunner-executor",
                                       .description = "Runs commands in disposable workspaces.",
                                       .reader = fixrunner::kExecutor};

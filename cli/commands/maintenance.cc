@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "absl/time/clock.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/session.h"
 #include "cli/commands/values.h"
+#include "cli/harbor/cache/image_cache.h"
 #include "cli/view/listings.h"
 #include "common/status.h"
+#include "common/text.h"
 
 namespace fixrunner::cli {
 
@@ -30,7 +33,13 @@ absl::StatusOr<ExitCode> Execute(const GcOptions& options, const GlobalOptions& 
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kStorage));
   ASSIGN_OR_RETURN(const auto removed, client->Call(rpc::kCollectGarbage, request));
-  return Print(GarbageText(removed));
+  int images = 0;
+  if (!global.server) {
+    ASSIGN_OR_RETURN(ImageCache cache, ImageCache::Open(session->settings()));
+    ASSIGN_OR_RETURN(images, cache.Trim(*client, absl::Now() - absl::Seconds(seconds)));
+  }
+  return Print(GarbageText(removed) +
+               (images == 0 ? "" : "Also removed " + Counted(images, "image build") + ".\n"));
 }
 
 absl::StatusOr<ExitCode> Execute(const SettingsOptions& options, const GlobalOptions& global) {

@@ -36,6 +36,8 @@ class Session {
   // Local services cancel this run when the command ends or is killed. An empty id takes that back.
   void OwnRun(absl::string_view run_id) { lease_.OwnRun(run_id); }
 
+  const Settings& settings() const { return settings_; }
+
  private:
   Session(Settings settings, std::optional<std::string> server)
       : settings_(std::move(settings)), server_(std::move(server)), lease_(settings_) {}

@@ -13,6 +13,7 @@
 #include "cli/evals/reports.h"
 #include "cli/evals/submission.h"
 #include "cli/evals/swebench_files.h"
+#include "cli/harbor/job.h"
 #include "cli/view/evaluation.h"
 #include "cli/view/phrases.h"
 #include "cli/view/printable.h"
@@ -38,7 +39,8 @@ absl::Status CheckUsage(const EvalOptions& options) {
   }
   const bool has_plan = static_cast<const RunOptions&>(options) != RunOptions() ||
                         options.samples || options.jobs || options.name || options.repos ||
-                        !options.predictions.empty() || !options.only.empty() || options.no_images;
+                        !options.predictions.empty() || !options.only.empty() ||
+                        options.no_images || options.skip_unsupported;
   if (options.suite || has_plan) {
     PrintToStderr(
         "The evaluation goes on with its stored tasks and flags. Those given here are not used.\n");
@@ -104,6 +106,7 @@ absl::Status WriteReports(const v1::Eval& eval, Client& client, const fs::path& 
   RETURN_IF_ERROR(WriteFile(folder / "report.md", MarkdownReport(eval)));
   RETURN_IF_ERROR(WriteFile(folder / "junit.xml", JunitReport(eval)));
   RETURN_IF_ERROR(WriteSwebenchFiles(eval, client, folder));
+  RETURN_IF_ERROR(WriteHarborJob(eval, client, folder));
   PrintToStderr(absl::StrCat("\nWrote the reports to ", PrintableLine(folder.string()), ".\n"));
   return absl::OkStatus();
 }
@@ -119,12 +122,13 @@ ExitCode ExitCodeOf(const v1::Eval& eval) {
 // Gives the id: with --detach, as soon as there is one.
 absl::StatusOr<std::string> RunToCompletion(const EvalOptions& options,
                                             std::optional<Submission> submission, Client& client,
-                                            Interrupts& interrupts) {
+                                            const Settings& settings, Interrupts& interrupts) {
   StatusLine status(Style::Of(STDERR_FILENO));
   ASSIGN_OR_RETURN(const std::string resumed,
                    ResolveId(client, options.resume.value_or(""), IdOf::kEvaluation));
-  ASSIGN_OR_RETURN(const v1::Eval started, submission ? std::move(*submission).Start(client, status)
-                                                      : client.Call(rpc::kResumeEval, resumed));
+  ASSIGN_OR_RETURN(const v1::Eval started,
+                   submission ? std::move(*submission).Start(client, settings, status)
+                              : client.Call(rpc::kResumeEval, resumed));
   submission.reset();
   if (options.detach) return started.id();
   RETURN_IF_ERROR(Follow(started, client, interrupts, status));
@@ -142,6 +146,12 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
   std::optional<Submission> submission;
   if (!options.resume) {
     ASSIGN_OR_RETURN(submission, Submission::Plan(options));
+    if (global.server && !global.server->starts_with("unix:") &&
+        std::ranges::count(submission->images, "", &ImageOrder::prebuilt) > 0) {
+      return Invalid(
+          "a Dockerfile is built on this machine, where --server cannot read the image; ",
+          "push it to a registry, and name it as the task's docker_image");
+    }
     for (const std::string& warning : submission->suite.warnings) {
       PrintToStderr(absl::StrCat(Style::Of(STDERR_FILENO).Paint(Tone::kCaution, "warning:"), " ",
                                  PrintableLine(warning), "\n"));
@@ -151,8 +161,8 @@ absl::StatusOr<ExitCode> Execute(const EvalOptions& options, const GlobalOptions
   using enum Session::Match;
   ASSIGN_OR_RETURN(Client* const client, session->Connect(options.agent ? kAllWithVendors : kAll));
   if (options.detach) RETURN_IF_ERROR(session->CheckServicesLast());
-  ASSIGN_OR_RETURN(const std::string id,
-                   RunToCompletion(options, std::move(submission), *client, interrupts));
+  ASSIGN_OR_RETURN(const std::string id, RunToCompletion(options, std::move(submission), *client,
+                                                         session->settings(), interrupts));
   if (options.detach) return Print(id + "\n");
 
   ASSIGN_OR_RETURN(const v1::Eval eval,

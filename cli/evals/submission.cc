@@ -5,6 +5,7 @@
 #include "api/rules/evaluation.h"
 #include "api/rules/revision.h"
 #include "cli/folder/upload.h"
+#include "cli/harbor/task_folder.h"
 #include "cli/view/printable.h"
 #include "common/folder_listing.h"
 #include "common/status.h"
@@ -75,7 +76,7 @@ absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
   const std::vector<FieldProblem> problems = FindProblems(plan);
   if (!problems.empty()) return InTermsOfFlags(problems.front());
 
-  ASSIGN_OR_RETURN(submission.suite, ReadSuite(options, plan));
+  ASSIGN_OR_RETURN(submission.suite, ReadSuite(options, plan, submission.images));
   if (options.out) RETURN_IF_ERROR(CheckOutsideSources(*options.out, submission.suite));
   if (plan.run().engine() == v1::ENGINE_PATCH) {
     RETURN_IF_ERROR(ReadPredictions(options.predictions, submission.suite, plan));
@@ -87,7 +88,17 @@ absl::StatusOr<Submission> Submission::Plan(const EvalOptions& options) {
   return submission;
 }
 
-absl::StatusOr<v1::Eval> Submission::Start(Client& client, StatusLine& status) && {
+absl::StatusOr<v1::Eval> Submission::Start(Client& client, const Settings& settings,
+                                           StatusLine& status) && {
+  // It stays open until the evaluation is running, which then keeps its images from removal.
+  std::optional<ImageCache> cache;
+  if (!images.empty()) {
+    ASSIGN_OR_RETURN(cache, ImageCache::Open(settings));
+    const bool afresh = plan.run().has_cache() && !plan.run().cache();
+    RETURN_IF_ERROR(ProvideImages(images, afresh, *cache, suite, status));
+    RETURN_IF_ERROR(cache->Trim(client).status());
+  }
+
   std::map<fs::path, std::string> uploads;
   std::map<fs::path, std::optional<GitRevision>> revisions;
   for (SuiteTask& one : suite.tasks) {
@@ -95,10 +106,13 @@ absl::StatusOr<v1::Eval> Submission::Start(Client& client, StatusLine& status) &
       std::string& id = uploads[one.local.folder / one.local.zip];
       if (id.empty()) {
         status.Show("sending the sources", PrintableLine(one.task.id()));
-        const auto uploaded = Upload(one.local, suite.answers, client);
+        const auto uploaded = one.task.has_harbor()
+                                  ? UploadTaskFiles(one.local.folder, one.task.harbor(), client)
+                                  : Upload(one.local, suite.answers, client);
         if (!uploaded.ok()) return WithContext(uploaded.status(), one.place);
         id = uploaded->upload_id();
-        if (one.local.zip.empty()) revisions[one.local.folder] = DescribeFolder(one.local.folder);
+        if (one.local.zip.empty() && !one.task.has_harbor())
+          revisions[one.local.folder] = DescribeFolder(one.local.folder);
       }
       SetDefaultRevision(revisions[one.local.folder], one.task);
       one.task.mutable_source()->set_upload_id(id);

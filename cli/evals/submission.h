@@ -11,11 +11,13 @@ struct Submission {
   // INVALID_ARGUMENT names the flag or the line at fault.
   static absl::StatusOr<Submission> Plan(const EvalOptions& options);
 
-  // Uploads each folder and zip once, and starts it. A refusal names the task's line.
-  absl::StatusOr<v1::Eval> Start(Client& client, StatusLine& status) &&;
+  // Builds the images, uploads each folder and zip once, and starts it. A refusal names the task's
+  // line.
+  absl::StatusOr<v1::Eval> Start(Client& client, const Settings& settings, StatusLine& status) &&;
 
   v1::EvalPlan plan;
   Suite suite;
+  std::vector<ImageOrder> images;
 };
 
 }  // namespace fixrunner::cli

@@ -5,6 +5,7 @@
 #include "api/rules/image_name.h"
 #include "api/suites/predictions.h"
 #include "cli/evals/records.h"
+#include "cli/harbor/tasks.h"
 #include "common/relative_path.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -65,14 +66,17 @@ class FolderOnDisk final : public SuiteFolder {
 
 }  // namespace
 
-absl::StatusOr<Suite> ReadSuite(const EvalOptions& options, const v1::EvalPlan& plan) {
+absl::StatusOr<Suite> ReadSuite(const EvalOptions& options, const v1::EvalPlan& plan,
+                                std::vector<ImageOrder>& images) {
   const std::string& file = *options.suite;
   const fs::path folder = fs::path(file).parent_path();
   const FolderOnDisk on_disk(folder.empty() ? "." : folder, options);
   SuiteReader reader(on_disk, plan, options.only);
   const auto add = std::bind_front(&SuiteReader::Add, &reader);
   std::error_code ignored;
-  if (fs::is_directory(file, ignored)) {
+  if (const std::vector<fs::path> harbor = FindHarborTasks(file); !harbor.empty()) {
+    ASSIGN_OR_RETURN(images, ReadHarborTasks(harbor, options, plan, reader));
+  } else if (fs::is_directory(file, ignored)) {
     RETURN_IF_ERROR(ForEachRecordInFolder(file, /*all_splits=*/!options.only.empty(), add,
                                           reader.suite.warnings));
   } else {
@@ -80,7 +84,7 @@ absl::StatusOr<Suite> ReadSuite(const EvalOptions& options, const v1::EvalPlan& 
     RETURN_IF_ERROR(ForEachRecord(file, text, add));
   }
   for (const std::string& id : options.only) {
-    if (!reader.suite.by_id.contains(id)) {
+    if (!reader.suite.by_id.contains(id) && !reader.suite.left_out.contains(id)) {
       return Invalid("--only names ", Quoted(id), ", and ", file, " has no task with that id");
     }
   }
