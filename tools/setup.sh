@@ -89,13 +89,32 @@ install_python_package() {
   echo "$2" >"$venv/installed"
 }
 
+# install_harbor KIT: with only what its data models import. It needs Python 3.12, which the conda
+# client of a build's kit fetches where the machine's is older.
+install_harbor() {
+  local folder=$TOOLS/harbor python=python3 version=0.26.0
+  [[ $(cat "$folder/installed" 2>/dev/null) == "$version" ]] && return
+  rm -rf "$folder"
+  if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then
+    CHANNEL=${TOOLCHAIN_CHANNEL:-conda-forge} python3 -B "$1/conda_client.py" "$folder/cache" \
+      install "$folder/python" "$folder/python" "" 'python 3.12.*'
+    rm -rf "$folder/cache"
+    python=$folder/python/bin/python3
+  fi
+  "$python" -m venv "$folder"
+  local install=("$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile)
+  "${install[@]}" pydantic==2.14.0 packaging pathspec pyyaml semver shortuuid toml
+  "${install[@]}" --no-deps "harbor==$version"
+  echo "$version" >"$folder/installed"
+}
+
 install_grpcurl() {
   [[ -x $TOOLS/bin/grpcurl ]] && return
   install_unless_on_path go golang-go
   GOBIN=$TOOLS/bin go install "$GRPCURL"
 }
 
-install_image_tools() { install_packages busybox-static docker-registry skopeo umoci; }
+install_image_tools() { install_packages busybox-static docker-registry skopeo umoci buildah runc; }
 
 # make_debian_image LAYOUT
 make_debian_image() {
