@@ -178,8 +178,8 @@ absl::Status Builder::Build(const std::string& dockerfile, const fs::path& conte
   RETURN_IF_ERROR(WriteFile(file, ForBuilder(dockerfile, arguments_)));
   // Only Docker's format has SHELL. The proxy's variables may hold a password.
   std::vector<std::string> argv = {
-      "setpriv",        "--pdeathsig=TERM",   "buildah",        "build",     "--format=docker",
-      "--network=host", "--http-proxy=false", "--pull=missing", "--force-rm"};
+      "setpriv",        "--pdeathsig=TERM",   "buildah",       "build", "--format=docker",
+      "--network=host", "--http-proxy=false", "--pull=missing"};
   argv.insert(argv.end(), flags_.begin(), flags_.end());
   // A relative path, since a colon in it would begin the tag.
   argv.insert(argv.end(), {"--file=" + file.string(),

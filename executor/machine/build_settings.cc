@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -60,15 +61,18 @@ std::string BuildSettingsJson(const KeyValues& environment) {
   });
 
   KeyValues lent;
-  KeyValues mounts;
   for (const std::filesystem::path& path : registries.paths) {
     if (!Exists(path) || IsWithin(RealPath(account.home()), RealPath(path))) continue;
-    const std::string seen = absl::StrCat(kLentToBuild, lent.size(), path.extension().native());
-    lent.emplace(path, seen);
-    mounts.emplace(seen, path);
+    lent.emplace(path, absl::StrCat(kLentToBuild, lent.size(), "-", path.filename().native()));
   }
+  KeyValues mounts;
   for (KeyValues* texts : {&variables, &files}) {
-    for (auto& [name, text] : *texts) absl::StrReplaceAll(lent, &text);
+    for (auto& [name, text] : *texts) {
+      absl::StrReplaceAll(lent, &text);
+      for (const auto& [own, seen] : lent) {
+        if (absl::StrContains(text, seen)) mounts.emplace(seen, own);
+      }
+    }
   }
   AddProxiesOfBuild(registries.upstream, variables);
   return lenient::Print({{"variables", variables}, {"files", files}, {"mounts", mounts}});
