@@ -14,11 +14,12 @@
 namespace fixrunner::orchestrator {
 namespace {
 
-RunSettings RunSettingsOf(const Settings& settings) {
+RunSettings RunSettingsOf(const Settings& settings, const EngineSettings& engines) {
   return {.log_cap = static_cast<size_t>(settings.Number(Setting::kMaxStdioBytes)),
           .unlocked_install_seconds = settings.Number(Setting::kUnlockedInstallHours) * 60 * 60,
           .keep_workspaces = settings.Flag(Setting::kKeepWorkspaces),
-          .keep_sandboxes = settings.Flag(Setting::kTensorlakeKeepSandboxes)};
+          .keep_sandboxes = settings.Flag(Setting::kTensorlakeKeepSandboxes),
+          .engines = &engines};
 }
 
 ChatSettings ChatSettingsOf(const Settings& settings, const EngineSettings& engines) {
@@ -76,12 +77,13 @@ absl::Status Serve(const Settings& settings) {
                 {.model = engines.default_model,
                  .runner = DefaultRunner(settings),
                  .check_model = std::bind_front(&EngineSettings::CheckBudgetFor, &engines),
-                 .agents = engines.agent_access});
+                 .agents = engines.agent_access,
+                 .agent_environment = engines.agent_environment});
   BaselineCache baselines;
   Repairer repairer(
       *store, trees, baselines, std::bind_front(&ExecutorPool::TakeSlot, &executors),
       [&](EngineContext context) { return MakeEngine(std::move(context), engines); },
-      RunSettingsOf(settings));
+      RunSettingsOf(settings, engines));
   RunQueue queue(*store, std::bind_front(&Repairer::CarryOut, &repairer));
   EvalStore evals(store->database());
   Evaluator evaluator({evals, *store, intake, queue, baselines,

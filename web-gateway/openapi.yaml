@@ -414,6 +414,7 @@ components:
         - regressed
         - tampered
         - flaky
+        - no_reward
         - no_patch
         - patch_rejected
         - install_failed
@@ -924,6 +925,7 @@ components:
         restarts: { type: integer }
         resolvedBySwebenchRules: { $ref: "#/components/schemas/ResolvedBySwebenchRules" }
         swebench: { $ref: "#/components/schemas/SwebenchGrade" }
+        harbor: { $ref: "#/components/schemas/HarborResult" }
         attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
 
     Candidate:
@@ -1022,6 +1024,18 @@ components:
       type: [boolean, "null"]
       description: Null unless it is a sample of a SWE-bench row, and has ended.
 
+    HarborResult:
+      type: object
+      description: Only of a Harbor task.
+      required: [reward, rewards, failure, agentTimedOut]
+      properties:
+        reward: { type: [number, "null"], description: "The one named reward, or else the least." }
+        rewards: { type: object, additionalProperties: { type: number } }
+        failure:
+          enum: [missing, empty, malformed, timed_out, stopped, null]
+          description: Why there is no reward.
+        agentTimedOut: { type: boolean }
+
     SwebenchGrade:
       type: [object, "null"]
       description: Null where resolvedBySwebenchRules is.
@@ -1098,6 +1112,14 @@ components:
         invalid: { type: integer, description: Tasks. }
         infraErrors: { type: integer, description: Samples. }
         resolveRate: { $ref: "#/components/schemas/Estimate" }
+        harbor:
+          type: object
+          description: Only once a run of a Harbor task has ended.
+          required: [meanReward, unrewardedSamples, meanRewardWithZeros]
+          properties:
+            meanReward: { type: [number, "null"] }
+            unrewardedSamples: { type: integer, description: The rates and that mean omit them. }
+            meanRewardWithZeros: { type: [number, "null"], description: With each of them as 0. }
         swebench:
           type: [object, "null"]
           description: The score by SWE-bench's rule, over all rows. Null if no task is a row.
@@ -1163,6 +1185,7 @@ components:
         verdict: { $ref: "#/components/schemas/Verdict" }
         resolvedBySwebenchRules: { $ref: "#/components/schemas/ResolvedBySwebenchRules" }
         swebench: { $ref: "#/components/schemas/SwebenchGrade" }
+        harbor: { $ref: "#/components/schemas/HarborResult" }
         message: { type: [string, "null"] }
         usage: { $ref: "#/components/schemas/Usage" }
         durationMs: { type: integer }
@@ -1360,7 +1383,7 @@ components:
         [attemptNumber, phase, candidate, status, createdAt, cached, tests, patch, commands, checks]
       properties:
         attemptNumber: { type: integer, description: 0 is the install. }
-        phase: { enum: [install, initial_test, reproduce, after_patch, build] }
+        phase: { enum: [install, initial_test, reproduce, after_patch, build, solution, verifier] }
         candidate: { type: [integer, "null"], description: "Whose it is, if there are several." }
         status: { enum: [running, passed, failed, error] }
         createdAt: { $ref: "#/components/schemas/Time" }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "absl/time/time.h"
@@ -21,6 +22,10 @@ class Object {
  public:
   Object&& Add(const char* key, Json value) && {
     json_[key] = std::move(value);
+    return std::move(*this);
+  }
+  Object&& AddUnlessNull(const char* key, Json value) && {
+    if (!value.is_null()) json_[key] = std::move(value);
     return std::move(*this);
   }
   operator Json() && { return std::move(json_); }  // NOLINT(google-explicit-constructor)
@@ -61,7 +66,7 @@ inline Object UsageOf(const v1::Usage& usage) {
       .Add("costUsd", usage.has_cost_usd() ? Json(usage.cost_usd()) : Json());
 }
 
-// These two are of a Run or a SampleResult.
+// These three are of a Run or a SampleResult.
 template <typename Result>
 Json ResolvedJson(const Result& result) {
   const std::optional<bool> resolved = ResolvedBySwebenchRules(result);
@@ -74,6 +79,18 @@ Json GradeJson(const Result& result) {
   return Object()
       .Add("outcome", Name(result.swebench().outcome()))
       .Add("reason", TextOrNull(result.swebench().reason()));
+}
+
+template <typename Result>
+Json HarborJson(const Result& result) {
+  if (!result.has_harbor()) return nullptr;
+  const v1::HarborResult& harbor = result.harbor();
+  return Object()
+      .Add("reward", harbor.has_reward() ? Json(harbor.reward()) : Json())
+      .Add("rewards",
+           std::map<std::string, double>(harbor.rewards().begin(), harbor.rewards().end()))
+      .Add("failure", Name(harbor.failure()))
+      .Add("agentTimedOut", harbor.agent_timed_out());
 }
 
 inline std::string Print(const Json& json, JsonLayout layout) {

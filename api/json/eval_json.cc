@@ -43,6 +43,16 @@ Json ScoreJson(const v1::SwebenchScore& score) {
       .Add("differing", score.differing_samples());
 }
 
+Json HarborScoreJson(const v1::EvalStatistics& statistics) {
+  if (!statistics.has_harbor()) return nullptr;
+  const v1::HarborScore& score = statistics.harbor();
+  return Object()
+      .Add("meanReward", score.has_mean_reward() ? Json(score.mean_reward()) : Json())
+      .Add("unrewardedSamples", score.unrewarded_samples())
+      .Add("meanRewardWithZeros",
+           score.has_mean_reward_with_zeros() ? Json(score.mean_reward_with_zeros()) : Json());
+}
+
 Json DifferenceJson(const DifferingSample& one) {
   return Object()
       .Add("taskId", one.task->id())
@@ -82,6 +92,7 @@ Object SummaryOf(const v1::Eval& eval) {
       .Add("infraErrors", statistics.infra_errors())
       .Add("resolveRate", RateJson(statistics))
       .Add("swebench", ScoreJson(statistics.swebench()))
+      .AddUnlessNull("harbor", HarborScoreJson(statistics))
       .Add("passAtK", PassAtKJson(statistics))
       .Add("verdicts", VerdictsJson(statistics))
       .Add("usage", UsageOf(statistics.usage()))
@@ -105,6 +116,7 @@ Json EvalJson(const v1::Eval& eval) {
                             .Add("verdict", Name(sample.verdict()))
                             .Add("resolvedBySwebenchRules", ResolvedJson(sample))
                             .Add("swebench", GradeJson(sample))
+                            .AddUnlessNull("harbor", HarborJson(sample))
                             .Add("message", TextOrNull(sample.message()))
                             .Add("usage", UsageOf(sample.usage()))
                             .Add("durationMs", sample.duration_ms()));

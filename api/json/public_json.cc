@@ -266,6 +266,7 @@ Json RunJson(const v1::Run& run) {
       .Add("evaluation", PlaceJson(run.evaluation()))
       .Add("resolvedBySwebenchRules", ResolvedJson(run))
       .Add("swebench", GradeJson(run))
+      .AddUnlessNull("harbor", HarborJson(run))
       .Add("commands", CommandsJson(run.commands()))
       .Add("directory", TextOrNull(run.directory()))
       .Add("env", VariablesJson(run.env()))

@@ -40,7 +40,8 @@ std::vector<FieldProblem> FindProblems(const v1::EvalPlan& plan) {
 }
 
 std::vector<FieldProblem> FindProblems(const v1::EvalTask& task) {
-  std::vector<FieldProblem> problems = FindProblems(RequestOf({}, task));
+  std::vector<FieldProblem> problems;
+  if (task.harbor().fault().empty()) problems = FindProblems(RequestOf({}, task));
   Require(!task.id().empty() && IsLabel(task.id()), "id",
           absl::StrCat("must be one line of 1 to ", kMaxNameBytes, " bytes"), problems);
   Require(std::ranges::none_of(task.tests().must_still_pass(), &std::string::empty),

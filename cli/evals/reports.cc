@@ -33,7 +33,7 @@ std::string Seconds(int64_t milliseconds) {
 std::string OutcomeOf(const v1::TaskResult& task, v1::Verdict verdict) {
   if (!task.invalid_reason().empty()) return "skipped";
   if (verdict == v1::VERDICT_FIXED) return "";
-  if (verdict == v1::VERDICT_INFRA_ERROR) return "error";
+  if (verdict == v1::VERDICT_INFRA_ERROR || verdict == v1::VERDICT_NO_REWARD) return "error";
   return IsJudged(verdict) ? "failure" : "skipped";
 }
 

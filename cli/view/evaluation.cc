@@ -62,6 +62,27 @@ std::string SwebenchResultText(const v1::TaskResult& task) {
   return resolved > 0 ? "resolved" : "unresolved";
 }
 
+std::string RewardScoreText(const v1::HarborScore& score) {
+  const std::string mean =
+      score.has_mean_reward() ? absl::StrFormat("mean %.3f", score.mean_reward()) : "";
+  if (score.unrewarded_samples() == 0) return mean;
+  return absl::StrFormat("%s%.3f with a 0 for the %s with no reward",
+                         mean.empty() ? "" : mean + "; ", score.mean_reward_with_zeros(),
+                         Counted(score.unrewarded_samples(), "sample"));
+}
+
+// Empty unless it is a Harbor task with a reward.
+std::string TaskRewardText(const v1::TaskResult& task) {
+  double sum = 0;
+  int rewarded = 0;
+  for (const v1::SampleResult& sample : task.samples()) {
+    sum += sample.harbor().reward();
+    rewarded += sample.harbor().has_reward() ? 1 : 0;
+  }
+  return rewarded == 0 ? ""
+                       : absl::StrCat(rewarded > 1 ? "mean reward " : "reward ", sum / rewarded);
+}
+
 // Of many, only the usual ones and the last.
 std::string PassAtKText(const v1::EvalStatistics& statistics) {
   std::vector<std::string> parts;
@@ -79,6 +100,7 @@ std::string LeftOutText(const v1::EvalStatistics& statistics) {
   };
   add(statistics.invalid_tasks(), "invalid task");
   add(statistics.infra_errors(), "infrastructure error");
+  add(statistics.harbor().unrewarded_samples(), "unrewarded sample");
   for (const auto& count : statistics.verdicts()) {
     if (count.verdict() == v1::VERDICT_CANCELLED) add(count.samples(), "cancelled sample");
   }
@@ -147,6 +169,7 @@ Figures EvalFigures(const v1::Eval& eval) {
   Figures figures = {
       {"Resolved", ResolvedText(eval)},
       {"SWE-bench", SwebenchScoreText(eval)},
+      {"Reward", RewardScoreText(statistics.harbor())},
       {"pass@k", eval.plan().samples() > 1 ? PassAtKText(statistics) : ""},
       {"Verdicts", absl::StrJoin(statistics.verdicts(), ", ", verdict)},
       {"Left out", LeftOutText(statistics)},
@@ -162,7 +185,7 @@ TaskRow::TaskRow(const v1::TaskResult& task)
   const auto& samples = task.samples();
   const auto verdict = &v1::SampleResult::verdict;
   const auto fixed = std::ranges::count(samples, v1::VERDICT_FIXED, verdict);
-  const auto judged = std::ranges::count_if(samples, IsJudged, verdict);
+  const auto judged = std::ranges::count_if(samples, CountsInRate, verdict);
   const auto unfixed = std::ranges::find_if(
       samples, [](const auto& sample) { return sample.verdict() != v1::VERDICT_FIXED; });
   const v1::SampleResult& shown = unfixed == samples.end() ? samples[0] : *unfixed;
@@ -180,9 +203,11 @@ TaskRow::TaskRow(const v1::TaskResult& task)
   result = shown.verdict() == v1::VERDICT_UNSPECIFIED ? "-" : EnumName(shown.verdict());
   if (samples.size() > 1 && judged > 0) result = absl::StrCat(fixed, "/", judged, " fixed");
   if (judged > 0) tone = fixed == judged ? Tone::kGood : Tone::kBad;
-  const auto fault = std::ranges::find(samples, v1::VERDICT_INFRA_ERROR, verdict);
+  const auto fault = std::ranges::find_if(samples, [](const auto& sample) {
+    return sample.verdict() == v1::VERDICT_INFRA_ERROR || sample.verdict() == v1::VERDICT_NO_REWARD;
+  });
   if (fault != samples.end() || (fixed > 0 && fixed < judged)) tone = Tone::kCaution;
-  if (fault != samples.end()) note = PrintableLine(fault->message());
+  note = fault != samples.end() ? PrintableLine(fault->message()) : TaskRewardText(task);
 }
 
 Figures EvalDifferences(const v1::Eval& eval) {

@@ -45,8 +45,8 @@ std::string ExitText(const v1::Exit& exit) {
   }
 }
 
-std::string Mark(const v1::CommandResult& command, Style style) {
-  return Succeeded(command) ? style.Paint(Tone::kGood, "✓") : style.Paint(Tone::kBad, "✗");
+std::string Mark(bool passed, Style style) {
+  return passed ? style.Paint(Tone::kGood, "✓") : style.Paint(Tone::kBad, "✗");
 }
 
 // What a further command ran on. Empty for an install's.
@@ -99,7 +99,13 @@ bool Succeeded(const v1::CommandResult& command) {
 
 std::string AttemptLine(const v1::Attempt& attempt, Style style, bool of_check) {
   const std::string name = StepName(attempt.phase(), of_check);
+  const bool passed = attempt.status() == v1::RUN_STATUS_PASSED;
   if (!attempt.has_command()) {
+    if (attempt.phase() == v1::PHASE_SOLUTION &&
+        (passed || attempt.status() == v1::RUN_STATUS_FAILED)) {
+      return Row(Mark(passed, style), name, "", {passed ? "in the transcript" : "timed out"},
+                 style);
+    }
     const bool running = attempt.status() == v1::RUN_STATUS_RUNNING;
     return Row(style.Paint(Tone::kQuiet, "-"), name, "", {running ? "running" : "did not finish"},
                style, of_check);
@@ -113,7 +119,9 @@ std::string AttemptLine(const v1::Attempt& attempt, Style style, bool of_check) 
   facts.push_back(attempt.cached() ? "cached" : DurationText(command.exit().duration_ms()));
   // Tests that are meant to fail are judged only once they have run again.
   const bool neutral = attempt.phase() == v1::PHASE_REPRODUCE;
-  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(command, style), name,
+  // A verifier's exit code says nothing.
+  const bool is_good = attempt.phase() == v1::PHASE_VERIFIER ? passed : Succeeded(command);
+  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(is_good, style), name,
              of_check ? "" : ShortCommand(command), facts, style, of_check);
 }
 
@@ -130,7 +138,7 @@ std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style 
   if (neutral ? !check.has_tests() : !Succeeded(command)) facts.push_back(ExitText(command.exit()));
   if (check.has_tests()) facts.push_back(CountsText(check.tests()));
   facts.push_back(attempt.cached() ? "cached" : DurationText(command.exit().duration_ms()));
-  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(command, style), name,
+  return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(Succeeded(command), style), name,
              of_check ? "" : ShortCommand(command), facts, style, of_check);
 }
 

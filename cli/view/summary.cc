@@ -288,6 +288,7 @@ const v1::CommandResult* CommandAtFault(const v1::Run& run) {
                               run.verdict() == v1::VERDICT_NO_PATCH;
   const v1::CommandResult* failed = nullptr;
   for (const v1::Attempt& attempt : run.attempts()) {
+    if (attempt.phase() == v1::PHASE_VERIFIER && attempt.has_command()) return &attempt.command();
     if (!IsOfChosen(attempt, run)) continue;
     if (is_about_tests && attempt.phase() == v1::PHASE_BUILD) continue;
     if (is_about_tests && attempt.has_command()) failed = nullptr;

@@ -9,13 +9,22 @@
 
 namespace fixrunner::executor {
 
-std::string Areas::FolderOf(v1::Area area) const {
+absl::StatusOr<std::string> Areas::FolderOf(v1::Area area) const {
+  if (area == v1::AREA_ROOT && !folders_.whole_image) return Invalid("AREA_ROOT needs whole_image");
+  if (area == v1::AREA_ROOT) return "";
   if (area == v1::AREA_HOME) return folders_.home;
   return area == v1::AREA_SCRATCH ? folders_.scratch : folders_.repo;
 }
 
+absl::StatusOr<Folder> Areas::Make(const std::string& area) const {
+  ASSIGN_OR_RETURN(Folder all, Folder::Open(layers_));
+  if (area.empty()) return all;
+  return all.MakePath(area);
+}
+
 absl::Status Areas::Upload(v1::Area area, const ChunkSource& source) {
-  if (FolderOf(area) != folders_.repo || !baseline_) return Write(FolderOf(area), source);
+  ASSIGN_OR_RETURN(const std::string folder, FolderOf(area));
+  if (folder != folders_.repo || !baseline_) return Write(folder, source);
 
   // Commands have run: what this upload names or displaces must not count as their doing.
   ASSIGN_OR_RETURN(const FileIndex before, FileIndex::Scan(layers_, folders_.repo));
@@ -34,8 +43,7 @@ absl::Status Areas::Upload(v1::Area area, const ChunkSource& source) {
 }
 
 absl::Status Areas::Write(const std::string& area, const ChunkSource& source) const {
-  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
-  ASSIGN_OR_RETURN(Folder folder, all.MakePath(area));
+  ASSIGN_OR_RETURN(Folder folder, Make(area));
   ASSIGN_OR_RETURN(const Folder image, Folder::Open(folders_.image));
   ASSIGN_OR_RETURN(Folder original, image.EnterPath(area));
   Uploader uploader(std::move(folder), std::move(original));
@@ -49,7 +57,8 @@ absl::Status Areas::Write(const std::string& area, const ChunkSource& source) co
 
 absl::Status Areas::Read(const v1::ReadRequest& request, FileChunker& out) const {
   ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
-  ASSIGN_OR_RETURN(const Folder area, all.EnterPath(FolderOf(request.area())));
+  ASSIGN_OR_RETURN(const std::string folder, FolderOf(request.area()));
+  ASSIGN_OR_RETURN(const Folder area, all.EnterPath(folder));
   return ReadFiles(area, request.path(), request.max_bytes(), out);
 }
 
@@ -60,10 +69,10 @@ absl::StatusOr<std::vector<v1::FileChange>> Areas::ListChanges() const {
 }
 
 absl::Status Areas::PrepareForCommand() {
-  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
   for (const std::string& area : {folders_.repo, folders_.home, folders_.scratch}) {
-    RETURN_IF_ERROR(all.MakePath(area).status());
+    RETURN_IF_ERROR(Make(area).status());
   }
+  if (folders_.whole_image) return absl::OkStatus();
   if (!baseline_) {
     ASSIGN_OR_RETURN(baseline_, FileIndex::Scan(layers_, folders_.repo));
   }

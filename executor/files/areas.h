@@ -20,9 +20,11 @@ struct AreaFolders {
   std::string scratch = kScratchFolder;
   // Those of the workspace's image, if it has one.
   Layers image;
+  // As in Placement. `repo` may then be empty.
+  bool whole_image = false;
 };
 
-// The three areas of a workspace, and what commands did to the
+// The areas of a workspace, and what commands did to the
 // repository. Upload, Read and ListChanges are as executor.proto has them.
 class Areas {
  public:
@@ -39,7 +41,8 @@ class Areas {
   absl::Status PrepareForCommand();
 
  private:
-  std::string FolderOf(v1::Area area) const;
+  absl::StatusOr<std::string> FolderOf(v1::Area area) const;
+  absl::StatusOr<Folder> Make(const std::string& area) const;
   absl::Status Write(const std::string& area, const ChunkSource& source) const;
 
   const Layers& layers_;

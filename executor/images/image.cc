@@ -71,10 +71,35 @@ fs::path PlaceOfArea(int root, const std::string& given) {
   return is_taken ? fs::path() : path;
 }
 
+void PlaceAreasOfSource(int root, const std::string& repo_path, const std::string& working_dir,
+                        Image& image) {
+  // Go refuses a module there, which is where its own image starts.
+  const auto go_path = image.environment.find("GOPATH");
+  const bool is_go_path = go_path != image.environment.end() && go_path->second == working_dir;
+  image.repo = PlaceOfArea(root, !repo_path.empty() || is_go_path ? repo_path : working_dir);
+  const fs::path own = IsWithin(image.repo, "/workspace") ? "/fixrunner" : "/workspace";
+  if (image.repo.empty()) image.repo = own / "repo";
+  if (image.home.empty() || IsWithin(image.home, image.repo)) image.home = own / "home";
+  // SWE-bench's images activate this only in interactive shells.
+  constexpr char kTestbedPrograms[] = "/opt/miniconda3/envs/testbed/bin";
+  if (image.repo == "/testbed" && OpenInRoot(root, kTestbedPrograms, O_PATH).ok()) {
+    image.environment["PATH"].insert(0, absl::StrCat(kTestbedPrograms, ":"));
+  }
+  image.scratch = own / "scratch";
+}
+
+void PlaceAreasOfContainer(int root, const std::string& working_dir, Image& image) {
+  image.repo = PlaceOfArea(root, working_dir);
+  if (image.repo.empty()) image.repo = "/";
+  if (image.home.empty()) image.home = "/run/fixrunner/home";
+  image.scratch = "/run/fixrunner/scratch";
+}
+
 }  // namespace
 
-absl::StatusOr<Image> Image::Of(SnapshotHold root, const std::string& repo_path) {
-  Image image{.root = std::move(root)};
+absl::StatusOr<Image> Image::Of(SnapshotHold root, const v1::Placement& placement,
+                                const std::string& user) {
+  Image image{.root = std::move(root), .is_whole = placement.whole_image()};
   ASSIGN_OR_RETURN(const nlohmann::json config, ParseImageJson(image.root->record.note));
   for (const nlohmann::json& variable : lenient::ListAt(config, "Env")) {
     const std::string text = variable.is_string() ? variable.get<std::string>() : "";
@@ -84,24 +109,19 @@ absl::StatusOr<Image> Image::Of(SnapshotHold root, const std::string& repo_path)
   }
   image.environment.emplace("PATH", kDockersPath);
   ASSIGN_OR_RETURN(const UniqueFd files, OpenFile(image.files(), O_PATH));
-  RETURN_IF_ERROR(SetUser(files.get(), lenient::TextAt(config, "User"), image));
+  RETURN_IF_ERROR(
+      SetUser(files.get(), user.empty() ? lenient::TextAt(config, "User") : user, image));
 
   const std::string& working_dir = lenient::TextAt(config, "WorkingDir");
-  // Go refuses a module there, which is where its own image starts.
-  const auto go_path = image.environment.find("GOPATH");
-  const bool is_go_path = go_path != image.environment.end() && go_path->second == working_dir;
-  image.repo = PlaceOfArea(files.get(), !repo_path.empty() || is_go_path ? repo_path : working_dir);
+  const std::string& repo_path = placement.image_repo_path();
   image.home = PlaceOfArea(files.get(), image.environment.extract("HOME").mapped());
-  const fs::path own = IsWithin(image.repo, "/workspace") ? "/fixrunner" : "/workspace";
-  if (image.repo.empty()) image.repo = own / "repo";
-  if (image.home.empty() || IsWithin(image.home, image.repo)) image.home = own / "home";
-  // SWE-bench's images activate this only in interactive shells.
-  constexpr char kTestbedPrograms[] = "/opt/miniconda3/envs/testbed/bin";
-  if (image.repo == "/testbed" && OpenInRoot(files.get(), kTestbedPrograms, O_PATH).ok()) {
-    image.environment["PATH"].insert(0, absl::StrCat(kTestbedPrograms, ":"));
+  if (image.is_whole) {
+    PlaceAreasOfContainer(files.get(), repo_path.empty() ? working_dir : repo_path, image);
+  } else {
+    PlaceAreasOfSource(files.get(), repo_path, working_dir, image);
   }
-  image.scratch = own / "scratch";
-  image.fingerprint = image.root->record.key + image.repo.native();
+  image.fingerprint =
+      image.root->record.key + image.repo.native() + (image.is_whole ? " whole" : "");
   return image;
 }
 

@@ -24,8 +24,13 @@ struct Image {
   // For snapshot keys.
   std::string fingerprint;
 
-  // `repo_path` is as in Placement. INVALID_ARGUMENT: the image does not know its own User.
-  static absl::StatusOr<Image> Of(SnapshotHold root, const std::string& repo_path);
+  // As in Placement.
+  bool is_whole = false;
+
+  // `user`, if any, takes the place of its User. INVALID_ARGUMENT: the image does not know the
+  // user.
+  static absl::StatusOr<Image> Of(SnapshotHold root, const v1::Placement& placement,
+                                  const std::string& user = "");
 
   const std::filesystem::path& files() const;
   // The paths that git tracks in the image's own `repo`, in order, less submodules.

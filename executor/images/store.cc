@@ -70,7 +70,7 @@ class ImageStore::Pull {
         ASSIGN_OR_RETURN(known, Keep(key, absl::StrCat(id_, " ", version), {.bytes = 0}, {}));
       }
     }
-    RETURN_IF_ERROR(Image::Of(root_, "").status());
+    RETURN_IF_ERROR(Image::Of(root_, {}).status());
     chosen.choice.set_image_id(id_);
     chosen.holds = {known, root_};
     return absl::OkStatus();
@@ -233,7 +233,7 @@ absl::StatusOr<ChosenToolchains> ImageStore::Choose(const std::string& name,
 
 absl::StatusOr<Image> ImageStore::Activate(const v1::Placement& placement) {
   SnapshotHold root = storage_.snapshots.Find(ImagesScope(), "image " + placement.image_id());
-  if (root != nullptr) return Image::Of(std::move(root), placement.image_repo_path());
+  if (root != nullptr) return Image::Of(std::move(root), placement);
   return absl::NotFoundError(absl::StrCat("the image ", Quoted(placement.image_id()), " is gone"));
 }
 

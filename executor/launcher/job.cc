@@ -50,6 +50,8 @@ bool Lower(decltype(RLIMIT_CORE) resource, rlim_t most) {
 bool SetLimits(const JobSpec& spec) {
   // Only in a user namespace does RLIMIT_NPROC leave the user's other processes out of the count.
   const bool cap_processes = spec.sandboxed && spec.cgroups == Cgroups::kNone;
+  if (CPU_COUNT(&spec.cpus) > 0 && sched_setaffinity(0, sizeof spec.cpus, &spec.cpus) != 0)
+    return false;
   return Lower(RLIMIT_CORE, 0) && Lower(RLIMIT_FSIZE, spec.file_bytes) &&
          (!cap_processes || Lower(RLIMIT_NPROC, spec.processes + kProcessSlack));
 }

@@ -54,10 +54,12 @@ class Supervisor {
   Report Run() {
     const Event event = StartAndWatch();
     const auto duration = std::chrono::duration_cast<milliseconds>(Clock::now() - start_);
+    const bool left_processes = event == Event::kEnded && status_ && has_children_;
     EndAll();
     return {.event = event,
             .status = event == Event::kNotStarted ? program_.exec_errno : status_.value_or(0),
-            .duration_ms = duration.count()};
+            .duration_ms = duration.count(),
+            .left_processes = left_processes};
   }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sched.h>
+
 #include <cstdint>
 
 // How the executor talks to its launcher, which is the parent of one command and, in a sandbox,
@@ -38,6 +40,8 @@ struct JobSpec {
   int64_t file_bytes = 0;
   uint64_t filter_bytes = 0;
   uint64_t arguments = 0;
+  // Empty: any.
+  cpu_set_t cpus{};
   Cgroups cgroups = Cgroups::kNone;
   bool sandboxed = false;
 };
@@ -60,6 +64,8 @@ struct Report {
   // The program's wait status, or errno for kNotStarted.
   int32_t status = 0;
   int64_t duration_ms = 0;
+  // The program ended before others that it had started.
+  bool left_processes = false;
 };
 
 }  // namespace fixrunner::executor::launcher

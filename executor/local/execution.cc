@@ -1,12 +1,14 @@
 #include "executor/local/execution.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/cleanup/cleanup.h"
 #include "common/status.h"
 #include "executor/local/login_setup.h"
 #include "executor/machine/home_layout.h"
 #include "executor/process/command.h"
+#include "executor/process/cpu_share.h"
 #include "executor/process/seccomp_filter.h"
 #include "executor/proxy/install_proxy.h"
 
@@ -27,12 +29,38 @@ ToolchainAdditions WithAgent(ToolchainAdditions project, const ToolchainAddition
 }
 
 CommandNetwork NetworkOf(const LocalHost& host, const v1::ExecuteRequest& request) {
-  if (request.install_network()) return CommandNetwork::kInstall;
+  if (request.has_network() ? request.network().mode() != v1::NetworkRule::MODE_NO_NETWORK
+                            : request.install_network()) {
+    return CommandNetwork::kInstall;
+  }
   if (request.agent_grants() && host.sandboxed()) {
     return AgentHostsOf(host, request).empty() ? CommandNetwork::kNone : CommandNetwork::kAgent;
   }
+  if (request.has_network()) return CommandNetwork::kNone;
   const bool shared = !host.sandboxed() || host.settings.Flag(Setting::kLocalTestNetwork);
   return shared ? CommandNetwork::kMachine : CommandNetwork::kNone;
+}
+
+ProxyOptions OptionsForInstall(const LocalHost& host, const v1::ExecuteRequest& request) {
+  ProxyOptions options = host.machine.proxy_options();
+  if (const v1::NetworkRule& rule = request.network();
+      rule.mode() == v1::NetworkRule::MODE_ALLOWLIST) {
+    options.only_hosts.emplace(rule.allowed_hosts().begin(), rule.allowed_hosts().end());
+  }
+  if (request.agent_grants() && !AgentHostsOf(host, request).empty()) {
+    options.granted = host.machine.AgentProxyOptions(AgentHostsOf(host, request)).rule;
+  }
+  return options;
+}
+
+Limits LimitsFor(const LocalHost& host) {
+  Limits limits = LimitsOf(host.settings);
+  const int64_t asked = host.placement.resources().memory_mb();
+  if (asked > 0 && asked <= limits.memory_mb) {
+    limits.memory_mb = asked;
+    limits.memory_origin = "the task's memory_mb";
+  }
+  return limits;
 }
 
 absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite& site,
@@ -53,7 +81,7 @@ absl::StatusOr<v1::Exit> RunInSandbox(const LocalHost& host, const ExecutionSite
   sandbox.proxy_folder = site.private_folder / "proxy";
   RETURN_IF_ERROR(MakePrivateFolder(sandbox.proxy_folder));
   ProxyOptions options = is_agent ? host.machine.AgentProxyOptions(AgentHostsOf(host, request))
-                                  : host.machine.proxy_options();
+                                  : OptionsForInstall(host, request);
   if (!is_agent)
     RETURN_IF_ERROR(SetUpLogins(host.settings, options, sandbox.mounts, command.environment));
   ASSIGN_OR_RETURN(const std::unique_ptr<InstallProxy> proxy,
@@ -77,14 +105,18 @@ absl::StatusOr<v1::Exit> ExecuteAt(const LocalHost& host, const ExecutionSite& s
                              .sandboxed = host.sandboxed(),
                              .is_agent = request.agent_grants() && !request.has_named_agent(),
                              .overlays = host.abilities.overlays.ok(),
-                             .toolchains = WithAgent(host.toolchains.additions, site.agent)};
+                             .toolchains = WithAgent(host.toolchains.additions, site.agent),
+                             .whole_image = host.image && host.image->is_whole};
   CommandPlan plan = host.image ? host.machine.PlanInImage(place, host.image->environment)
                                 : host.machine.Plan(place);
+  const double cpus = host.placement.resources().cpus();
+  const CpuShare share(cpus > 0 && cpus < CPU_SETSIZE ? static_cast<int>(std::ceil(cpus)) : 0);
   Command command = {.argv = std::move(plan.argv),
                      .environment = std::move(plan.environment),
                      .directory = site.repo / request.directory(),
                      .timeout_ms = request.timeout_ms(),
-                     .limits = LimitsOf(host.settings),
+                     .limits = LimitsFor(host),
+                     .cpus = share.set(),
                      .disk = &site.disk,
                      .prepare = site.prepare};
   EnterDirectory(site.repo, request.directory(), command.environment);

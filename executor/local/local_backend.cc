@@ -93,6 +93,7 @@ class LocalBackend final : public Backend {
     if (!refusal.empty() && (!placement.trusted() || host.sandboxed()))
       return FailedPrecondition(refusal);
     ASSIGN_OR_RETURN(host.toolchains, toolchains_.Activate(placement));
+    host.placement = placement;
     host.activate = std::bind_front(&ToolchainProvider::Activate, &toolchains_);
     if (!placement.image_id().empty()) {
       if (!host.sandboxed()) return FailedPrecondition(kImagesNeedSandbox);

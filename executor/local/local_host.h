@@ -20,6 +20,7 @@ struct LocalHost {
   // These are one workspace's own.
   ActiveToolchains toolchains;
   std::optional<Image> image;
+  v1::Placement placement;
   // Gives those of another placement.
   std::function<absl::StatusOr<ActiveToolchains>(const v1::Placement&)> activate;
 

@@ -27,7 +27,15 @@ AreaFolders FoldersIn(const std::optional<Image>& image) {
   return {image->repo.relative_path(),
           image->home.relative_path(),
           image->scratch.relative_path(),
-          {image->files()}};
+          {image->files()},
+          image->is_whole};
+}
+
+DiskWatch WatchOf(const LocalHost& host, const fs::path& folder) {
+  const int64_t most = host.settings.Number(Setting::kLimitDiskMb);
+  const int64_t asked = host.placement.resources().storage_mb();
+  if (asked > 0 && asked <= most) return {folder, asked, "the task's storage_mb"};
+  return {folder, most};
 }
 
 }  // namespace
@@ -36,7 +44,7 @@ LocalWorkspace::LocalWorkspace(const LocalHost& host, fs::path folder)
     : host_(host),
       folder_(std::move(folder)),
       layers_({folder_ / "files"}),
-      disk_(folder_, host.settings.Number(Setting::kLimitDiskMb)),
+      disk_(WatchOf(host, folder_)),
       areas_(layers_, FoldersIn(host.image), [this](int64_t bytes) { disk_.Exempt(bytes); }) {}
 
 LocalWorkspace::~LocalWorkspace() { host_.root.Discard(folder_); }
@@ -58,9 +66,12 @@ absl::Status LocalWorkspace::Fill(SnapshotHold snapshot) {
   if (snapshot != nullptr) return LayOver(std::move(snapshot));
   if (host_.image) {
     RETURN_IF_ERROR(LayOver(host_.image->root));
-    RETURN_IF_ERROR(MakeRoomInImage());
+    if (!host_.image->is_whole) RETURN_IF_ERROR(MakeRoomInImage());
+    ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
+    ASSIGN_OR_RETURN(const auto tmp, all.Find("tmp"));
+    if (!tmp) RETURN_IF_ERROR(all.MakeFolder("tmp").status());
   }
-  return WriteHomeFiles();
+  return WriteHomeFiles(areas_.folders().home);
 }
 
 absl::Status LocalWorkspace::LayOver(SnapshotHold snapshot) {
@@ -87,27 +98,34 @@ absl::Status LocalWorkspace::MakeRoomInImage() {
     removal->set_path(path);
     removal->set_kind(v1::FILE_KIND_DELETED);
   }
-  RETURN_IF_ERROR(UploadOnce(v1::AREA_REPO, removals));
-  ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
-  ASSIGN_OR_RETURN(const auto tmp, all.Find("tmp"));
-  return tmp ? absl::OkStatus() : all.MakeFolder("tmp").status();
+  return UploadOnce(v1::AREA_REPO, removals);
 }
 
-absl::Status LocalWorkspace::WriteHomeFiles() {
+absl::Status LocalWorkspace::WriteHomeFiles(const fs::path& home) {
+  const bool is_area = home == areas_.folders().home;
   ASSIGN_OR_RETURN(const Folder all, Folder::Open(layers_));
   FileChunks chunks;
   for (const auto& [path, content] :
        host_.image ? host_.machine.HomeFilesInImage() : host_.machine.HomeFiles()) {
     // An image's own settings stay.
-    const fs::path place = fs::path(areas_.folders().home) / path;
+    const fs::path place = home / path;
     ASSIGN_OR_RETURN(const Folder parent, all.EnterPath(place.parent_path()));
     ASSIGN_OR_RETURN(const auto own, parent.Find(place.filename()));
     if (own) continue;
     v1::FileChunk* chunk = chunks.Add();
-    chunk->set_path(path);
+    chunk->set_path(is_area ? path : place.native());
     chunk->set_data(content);
   }
-  return UploadOnce(v1::AREA_HOME, chunks);
+  return UploadOnce(is_area ? v1::AREA_HOME : v1::AREA_ROOT, chunks);
+}
+
+absl::StatusOr<LocalHost> LocalWorkspace::HostOfUser(const std::string& user) {
+  absl::StatusOr<Image> image = Image::Of(host_.image->root, host_.placement, user);
+  if (!image.ok()) return FailedPrecondition("The image has no user ", Quoted(user), ".");
+  RETURN_IF_ERROR(WriteHomeFiles(image->home.relative_path()));
+  LocalHost host = host_;
+  host.image = *std::move(image);
+  return host;
 }
 
 absl::Status LocalWorkspace::UploadOnce(v1::Area area, const FileChunks& chunks) {
@@ -141,11 +159,17 @@ v1::CreateWorkspaceResponse LocalWorkspace::Describe() const {
 
 absl::StatusOr<v1::Exit> LocalWorkspace::Execute(const v1::ExecuteRequest& request,
                                                  const CommandObserver& observer) {
+  if ((request.has_network() || !request.user().empty()) && !areas_.folders().whole_image) {
+    return Invalid("user and network need whole_image");
+  }
   RETURN_IF_ERROR(ClearLastCommand());
   ASSIGN_OR_RETURN(ExecutionSite site, NextSite(VisibleRoot() / areas_.folders().repo));
   site.prepare = [this] { return areas_.PrepareForCommand(); };
   if (request.has_named_agent()) site.agent = agent_.additions;
-  return ExecuteAt(host_, site, request, observer);
+  if (request.user().empty()) return ExecuteAt(host_, site, request, observer);
+  ASSIGN_OR_RETURN(const LocalHost host, HostOfUser(request.user()));
+  site.home = host.image->home;
+  return ExecuteAt(host, site, request, observer);
 }
 
 absl::Status LocalWorkspace::ShowAgent(SnapshotHold snapshot, const v1::NamedAgentGrants& grants) {

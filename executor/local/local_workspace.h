@@ -45,9 +45,12 @@ class LocalWorkspace final : public Workspace {
 
   absl::Status Fill(SnapshotHold snapshot);
   absl::Status LayOver(SnapshotHold snapshot);
-  // Hides the image's own repository and what that tracks, and gives it a /tmp.
+  // Hides the image's own repository and what that tracks.
   absl::Status MakeRoomInImage();
-  absl::Status WriteHomeFiles();
+  // `home` is relative to the layers.
+  absl::Status WriteHomeFiles(const std::filesystem::path& home);
+  // The same, with its image's user replaced.
+  absl::StatusOr<LocalHost> HostOfUser(const std::string& user);
   absl::Status UploadOnce(v1::Area area, const FileChunks& chunks);
   absl::StatusOr<ExecutionSite> NextSite(const std::filesystem::path& repo);
   absl::Status ClearLastCommand();

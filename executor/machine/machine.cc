@@ -160,6 +160,11 @@ struct Machine::Parts {
       Add(ProxyEnvironment(site.sandboxed ? UpstreamProxies{own, own} : registries.upstream),
           variables);
     }
+    if (site.whole_image) {
+      // Its programs are not just installers, and call servers of their own.
+      Add(ProxyEnvironment({.bypass = {"localhost", "127.0.0.1", "::1"}}), variables);
+      variables["NODE_USE_ENV_PROXY"] = "1";
+    }
     return variables;
   }
 
@@ -223,12 +228,15 @@ CommandPlan Machine::PlanInImage(const CommandSite& site,
                    .environment = CleanEnvironment(),
                    .mounts = site.is_agent ? parts_->agent_image_mounts : parts_->image_mounts};
   KeyValues& environment = plan.environment;
+  // Nothing else would bring it the Python that a script asks uv for.
+  if (site.whole_image) environment.erase("UV_PYTHON_DOWNLOADS");
   Add(parts_->WithLentPaths(parts_->registries.environment), environment);
   Add(image_environment, environment);
   Add(parts_->WithLentPaths(parts_->NetworkEnvironment(site)), environment);
   environment["HOME"] = site.home;
-  environment["PATH"] = HomeVariables(site.home, site.repo, environment["PATH"])["PATH"] +
-                        parts_->EndOfPath(site, kit);
+  std::string& path = environment["PATH"];
+  if (!site.whole_image) path = HomeVariables(site.home, site.repo, path)["PATH"];
+  path += parts_->EndOfPath(site, kit);
   for (const ToolchainRow& row : ToolchainTable()) {
     if (row.adjust_environment != nullptr) row.adjust_environment(site, environment);
   }
@@ -245,7 +253,7 @@ CommandPlan Machine::PlanInImage(const CommandSite& site,
   for (const auto& [own, seen] : parts_->lent_paths) plan.mounts.push_back({kReadOnly, seen, own});
   if (site.network != CommandNetwork::kInstall) return plan;
   // What the machine's caches hold was built for the machine.
-  PlanCaches(parts_->registries, site, /*lend=*/false, plan);
+  if (!site.whole_image) PlanCaches(parts_->registries, site, /*lend=*/false, plan);
   // apt would download as another user, and there is only one.
   const std::string apt_settings = absl::StrCat(kLentToImage, "/apt.conf");
   plan.mounts.push_back({kText, apt_settings, "APT::Sandbox::User \"root\";\n"});

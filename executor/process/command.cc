@@ -141,8 +141,9 @@ class Monitor {
   }
 
   void StopForMemory() {
-    StopFor(v1::OUTCOME_MEMORY_LIMIT, absl::StrCat("it used more than ", command_.limits.memory_mb,
-                                                   " MB of memory (LIMIT_MEMORY_MB)"));
+    StopFor(v1::OUTCOME_MEMORY_LIMIT,
+            absl::StrCat("it used more than ", command_.limits.memory_mb, " MB of memory (",
+                         command_.limits.memory_origin, ")"));
   }
 
   void StopForProcesses() {
@@ -175,6 +176,7 @@ class Monitor {
         .status = W_EXITCODE(0, SIGKILL),
         .duration_ms = std::chrono::duration_cast<milliseconds>(Clock::now() - start_).count()});
     exit_.set_duration_ms(report.duration_ms);
+    exit_.set_left_processes(report.left_processes);
     if (report.event == Event::kNotStarted) {
       StopFor(v1::OUTCOME_NOT_STARTED, DescribeFailedExec(command_.argv.front(), report.status));
       return exit_;

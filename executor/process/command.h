@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sched.h>
+
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -23,6 +25,8 @@ struct Command {
   std::filesystem::path directory;
   int64_t timeout_ms = 0;
   Limits limits;
+  // The processors that it is bound to. Empty: any.
+  cpu_set_t cpus{};
   // Null for plain spawn.
   const Sandbox* sandbox = nullptr;
   // Null: the launcher watches memory and processes.

@@ -14,8 +14,6 @@ struct Limits {
   int64_t processes = 0;
   int64_t disk_mb = 0;
   int64_t output_mb = 0;
-  // 0: all that the executor has.
-  int cpus = 0;
   // What decides `memory_mb`, for messages.
   const char* memory_origin = "LIMIT_MEMORY_MB";
 };

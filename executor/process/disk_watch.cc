@@ -20,8 +20,8 @@ constexpr int kRestPerScan = 100;
 
 }  // namespace
 
-DiskWatch::DiskWatch(std::filesystem::path workspace, int64_t limit_mb)
-    : workspace_(std::move(workspace)), limit_mb_(limit_mb) {}
+DiskWatch::DiskWatch(std::filesystem::path workspace, int64_t limit_mb, const char* origin)
+    : workspace_(std::move(workspace)), limit_mb_(limit_mb), origin_(origin) {}
 
 void DiskWatch::Resume() {
   free_ = LookAtFreeSpace();
@@ -49,7 +49,7 @@ std::optional<std::string> DiskWatch::Check() {
 }
 
 std::string DiskWatch::DescribeLimit() const {
-  return absl::StrCat("it wrote more than ", limit_mb_, " MB to disk (LIMIT_DISK_MB)");
+  return absl::StrCat("it wrote more than ", limit_mb_, " MB to disk (", origin_, ")");
 }
 
 DiskWatch::FreeSpace DiskWatch::LookAtFreeSpace() const {

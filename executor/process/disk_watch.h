@@ -12,7 +12,9 @@ namespace fixrunner::executor {
 // mostly looks at the file system's free space, and scans once that has dropped far enough.
 class DiskWatch {
  public:
-  DiskWatch(std::filesystem::path workspace, int64_t limit_mb);
+  // `origin` is what decides the limit, for messages.
+  DiskWatch(std::filesystem::path workspace, int64_t limit_mb,
+            const char* origin = "LIMIT_DISK_MB");
 
   // These bytes in the workspace are none of the commands' doing.
   void Exempt(int64_t bytes) { exempt_ += bytes; }
@@ -38,6 +40,7 @@ class DiskWatch {
 
   const std::filesystem::path workspace_;
   const int64_t limit_mb_;
+  const char* const origin_;
   int64_t exempt_ = 0;
   // What the last scan found, plus all that anyone has written to the file system since.
   int64_t estimate_ = 0;

@@ -34,6 +34,7 @@ std::string EncodeJob(const Command& command) {
                                   .file_bytes = command.limits.disk_mb * kMebibyte,
                                   .filter_bytes = filter.size(),
                                   .arguments = command.argv.size(),
+                                  .cpus = command.cpus,
                                   .cgroups = KindOf(command.cgroup),
                                   .sandboxed = sandbox != nullptr};
   std::string bytes(reinterpret_cast<const char*>(&spec), sizeof spec);

@@ -38,9 +38,12 @@ struct Listener {
 
 // By the name of the socket. Go and others never ask a proxy for a loopback host, so a mirror on
 // the machine's loopback gets the same port on the sandbox's.
-std::map<std::string, std::optional<HostPort>> ListenerNames(const AddressRule& rule) {
+std::map<std::string, std::optional<HostPort>> ListenerNames(const ProxyOptions& options) {
   std::map<std::string, std::optional<HostPort>> names = {{std::string(kProxyAddress), {}}};
-  for (const HostPort& registry : rule.registries) {
+  std::vector<HostPort> registries = options.rule.registries;
+  if (options.granted)
+    std::ranges::copy(options.granted->registries, std::back_inserter(registries));
+  for (const HostPort& registry : registries) {
     if (registry.host == "localhost") {
       names.emplace(HostPort{"127.0.0.1", registry.port}.ToString(), registry);
       names.emplace(HostPort{"::1", registry.port}.ToString(), registry);
@@ -239,7 +242,7 @@ absl::StatusOr<std::unique_ptr<InstallProxy>> InstallProxy::Start(
     const ProxyOptions& options, const std::filesystem::path& folder) {
   ASSIGN_OR_RETURN(const UniqueFd parent, OpenFile(folder, O_PATH | O_DIRECTORY));
   std::vector<Listener> listeners;
-  for (const auto& [name, mirror] : ListenerNames(options.rule)) {
+  for (const auto& [name, mirror] : ListenerNames(options)) {
     ASSIGN_OR_RETURN(UniqueFd socket, ListenIn(parent.get(), name));
     listeners.push_back({std::move(socket), mirror});
   }

@@ -1,12 +1,17 @@
 #include "executor/proxy/route.h"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/status.h"
 #include "executor/proxy/http.h"
@@ -22,6 +27,44 @@ bool Covers(absl::string_view entry, const HostPort& server) {
   const auto domain = ParseHostPort(absl::AsciiStrToLower(entry), server.port);
   return domain && domain->port == server.port &&
          absl::EndsWith("." + server.host, "." + domain->host);
+}
+
+// `range` is an address, or one with the length of a prefix.
+bool IsInRange(const std::string& range, const std::string& host) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(range, '/');
+  const int family = absl::StrContains(range, ':') ? AF_INET6 : AF_INET;
+  std::array<unsigned char, 16> first{};
+  std::array<unsigned char, 16> address{};
+  unsigned bits = 128;
+  if (inet_pton(family, parts.first.c_str(), first.data()) != 1 ||
+      inet_pton(family, host.c_str(), address.data()) != 1 ||
+      (!parts.second.empty() && !absl::SimpleAtoi(parts.second, &bits))) {
+    return false;
+  }
+  for (unsigned bit = 0; bit < std::min(bits, 128U); ++bit) {
+    if (((first[bit / 8] ^ address[bit / 8]) & (0x80 >> bit % 8)) != 0) return false;
+  }
+  return true;
+}
+
+// No name is resolved for this, since a query would carry data out.
+bool IsListed(const std::vector<std::string>& entries, const std::string& host) {
+  return std::ranges::any_of(entries, [&](const std::string& entry) {
+    if (entry.starts_with("*.")) return absl::EndsWithIgnoreCase(host, entry.substr(1));
+    return absl::EqualsIgnoreCase(host, entry) || IsInRange(entry, host);
+  });
+}
+
+absl::StatusOr<std::vector<std::string>> AllowedAddresses(const ProxyOptions& options,
+                                                          const HostPort& server) {
+  if (options.granted) {
+    absl::StatusOr<std::vector<std::string>> addresses = options.granted->Resolve(server);
+    if (!absl::IsPermissionDenied(addresses.status())) return addresses;
+  }
+  if (options.only_hosts && !IsListed(*options.only_hosts, server.host)) {
+    return absl::PermissionDeniedError(server.host + " is not in the task's allowed_hosts");
+  }
+  return options.rule.Resolve(server);
 }
 
 bool IsDirect(const UpstreamProxies& upstream, const HostPort& server) {
@@ -64,7 +107,7 @@ std::optional<Url> ParseUpstream(const std::string& text) {
 
 absl::StatusOr<Route> OpenRoute(const ProxyOptions& options, const HostPort& server, bool secure,
                                 int stop) {
-  const absl::StatusOr<std::vector<std::string>> addresses = options.rule.Resolve(server);
+  const absl::StatusOr<std::vector<std::string>> addresses = AllowedAddresses(options, server);
   const std::string& upstream = secure ? options.upstream.https : options.upstream.http;
   const bool direct = upstream.empty() || IsDirect(options.upstream, server);
   // On many networks that have a proxy, only the proxy can resolve public names.

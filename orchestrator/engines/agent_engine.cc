@@ -56,15 +56,11 @@ class AgentEngine final : public Engine {
               : " If it is installed outside the system's folders, add its folder to "
                 "AGENT_READ_ONLY_PATHS.");
     }
+    if (context_.container) return ConcludeInContainer(end);
     ASSIGN_OR_RETURN(Proposal proposal, workspace_->Harvest());
     if (proposal.rejected) return proposal;
     if (proposal.change.empty()) {
-      // A wrong key or a server that is down says nothing of what the model can do.
-      if (named_ != nullptr && !Succeeded(exit) && exit.outcome() != v1::OUTCOME_TIMED_OUT &&
-          end.usage.output_tokens() == 0) {
-        return FailedPrecondition(DescribeEnd(exit), " It reports no reply from ", grant_.server,
-                                  ".", LastWords());
-      }
+      RETURN_IF_ERROR(CheckHadReply(end));
       proposal.summary =
           absl::StrCat(DescribeEnd(exit), " It changed nothing.", WhichProgram(), LastWords());
       return proposal;
@@ -75,13 +71,42 @@ class AgentEngine final : public Engine {
   }
 
  private:
+  Workspace& workspace() {
+    return context_.container ? *context_.container->workspace : workspace_->workspace();
+  }
+
+  // A wrong key or a server that is down says nothing of what the model can do.
+  absl::Status CheckHadReply(const AgentEnd& end) const {
+    if (named_ == nullptr || Succeeded(end.exit) || end.exit.outcome() == v1::OUTCOME_TIMED_OUT ||
+        end.usage.output_tokens() > 0) {
+      return absl::OkStatus();
+    }
+    return FailedPrecondition(DescribeEnd(end.exit), " It reports no reply from ", grant_.server,
+                              ".", LastWords());
+  }
+
+  absl::StatusOr<Proposal> ConcludeInContainer(const AgentEnd& end) const {
+    // One that is killed reports nothing, however much it has done.
+    if (end.exit.outcome() == v1::OUTCOME_EXITED || end.exit.outcome() == v1::OUTCOME_NOT_STARTED) {
+      RETURN_IF_ERROR(CheckHadReply(end));
+    }
+    Proposal proposal{.timed_out = end.exit.outcome() == v1::OUTCOME_TIMED_OUT,
+                      .left_processes = end.exit.left_processes()};
+    if (!Succeeded(end.exit)) proposal.warnings.push_back(DescribeEnd(end.exit));
+    return proposal;
+  }
+
   std::string DescribeEnd(const v1::Exit& exit) const {
     std::string text = absl::StrCat("The agent ", DescribeExit(exit), ".");
-    if (exit.outcome() == v1::OUTCOME_TIMED_OUT) text += " AGENT_TIMEOUT_SECONDS decides that.";
+    const std::optional<Container>& container = context_.container;
+    if (exit.outcome() == v1::OUTCOME_TIMED_OUT) {
+      absl::StrAppend(&text, " ", container ? container->timeout_origin : "AGENT_TIMEOUT_SECONDS",
+                      " decides that.");
+    }
     if (!exit.refused_hosts().empty()) {
       absl::StrAppend(&text, " It was kept from reaching ",
                       absl::StrJoin(exit.refused_hosts(), ", "),
-                      named_ != nullptr ? "." : "; AGENT_ALLOWED_HOSTS decides that.");
+                      named_ != nullptr || container ? "." : "; AGENT_ALLOWED_HOSTS decides that.");
     }
     return text;
   }
@@ -98,10 +123,9 @@ class AgentEngine final : public Engine {
     const auto announce = [&](const std::string& what) {
       recorder_.Add(Entry::KIND_NOTICE, absl::StrCat("Installing ", what, ".")).IgnoreError();
     };
-    ASSIGN_OR_RETURN(installed_,
-                     context_.install_agent(*named_, workspace_->workspace(), announce));
-    RETURN_IF_ERROR(workspace_->workspace().Upload(
-        v1::AREA_SCRATCH, {{kUnwrapped, File(std::string(AgentsText(kUnwrapped)))}}));
+    ASSIGN_OR_RETURN(installed_, context_.install_agent(*named_, workspace(), announce));
+    RETURN_IF_ERROR(workspace().Upload(v1::AREA_SCRATCH,
+                                       {{kUnwrapped, File(std::string(AgentsText(kUnwrapped)))}}));
     installed_->grants.add_hosts(grant_.server);
     grant_.environment.merge(installed_->environment);
     return recorder_.Add(
@@ -114,6 +138,7 @@ class AgentEngine final : public Engine {
     Command command{.argv = context_.request.agent(),
                     .timeout_seconds = settings_.agent_timeout_seconds,
                     .agent_grants = !context_.withholds_grants};
+    if (context_.container) command.timeout_seconds = context_.container->timeout_seconds;
     if (named_ != nullptr) {
       command.argv = ArgvOf({"sh", "-ec", named_->start});
       command.environment = grant_.environment;
@@ -127,24 +152,25 @@ class AgentEngine final : public Engine {
   // Each run of the agent starts with no memory, so it gets the whole task again.
   absl::Status HandOverTask(const Feedback& feedback) {
     std::string last_attempt;
-    if (workspace_ == nullptr) {
+    if (context_.container) {
+      task_ = context_.request.instruction();
+    } else if (workspace_ == nullptr) {
       ASSIGN_OR_RETURN(EngineWorkspace opened, EngineWorkspace::Open(context_, settings_.secrets));
       workspace_ = std::make_unique<EngineWorkspace>(std::move(opened));
       task_ = DescribeTask(context_, feedback, kTaskBytes);
-      // Some take a message that begins so for a command of their own.
-      if (named_ != nullptr && task_.find_first_of("/!") == 0) task_.insert(0, "# Task\n\n");
     } else {
       last_attempt = "\n# Your last attempt\n\n" + DescribeFeedback(feedback, kTaskBytes / 3);
     }
+    // Some take a message that begins so for a command of their own.
+    if (named_ != nullptr && task_.find_first_of("/!") == 0) task_.insert(0, "# Task\n\n");
     RETURN_IF_ERROR(recorder_.Add(Entry::KIND_USER, task_ + last_attempt));
-    return workspace_->workspace().Upload(v1::AREA_SCRATCH,
-                                          {{kTaskFile, File(task_ + last_attempt)}});
+    return workspace().Upload(v1::AREA_SCRATCH, {{kTaskFile, File(task_ + last_attempt)}});
   }
 
   absl::StatusOr<AgentEnd> Execute(CommandLog& log) {
     Command command = AgentCommand();
     command.environment["FIXRUNNER_TASK"] =
-        absl::StrCat(workspace_->workspace().info().scratch_path(), "/", kTaskFile);
+        absl::StrCat(workspace().info().scratch_path(), "/", kTaskFile);
     command.environment["FIXRUNNER_PHASE"] =
         context_.phase == EnginePhase::kReproduce ? "reproduce" : "repair";
     command.environment["FIXRUNNER_CANDIDATE"] = absl::StrCat(context_.candidate);
@@ -161,7 +187,7 @@ class AgentEngine final : public Engine {
           events && stream == v1::STREAM_STDOUT ? events->Read(data) : std::string(data);
       append(settings_.secrets.TakeMasked(pending[stream]));
     };
-    ASSIGN_OR_RETURN(v1::Exit exit, workspace_->workspace().Execute(command, sink));
+    ASSIGN_OR_RETURN(v1::Exit exit, workspace().Execute(command, sink));
     if (events && !events->rest().empty()) sink(v1::STREAM_STDOUT, "\n");
     for (const auto& [stream, rest] : pending) append(rest);
     for (std::string& host : *exit.mutable_refused_hosts()) host = settings_.secrets.Mask(host);

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status.h"
 #include "orchestrator/engines/engine_settings.h"
+#include "orchestrator/engines/shell_engine.h"
 #include "orchestrator/patches/apply.h"
 
 namespace fixrunner::orchestrator {
@@ -64,6 +65,7 @@ std::unique_ptr<Engine> MakeEngine(EngineContext context, const EngineSettings& 
       return std::make_unique<GivenPatch>(
           context, request.has_patch() ? "The given patch" : "The given edits");
     case v1::ENGINE_MODEL:
+      if (context.container) return MakeShellEngine(std::move(context), settings);
       return MakeModelEngine(std::move(context), settings);
     case v1::ENGINE_AGENT:
       return MakeAgentEngine(std::move(context), settings);

@@ -63,14 +63,15 @@ std::string ProblemWithOld(const std::string& path, absl::string_view text, absl
                       LineAt(text, OffsetOf(nearest, text)), ":\n", Clipped(nearest, bytes));
 }
 
-absl::StatusOr<int64_t> LineArgument(const Json& arguments, const char* name, int64_t otherwise) {
+}  // namespace
+
+absl::StatusOr<int64_t> IntegerArgument(const Json& arguments, const char* name,
+                                        int64_t otherwise) {
   const auto found = arguments.find(name);
   if (found == arguments.end() || found->is_null()) return otherwise;
   if (!found->is_number_integer()) return Invalid("`", name, "` must be an integer");
   return found->get<int64_t>();
 }
-
-}  // namespace
 
 absl::StatusOr<Json> ArgumentsOf(const ToolUse& call) {
   Json arguments = Json::parse(call.arguments, nullptr, /*allow_exceptions=*/false);
@@ -89,8 +90,8 @@ absl::StatusOr<std::string> TextArgument(const Json& arguments, const char* name
 
 absl::StatusOr<std::string> PartOfFile(const std::string& path, const File& file,
                                        const Json& arguments, size_t bytes) {
-  ASSIGN_OR_RETURN(const int64_t first_line, LineArgument(arguments, "line", 1));
-  ASSIGN_OR_RETURN(int64_t end, LineArgument(arguments, "end", 0));
+  ASSIGN_OR_RETURN(const int64_t first_line, IntegerArgument(arguments, "line", 1));
+  ASSIGN_OR_RETURN(int64_t end, IntegerArgument(arguments, "end", 0));
   if (end > 0 && end < first_line) return Invalid("`end` is a line's number, and not below `line`");
   if (file.content().empty()) return "[The file is empty.]";
   if (absl::StrContains(file.content(), '\0')) return Invalid(Quoted(path), " is not text");
@@ -121,6 +122,25 @@ absl::StatusOr<CallResult> AnswerTo(const ToolUse& call, absl::StatusOr<CallResu
   return CallResult{call.id, ToValidUtf8(result->text), result->is_error};
 }
 
+absl::StatusOr<ShellCall> CallShell(Workspace& workspace, const std::string& command,
+                                    int timeout_seconds, size_t bytes) {
+  CappedLog log(kMostOutputBytes);
+  v1::Exit exit;
+  // An image may have no bash.
+  for (const char* shell : {"bash", "sh"}) {
+    ASSIGN_OR_RETURN(
+        exit, workspace.Execute(
+                  {.argv = ArgvOf({shell, "-c", command}), .timeout_seconds = timeout_seconds},
+                  [&](v1::Stream, absl::string_view data) { log.Append(data); }));
+    if (exit.outcome() != v1::OUTCOME_NOT_STARTED) break;
+  }
+  std::string output = CommandOutput(log.Text(), bytes);
+  if (!output.empty() && output.back() != '\n') output += '\n';
+  return ShellCall{{.text = absl::StrCat(output, "[The command ", DescribeExit(exit), ".]"),
+                    .is_error = !Succeeded(exit)},
+                   exit.left_processes()};
+}
+
 absl::StatusOr<CallResult> Toolbox::Call(const ToolUse& call, int timeout_seconds) {
   return AnswerTo(call, Dispatch(call, timeout_seconds));
 }
@@ -133,7 +153,9 @@ absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_se
   ASSIGN_OR_RETURN(const Json arguments, ArgumentsOf(call));
   if (call.name == "bash") {
     ASSIGN_OR_RETURN(const std::string command, TextArgument(arguments, "command"));
-    return Bash(command, timeout_seconds);
+    ASSIGN_OR_RETURN(ShellCall ended,
+                     CallShell(workspace_.workspace(), command, timeout_seconds, result_bytes_));
+    return std::move(ended.result);
   }
   if (call.name == "test") {
     if (arguments.value("name", Json()).is_null()) return Test("", timeout_seconds);
@@ -155,23 +177,6 @@ absl::StatusOr<CallResult> Toolbox::Dispatch(const ToolUse& call, int timeout_se
     ASSIGN_OR_RETURN(result.text, Write(path, std::move(content)));
   }
   return result;
-}
-
-absl::StatusOr<CallResult> Toolbox::Bash(const std::string& command, int timeout_seconds) {
-  CappedLog log(kMostOutputBytes);
-  v1::Exit exit;
-  // An image may have no bash.
-  for (const char* shell : {"bash", "sh"}) {
-    ASSIGN_OR_RETURN(
-        exit, workspace_.workspace().Execute(
-                  {.argv = ArgvOf({shell, "-c", command}), .timeout_seconds = timeout_seconds},
-                  [&](v1::Stream, absl::string_view data) { log.Append(data); }));
-    if (exit.outcome() != v1::OUTCOME_NOT_STARTED) break;
-  }
-  std::string output = CommandOutput(log.Text(), result_bytes_);
-  if (!output.empty() && output.back() != '\n') output += '\n';
-  return CallResult{.text = absl::StrCat(output, "[The command ", DescribeExit(exit), ".]"),
-                    .is_error = !Succeeded(exit)};
 }
 
 absl::StatusOr<CallResult> Toolbox::Test(absl::string_view name, int timeout_seconds) {

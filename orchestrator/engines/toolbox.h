@@ -10,11 +10,21 @@ namespace fixrunner::orchestrator {
 // What any set of tools needs. In these, INVALID_ARGUMENT is the model's mistake.
 absl::StatusOr<nlohmann::json> ArgumentsOf(const ToolUse& call);
 absl::StatusOr<std::string> TextArgument(const nlohmann::json& arguments, const char* name);
+absl::StatusOr<int64_t> IntegerArgument(const nlohmann::json& arguments, const char* name,
+                                        int64_t otherwise);
 // About `bytes` of its text, from the argument `line` to `end`.
 absl::StatusOr<std::string> PartOfFile(const std::string& path, const File& file,
                                        const nlohmann::json& arguments, size_t bytes);
 // Makes such a mistake a result that tells the model what to change.
 absl::StatusOr<CallResult> AnswerTo(const ToolUse& call, absl::StatusOr<CallResult> result);
+
+struct ShellCall {
+  CallResult result;
+  bool left_processes = false;
+};
+// Runs a model's command. Its result has about `bytes` at most.
+absl::StatusOr<ShellCall> CallShell(Workspace& workspace, const std::string& command,
+                                    int timeout_seconds, size_t bytes);
 
 // Carries out a model's calls of the tools for repairs. Its arguments must outlive it.
 class Toolbox {
@@ -29,7 +39,6 @@ class Toolbox {
  private:
   // In all of these, INVALID_ARGUMENT is the model's mistake.
   absl::StatusOr<CallResult> Dispatch(const ToolUse& call, int timeout_seconds);
-  absl::StatusOr<CallResult> Bash(const std::string& command, int timeout_seconds);
   absl::StatusOr<CallResult> Test(absl::string_view name, int timeout_seconds);
   absl::StatusOr<CallResult> Edit(const std::string& path, std::string old_text,
                                   std::string new_text);

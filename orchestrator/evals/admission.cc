@@ -16,6 +16,10 @@ absl::Status FirstOf(const std::vector<FieldProblem>& problems) {
 }
 
 absl::Status CheckPredictions(const v1::EvalPlan& plan, const v1::EvalTask& task) {
+  if (task.has_harbor() && !task.predictions().empty()) {
+    return Invalid(
+        "a Harbor task takes no predictions, since its work is a container's state and no diff");
+  }
   for (const auto& [sample, diff] : task.predictions()) {
     if (plan.run().engine() != v1::ENGINE_PATCH) {
       return absl::InvalidArgumentError("only the patch engine takes predictions");
@@ -63,6 +67,7 @@ absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::
     RETURN_IF_ERROR(FirstOf(FindProblems(task)));
     if (!ids.insert(task.id()).second) return absl::InvalidArgumentError("its id is repeated");
     RETURN_IF_ERROR(CheckPredictions(plan, task));
+    if (!task.harbor().fault().empty()) return absl::OkStatus();
     v1::RunRequest request = RequestOf(plan, task);
     // Such a row does without an image that it cannot have.
     if (task.has_swebench()) request.clear_image();

@@ -21,6 +21,15 @@ v1::SampleResult Ended(v1::Verdict verdict, absl::string_view message) {
   return result;
 }
 
+// Its solution is a reference fix with no diff.
+v1::EvalTask WithHarborFieldsAlone(v1::EvalTask task) {
+  task.clear_test_patch();
+  task.clear_swebench();
+  task.clear_reference_patch();
+  if (task.harbor().has_solution()) task.set_reference_patch("");
+  return task;
+}
+
 // Whether a row's run got as far as its tests.
 bool ReachedTests(const v1::SampleResult& result) {
   return result.has_swebench() && result.swebench().outcome() != v1::SwebenchGrade::OUTCOME_NOT_RUN;
@@ -94,7 +103,14 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   open->position = position;
   ASSIGN_OR_RETURN(open->task, facilities_.evals.GetTask(eval_.id(), position));
   *open->task.mutable_tests() = NamedTestsOf(open->task);
+  if (open->task.has_harbor()) open->task = WithHarborFieldsAlone(std::move(open->task));
   const v1::EvalTask& task = open->task;
+  if (!task.harbor().fault().empty()) {
+    v1::SampleResult unfit = Ended(v1::VERDICT_INSTALL_FAILED, task.harbor().fault());
+    unfit.set_invalid_reason(unfit.message());
+    RETURN_IF_ERROR(EndAll(*open, numbers, unfit));
+    return samples;
+  }
   const v1::Engine engine = eval_.plan().run().engine();
   if (engine == v1::ENGINE_PATCH || engine == v1::ENGINE_REFERENCE) {
     const auto lacking = std::ranges::stable_partition(
@@ -136,7 +152,7 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
     }
     if (stop_.stop_requested()) return samples;
     open->has_installed = check.verdict() == v1::VERDICT_FIXED || ReachedTests(check);
-    if (check.verdict() != v1::VERDICT_FIXED) {
+    if (check.verdict() != v1::VERDICT_FIXED && check.harbor().reward() <= 0) {
       const auto ended = std::ranges::stable_partition(numbers, [&](int number) {
         return IsWorthGrading(sampler_.PatchOf(task, number), check);
       });
@@ -201,6 +217,7 @@ absl::Status Campaign::EndAll(const OpenTask& open, const std::vector<int>& samp
     result.set_run_id(cause.run_id());
     result.set_verdict(cause.verdict());
     result.set_message(cause.message());
+    if (cause.run_id().empty()) result.set_invalid_reason(cause.invalid_reason());
     if (open.task.has_swebench()) {
       *result.mutable_swebench() = sampler_.UntestedGrade(open.task, number);
     }

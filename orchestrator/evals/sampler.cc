@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_join.h"
 #include "api/rules/clock.h"
 #include "api/rules/evaluation.h"
 #include "api/rules/usage.h"
@@ -19,8 +20,16 @@ constexpr std::chrono::milliseconds kRetryPause(500);
 // A result stays small, so that a whole evaluation can be read at once. Its run has the rest.
 constexpr size_t kMaxMessageBytes = 400;
 
+// A verifier that gives no reward after an engine's work says nothing of the task.
+std::string WhyHarborTaskIsInvalid(const v1::Run& run) {
+  if (run.engine() != v1::ENGINE_REFERENCE || run.harbor().reward() > 0) return "";
+  return absl::StrCat("Its solution does not work here. ", run.message(),
+                      run.warnings().empty() ? "" : " ", absl::StrJoin(run.warnings(), " "));
+}
+
 std::string WhyInvalid(const v1::Run& run) {
   if (!IsJudged(run.verdict())) return "";
+  if (run.has_harbor()) return WhyHarborTaskIsInvalid(run);
   const auto baseline =
       std::ranges::find(run.attempts(), v1::PHASE_INITIAL_TEST, &v1::Attempt::phase);
   if (baseline == run.attempts().end()) return run.message();
@@ -134,6 +143,7 @@ void Sampler::Note(const v1::Run& run, v1::SampleResult& result) const {
   result.set_verdict(run.verdict());
   result.set_message(Shortened(run.message(), kMaxMessageBytes));
   result.set_invalid_reason(Shortened(WhyInvalid(run), kMaxMessageBytes));
+  if (run.has_harbor() && IsJudged(run.verdict())) *result.mutable_harbor() = run.harbor();
   if (run.has_swebench()) {
     *result.mutable_swebench() = IsJudged(run.verdict())
                                      ? GradeOf(run.swebench().outcome(),

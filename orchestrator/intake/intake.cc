@@ -20,6 +20,7 @@
 #include "orchestrator/engines/engine_settings.h"
 #include "orchestrator/engines/env_files.h"
 #include "orchestrator/intake/agent_choice.h"
+#include "orchestrator/intake/harbor_task.h"
 #include "orchestrator/intake/project_file.h"
 #include "orchestrator/intake/sides.h"
 #include "orchestrator/sources/folder_source.h"
@@ -400,6 +401,12 @@ absl::Status Intake::CheckAvailable(Job& job, const Policy& policy) {
 
 absl::Status Intake::Complete(Draft& draft, const Policy& policy, const JobExtras& extras) {
   Task& task = draft.job.task;
+  if (extras.harbor != nullptr) {
+    RETURN_IF_ERROR(CompleteHarborJob(draft.job, *extras.harbor, draft.tree, policy,
+                                      defaults_.agent_environment));
+    RETURN_IF_ERROR(SettleImage(task, policy));
+    return CheckExecutor(task, Tree());
+  }
   ASSIGN_OR_RETURN(v1::RunRequest file,
                    extras.project_file ? *extras.project_file : ReadProjectFile(draft.tree));
   // `check --ref` in a folder reads the whole repository, and must not lose that folder's file.

@@ -1,2 +1,2 @@
-fixrunner_library(runs ".;change;checks;hunks;issue" ecosystems engines patches store swebench trees
+fixrunner_library(runs ".;change;checks;harbor;hunks;issue" ecosystems engines patches store swebench trees
                   verdict workspaces)

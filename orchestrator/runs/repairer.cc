@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/strings/str_cat.h"
+#include "orchestrator/runs/harbor/trial.h"
 #include "orchestrator/runs/issue/resolve_issue.h"
 #include "orchestrator/runs/row_grading.h"
 #include "orchestrator/runs/toolchain_choice.h"
@@ -12,6 +13,10 @@ namespace fixrunner::orchestrator {
 absl::StatusOr<Conclusion> Repairer::Conclude(const Job& job, const HiddenTests& hidden,
                                               Steps& steps, const PlaceHead& place_head,
                                               Journal& journal) {
+  if (job.task.has_harbor()) {
+    return RunHarborTrial(job, hidden.plain_source(), make_engine_, settings_, steps, journal,
+                          store_);
+  }
   const v1::RunRequest& request = job.task.request();
   if (request.has_check()) return CheckChange(nullptr, steps, place_head, journal);
   if (request.max_attempts() == 1 && request.engine() != v1::ENGINE_NONE) {
@@ -60,6 +65,7 @@ absl::StatusOr<Conclusion> Repairer::CarryOut(const Job& job, std::stop_token st
   placement.set_label(id);
   if (task.has_swebench() && !task.request().image().empty())
     placement.set_image_repo_path(kTestbed);
+  if (task.has_harbor()) PlaceHarborTask(task.harbor(), placement);
   const v1::ChooseToolchainsRequest needed = ToolchainsNeeded(task, hidden->tree());
   const auto first_snapshot = [&] {
     v1::LeaseSnapshotRequest snapshot;

@@ -25,6 +25,7 @@ v1::RunStatus StatusOf(const Conclusion& conclusion) {
     case v1::VERDICT_ALREADY_PASSING:
       return v1::RUN_STATUS_PASSED;
     case v1::VERDICT_INFRA_ERROR:
+    case v1::VERDICT_NO_REWARD:
     case v1::VERDICT_CANCELLED:
       return v1::RUN_STATUS_ERROR;
     default:

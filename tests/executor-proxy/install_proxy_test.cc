@@ -57,6 +57,20 @@ TEST_F(InstallProxyTest, TunnelsToARegistryOnAPrivateAddress) {
   EXPECT_THAT(proxy_->RefusedHosts(), IsEmpty());
 }
 
+TEST_F(InstallProxyTest, ATasksListOnlyNarrowsTheRuleAndSparesAnAgentsOwnHosts) {
+  options_.rule.allowed_hosts = {"a.test", "b.test", "x.c.test", "c.test", "10.1.2.3", "10.2.0.1"};
+  options_.only_hosts = {"A.test", "*.c.test", "unruled.test", "10.1.0.0/16"};
+  options_.granted = AddressRule{.allowed_hosts = {"model.test"}, .resolver = ResolveToLoopback};
+  for (const char* host : {"a.test", "x.c.test", "10.1.2.3", "model.test"}) {
+    const Peer client = AskForTunnel(server_.As(host));
+    const Peer server = server_.Accept();
+    EXPECT_THAT(client.ReadHead(), StartsWith("HTTP/1.1 200")) << host;
+  }
+  for (const char* host : {"b.test", "c.test", "10.2.0.1", "unruled.test"}) {
+    EXPECT_THAT(AskForTunnel(server_.As(host)).ReadHead(), StartsWith("HTTP/1.1 403")) << host;
+  }
+}
+
 TEST_F(InstallProxyTest, KeepsBytesSentWithTheRequestAndAnswersAfterTheClientHasFinished) {
   const Peer client = Ask("CONNECT " + mirror_ + " HTTP/1.1\r\n\r\nearly");
   client.StopSending();

@@ -120,6 +120,7 @@ class CoreFixture : public testing::Test {
   const TempFolder folder_ = *TempFolder::Create(testing::TempDir());
   const std::unique_ptr<RunStore> store_ = *RunStore::Open(folder_.path() / "db");
   const TreeStore trees_ = *TreeStore::Open(folder_.path() / "trees");
+  EngineSettings engines_;
   BaselineCache baselines_;
   Repairer repairer_{*store_,
                      trees_,
@@ -128,7 +129,7 @@ class CoreFixture : public testing::Test {
                        return std::shared_ptr<Executor>(&executor_, [](Executor*) {});
                      },
                      std::bind_front(&CoreFixture::EngineFor, this),
-                     {.log_cap = 10'000}};
+                     {.log_cap = 10'000, .engines = &engines_}};
   std::unique_ptr<RunQueue> queue_;
 
  private:
@@ -157,8 +158,6 @@ class CoreFixture : public testing::Test {
     }
     return std::make_unique<ScriptedEngine>(std::move(context), turns_);
   }
-
-  const EngineSettings engines_;
 };
 
 }  // namespace fixrunner::orchestrator

@@ -17,6 +17,7 @@ class FakeExecutor final : public Executor {
     Tree& repo;
     const OutputSink& print;
     std::stop_token stop;
+    const v1::ExecuteRequest& request;
   };
   // Gives the exit code. Programs run side by side.
   using Program = std::function<absl::StatusOr<int>(const Process&)>;
@@ -41,10 +42,12 @@ class FakeExecutor final : public Executor {
   }
 
   absl::StatusOr<v1::ToolchainChoice> ChooseToolchains(
-      const v1::ChooseToolchainsRequest&, const std::function<void(const std::string&)>&,
+      const v1::ChooseToolchainsRequest& request, const std::function<void(const std::string&)>&,
       std::stop_token) override {
     if (is_of_earlier_release) return absl::UnimplementedError("");
-    return v1::ToolchainChoice();
+    v1::ToolchainChoice choice;
+    choice.set_image_id(request.image());
+    return choice;
   }
 
   absl::StatusOr<v1::CreateWorkspaceResponse> CreateWorkspace(
@@ -60,8 +63,13 @@ class FakeExecutor final : public Executor {
 
   absl::Status Upload(const std::string& id, v1::Area area, const Change& files,
                       std::stop_token) override {
-    if (area != v1::AREA_REPO) return absl::OkStatus();
+    if (!IsHeld(area)) return absl::OkStatus();
     Files& held = Held(id);
+    for (const auto& [path, file] : files) {
+      const std::string folder = path + "/";
+      if (!file)
+        std::erase_if(held.now, [&](const auto& one) { return one.first.starts_with(folder); });
+    }
     held.given = WithChange(held.given, files);
     held.now = WithChange(held.now, files);
     return absl::OkStatus();
@@ -74,7 +82,7 @@ class FakeExecutor final : public Executor {
       ++executions_[request.argv(0)];
     }
     const absl::StatusOr<int> code =
-        programs.at(request.argv(0))({Held(request.workspace_id()).now, sink, stop});
+        programs.at(request.argv(0))({Held(request.workspace_id()).now, sink, stop, request});
     if (!code.ok()) return code.status();
     v1::Exit exit;
     exit.set_outcome(v1::OUTCOME_EXITED);
@@ -83,7 +91,7 @@ class FakeExecutor final : public Executor {
   }
 
   absl::StatusOr<Tree> Read(const v1::ReadRequest& request, std::stop_token) override {
-    Tree files = request.area() == v1::AREA_REPO ? Held(request.workspace_id()).now : Tree();
+    Tree files = IsHeld(request.area()) ? Held(request.workspace_id()).now : Tree();
     std::erase_if(files, [&](const auto& file) {
       return !(file.first + "/").starts_with(request.path() + "/");
     });
@@ -142,6 +150,9 @@ class FakeExecutor final : public Executor {
     Tree given;
     Tree now;
   };
+
+  // As in an image that works at its root.
+  static bool IsHeld(v1::Area area) { return area == v1::AREA_REPO || area == v1::AREA_ROOT; }
 
   v1::Lease Lend(const Tree& tree) {
     const std::lock_guard lock(mutex_);
