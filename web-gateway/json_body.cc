@@ -31,6 +31,18 @@ absl::StatusOr<std::string> ReadBody(const Request& request, int64_t max_bytes) 
   return text;
 }
 
+// Parsed, a byte outside a string costs up to 80.
+int64_t BytesOutsideStrings(absl::string_view json) {
+  int64_t bytes = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < json.size(); ++i) {
+    if (!in_string) ++bytes;
+    if (json[i] == '"') in_string = !in_string;
+    if (json[i] == '\\' && in_string) ++i;
+  }
+  return bytes;
+}
+
 // The parser's own messages quote the input, which may hold a secret.
 absl::StatusOr<Json> Parse(const std::string& text) {
   try {
@@ -51,9 +63,13 @@ bool HasJsonContentType(const Request& request) {
   return absl::EqualsIgnoreCase(type, "application/json");
 }
 
-absl::StatusOr<Json> ReadJsonBody(const Request& request, int64_t max_bytes) {
+absl::StatusOr<Json> ReadJsonBody(const Request& request, int64_t max_bytes,
+                                  int64_t more_in_strings) {
   if (!HasJsonContentType(request)) return Json::object();
-  ASSIGN_OR_RETURN(const std::string text, ReadBody(request, max_bytes));
+  ASSIGN_OR_RETURN(const std::string text, ReadBody(request, max_bytes + more_in_strings));
+  if (std::ssize(text) > max_bytes && BytesOutsideStrings(text) > max_bytes) {
+    return absl::OutOfRangeError("the body is over its limit (MAX_JSON_BYTES)");
+  }
   absl::StatusOr<Json> body = Parse(text.empty() ? "{}" : text);
   if (body.ok() && !body->is_structured()) {
     return Invalid("the body must be a JSON object");

@@ -88,6 +88,7 @@ paths:
               properties:
                 prompt: { type: string, description: Not blank. At most 128 KiB. }
                 history: { $ref: "#/components/schemas/ChatHistory" }
+                files: { $ref: "#/components/schemas/GivenFiles" }
       responses:
         "200":
           description: An event a line. The last is `done` or `error`. Hanging up stops the model.
@@ -527,6 +528,7 @@ components:
         language: { $ref: "#/components/schemas/Language" }
         code: { type: string }
         dependencies: { $ref: "#/components/schemas/TextMap" }
+        files: { $ref: "#/components/schemas/GivenFiles" }
         input:
           description: If it is given, the code is an HTTP handler and this is its request.
           type: object
@@ -545,6 +547,24 @@ components:
         stderr: { type: string }
         error: { type: [string, "null"] }
         execMs: { type: number }
+        files:
+          description: What the program made or changed. Absent if nothing.
+          type: array
+          items: { $ref: "#/components/schemas/ProgramFile" }
+    ProgramFile:
+      type: object
+      required: [name, base64]
+      properties: { name: { type: string }, base64: { type: string } }
+    GivenFiles:
+      description: For programs to read, in their working folder. At most 16 MiB in all.
+      type: array
+      maxItems: 32
+      items:
+        oneOf:
+          - $ref: "#/components/schemas/ProgramFile"
+          - type: object
+            required: [name, text]
+            properties: { name: { type: string }, text: { type: string } }
     ChatHistory:
       description: Send the last `done` event's back untouched, to ask a follow-up question.
       type: object
@@ -562,6 +582,10 @@ components:
           description: The model's reply broke off, and this block's text so far is void.
           required: [t, block]
           properties: { t: { const: text_reset }, block: { type: string } }
+        - type: object
+          description: The model's API failed, and is called again after a wait.
+          required: [t, notice]
+          properties: { t: { const: retry }, notice: { type: string } }
         - type: object
           required: [t, id, language, code, genMs]
           properties:

@@ -2,7 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/escaping.h"
 #include "api/chat/program.h"
+#include "common/lenient_json.h"
+#include "common/status.h"
+#include "common/text.h"
 
 namespace fixrunner {
 namespace {
@@ -19,6 +23,10 @@ Json WithResult(Json json, const v1::ProgramResult& result) {
   json["stderr"] = result.stderr_text();
   json["error"] = result.has_error() ? Json(result.error()) : Json();
   json["execMs"] = result.exec_ms();
+  for (const v1::ProgramFile& file : result.files()) {
+    json["files"].push_back(
+        {{"name", file.name()}, {"base64", absl::Base64Escape(file.content())}});
+  }
   return json;
 }
 
@@ -51,6 +59,8 @@ Json EventJson(const Event& event) {
               {"text", event.text_delta().text()}};
     case Event::kTextReset:
       return {{"t", "text_reset"}, {"block", event.text_reset().block()}};
+    case Event::kRetry:
+      return {{"t", "retry"}, {"notice", event.retry().notice()}};
     case Event::kToolStart:
       return StartJson(event.tool_start());
     case Event::kToolEnd:
@@ -63,7 +73,30 @@ Json EventJson(const Event& event) {
   }
 }
 
+absl::Status ReadFileJson(const nlohmann::json& item, v1::ProgramFile& file) {
+  const bool is_text = lenient::At(item, "text").is_string();
+  const bool is_base64 = lenient::At(item, "base64").is_string();
+  if (!lenient::At(item, "name").is_string() || is_text == is_base64 || item.size() != 2) {
+    return Invalid("each of `files` must have two strings: `name`, and `text` or `base64`");
+  }
+  file.set_name(lenient::TextAt(item, "name"));
+  if (is_text) {
+    file.set_content(lenient::TextAt(item, "text"));
+  } else if (!absl::Base64Unescape(lenient::TextAt(item, "base64"), file.mutable_content())) {
+    return Invalid("the `base64` of ", Quoted(file.name()), " is not Base64");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+absl::StatusOr<ProgramFiles> ParseProgramFiles(const nlohmann::json& list) {
+  if (!list.is_null() && !list.is_array()) return Invalid("`files` must be a list");
+  ProgramFiles files;
+  for (const nlohmann::json& item : list) RETURN_IF_ERROR(ReadFileJson(item, *files.Add()));
+  RETURN_IF_ERROR(CheckProgramFiles(files));
+  return files;
+}
 
 std::string ToJson(const v1::ProgramResult& result) {
   return Print(WithResult(Json::object(), result));

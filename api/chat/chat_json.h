@@ -1,13 +1,18 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "api/chat/program_files.h"
 #include "fixrunner/v1/chat.pb.h"
 
 // The chat's public JSON, as docs/chat.md gives it.
 
 namespace fixrunner {
+
+// A request's `files`, checked. Null is none.
+absl::StatusOr<ProgramFiles> ParseProgramFiles(const nlohmann::json& list);
 
 std::string ToJson(const v1::ProgramResult& result);
 

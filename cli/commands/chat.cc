@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "api/chat/chat_json.h"
+#include "cli/commands/chat_files.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/interrupts.h"
 #include "cli/commands/session.h"
@@ -23,16 +24,29 @@ absl::StatusOr<std::string> ReadPrompt(std::vector<std::string> words) {
   return ToValidUtf8(absl::StrJoin(words, " "));
 }
 
+absl::Status SaveWritten(FileSaver& saver, const v1::ChatEvent& event) {
+  ASSIGN_OR_RETURN(const auto paths, saver.Save(event.tool_end().result().files()));
+  for (const std::filesystem::path& path : paths) {
+    PrintToStderr("Saved " + PrintableLine(path.string()) + "\n");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<ExitCode> Execute(const ChatOptions& options, const GlobalOptions& global) {
   const Interrupts interrupts;
   v1::AskRequest request;
   ASSIGN_OR_RETURN(*request.mutable_prompt(), ReadPrompt(options.prompt));
+  ASSIGN_OR_RETURN(*request.mutable_files(), ReadAttachments(options.files));
+  std::optional<FileSaver> saver;
+  if (options.save_to) {
+    ASSIGN_OR_RETURN(saver, FileSaver::Open(*options.save_to));
+  }
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(global));
   ASSIGN_OR_RETURN(Client* const client, session->Connect(Session::Match::kAll));
 
-  ChatView view(Style::Of(STDERR_FILENO));
+  ChatView view(Style::Of(STDERR_FILENO), saver.has_value());
   bool met_limit = false;
   const auto events = client->Open(rpc::kAsk, request);
   absl::Status status;
@@ -43,6 +57,7 @@ absl::StatusOr<ExitCode> Execute(const ChatOptions& options, const GlobalOptions
                                         : view.Show(*event);
     status = Print(output.out).status();
     PrintToStderr(output.err);
+    if (saver) status.Update(SaveWritten(*saver, *event));
   }
   if (status.ok()) status = *events->end();
   if (status.ok()) return met_limit ? ExitCode::kFailure : ExitCode::kSuccess;

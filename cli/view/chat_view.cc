@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "api/chat/program.h"
+#include "cli/view/phrases.h"
 #include "cli/view/printable.h"
 
 namespace fixrunner::cli {
@@ -24,6 +25,9 @@ ChatView::Output ChatView::Show(const v1::ChatEvent& event) {
   if (event.has_tool_end()) output.err = ResultText(event.tool_end().result());
   if (event.has_text_reset()) {
     output.err = style_.Paint(Tone::kCaution, "The reply broke off, and begins again.") + "\n";
+  }
+  if (event.has_retry()) {
+    output.err = style_.Paint(Tone::kCaution, PrintableLine(event.retry().notice())) + "\n";
   }
   if (!event.done().notice().empty()) {
     output.err = style_.Paint(Tone::kCaution, PrintableLine(event.done().notice())) + "\n";
@@ -50,7 +54,19 @@ std::string ChatView::ResultText(const v1::ProgramResult& result) const {
                                                        ": " + PrintableText(result.error())
                                                  : style_.Paint(Tone::kGood, "ran" + timing);
   return absl::StrCat(output.empty() ? "" : style_.Paint(Tone::kQuiet, "├ output") + "\n", output,
-                      style_.Paint(Tone::kQuiet, "└ "), outcome, "\n");
+                      FilesText(result), style_.Paint(Tone::kQuiet, "└ "), outcome, "\n");
+}
+
+std::string ChatView::FilesText(const v1::ProgramResult& result) const {
+  if (result.files().empty()) return "";
+  std::string list;
+  for (const v1::ProgramFile& file : result.files()) {
+    absl::StrAppend(&list, PrintableLine(file.name()), ", ", SizeText(std::ssize(file.content())),
+                    "\n");
+  }
+  const char* heading =
+      saves_files_ ? "├ wrote" : "├ wrote, but nothing is saved without --save-to";
+  return style_.Paint(Tone::kQuiet, heading) + "\n" + Framed(list);
 }
 
 std::string ChatView::Framed(absl::string_view text) const {

@@ -16,7 +16,7 @@ class ChatView {
     std::string err;
   };
 
-  explicit ChatView(Style err_style) : style_(err_style) {}
+  ChatView(Style err_style, bool saves_files) : style_(err_style), saves_files_(saves_files) {}
 
   Output Show(const v1::ChatEvent& event);
   // For stdout: ends the line that the model's words have left open, if any.
@@ -25,9 +25,11 @@ class ChatView {
  private:
   std::string ProgramText(const v1::ChatEvent::ToolStart& start) const;
   std::string ResultText(const v1::ProgramResult& result) const;
+  std::string FilesText(const v1::ProgramResult& result) const;
   std::string Framed(absl::string_view text) const;
 
   const Style style_;
+  const bool saves_files_;
   std::string block_;
   bool line_is_open_ = false;
 };

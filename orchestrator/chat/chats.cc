@@ -9,6 +9,8 @@
 #include "absl/time/clock.h"
 #include "api/rules/busy.h"
 #include "common/status.h"
+#include "common/text.h"
+#include "orchestrator/chat/chat_files.h"
 #include "orchestrator/chat/chat_text.h"
 #include "orchestrator/chat/history.h"
 #include "orchestrator/chat/tool.h"
@@ -37,10 +39,16 @@ class ChatLoop {
         stop_(std::move(stop)),
         reply_tokens_(std::min(kReplyTokens, settings.context_tokens / 4)),
         history_(settings.provider, request.history()) {
-    history_.AddPrompt(std::string(absl::StripAsciiWhitespace(request.prompt())));
+    *run_.mutable_files() = request.files();
+    const std::string files = IntroduceFiles(*run_.mutable_files(), history_);
+    history_.AddPrompt(absl::StrCat(absl::StripAsciiWhitespace(request.prompt()),
+                                    files.empty() ? "" : "\n\n", files));
   }
 
   absl::Status Run() {
+    if (const absl::Status fits = CheckProgramFiles(run_.files()); !fits.ok()) {
+      return WithContext(fits, "as UTF-8");
+    }
     ASSIGN_OR_RETURN(offer_, interpreter_.Describe(stop_));
     for (int turn = 0; turn < kMaxTurns; ++turn) {
       const absl::Time start = absl::Now();
@@ -68,7 +76,12 @@ class ChatLoop {
                      .max_reply_tokens = reply_tokens_};
     TurnText text(turn, emit_);
     const ReplyListener listener = {.on_text = std::bind_front(&TurnText::Add, &text),
-                                    .on_retry = [&](absl::string_view) { text.Retry(); }};
+                                    .on_retry = [&](absl::string_view notice) {
+                                      text.Retry();
+                                      v1::ChatEvent event;
+                                      event.mutable_retry()->set_notice(ToValidUtf8(notice));
+                                      emit_(event);
+                                    }};
     absl::StatusOr<ModelReply> reply;
     do {
       prompt.messages = history_.messages();
@@ -102,7 +115,8 @@ class ChatLoop {
     event.mutable_tool_end()->set_id(id);
     *event.mutable_tool_end()->mutable_result() = result;
     emit_(event);
-    return CallResult{call.id, ResultText(*program, result), result.has_error()};
+    const std::string written = KeepWrittenFiles(result.files(), *run_.mutable_files());
+    return CallResult{call.id, ResultText(*program, result, written), result.has_error()};
   }
 
   // A lost executor is the program's error, so that the model can try again.
@@ -124,7 +138,7 @@ class ChatLoop {
     if (history_.Fit(std::min(bytes, at_most))) {
       loss_ =
           "The conversation outgrew the model's context window (MODEL_CONTEXT_TOKENS), so "
-          "early messages or the middle of long outputs were left out.";
+          "the middle of long outputs, or early messages, were left out.";
     }
   }
 
@@ -159,7 +173,7 @@ class ChatLoop {
 
   History history_;
   v1::InterpreterOffer offer_;
-  // Carries the store from one program to the next.
+  // Carries the store and the files from one program to the next.
   v1::RunProgramRequest run_;
   int next_id_ = 0;
   // A sentence on what the model did not get to see, or empty.
@@ -176,6 +190,7 @@ absl::Status Chats::Ask(const v1::AskRequest& request, const ChatEventSink& emit
   if (request.prompt().size() > kMaxPromptBytes) {
     return absl::OutOfRangeError("the prompt is over the limit of 128 KiB");
   }
+  RETURN_IF_ERROR(CheckProgramFiles(request.files()));
   const absl::Cleanup leave = [this] { --under_way_; };
   if (++under_way_ > settings_.max_parallel) {
     return BusyError(absl::StrCat("too many chats are under way (MAX_PARALLEL_CHATS is ",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/strings/match.h"
 #include "common/lenient_json.h"
 #include "orchestrator/models/anthropic.h"
 #include "orchestrator/models/openai.h"
@@ -20,6 +21,10 @@ using nlohmann::json;
 using enum Message::Role;
 
 constexpr size_t kShortestResultBytes = 512;
+// The results for the present question keep this part of the room each, before old questions go.
+constexpr size_t kNewResultShare = 8;
+
+bool IsQuestion(const Message& message) { return message.role == kUser && !message.text.empty(); }
 
 // Both providers take text in place of a list of one text block.
 json::array_t BlocksOf(const json& content) {
@@ -164,32 +169,60 @@ size_t History::Bytes() const {
 
 void History::DropReasoning() { DropSignedReasoning(messages_); }
 
+bool History::Mentions(absl::string_view text) const {
+  const auto has_it = [&](const auto& part) { return absl::StrContains(part.text, text); };
+  return std::ranges::any_of(messages_, [&](const Message& message) {
+    return (IsQuestion(message) && has_it(message)) || std::ranges::any_of(message.results, has_it);
+  });
+}
+
 bool History::Fit(size_t max_bytes) {
   if (Bytes() <= max_bytes) return false;
   DropReasoning();
-  size_t bytes = Bytes();
+  // The results in the last question's own message belong to the question before.
+  const size_t old =
+      messages_.rend() - std::find_if(messages_.rbegin(), messages_.rend(), IsQuestion);
+  bool lost = CutResults(messages_.size(), max_bytes / kNewResultShare, max_bytes);
+  lost |= CutResults(old, kShortestResultBytes, max_bytes);
+  lost |= DropOldQuestions(max_bytes);
+  lost |= CutResults(messages_.size(), kShortestResultBytes, max_bytes);
+  return lost;
+}
 
-  // The first question from which on the rest fits, or else the last question.
-  auto start = messages_.begin();
-  for (auto next = start; next != messages_.end(); bytes -= BytesOf(*next++)) {
-    if (next->role != kUser || next->text.empty()) continue;
-    start = next;
-    if (bytes <= max_bytes) break;
-  }
-  bool lost = start != messages_.begin();
-  messages_.erase(messages_.begin(), start);
-  messages_.front().results.clear();
-
-  for (size_t cap = max_bytes / 2; cap >= kShortestResultBytes && Bytes() > max_bytes; cap /= 2) {
-    for (Message& message : messages_) {
-      for (CallResult& result : message.results) {
+bool History::CutResults(size_t of_first_messages, size_t down_to, size_t max_bytes) {
+  down_to = std::max(down_to, kShortestResultBytes);
+  // Every try starts from the whole results, so that its note counts all that is left out.
+  const std::vector<Message> whole(messages_.begin(), messages_.begin() + of_first_messages);
+  bool lost = false;
+  for (size_t cap = max_bytes; cap > down_to && Bytes() > max_bytes;) {
+    cap = std::max(cap / 2, down_to);
+    for (size_t i = 0; i < whole.size(); ++i) {
+      messages_[i].results = whole[i].results;
+      for (CallResult& result : messages_[i].results) {
         CappedLog log(cap);
         log.Append(result.text);
-        result.text = log.Text();
-        lost = lost || log.truncated();
+        std::string cut = log.Text();
+        if (cut.size() >= result.text.size()) continue;
+        result.text = std::move(cut);
+        lost = true;
       }
     }
   }
+  return lost;
+}
+
+bool History::DropOldQuestions(size_t max_bytes) {
+  // The first question from which on the rest fits, or else the last question.
+  size_t bytes = Bytes();
+  auto start = messages_.begin();
+  for (auto next = start; next != messages_.end(); bytes -= BytesOf(*next++)) {
+    if (!IsQuestion(*next)) continue;
+    start = next;
+    if (bytes <= max_bytes) break;
+  }
+  const bool lost = start != messages_.begin();
+  messages_.erase(messages_.begin(), start);
+  messages_.front().results.clear();
   return lost;
 }
 

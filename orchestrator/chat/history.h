@@ -22,10 +22,13 @@ class History {
   void AddReply(Message reply);
   void AddResult(CallResult result);
 
+  // Whether a question or a result has this text.
+  bool Mentions(absl::string_view text) const;
+
   // Of the JSON.
   size_t Bytes() const;
-  // Drops signed reasoning, then the oldest questions with their answers, and then the middle of
-  // long results, until it is within `max_bytes` or nothing more can go. True if more than
+  // Drops signed reasoning, then the middle of long results, and only then the oldest questions
+  // with their answers, until it is within `max_bytes` or nothing more can go. True if more than
   // reasoning went.
   bool Fit(size_t max_bytes);
   void DropReasoning();
@@ -39,6 +42,9 @@ class History {
   Message& UserMessage();
   nlohmann::json Items(const std::vector<Message>& messages) const;
   size_t BytesOf(const Message& message) const;
+  // Each gives whether anything went.
+  bool CutResults(size_t of_first_messages, size_t down_to, size_t max_bytes);
+  bool DropOldQuestions(size_t max_bytes);
 
   const std::string provider_;
   std::vector<Message> messages_;

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "api/chat/program.h"
+#include "api/chat/program_files.h"
 #include "common/lenient_json.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -27,6 +28,8 @@ ToolSpec DescribeTool(const v1::InterpreterOffer& offer) {
       Paragraph("tool.md"),
       {{"{timeout_ms}", absl::StrCat(offer.timeout_ms())},
        {"{memory_mb}", absl::StrCat(offer.memory_mb())},
+       {"{max_files}", absl::StrCat(kMaxProgramFiles)},
+       {"{max_files_mb}", absl::StrCat(kMaxProgramFileBytes >> 20)},
        {"{python}", offer.python().version()},
        {"{python_libraries}", absl::StrJoin(offer.python().libraries(), ", ")},
        {"{javascript}", offer.javascript().version()},
@@ -49,12 +52,17 @@ absl::StatusOr<v1::Program> ReadCall(const ToolUse& call, bool cut_short) {
   return ParseProgram(arguments);
 }
 
-std::string ResultText(const v1::Program& program, const v1::ProgramResult& result) {
-  if (program.has_input() && !result.has_error()) return result.stdout_text();
+std::string ResultText(const v1::Program& program, const v1::ProgramResult& result,
+                       const std::string& written) {
   std::vector<std::string> parts;
-  if (!result.stdout_text().empty()) parts.push_back("stdout:\n" + result.stdout_text());
-  if (!result.stderr_text().empty()) parts.push_back("stderr:\n" + result.stderr_text());
-  if (result.has_error()) parts.push_back("error: " + result.error());
+  if (program.has_input() && !result.has_error()) {
+    parts.push_back(result.stdout_text());
+  } else {
+    if (!result.stdout_text().empty()) parts.push_back("stdout:\n" + result.stdout_text());
+    if (!result.stderr_text().empty()) parts.push_back("stderr:\n" + result.stderr_text());
+    if (result.has_error()) parts.push_back("error: " + result.error());
+  }
+  if (!written.empty()) parts.push_back(written);
   return parts.empty() ? "(no output)" : absl::StrJoin(parts, "\n\n");
 }
 

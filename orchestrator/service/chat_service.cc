@@ -1,5 +1,5 @@
-
 #include "api/chat/program.h"
+#include "api/chat/program_files.h"
 #include "common/stop_when.h"
 #include "fixrunner/v1/chat.grpc.pb.h"
 #include "orchestrator/chat/chats.h"
@@ -25,19 +25,31 @@ class ChatService final : public v1::Chat::Service {
 
   grpc::Status Interpret(grpc::ServerContext* context, const v1::Program* program,
                          v1::ProgramResult* result) override {
-    return ServeWithToken(*context, token_, [&]() -> absl::Status {
-      RETURN_IF_ERROR(CheckProgram(*program));
-      v1::RunProgramRequest request;
-      *request.mutable_program() = *program;
-      const StopWhen cancel([context] { return context->IsCancelled(); });
-      ASSIGN_OR_RETURN(v1::RunProgramResponse response,
-                       backend_.interpreter.Run(request, cancel.token()));
-      result->Swap(response.mutable_result());
-      return absl::OkStatus();
+    return ServeWithToken(*context, token_, [&] { return Run(*context, *program, {}, *result); });
+  }
+
+  grpc::Status InterpretWithFiles(grpc::ServerContext* context, const v1::InterpretRequest* request,
+                                  v1::ProgramResult* result) override {
+    return ServeWithToken(*context, token_, [&] {
+      return Run(*context, request->program(), request->files(), *result);
     });
   }
 
  private:
+  absl::Status Run(const grpc::ServerContext& context, const v1::Program& program,
+                   const ProgramFiles& files, v1::ProgramResult& result) const {
+    RETURN_IF_ERROR(CheckProgram(program));
+    RETURN_IF_ERROR(CheckProgramFiles(files));
+    v1::RunProgramRequest request;
+    *request.mutable_program() = program;
+    *request.mutable_files() = files;
+    const StopWhen cancel([&context] { return context.IsCancelled(); });
+    ASSIGN_OR_RETURN(v1::RunProgramResponse response,
+                     backend_.interpreter.Run(request, cancel.token()));
+    result.Swap(response.mutable_result());
+    return absl::OkStatus();
+  }
+
   const Backend backend_;
   const std::string token_;
 };

@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from harness import Server, pids_with
+from playwright.sync_api import expect
 
 from tests.fakes.model_server import Call, ModelServer, Turn
 
@@ -43,6 +44,20 @@ def printed(server, call):
     result = interpret(server, call)
     assert result["error"] is None, result
     return result["stdout"]
+
+
+def question_box(page):
+    return page.get_by_label("Question", exact=True)
+
+
+def ask(page, prompt):
+    question_box(page).fill(prompt)
+    page.keyboard.press("Enter")
+
+
+def await_answer(page):
+    expect(page.get_by_role("log")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("[data-cursor]")).to_have_count(0)
 
 
 def workers_of(server, language):

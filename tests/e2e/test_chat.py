@@ -156,10 +156,11 @@ def test_running_out_of_tokens_is_said(chat):
 
 
 def test_long_output_is_whole_for_the_user_and_bounded_for_the_model(chat):
-    chat.script(Turn(calls=[python("print('x' * 200_000, 'end')")]), "Long.")
-    events = chat.ask()
+    chat.script("Hello, Ada.", Turn(calls=[python("print('x' * 200_000, 'end')")]), "Long.")
+    events = chat.ask(history=chat.ask("I am Ada.")[-1]["history"])
+    assert "I am Ada." in json.dumps(events[-1]["history"])
     assert len(of_kind(events, "tool_end")[0]["stdout"]) == 200_005
-    [told] = chat.model.requests[1].results
+    [told] = chat.model.requests[2].results
     assert (len(told) < 60_000, told.endswith("end\n")) == (True, True)
     assert "MODEL_CONTEXT_TOKENS" in events[-1]["notice"]
 
@@ -169,6 +170,7 @@ def test_a_retried_reply_is_not_shown_twice(chat, retried, resets):
     chat.script(Turn("One two three.", cut="drop"), retried)
     events = chat.ask()
     assert (texts(events), len(of_kind(events, "text_reset"))) == ({"0-0": retried}, resets)
+    assert "Retry 1 of" in of_kind(events, "retry")[0]["notice"]
 
 
 def test_a_refusal_by_the_model_api_is_the_last_event(chat):

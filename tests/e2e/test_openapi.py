@@ -140,7 +140,7 @@ def test_a_chat_and_a_program(tmp_path):
         contract = Contract(chat.server)
         chat.script(Turn("Lost.", cut="drop"), *CORRECTED[:2], Turn("It", finish="length"))
         events = contract.call("POST", "/api/chat", 200, {"prompt": "Go."})
-        assert len({event["t"] for event in events}) == 5
+        assert len({event["t"] for event in events}) == 6
         contract.call("POST", "/api/chat", 200, {"prompt": "On.", "history": events[-1]["history"]})
         contract.call("POST", "/api/interpret", 200, python("1", input={"body": [1]}).arguments)
 

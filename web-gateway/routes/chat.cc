@@ -1,11 +1,13 @@
 #include <spdlog/spdlog.h>
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "api/chat/chat_json.h"
 #include "api/chat/program.h"
 #include "common/lenient_json.h"
 #include "common/status.h"
+#include "common/text.h"
 #include "web-gateway/json_body.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
@@ -15,24 +17,62 @@ namespace {
 
 constexpr absl::Duration kClientCheckInterval = absl::Milliseconds(100);
 
-absl::StatusOr<nlohmann::json> ReadBody(const Gateway& gateway, const Request& request) {
+// Base64 takes four bytes for three, and each file has a name.
+constexpr int64_t kFilesJsonBytes = (kMaxProgramFileBytes / 3 * 4) + (64 << 10);
+
+absl::Status ChatBodyTooLarge(const Gateway& gateway) {
+  return absl::OutOfRangeError(
+      absl::StrCat("the body is too large: its files may have ", ExactSize(kMaxProgramFileBytes),
+                   ", and the rest ", ExactSize(gateway.max_json_bytes), " (MAX_JSON_BYTES)"));
+}
+
+struct ChatBody {
+  ProgramFiles files;
+  nlohmann::json rest;
+};
+
+// The files have a limit of their own, beside MAX_JSON_BYTES.
+absl::StatusOr<ChatBody> ReadChatBody(const Gateway& gateway, const Request& request) {
   if (!HasJsonContentType(request)) {
     return Invalid("the body must be sent as Content-Type: application/json");
   }
-  return ReadJsonBody(request, gateway.max_json_bytes);
+  absl::StatusOr<nlohmann::json> json =
+      ReadJsonBody(request, gateway.max_json_bytes, kFilesJsonBytes);
+  if (absl::IsOutOfRange(json.status())) return ChatBodyTooLarge(gateway);
+  ChatBody body;
+  ASSIGN_OR_RETURN(body.rest, std::move(json));
+  if (!body.rest.is_object()) return Invalid("the body must be a JSON object");
+  ASSIGN_OR_RETURN(body.files, ParseProgramFiles(lenient::At(body.rest, "files")));
+  body.rest.erase("files");
+  return body;
 }
 
-absl::StatusOr<v1::AskRequest> ReadQuestion(const nlohmann::json& body) {
-  const auto prompt = body.find("prompt");
-  if (prompt == body.end() || !prompt->is_string()) {
+absl::StatusOr<v1::AskRequest> ReadQuestion(const Gateway& gateway, const Request& request) {
+  ASSIGN_OR_RETURN(ChatBody body, ReadChatBody(gateway, request));
+  const auto prompt = body.rest.find("prompt");
+  if (prompt == body.rest.end() || !prompt->is_string()) {
     return Invalid("`prompt` is required, and must be a string");
   }
   v1::AskRequest question;
   question.set_prompt(prompt->get<std::string>());
-  const auto history = body.find("history");
-  if (history != body.end() && lenient::IsShallow(*history, 128))
+  const auto history = body.rest.find("history");
+  if (history != body.rest.end() && lenient::IsShallow(*history, 128))
     question.set_history(history->dump());
+  if (std::cmp_greater(question.ByteSizeLong(), gateway.max_json_bytes)) {
+    return ChatBodyTooLarge(gateway);
+  }
+  *question.mutable_files() = std::move(body.files);
   return question;
+}
+
+absl::StatusOr<v1::InterpretRequest> ReadProgram(const Gateway& gateway, const Request& request) {
+  ASSIGN_OR_RETURN(ChatBody body, ReadChatBody(gateway, request));
+  v1::InterpretRequest run;
+  ASSIGN_OR_RETURN(*run.mutable_program(), ParseProgram(body.rest));
+  if (std::cmp_greater(run.ByteSizeLong(), gateway.max_json_bytes))
+    return ChatBodyTooLarge(gateway);
+  *run.mutable_files() = std::move(body.files);
+  return run;
 }
 
 // Returning early drops the stream, which stops the model.
@@ -46,14 +86,17 @@ void Relay(MessageStream<v1::ChatEvent>& events, std::ostream& out,
       return;
     }
   }
-  if (events.end()) out << ErrorLine(*events.end());
+  if (!events.end()) return;
+  // With the client still here, only a server that stops cancels the call.
+  out << ErrorLine(absl::IsCancelled(*events.end())
+                       ? absl::CancelledError("the server stopped before the answer was whole")
+                       : *events.end());
 }
 
 }  // namespace
 
 absl::StatusOr<Reply> Chat(const Gateway& gateway, const Request& request) {
-  ASSIGN_OR_RETURN(const nlohmann::json body, ReadBody(gateway, request));
-  ASSIGN_OR_RETURN(const v1::AskRequest question, ReadQuestion(body));
+  ASSIGN_OR_RETURN(const v1::AskRequest question, ReadQuestion(gateway, request));
   const std::shared_ptr events = gateway.orchestrator.Open(rpc::kAsk, question);
   const bool accepted = events->Next().has_value();
   if (!accepted) return *events->end();
@@ -70,10 +113,9 @@ absl::StatusOr<Reply> Chat(const Gateway& gateway, const Request& request) {
 }
 
 absl::StatusOr<Reply> Interpret(const Gateway& gateway, const Request& request) {
-  ASSIGN_OR_RETURN(const nlohmann::json body, ReadBody(gateway, request));
-  ASSIGN_OR_RETURN(const v1::Program program, ParseProgram(body));
+  ASSIGN_OR_RETURN(const v1::InterpretRequest run, ReadProgram(gateway, request));
   ASSIGN_OR_RETURN(const v1::ProgramResult result,
-                   gateway.orchestrator.Call(rpc::kInterpret, program));
+                   gateway.orchestrator.Call(rpc::kInterpretWithFiles, run));
   return JsonTextReply(200, ToJson(result));
 }
 

@@ -68,11 +68,26 @@ TEST_P(HistoryTest, ACallWithoutItsResultVoidsIt) {
   EXPECT_EQ(MessagesRead(history_), 0);
 }
 
-TEST_P(HistoryTest, OldQuestionsGoFirstAndWhole) {
-  for (const char* prompt : {"first", "second", "third"}) AddExchange(history_, prompt, 4000);
+TEST_P(HistoryTest, ALongResultIsCutBeforeAnyQuestionGoes) {
+  AddExchange(history_, "first", 1);
+  AddExchange(history_, "second", 250'000);
+  EXPECT_TRUE(history_.Fit(50'000));
+  EXPECT_EQ(history_.messages().front().text, "first");
+  EXPECT_THAT(history_.messages().back().results[0].text, HasSubstr(": 225008 left out"));
+}
+
+TEST_P(HistoryTest, OldResultsAreCutFurtherThanNewOnes) {
+  for (int i = 0; i < 20; ++i) AddExchange(history_, "question", 3000);
+  EXPECT_TRUE(history_.Fit(30'000));
+  EXPECT_EQ(MessagesRead(history_), 41);
+  EXPECT_EQ(history_.messages().back().results[0].text.size(), 3008);
+}
+
+TEST_P(HistoryTest, ThenOldQuestionsGoWhole) {
+  for (const char letter : {'a', 'b', 'c'}) AddExchange(history_, std::string(4000, letter), 600);
   EXPECT_TRUE(history_.Fit(6000));
-  EXPECT_EQ(history_.messages().front().text, "third");
-  EXPECT_EQ(history_.messages().back().results[0].text.size(), 4008);
+  EXPECT_EQ(history_.messages().front().text, std::string(4000, 'c'));
+  EXPECT_EQ(history_.messages().back().results[0].text.size(), 608);
   EXPECT_EQ(MessagesRead(history_), 3);
 }
 
