@@ -20,7 +20,8 @@ namespace fs = std::filesystem;
 // Pages show what untrusted code printed. Even if that became markup, it could run and load
 // nothing, and Trusted Types keeps scripts from turning text into markup in the first place.
 constexpr char kContentSecurityPolicy[] =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "font-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'";
 

@@ -27,6 +27,7 @@ def test_the_policy_allows_nothing_but_the_gateways_own_files(server):
     policy = server.request("GET", "/").headers["content-security-policy"]
     rules = dict(rule.strip().split(" ", 1) for rule in policy.split(";"))
     assert rules.pop("require-trusted-types-for") == "'script'"
+    assert rules.pop("img-src") == "'self' data:"  # The chat's pictures.
     assert rules["default-src"] == rules["frame-ancestors"] == "'none'"
     assert set(rules.values()) == {"'none'", "'self'"}
 

@@ -40,3 +40,9 @@ test("a reset voids only its own block", () => {
     { block: "1-0", text: "cd" },
   ]);
 });
+
+test("a retry is shown until the model is heard again", () => {
+  const retry: ChatEvent = { t: "retry", notice: "500" };
+  expect(after([retry]).retrying).toBe("500");
+  expect(after([retry, delta("0-0", "a")]).retrying).toBeUndefined();
+});

@@ -1,5 +1,5 @@
 import { api, bodyOf } from "./client";
-import type { ChatEvent, ChatHistory } from "./types";
+import type { ChatEvent, ChatHistory, ProgramFile } from "./types";
 
 /** The JSON lines of a stream, wherever its chunks happen to end. */
 export async function* readLines(body: ReadableStream<BufferSource>): AsyncGenerator<ChatEvent> {
@@ -15,10 +15,9 @@ export async function* readLines(body: ReadableStream<BufferSource>): AsyncGener
 
 /** Throws an ApiError if the question is refused. Aborting stops the model. */
 export async function askChat(
-  prompt: string,
-  history: ChatHistory | undefined,
+  body: { prompt: string; history?: ChatHistory; files: ProgramFile[] },
   signal: AbortSignal,
 ) {
-  const call = api.POST("/api/chat", { body: { prompt, history }, parseAs: "stream", signal });
+  const call = api.POST("/api/chat", { body, parseAs: "stream", signal });
   return readLines((await bodyOf(call)) as ReadableStream<BufferSource>);
 }

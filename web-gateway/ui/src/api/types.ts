@@ -23,6 +23,7 @@ export type Fixture = Schemas["Fixture"];
 export type Flip = Schemas["Flip"];
 export type Hunk = Schemas["Hunk"];
 export type Isolation = NonNullable<Schemas["Isolation"]>;
+export type ProgramFile = Schemas["ProgramFile"];
 export type ProgramResult = Schemas["ProgramResult"];
 export type Run = Schemas["Run"];
 export type RunEvent = Schemas["RunEvent"];

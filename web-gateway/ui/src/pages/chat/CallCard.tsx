@@ -1,8 +1,10 @@
-import { memo } from "react";
+import { Fragment, memo } from "react";
 import type { ProgramResult } from "@/api/types";
 import { Badge } from "@/components/Badge";
 import { CopyButton } from "@/components/CopyButton";
+import { Spans } from "@/components/Spans";
 import { ToneIcon } from "@/components/ToneIcon";
+import { parseLog } from "@/lib/ansi";
 import { formatDuration } from "@/lib/format";
 import type { Standing } from "@/lib/vocabulary";
 import css from "./CallCard.module.css";
@@ -39,6 +41,7 @@ export const CallCard = memo(function CallCard({
   const { name, grammar } = LANGUAGES[call.language];
   const { tone, label } = standingOf(call, hasEnded);
   const { result } = call;
+  const isSilent = !result?.stderr && !result?.error;
   return (
     <div className={css.card} role="group" aria-label={`${name} program`}>
       <div className={css.header}>
@@ -60,14 +63,11 @@ export const CallCard = memo(function CallCard({
       <Source className={css.numbered} code={call.code} language={grammar} />
       {result && (
         <div className={css.result}>
-          <Output
-            name="Output"
-            text={result.stdout || (result.stderr || result.error ? "" : "(no output)")}
-          />
+          <Output name="Output" text={result.stdout || (isSilent ? "(no output)" : "")} />
           <Output name="Error output" text={withoutError(result)} />
           {result.error !== null && (
             <pre className={css.error} data-tone="bad">
-              {result.error}
+              <Coloured text={result.error} />
             </pre>
           )}
         </div>
@@ -82,8 +82,21 @@ function Output({ name, text }: { name: string; text: string }) {
     text && (
       <div className={css.output}>
         <span className="small muted">{name}</span>
-        <pre tabIndex={0}>{text}</pre>
+        <pre tabIndex={0}>
+          <Coloured text={text} />
+        </pre>
       </div>
     )
   );
+}
+
+/** Plain output stays one node, however many lines it has. */
+function Coloured({ text }: { text: string }) {
+  if (!text.includes("\x1b") && !text.includes("\r")) return text;
+  return parseLog(text).map(({ number, spans }) => (
+    <Fragment key={number}>
+      <Spans spans={spans} />
+      {"\n"}
+    </Fragment>
+  ));
 }

@@ -24,7 +24,7 @@ export function HowItWorks() {
       <figure className={css.figure}>
         <div className={css.diagram}>
           <Stage icon={CommentIcon} name="Question">
-            with the chat so far
+            with your files, and the chat so far
           </Stage>
           <span className={css.forth} />
           <div className={css.loop} data-tone="patch">
@@ -46,9 +46,9 @@ export function HowItWorks() {
           </Stage>
         </div>
         <figcaption className="muted">
-          Each program starts fresh, with limits on its time, memory and output. It has no files and
-          no shell, and no network but the hosts that the operator allows. If it fails, the model
-          reads the error and corrects it.
+          Each program starts fresh, with limits on its time, memory and output. It has the chat's
+          files and no others, no shell, and no network but the hosts that the operator allows. If
+          it fails, the model reads the error and corrects it.
         </figcaption>
       </figure>
     </Panel>

@@ -1,10 +1,11 @@
-import { memo } from "react";
+import { lazy, memo, Suspense } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { shieldFigures } from "./figures";
 import css from "./Markdown.module.css";
 import { Source } from "./Source";
 
-const PLUGINS = [remarkGfm];
+const Formula = lazy(() => import("./Formula"));
 
 const safeUrl = (url: string) => (/^(https?:\/\/|mailto:)/i.test(url) ? url : undefined);
 
@@ -23,6 +24,15 @@ const COMPONENTS: Components = {
   img: ({ src, alt }) => <Link href={src}>{alt || "image"}</Link>,
   // The page's outline has the questions. An answer's headings all come below them.
   ...Object.fromEntries(["h1", "h2", "h4", "h5", "h6"].map((tag) => [tag, "h3"])),
+  code({ node, children }) {
+    const { dataTex: tex, dataBlock } = node?.properties ?? {};
+    if (typeof tex !== "string") return <code>{children}</code>;
+    return (
+      <Suspense fallback={children}>
+        <Formula tex={tex} isBlock={!!dataBlock} written={children} />
+      </Suspense>
+    );
+  },
   pre({ node }) {
     const code = node?.children[0];
     if (code?.type !== "element") return null;
@@ -46,10 +56,15 @@ export const Markdown = memo(function Markdown({
   text: string;
   hasCursor: boolean;
 }) {
+  const { source, restore } = shieldFigures(text);
   return (
     <div className={css.markdown} data-cursor={hasCursor || undefined}>
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS} urlTransform={safeUrl}>
-        {text}
+      <ReactMarkdown
+        remarkPlugins={[[remarkGfm, { singleTilde: false }], restore]}
+        components={COMPONENTS}
+        urlTransform={safeUrl}
+      >
+        {source}
       </ReactMarkdown>
     </div>
   );

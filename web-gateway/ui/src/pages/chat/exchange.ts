@@ -1,11 +1,16 @@
 import type { ChatEvent, ChatHistory, ProgramResult } from "@/api/types";
+import type { ChatFile, FileLabel } from "./files";
 
 export interface Words {
   block: string;
   text: string;
 }
 
-export type Call = Extract<ChatEvent, { t: "tool_start" }> & { result?: ProgramResult };
+export type Call = Extract<ChatEvent, { t: "tool_start" }> & {
+  result?: ProgramResult;
+  /** The names of what it wrote, once a reload has lost the content. */
+  lostFiles?: string[];
+};
 
 export type Ending =
   | { kind: "done"; notice?: string; cutShort: boolean }
@@ -15,7 +20,10 @@ export type Ending =
 /** A question and what has come of it so far. */
 export interface Exchange {
   prompt: string;
+  attached?: FileLabel[];
   parts: (Words | Call)[];
+  /** Why the model is being called again, until it answers. */
+  retrying?: string;
   ending?: Ending;
 }
 
@@ -23,12 +31,21 @@ export interface Conversation {
   exchanges: Exchange[];
   /** What the model remembers: the exchanges that ended with `done`. */
   history?: ChatHistory;
+  files: ChatFile[];
 }
 
 export const isCall = (part: Words | Call): part is Call => "code" in part;
 
+export const writtenBy = ({ parts }: Exchange) =>
+  parts.filter(isCall).flatMap((call) => call.result?.files ?? []);
+
+/** The model's words, as it wrote them. */
+export const answerOf = ({ parts }: Exchange) =>
+  parts.flatMap((part) => (isCall(part) || !part.text.trim() ? [] : part.text)).join("\n\n");
+
 /** Keeps the identity of the parts that do not change, so that they are not drawn again. */
-export function withEvent(exchange: Exchange, event: ChatEvent): Exchange {
+export function withEvent(earlier: Exchange, event: ChatEvent): Exchange {
+  const exchange = { ...earlier, retrying: event.t === "retry" ? event.notice : undefined };
   const { parts } = exchange;
   switch (event.t) {
     case "text_delta":
