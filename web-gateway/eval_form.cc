@@ -37,6 +37,32 @@ void ReadTask(const Value& row, v1::EvalTask& task) {
   }
 }
 
+void ReadFile(const Value& value, v1::SuiteFiles::File& file) {
+  if (const Value path = value["path"]) file.set_path(path.Text());
+  if (const Value id = value["uploadId"]) file.set_upload_id(id.NonEmptyText());
+}
+
+void ReadFiles(const Value& value, v1::SuiteFiles& files) {
+  if (const Value id = value["uploadId"]) files.set_upload_id(id.NonEmptyText());
+  if (const Value suite = value["suite"]) ReadFile(suite, *files.mutable_suite());
+  if (const Value predictions = value["predictions"]) {
+    predictions.ForEach([&](const Value& one) { ReadFile(one, *files.add_predictions()); });
+  }
+}
+
+// A list of nulls has no patch in it, and must not leave the choice of engine to the server.
+void ReadTasks(const Value& value, v1::StartEvalRequest& request) {
+  bool has_predictions = false;
+  value.ForEach([&](const Value& row) {
+    ReadTask(row, *request.add_tasks());
+    has_predictions |= static_cast<bool>(row["predictions"]);
+  });
+  v1::RunRequest& run = *request.mutable_plan()->mutable_run();
+  if (has_predictions && run.engine() == v1::ENGINE_UNSPECIFIED) run.set_engine(v1::ENGINE_PATCH);
+  value.Require(has_predictions || run.engine() != v1::ENGINE_PATCH,
+                "must have predictions for the patch engine");
+}
+
 }  // namespace
 
 EvalForm EvalForm::Read(const nlohmann::json& body) {
@@ -56,12 +82,16 @@ EvalForm EvalForm::Read(const nlohmann::json& body) {
   ReadField(body, "jobs", form, [&](const Value& value) {
     if (value) plan.set_jobs(value.Integer());
   });
+  ReadField(body, "files", form, [&](const Value& value) {
+    if (value) ReadFiles(value, *form.request.mutable_files());
+  });
   ReadField(body, "tasks", form, [&](const Value& value) {
-    value.ForEach([&](const Value& row) { ReadTask(row, *form.request.add_tasks()); });
+    if (value || !form.request.has_files()) ReadTasks(value, form.request);
   });
   ReadField(body, "noImages", form, [&](const Value& value) {
     if (!value || !value.Flag()) return;
     for (v1::EvalTask& task : *form.request.mutable_tasks()) task.clear_image();
+    if (form.request.has_files()) form.request.mutable_files()->set_no_images(true);
   });
   form.AddBrokenRules(FindProblems(plan));
   return form;

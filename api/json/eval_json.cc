@@ -53,16 +53,6 @@ Json HarborScoreJson(const v1::EvalStatistics& statistics) {
            score.has_mean_reward_with_zeros() ? Json(score.mean_reward_with_zeros()) : Json());
 }
 
-Json DifferenceJson(const DifferingSample& one) {
-  return Object()
-      .Add("taskId", one.task->id())
-      .Add("sample", one.number)
-      .Add("runId", one.result->run_id())
-      .Add("verdict", Name(one.result->verdict()))
-      .Add("resolvedBySwebenchRules", ResolvedJson(*one.result))
-      .Add("why", one.why);
-}
-
 Object SummaryOf(const v1::Eval& eval) {
   const v1::RunRequest& run = eval.plan().run();
   const v1::EvalStatistics& statistics = eval.statistics();
@@ -83,6 +73,7 @@ Object SummaryOf(const v1::Eval& eval) {
       .Add("progress",
            Object()
                .Add("ended", statistics.ended_samples())
+               .Add("judged", JudgedSamples(statistics))
                .Add("total", statistics.samples())
                .Add("secondsLeft", eval.has_seconds_left() ? Json(eval.seconds_left()) : Json()))
       .Add("tasks", statistics.tasks())
@@ -99,43 +90,83 @@ Object SummaryOf(const v1::Eval& eval) {
       .Add("runTimeMs", statistics.run_time_ms());
 }
 
-Json EvalJson(const v1::Eval& eval) {
-  if (eval.tasks().empty()) return SummaryOf(eval);
-  Json invalid = Json::array();
-  Json results = Json::array();
-  for (const v1::TaskResult& task : eval.tasks()) {
-    if (!task.invalid_reason().empty()) {
-      invalid.push_back(Object().Add("taskId", task.id()).Add("reason", task.invalid_reason()));
-    }
-    int number = 0;
-    for (const v1::SampleResult& sample : task.samples()) {
-      results.push_back(Object()
-                            .Add("taskId", task.id())
-                            .Add("sample", ++number)
-                            .Add("runId", TextOrNull(sample.run_id()))
-                            .Add("verdict", Name(sample.verdict()))
-                            .Add("resolvedBySwebenchRules", ResolvedJson(sample))
-                            .Add("swebench", GradeJson(sample))
-                            .AddUnlessNull("harbor", HarborJson(sample))
-                            .Add("message", TextOrNull(sample.message()))
-                            .Add("usage", UsageOf(sample.usage()))
-                            .Add("durationMs", sample.duration_ms()));
+// The lists that an evaluation's tasks, or its changes, add to its summary.
+struct ResultLists {
+  void AddSample(const std::string& task_id, int number, const v1::SampleResult& sample) {
+    results.push_back(Object()
+                          .Add("taskId", task_id)
+                          .Add("sample", number)
+                          .Add("runId", TextOrNull(sample.run_id()))
+                          .Add("verdict", Name(sample.verdict()))
+                          .Add("resolvedBySwebenchRules", ResolvedJson(sample))
+                          .Add("swebench", GradeJson(sample))
+                          .AddUnlessNull("harbor", HarborJson(sample))
+                          .Add("message", TextOrNull(sample.message()))
+                          .Add("usage", UsageOf(sample.usage()))
+                          .Add("durationMs", sample.duration_ms()));
+    if (const std::optional<std::string> why = WhyResultsDiffer(sample)) {
+      differences.push_back(Object()
+                                .Add("taskId", task_id)
+                                .Add("sample", number)
+                                .Add("runId", sample.run_id())
+                                .Add("verdict", Name(sample.verdict()))
+                                .Add("resolvedBySwebenchRules", ResolvedJson(sample))
+                                .Add("why", *why));
     }
   }
+
+  void AddInvalid(const std::string& task_id, const std::string& reason) {
+    if (!reason.empty()) invalid.push_back(Object().Add("taskId", task_id).Add("reason", reason));
+  }
+
+  Json invalid = Json::array();
+  Json differences = Json::array();
+  Json results = Json::array();
+};
+
+Json WithResults(const v1::Eval& eval) {
+  ResultLists lists;
+  for (const v1::TaskResult& task : eval.tasks()) {
+    lists.AddInvalid(task.id(), task.invalid_reason());
+    int number = 0;
+    for (const v1::SampleResult& sample : task.samples())
+      lists.AddSample(task.id(), ++number, sample);
+  }
+  for (const v1::ResultChange& change : eval.changes()) {
+    lists.AddInvalid(change.task_id(), change.result().invalid_reason());
+    if (change.sample() > 0) lists.AddSample(change.task_id(), change.sample(), change.result());
+  }
   return SummaryOf(eval)
-      .Add("invalidTasks", std::move(invalid))
-      .Add("differences", Each(DifferingSamples(eval), DifferenceJson))
-      .Add("results", std::move(results));
+      .Add("warnings", Texts(eval.warnings()))
+      .Add("revision", eval.revision())
+      .Add("more", eval.more())
+      .Add("invalidTasks", std::move(lists.invalid))
+      .Add("differences", std::move(lists.differences))
+      .Add("results", std::move(lists.results));
+}
+
+Json EvalJson(const v1::Eval& eval) {
+  if (eval.tasks().empty()) return SummaryOf(eval);
+  return WithResults(eval);
 }
 
 Json FlipJson(const v1::EvalComparison::Flip& flip) {
-  return Object().Add("taskId", flip.task_id()).Add("a", flip.a()).Add("b", flip.b());
+  return Object()
+      .Add("taskId", flip.task_id())
+      .Add("a", flip.a())
+      .Add("b", flip.b())
+      .Add("runA", TextOrNull(flip.run_a()))
+      .Add("runB", TextOrNull(flip.run_b()));
 }
 
 }  // namespace
 
 std::string ToJson(const v1::Eval& eval, JsonLayout layout) {
   return Print(EvalJson(eval), layout);
+}
+
+std::string PartToJson(const v1::Eval& eval) {
+  return Print(WithResults(eval), JsonLayout::kOneLine);
 }
 
 std::string ToJson(const v1::ListEvalsResponse& page, JsonLayout layout) {

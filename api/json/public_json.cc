@@ -199,6 +199,7 @@ Json PlaceJson(const v1::EvalPlace& place) {
   if (place.eval_id().empty()) return nullptr;
   return Object()
       .Add("id", place.eval_id())
+      .Add("name", TextOrNull(place.eval_name()))
       .Add("taskId", place.task_id())
       .Add("sample", place.sample() > 0 ? Json(place.sample()) : Json());
 }
@@ -416,7 +417,8 @@ std::string ToJson(const v1::RunSummary& summary, JsonLayout layout) {
 std::string ToJson(const v1::ListRunsResponse& page, JsonLayout layout) {
   return Print(Object()
                    .Add("runs", Each(page.runs(), SummaryJson))
-                   .Add("nextCursor", TextOrNull(page.next_cursor())),
+                   .Add("nextCursor", TextOrNull(page.next_cursor()))
+                   .Add("previousCursor", TextOrNull(page.previous_cursor())),
                layout);
 }
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/escaping.h"
 #include "api/json/reading.h"
+#include "api/rules/evaluation.h"
 #include "common/status.h"
 #include "common/text.h"
 
@@ -63,6 +64,7 @@ void AddAsOneSample(PredictionsFile file, int sample, const std::string& dashes,
 
 absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, const std::string& dashes,
                              Suite& suite) {
+  int64_t bytes = 0;
   for (const auto& [index, records] : file.by_task) {
     v1::EvalTask& task = suite.tasks[index].task;
     if (records.size() > 1 && std::ssize(records) != samples) {
@@ -70,7 +72,13 @@ absl::Status AddAsAllSamples(const PredictionsFile& file, int samples, const std
                      " predictions, but ", dashes, "samples is ", samples);
     }
     for (int i = 0; i < samples; ++i) {
-      (*task.mutable_predictions())[i + 1] = records[i % records.size()].patch;
+      const Prediction& prediction = records[i % records.size()];
+      bytes += std::ssize(prediction.patch);
+      if (bytes > kMaxEvalBytes) {
+        return Invalid(prediction.place, ": the samples' patches hold more than ",
+                       kMaxEvalBytes >> 20, " MiB");
+      }
+      (*task.mutable_predictions())[i + 1] = prediction.patch;
     }
   }
   return absl::OkStatus();
@@ -84,6 +92,9 @@ absl::Status AddPredictions(const PredictionsFiles& files, Suite& suite, v1::Eva
   if (count > 1 && plan.samples() != count) {
     return Invalid(files.dashes, "samples must be ", count, ", the number of ", files.dashes,
                    "predictions files");
+  }
+  if (std::ssize(suite.tasks) * plan.samples() > kMaxEvalRuns) {
+    return Invalid("tasks times samples is over the limit of ", kMaxEvalRuns);
   }
   for (int i = 0; i < count; ++i) {
     ASSIGN_OR_RETURN(PredictionsFile file, ReadOneFile(files, i, suite));

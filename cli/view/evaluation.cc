@@ -146,10 +146,11 @@ std::string EvalTitle(const v1::Eval& eval) {
 
 std::string EvalProgress(const v1::Eval& eval) {
   const v1::EvalStatistics& statistics = eval.statistics();
-  const int filled = kBarWidth * statistics.ended_samples() / std::max(statistics.samples(), 1);
+  const int judged = JudgedSamples(statistics);
+  const int filled = kBarWidth * judged / std::max(statistics.samples(), 1);
   std::string text =
       absl::StrCat("[", std::string(filled, '#'), std::string(kBarWidth - filled, '.'), "] ",
-                   statistics.ended_samples(), "/", statistics.samples());
+                   judged, "/", statistics.samples());
   for (const auto& count : statistics.verdicts()) {
     if (count.verdict() == v1::VERDICT_FIXED)
       absl::StrAppend(&text, ", ", count.samples(), " fixed");
@@ -253,13 +254,13 @@ std::string EvalText(const v1::Eval& eval, Style style) {
 std::string EvalsTable(const v1::ListEvalsResponse& page, Style style) {
   constexpr char kRow[] = "%-8s  %-11s  %-19s  %11s  %8s  %s";
   std::string text = style.Paint(
-      Tone::kQuiet, absl::StrFormat(kRow, "ID", "STATE", "STARTED", "RUNS", "RESOLVED", "NAME"));
+      Tone::kQuiet, absl::StrFormat(kRow, "ID", "STATE", "STARTED", "JUDGED", "RESOLVED", "NAME"));
   for (const v1::Eval& eval : page.evals()) {
     const v1::EvalStatistics& statistics = eval.statistics();
     text += "\n";
     absl::StrAppendFormat(
         &text, kRow, ShortId(eval.id()), EnumName(eval.state()), LocalTime(eval.created_at()),
-        absl::StrCat(statistics.ended_samples(), "/", statistics.samples()),
+        absl::StrCat(JudgedSamples(statistics), "/", statistics.samples()),
         statistics.has_resolve_rate() ? Percent(statistics.resolve_rate().value()) : "-",
         EvalTitle(eval));
   }
@@ -269,8 +270,12 @@ std::string EvalsTable(const v1::ListEvalsResponse& page, Style style) {
 std::string ComparisonText(const v1::EvalComparison& comparison, Style style) {
   const auto side = [](const v1::Eval& eval, const v1::Estimate& rate) {
     const bool finished = eval.state() == v1::Eval::STATE_FINISHED;
-    return absl::StrCat(RateText(rate), "  ", ShortId(eval.id()), ", ", EvalTitle(eval),
-                        finished ? "" : ", " + EnumName(eval.state()));
+    const v1::EvalStatistics& own = eval.statistics();
+    const bool differs =
+        own.has_resolve_rate() && Percent(own.resolve_rate().value()) != Percent(rate.value());
+    return absl::StrCat(RateText(differs ? own.resolve_rate() : rate), "  ", ShortId(eval.id()),
+                        ", ", EvalTitle(eval), finished ? "" : ", " + EnumName(eval.state()),
+                        differs ? absl::StrCat("; ", Percent(rate.value()), " as paired") : "");
   };
   const v1::Estimate& difference = comparison.difference();
   const int unpaired = comparison.unpaired_tasks();

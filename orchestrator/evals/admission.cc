@@ -43,9 +43,6 @@ absl::Status CompletePlan(v1::EvalPlan& plan, const std::vector<v1::EvalTask>& t
   if (!plan.has_samples()) plan.set_samples(1);
   if (!plan.has_jobs()) plan.set_jobs(default_jobs);
   if (tasks.empty()) return absl::InvalidArgumentError("the evaluation has no tasks");
-  if (plan.run().engine() == v1::ENGINE_PATCH && !has_predictions) {
-    return absl::InvalidArgumentError("the patch engine needs predictions");
-  }
   if (!policy.is_owner && plan.jobs() > default_jobs) {
     return absl::InvalidArgumentError(
         absl::StrCat("jobs is over the ", default_jobs, " that MAX_PARALLEL_RUNS allows"));
@@ -85,6 +82,27 @@ absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::
   *plan.mutable_run() = RequestOf(plan, {});
   if (given != v1::ENGINE_UNSPECIFIED) plan.mutable_run()->set_engine(given);
   return plan;
+}
+
+absl::Status CheckRunsAlike(const v1::EvalPlan& plan, const v1::EvalTask& task,
+                            const Policy& policy, Intake& intake) {
+  const v1::RunRequest request = RequestOf(plan, task);
+  const auto check = [&]() -> absl::Status {
+    // Vet lets these three pass: they would fail later, or be done without.
+    if (request.source().has_git() && !request.source().git().url().starts_with("https://")) {
+      return Invalid("a network client may fetch only https URLs");
+    }
+    if (request.has_agent() && !policy.grants_to_commands) {
+      return Invalid("NETWORK_AGENT_GRANTS keeps the grants from a network client's agent");
+    }
+    RETURN_IF_ERROR(policy.CheckImage(request.image()));
+    return intake.Vet(request, policy, JobExtras::Of(task));
+  };
+  const absl::Status status = check();
+  if (status.ok()) return status;
+  return absl::PermissionDeniedError(
+      absl::StrCat("it was started on the server's own command line, and task ", Quoted(task.id()),
+                   " needs that: ", status.message()));
 }
 
 }  // namespace fixrunner::orchestrator

@@ -133,6 +133,7 @@ absl::StatusOr<std::vector<Campaign::Sample>> Campaign::Open(int position) {
   open->prepared = *std::move(prepared);
   Job& job = open->prepared.job;
   job.run.mutable_evaluation()->set_eval_id(eval_.id());
+  job.run.mutable_evaluation()->set_eval_name(eval_.plan().name());
   job.run.mutable_evaluation()->set_task_id(task.id());
   job.task.set_trusted(false);
   if (job.task.has_swebench()) {

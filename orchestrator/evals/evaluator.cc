@@ -10,6 +10,7 @@
 #include "api/rules/evaluation.h"
 #include "common/ids.h"
 #include "common/status.h"
+#include "common/text.h"
 #include "orchestrator/evals/admission.h"
 #include "orchestrator/evals/campaign.h"
 #include "orchestrator/evals/statistics/tally.h"
@@ -18,6 +19,7 @@ namespace fixrunner::orchestrator {
 namespace {
 
 constexpr size_t kMaxRunning = 8;
+constexpr int kMaxWarnings = 10;
 
 // Calls `visit` with the position, number and result of each sample and check, until it fails.
 template <typename Visit>
@@ -52,7 +54,8 @@ absl::Status Evaluator::Recover(bool resume) {
 
 absl::StatusOr<std::string> Evaluator::Start(const v1::EvalPlan& plan,
                                              const std::vector<v1::EvalTask>& tasks,
-                                             const Policy& policy) {
+                                             const Policy& policy,
+                                             const std::vector<std::string>& warnings) {
   const auto default_jobs = static_cast<int>(settings_.Number(Setting::kMaxParallelRuns));
   StoredEval stored{.by_owner = policy.is_owner};
   v1::Eval& eval = stored.eval;
@@ -64,6 +67,12 @@ absl::StatusOr<std::string> Evaluator::Start(const v1::EvalPlan& plan,
   eval.set_state(v1::Eval::STATE_RUNNING);
   eval.set_swebench_rows(
       static_cast<int>(std::ranges::count_if(tasks, &v1::EvalTask::has_swebench)));
+  for (const std::string& warning : warnings) {
+    if (eval.warnings_size() < kMaxWarnings) eval.add_warnings(ToValidUtf8(warning));
+  }
+  if (const int64_t more = std::ssize(warnings) - kMaxWarnings; more > 0) {
+    eval.add_warnings("and " + Counted(more, "more warning"));
+  }
   *eval.mutable_created_at() = *eval.mutable_updated_at() = TimestampNow();
 
   const std::lock_guard lock(changes_mutex_);
@@ -73,14 +82,28 @@ absl::StatusOr<std::string> Evaluator::Start(const v1::EvalPlan& plan,
   return eval.id();
 }
 
+absl::Status Evaluator::CheckMayResume(const std::string& id, const Policy& policy) {
+  ASSIGN_OR_RETURN(StoredEval stored, facilities_.evals.GetSummary(id));
+  if (policy.is_owner || !stored.by_owner) return absl::OkStatus();
+  ASSIGN_OR_RETURN(stored, facilities_.evals.Get(id));
+  stored.restricted = true;
+  const Policy restricted = PolicyOf(stored);
+  for (int position = 0; position < stored.eval.tasks_size(); ++position) {
+    const auto& samples = stored.eval.tasks(position).samples();
+    if (std::ranges::all_of(samples, IsJudged, &v1::SampleResult::verdict)) continue;
+    ASSIGN_OR_RETURN(const v1::EvalTask task, facilities_.evals.GetTask(id, position));
+    RETURN_IF_ERROR(CheckRunsAlike(stored.eval.plan(), task, restricted, facilities_.intake));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Evaluator::Resume(const std::string& id, const Policy& policy) {
+  // It may take a while, so it is done before the lock. The policy of its runs holds in any case.
+  const absl::Status allowed = CheckMayResume(id, policy);
   const std::lock_guard lock(changes_mutex_);
   if (active_.contains(id)) return absl::OkStatus();
+  RETURN_IF_ERROR(allowed);
   ASSIGN_OR_RETURN(const StoredEval stored, Load(id));
-  if (stored.by_owner && !policy.is_owner) {
-    return absl::PermissionDeniedError(
-        "the evaluation was started on the server's own command line, and is resumed there");
-  }
   RETURN_IF_ERROR(CheckRoom());
   bool is_complete = stored.eval.state() == v1::Eval::STATE_FINISHED;
   RETURN_IF_ERROR(
@@ -95,7 +118,7 @@ absl::Status Evaluator::Resume(const std::string& id, const Policy& policy) {
         return facilities_.evals.PutResult({id, position, number}, result);
       }));
   if (is_complete) return absl::OkStatus();
-  RETURN_IF_ERROR(SetState(id, v1::Eval::STATE_RUNNING));
+  RETURN_IF_ERROR(SetState(id, v1::Eval::STATE_RUNNING, stored.by_owner && !policy.is_owner));
   return Launch(id);
 }
 
@@ -106,7 +129,7 @@ absl::Status Evaluator::Cancel(const std::string& id) {
     active->second.stop.request_stop();
     stopped_.wait(lock);
   }
-  ASSIGN_OR_RETURN(const StoredEval stored, facilities_.evals.Get(id, /*with_results=*/false));
+  ASSIGN_OR_RETURN(const StoredEval stored, facilities_.evals.GetSummary(id));
   const v1::Eval::State state = stored.eval.state();
   const bool has_ended = state == v1::Eval::STATE_FINISHED || state == v1::Eval::STATE_CANCELLED;
   return has_ended ? absl::OkStatus() : EndAsCancelled(id);
@@ -117,51 +140,78 @@ void Evaluator::Await(const std::string& id, std::chrono::milliseconds timeout) 
   stopped_.wait_for(lock, timeout, [&] { return !active_.contains(id); });
 }
 
-absl::StatusOr<v1::Eval> Evaluator::Get(const std::string& id, v1::GetEvalRequest::Detail detail) {
-  ASSIGN_OR_RETURN(StoredEval stored, Load(id));
+absl::StatusOr<v1::Eval> Evaluator::Get(const std::string& id, v1::GetEvalRequest::Detail detail,
+                                        const ResultRange& range) {
+  if (range.offset < 0 || range.limit < 0 || range.since.value_or(0) < 0) {
+    return Invalid("offset, limit and since must not be negative");
+  }
+  if (range.since && range.offset > 0) return Invalid("since cannot go with offset");
+  const bool is_summary = detail == v1::GetEvalRequest::DETAIL_SUMMARY;
+  ASSIGN_OR_RETURN(StoredEval stored, is_summary ? facilities_.evals.GetSummary(id)
+                                                 : facilities_.evals.Get(id, range));
   v1::Eval& eval = stored.eval;
-  if (detail == v1::GetEvalRequest::DETAIL_SUMMARY) eval.clear_tasks();
+  if (range.since || range.offset > 0) eval.clear_warnings();
   if (detail == v1::GetEvalRequest::DETAIL_NAMED_TESTS) {
-    for (int position = 0; position < eval.tasks_size(); ++position) {
-      ASSIGN_OR_RETURN(const v1::EvalTask task, facilities_.evals.GetTask(id, position));
-      *eval.mutable_tasks(position)->mutable_tests() = NamedTestsOf(task);
+    int position = range.offset;
+    for (v1::TaskResult& result : *eval.mutable_tasks()) {
+      ASSIGN_OR_RETURN(const v1::EvalTask task, facilities_.evals.GetTask(id, position++));
+      *result.mutable_tests() = NamedTestsOf(task);
+      if (task.has_harbor()) *result.mutable_harbor_origin() = task.harbor().origin();
     }
   }
-
-  const std::lock_guard lock(mutex_);
-  const auto active = active_.find(id);
-  if (active == active_.end()) return std::move(eval);
-  const v1::EvalStatistics& statistics = eval.statistics();
-  if (const int ended = statistics.ended_samples() - active->second.ended_before; ended > 0) {
-    const auto left = (std::chrono::steady_clock::now() - active->second.since) / ended *
-                      (statistics.samples() - statistics.ended_samples());
-    eval.set_seconds_left(std::chrono::ceil<std::chrono::seconds>(left).count());
+  RETURN_IF_ERROR(Update(eval));
+  // A whole reply agrees with itself, even if a result has changed since it was read.
+  if (!eval.tasks().empty() && range.offset == 0 && !eval.more()) {
+    *eval.mutable_statistics() = Tally(eval);
   }
   return std::move(eval);
 }
 
+absl::Status Evaluator::Update(v1::Eval& eval) {
+  if (eval.state() != v1::Eval::STATE_RUNNING) return absl::OkStatus();
+  std::unique_lock lock(mutex_);
+  const auto active = active_.find(eval.id());
+  if (active == active_.end()) {
+    lock.unlock();
+    ASSIGN_OR_RETURN(const StoredEval whole, Load(eval.id()));
+    *eval.mutable_statistics() = whole.eval.statistics();
+    return absl::OkStatus();
+  }
+  const std::shared_ptr<LiveTally> tally = active->second.tally;
+  const int ended_before = active->second.ended_before;
+  const auto spent = std::chrono::steady_clock::now() - active->second.since;
+  lock.unlock();
+
+  ASSIGN_OR_RETURN(*eval.mutable_statistics(), tally->Statistics());
+  const v1::EvalStatistics& statistics = eval.statistics();
+  if (const int ended = statistics.ended_samples() - ended_before; ended > 0) {
+    const auto left = spent / ended * (statistics.samples() - statistics.ended_samples());
+    eval.set_seconds_left(std::chrono::ceil<std::chrono::seconds>(left).count());
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::ListEvalsResponse> Evaluator::List(const v1::ListEvalsRequest& request) {
   ASSIGN_OR_RETURN(v1::ListEvalsResponse page, facilities_.evals.List(request));
-  for (v1::Eval& eval : *page.mutable_evals()) {
-    if (eval.state() != v1::Eval::STATE_RUNNING) continue;
-    ASSIGN_OR_RETURN(eval, Get(eval.id(), v1::GetEvalRequest::DETAIL_SUMMARY));
-  }
+  for (v1::Eval& eval : *page.mutable_evals()) RETURN_IF_ERROR(Update(eval));
   return page;
 }
 
 absl::StatusOr<StoredEval> Evaluator::Load(const std::string& id) {
-  ASSIGN_OR_RETURN(StoredEval stored, facilities_.evals.Get(id, /*with_results=*/true));
+  ASSIGN_OR_RETURN(StoredEval stored, facilities_.evals.Get(id));
   *stored.eval.mutable_statistics() = Tally(stored.eval);
   return stored;
 }
 
-absl::Status Evaluator::SetState(const std::string& id, v1::Eval::State state) {
+absl::Status Evaluator::SetState(const std::string& id, v1::Eval::State state,
+                                 std::optional<bool> restricted) {
   ASSIGN_OR_RETURN(StoredEval stored, Load(id));
+  stored.restricted = restricted.value_or(stored.restricted);
   stored.eval.clear_tasks();
   stored.eval.set_state(state);
   *stored.eval.mutable_updated_at() = TimestampNow();
   spdlog::info("evaluation {}: {}", id, v1::Eval::State_Name(state));
-  return facilities_.evals.Save(stored.eval);
+  return facilities_.evals.Save(stored);
 }
 
 absl::Status Evaluator::EndAsCancelled(const std::string& id) {
@@ -176,8 +226,20 @@ absl::Status Evaluator::EndAsCancelled(const std::string& id) {
   return SetState(id, v1::Eval::STATE_CANCELLED);
 }
 
+Policy Evaluator::PolicyOf(const StoredEval& stored) const {
+  Policy of_owner = Policy::ForOwner();
+  if (stored.by_owner && !stored.restricted) return of_owner;
+  Policy policy = Policy::ForNetwork(settings_);
+  if (stored.restricted) {
+    // The client chose none of its work, and other limits would give other verdicts.
+    policy.default_timeouts = of_owner.default_timeouts;
+    policy.limits = of_owner.limits;
+  }
+  return policy;
+}
+
 bool Evaluator::MayRaiseCap(const StoredEval& stored) const {
-  return stored.by_owner && !settings_.IsExplicit(Setting::kMaxParallelRuns);
+  return stored.by_owner && !stored.restricted && !settings_.IsExplicit(Setting::kMaxParallelRuns);
 }
 
 absl::Status Evaluator::CheckRoom() const {
@@ -188,8 +250,10 @@ absl::Status Evaluator::CheckRoom() const {
 
 absl::Status Evaluator::Launch(const std::string& id) {
   ASSIGN_OR_RETURN(StoredEval stored, Load(id));
+  auto tally = std::make_shared<LiveTally>(facilities_.evals, stored.eval);
   std::unique_lock lock(mutex_);
   Active& active = active_[id];
+  active.tally = std::move(tally);
   active.ended_before = stored.eval.statistics().ended_samples();
   lock.unlock();
   facilities_.queue.GrantLease(id, active.stop.get_token(),
@@ -201,7 +265,7 @@ absl::Status Evaluator::Launch(const std::string& id) {
 
 void Evaluator::Conduct(StoredEval stored, std::stop_token stop) {
   const std::string id = stored.eval.id();
-  const Policy policy = stored.by_owner ? Policy::ForOwner() : Policy::ForNetwork(settings_);
+  const Policy policy = PolicyOf(stored);
   absl::Status status = Campaign(facilities_, std::move(stored.eval), policy, stop).Run();
 
   const std::lock_guard changing(changes_mutex_);

@@ -3,12 +3,14 @@
 #include <chrono>
 #include <condition_variable>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <stop_token>
 #include <thread>
 #include <vector>
 
 #include "orchestrator/evals/facilities.h"
+#include "orchestrator/evals/live_tally.h"
 
 namespace fixrunner::orchestrator {
 
@@ -30,13 +32,16 @@ class Evaluator {
   }
   // Gives the id.
   absl::StatusOr<std::string> Start(const v1::EvalPlan& plan,
-                                    const std::vector<v1::EvalTask>& tasks, const Policy& policy);
+                                    const std::vector<v1::EvalTask>& tasks, const Policy& policy,
+                                    const std::vector<std::string>& warnings = {});
+  absl::Status CheckMayResume(const std::string& id, const Policy& policy);
   absl::Status Resume(const std::string& id, const Policy& policy);
   absl::Status Cancel(const std::string& id);
 
   // Returns once it is not running, or the time is up.
   void Await(const std::string& id, std::chrono::milliseconds timeout);
-  absl::StatusOr<v1::Eval> Get(const std::string& id, v1::GetEvalRequest::Detail detail);
+  absl::StatusOr<v1::Eval> Get(const std::string& id, v1::GetEvalRequest::Detail detail,
+                               const ResultRange& range = {});
   absl::StatusOr<v1::ListEvalsResponse> List(const v1::ListEvalsRequest& request);
 
  private:
@@ -45,13 +50,18 @@ class Evaluator {
     bool cancelled = false;
     std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
     int ended_before = 0;
+    std::shared_ptr<LiveTally> tally;
     std::jthread thread;
   };
 
   // With its results, and their statistics.
   absl::StatusOr<StoredEval> Load(const std::string& id);
-  absl::Status SetState(const std::string& id, v1::Eval::State state);
+  // Brings the statistics and the time left of one that is running up to date.
+  absl::Status Update(v1::Eval& eval);
+  absl::Status SetState(const std::string& id, v1::Eval::State state,
+                        std::optional<bool> restricted = std::nullopt);
   absl::Status EndAsCancelled(const std::string& id);
+  Policy PolicyOf(const StoredEval& stored) const;
   // The owner's `jobs` wins over the default of MAX_PARALLEL_RUNS, but not over a value that was
   // set.
   bool MayRaiseCap(const StoredEval& stored) const;

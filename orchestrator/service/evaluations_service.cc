@@ -2,7 +2,8 @@
 #include "api/rules/evaluation.h"
 #include "fixrunner/v1/evaluation.grpc.pb.h"
 #include "orchestrator/evals/evaluator.h"
-#include "orchestrator/evals/statistics/tally.h"
+#include "orchestrator/evals/statistics/comparison.h"
+#include "orchestrator/evals/uploaded_suite.h"
 #include "orchestrator/service/services.h"
 #include "orchestrator/store/swebench_logs.h"
 #include "rpc/serving.h"
@@ -28,10 +29,9 @@ class EvaluationsService final : public v1::Evaluations::Service {
       v1::StartEvalRequest first;
       std::vector<v1::EvalTask> tasks;
       const absl::Status received = Receive(*context, *reader, first, tasks);
-      const absl::StatusOr<std::string> id =
-          received.ok() ? evaluator_.Start(first.plan(), tasks, policy_) : received;
+      const absl::StatusOr<std::string> id = received.ok() ? Start(first, tasks) : received;
       if (id.ok()) return Fill(response, evaluator_.Get(*id, Detail::DETAIL_SUMMARY));
-      if (first.single_use_uploads()) DropUploads(tasks);
+      if (first.single_use_uploads() || first.has_files()) DropUploads(tasks);
       return id.status();
     });
   }
@@ -44,7 +44,9 @@ class EvaluationsService final : public v1::Evaluations::Service {
         RETURN_IF_ERROR(CheckConnected(*context));
         evaluator_.Await(id, std::min(left, kTimeout));
       }
-      return Fill(response, evaluator_.Get(id, request->detail()));
+      ResultRange range{.offset = request->offset(), .limit = request->limit()};
+      if (request->has_since()) range.since = request->since();
+      return Fill(response, evaluator_.Get(id, request->detail(), range));
     });
   }
 
@@ -75,7 +77,8 @@ class EvaluationsService final : public v1::Evaluations::Service {
   grpc::Status ResumeEval(ServerContext* context, const v1::ResumeEvalRequest* request,
                           v1::Eval* response) override {
     return ServeEval(*context, request->eval_id(), [&](const std::string& id) -> absl::Status {
-      RETURN_IF_ERROR(evaluator_.Resume(id, policy_));
+      RETURN_IF_ERROR(request->dry_run() ? evaluator_.CheckMayResume(id, policy_)
+                                         : evaluator_.Resume(id, policy_));
       return Fill(response, evaluator_.Get(id, Detail::DETAIL_SUMMARY));
     });
   }
@@ -107,6 +110,32 @@ class EvaluationsService final : public v1::Evaluations::Service {
       ASSIGN_OR_RETURN(const std::string id, evaluator_.CompleteId(prefix));
       return handler(id);
     });
+  }
+
+  // Fills in the tasks from the request's files, if it has any.
+  absl::StatusOr<std::string> Start(v1::StartEvalRequest& request,
+                                    std::vector<v1::EvalTask>& tasks) {
+    Suite suite;
+    if (request.has_files()) {
+      if (!std::exchange(tasks, {}).empty()) return Invalid("give either tasks or files");
+      ASSIGN_OR_RETURN(suite, ReadUploadedSuite(request.files(), *request.mutable_plan(), policy_,
+                                                backend_.store, backend_.intake));
+      for (SuiteTask& one : suite.tasks) tasks.push_back(std::move(one.task));
+    }
+    if (request.plan().run().engine() == v1::ENGINE_REFERENCE) AddFixturesFixes(tasks);
+    absl::StatusOr<std::string> id =
+        evaluator_.Start(request.plan(), tasks, policy_, suite.warnings);
+    return id.ok() ? id : suite.WithPlace(id.status());
+  }
+
+  // A fixture that cannot be loaded is refused with its task.
+  void AddFixturesFixes(std::vector<v1::EvalTask>& tasks) const {
+    for (v1::EvalTask& task : tasks) {
+      if (!task.source().has_fixture_id() || task.has_reference_patch()) continue;
+      const absl::StatusOr<LoadedFixture> loaded =
+          backend_.fixtures.Load(task.source().fixture_id());
+      if (loaded.ok()) task.set_reference_patch(loaded->fix);
+    }
   }
 
   static absl::Status Receive(const ServerContext& context,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,10 +12,19 @@ namespace fixrunner::orchestrator {
 class Database;
 
 struct StoredEval {
-  // Without tasks, and with the statistics that it had when it was last saved.
+  // With the statistics that it had when it was last saved.
   v1::Eval eval;
   // It came by the owner socket, so its runs are free of the public listener's limits.
   bool by_owner = false;
+  // It is the owner's, but a network client resumed it last.
+  bool restricted = false;
+};
+
+// Which of an evaluation's results to read, as in GetEvalRequest.
+struct ResultRange {
+  int offset = 0;
+  int limit = 0;
+  std::optional<int64_t> since;
 };
 
 // One sample of a task. Sample 0 is its check.
@@ -32,12 +42,13 @@ class EvalStore {
 
   // These two are durable.
   absl::Status Add(const StoredEval& stored, const std::vector<v1::EvalTask>& tasks);
-  absl::Status Save(const v1::Eval& eval);
+  absl::Status Save(const StoredEval& stored);
 
   // INVALID_ARGUMENT: several ids have this prefix.
   absl::StatusOr<std::string> CompleteId(const std::string& prefix);
-  // The results fill in its tasks, less their `tests`.
-  absl::StatusOr<StoredEval> Get(const std::string& id, bool with_results);
+  absl::StatusOr<StoredEval> GetSummary(const std::string& id);
+  // The results fill in its tasks, less their `tests`, or its changes.
+  absl::StatusOr<StoredEval> Get(const std::string& id, const ResultRange& range = {});
   absl::StatusOr<v1::ListEvalsResponse> List(const v1::ListEvalsRequest& request);
   absl::StatusOr<std::vector<std::string>> RunningIds();
 

@@ -28,8 +28,8 @@ int ReleaseSomePages(SQLite::Database& db) {
 
 absl::Status RunStore::AddUpload(const Upload& upload) {
   const auto insert = [&](SQLite::Database& db) {
-    Query(db, "INSERT INTO uploads VALUES (?, ?, ?, ?, ?)", upload.id, upload.name, upload.tree_id,
-          absl::ToUnixMillis(absl::Now()), upload.warning)
+    Query(db, "INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?)", upload.id, upload.name,
+          upload.tree_id, absl::ToUnixMillis(absl::Now()), upload.warning, upload.wrapper)
         .exec();
   };
   return database_->Write(insert, Database::Durability::kSynced);
@@ -37,10 +37,10 @@ absl::Status RunStore::AddUpload(const Upload& upload) {
 
 absl::StatusOr<Upload> RunStore::GetUpload(const std::string& id) {
   return database_->Read<Upload>([&](SQLite::Database& db) -> absl::StatusOr<Upload> {
-    Query query(db, "SELECT name, tree_id, warning FROM uploads WHERE id = ?", id);
+    Query query(db, "SELECT name, tree_id, warning, wrapper FROM uploads WHERE id = ?", id);
     if (!query.executeStep()) return absl::NotFoundError("unknown uploadId");
     return Upload{id, query.getColumn(0).getString(), query.getColumn(1).getString(),
-                  query.getColumn(2).getString()};
+                  query.getColumn(2).getString(), query.getColumn(3).getString()};
   });
 }
 

@@ -8,6 +8,7 @@
 #include "api/rules/clock.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "orchestrator/store/run_listing.h"
 
 namespace fixrunner::orchestrator::rows {
 
@@ -19,10 +20,11 @@ absl::StatusOr<v1::Run> LoadRun(SQLite::Database& db, const std::string& id) {
 
 void SaveRun(SQLite::Database& db, const v1::Run& run) {
   Query(db,
-        "INSERT INTO runs (id, status, updated_at, run, eval_id) "
-        "VALUES (?1, ?2, ?3, ?4, nullif(?5, '')) "
-        "ON CONFLICT (id) DO UPDATE SET status = ?2, updated_at = ?3, run = ?4",
-        run.id(), run.status(), UnixMillis(run.updated_at()), run, run.evaluation().eval_id())
+        "INSERT INTO runs (id, status, updated_at, run, eval_id, verdict, words) "
+        "VALUES (?1, ?2, ?3, ?4, nullif(?5, ''), ?6, ?7) ON CONFLICT (id) "
+        "DO UPDATE SET status = ?2, updated_at = ?3, run = ?4, verdict = ?6, words = ?7",
+        run.id(), run.status(), UnixMillis(run.updated_at()), run, run.evaluation().eval_id(),
+        run.verdict(), WordsOf(run))
       .exec();
 }
 

@@ -2,6 +2,7 @@
 #include "common/status.h"
 #include "common/text.h"
 #include "orchestrator/store/rows.h"
+#include "orchestrator/store/run_listing.h"
 #include "orchestrator/store/run_store.h"
 
 namespace fixrunner::orchestrator {
@@ -94,22 +95,19 @@ absl::StatusOr<v1::RunSummary> RunStore::GetSummary(const std::string& id) {
 absl::StatusOr<v1::ListRunsResponse> RunStore::ListRuns(const v1::ListRunsRequest& request) {
   ASSIGN_OR_RETURN(const rows::Page wanted, rows::Page::Of(request.limit(), request.cursor()));
   return database_->Read<v1::ListRunsResponse>([&](SQLite::Database& db) {
-    // Two statements, since one for both cases could not use the index.
-    Query query(
-        db,
-        request.status() == v1::RUN_STATUS_UNSPECIFIED
-            ? "SELECT arrival, run FROM runs WHERE arrival <= ?1 ORDER BY arrival DESC LIMIT ?3"
-            : "SELECT arrival, run FROM runs WHERE arrival <= ?1 AND status = ?2 "
-              "ORDER BY arrival DESC LIMIT ?3",
-        wanted.first, request.status(), wanted.size + 1);
     v1::ListRunsResponse page;
-    while (query.executeStep()) {
-      if (page.runs_size() < wanted.size) {
-        *page.add_runs() = Summarise(db, query.Parsed<v1::Run>(1));
-      } else {
-        page.set_next_cursor(query.getColumn(0).getString());
+    for (const int64_t arrival : rows::RunsFrom(db, request, wanted.first, wanted.size + 1)) {
+      if (page.runs_size() == wanted.size) {
+        page.set_next_cursor(absl::StrCat(arrival));
+        break;
       }
+      Query row(db, "SELECT run FROM runs WHERE arrival = ?", arrival);
+      row.executeStep();
+      *page.add_runs() = Summarise(db, row.Parsed<v1::Run>(0));
     }
+    if (request.cursor().empty()) return page;
+    const std::vector<int64_t> newer = rows::RunsAfter(db, request, wanted.first, wanted.size);
+    if (!newer.empty()) page.set_previous_cursor(absl::StrCat(newer.back()));
     return page;
   });
 }

@@ -5,6 +5,7 @@
 
 #include "fixrunner/stored/task.pb.h"
 #include "fixrunner/v1/evaluation.pb.h"
+#include "orchestrator/store/run_listing.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -214,11 +215,41 @@ CREATE TABLE swebench_logs (
 )sql");
 }
 
+void DescribeRunsForLists(SQLite::Database& db) {
+  Query row(db, "SELECT run, eval FROM runs LEFT JOIN evals ON evals.id = eval_id");
+  while (row.executeStep()) {
+    auto run = row.Parsed<v1::Run>(0);
+    if (!row.getColumn(1).isNull()) {
+      run.mutable_evaluation()->set_eval_name(row.Parsed<v1::Eval>(1).plan().name());
+    }
+    Query(db, "UPDATE runs SET run = ?, verdict = ?, words = ? WHERE id = ?", run, run.verdict(),
+          rows::WordsOf(run), run.id())
+        .exec();
+  }
+}
+
+void MakeFormat6(SQLite::Database& db) {
+  db.exec(R"sql(
+-- Of a zip: the folders that were taken off its paths.
+ALTER TABLE uploads ADD COLUMN wrapper TEXT NOT NULL DEFAULT '';
+-- The owner's, but last resumed by a network client.
+ALTER TABLE evals ADD COLUMN restricted INTEGER NOT NULL DEFAULT 0;
+-- Higher than any other of its evaluation had when it was written.
+ALTER TABLE eval_results ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX eval_results_by_revision ON eval_results (eval_id, revision);
+ALTER TABLE runs ADD COLUMN verdict INTEGER NOT NULL DEFAULT 0;
+-- What a search looks in.
+ALTER TABLE runs ADD COLUMN words TEXT NOT NULL DEFAULT '';
+CREATE INDEX runs_by_owner ON runs (eval_id, arrival);
+)sql");
+  DescribeRunsForLists(db);
+}
+
 }  // namespace
 
 absl::Span<const Migration> Migrations() {
-  static constexpr Migration kMigrations[] = {MakeFormat1, MakeFormat2, MakeFormat3, MakeFormat4,
-                                              MakeFormat5};
+  static constexpr Migration kMigrations[] = {MakeFormat1, MakeFormat2, MakeFormat3,
+                                              MakeFormat4, MakeFormat5, MakeFormat6};
   return kMigrations;
 }
 

@@ -39,6 +39,15 @@ Handler StartEval, ListEvals, GetEval, CompareEvals, CancelEval, ResumeEval, May
 // events.cc
 Handler WatchRun;
 
+// No value if the query lacks it.
+inline absl::StatusOr<std::optional<bool>> ReadSwitch(const Request& request,
+                                                      const std::string& name) {
+  ASSIGN_OR_RETURN(const std::string text, request.Query(name));
+  if (text.empty()) return std::nullopt;
+  if (text != "true" && text != "false") return Invalid(name, " must be true or false");
+  return text == "true";
+}
+
 // A request for a list, with the query's `limit`, `cursor` and `search`.
 template <typename List>
 absl::StatusOr<List> ReadPaging(const Request& request) {

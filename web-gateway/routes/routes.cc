@@ -68,6 +68,7 @@ constexpr Route kRoutes[] = {
     {"GET", "/api/evals/:id", ById<routes::GetEval>},
     {"GET", "/api/evals/:id/compare/:other", ById<routes::CompareEvals>},
     {"POST", "/api/evals/:id/cancel", ById<routes::CancelEval>},
+    {"GET", "/api/evals/:id/resume", ById<routes::MayResumeEval>},
     {"POST", "/api/evals/:id/resume", ById<routes::ResumeEval>},
 };
 

@@ -19,6 +19,12 @@ absl::StatusOr<v1::ListRunsRequest> ReadListQuery(const Request& request) {
     }
     list.set_status(*wanted);
   }
+  ASSIGN_OR_RETURN(const std::optional<bool> cancelled, ReadSwitch(request, "cancelled"));
+  if (cancelled) list.set_cancelled(*cancelled);
+  ASSIGN_OR_RETURN(const std::optional<bool> fold, ReadSwitch(request, "foldEvals"));
+  list.set_fold_evals(fold.value_or(false));
+  ASSIGN_OR_RETURN(const std::string eval_id, request.Query("evalId"));
+  list.set_eval_id(ToValidUtf8(eval_id));
   return list;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 namespace fixrunner::orchestrator {
@@ -24,11 +23,20 @@ v1::Estimate Around(double value, double centre, double margin, double floor) {
   return estimate;
 }
 
+double LogChoose(int n, int k) {
+  int sign = 0;
+  return lgamma_r(n + 1, &sign) - lgamma_r(k + 1, &sign) - lgamma_r(n - k + 1, &sign);
+}
+
 }  // namespace
 
 v1::Estimate MeanRate(absl::Span<const double> rates) {
-  const auto n = static_cast<double>(rates.size());
-  const double rate = Sum(rates) / n;
+  return MeanRate(Sum(rates), static_cast<int>(rates.size()));
+}
+
+v1::Estimate MeanRate(double sum, int tasks) {
+  const double n = tasks;
+  const double rate = sum / n;
   const double shrink = 1 + kZ * kZ / n;
   const double margin = kZ * std::sqrt(rate * (1 - rate) / n + kZ * kZ / (4 * n * n)) / shrink;
   return Around(rate, (rate + kZ * kZ / (2 * n)) / shrink, margin, /*floor=*/0);
@@ -54,16 +62,39 @@ v1::Estimate MeanDifference(absl::Span<const double> differences) {
   return Around(Sum(differences) / (n - 2), centre, margin, /*floor=*/-1);
 }
 
-double McNemarExact(int wins, int losses) {
-  const int n = wins + losses;
-  double tail = 0;
-  // In logarithms, since 2 to the power of -n underflows.
-  double log_chance = -n * std::numbers::ln2;
-  for (int k = 0; k <= std::min(wins, losses); ++k) {
-    tail += std::exp(log_chance);
-    log_chance += std::log((n - k) / (k + 1.0));
+double ChanceToLead(Score a, Score b) {
+  if (a.samples == b.samples) return 0.5;
+  const int fixed = a.fixed + b.fixed;
+  double ahead = 0;
+  double behind = 0;
+  for (int to_a = std::max(0, fixed - b.samples); to_a <= std::min(fixed, a.samples); ++to_a) {
+    const double chance = std::exp(LogChoose(a.samples, to_a) + LogChoose(b.samples, fixed - to_a) -
+                                   LogChoose(a.samples + b.samples, fixed));
+    const int lead = to_a * b.samples - (fixed - to_a) * a.samples;
+    if (lead > 0) ahead += chance;
+    if (lead < 0) behind += chance;
   }
-  return std::min(1.0, 2 * tail);
+  return ahead / (ahead + behind);
+}
+
+double SignTest(int wins, absl::Span<const double> chances) {
+  // Leaving out what is less likely keeps the work far below the square of the tasks.
+  constexpr double kNegligible = 1e-24;
+  // Of each number of wins so far. Only those from `least` to `most` matter.
+  std::vector<double> likelihoods(chances.size() + 1);
+  likelihoods[0] = 1;
+  int least = 0;
+  int most = 0;
+  for (const double chance : chances) {
+    for (int k = ++most; k > least; --k) {
+      likelihoods[k] = likelihoods[k] * (1 - chance) + likelihoods[k - 1] * chance;
+    }
+    likelihoods[least] *= 1 - chance;
+    while (likelihoods[least] < kNegligible) likelihoods[least++] = 0;
+    while (likelihoods[most] < kNegligible) likelihoods[most--] = 0;
+  }
+  const absl::Span<const double> all = likelihoods;
+  return std::min(1.0, 2 * std::min(Sum(all.first(wins + 1)), Sum(all.subspan(wins))));
 }
 
 }  // namespace fixrunner::orchestrator

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "orchestrator/evals/statistics/comparison.h"
 #include "orchestrator/evals/statistics/estimates.h"
 #include "orchestrator/evals/statistics/tally.h"
 
@@ -52,6 +53,8 @@ TEST(EstimatesTest, PassAtK) {
   EXPECT_THAT(PassAtK(2, 0), ElementsAre(0, 0));
 }
 
+double McNemarExact(int wins, int losses) { return SignTest(wins, Values({{wins + losses, 0.5}})); }
+
 // mcnemar(table, exact=True).pvalue
 TEST(EstimatesTest, McNemarsExactTest) {
   EXPECT_EQ(McNemarExact(0, 0), 1);
@@ -60,6 +63,16 @@ TEST(EstimatesTest, McNemarsExactTest) {
   EXPECT_NEAR(McNemarExact(0, 6), 0.03125, kClose);
   EXPECT_NEAR(McNemarExact(12, 25), 0.04703102743951604, kClose);
   EXPECT_NEAR(McNemarExact(1100, 1000), 0.03072070786424249, kClose);
+}
+
+TEST(EstimatesTest, TheSideWithMoreSamplesIsAheadMoreOftenByLuck) {
+  // Of four samples one is fixed, and three times in four it falls to the side that has three.
+  EXPECT_NEAR(ChanceToLead({1, 3}, {0, 1}), 0.75, kClose);
+  EXPECT_NEAR(ChanceToLead({3, 3}, {0, 1}), 0.25, kClose);
+  // Three of six fixed: B gets none in 4 deals of 20, both in 4, and the other 12 are ties.
+  EXPECT_NEAR(ChanceToLead({3, 4}, {0, 2}), 0.5, kClose);
+  EXPECT_NEAR(SignTest(3, {0.25, 0.25, 0.5}), 2 * 0.25 * 0.25 * 0.5, kClose);
+  EXPECT_NEAR(SignTest(0, {0.75, 0.5}), 2 * 0.25 * 0.5, kClose);
 }
 
 // zconfint(differences + [1, -1], ddof=0)
@@ -80,6 +93,7 @@ v1::Eval EvalOf(absl::string_view words) {
     task.set_id(absl::StrCat(eval.tasks_size()));
     for (const char sign : word) {
       v1::SampleResult& sample = *task.add_samples();
+      sample.set_run_id(absl::StrCat(task.id(), ".", task.samples_size()));
       sample.mutable_usage()->set_input_tokens(10);
       if (sign == 'x') task.set_invalid_reason("it passes");
       if (sign == '+') sample.set_verdict(v1::VERDICT_FIXED);
@@ -111,6 +125,25 @@ TEST(TallyTest, HasNoRateUntilATaskCounts) {
   EXPECT_FALSE(Tally(EvalOf("x ! ?")).has_resolve_rate());
 }
 
+TEST(TallyTest, ASampleWithNoRewardIsOutOfTheRateButALossInAComparison) {
+  v1::Eval eval = EvalOf("+- --");
+  const auto harbor = [&](int task, int sample) {
+    return eval.mutable_tasks(task)->mutable_samples(sample)->mutable_harbor();
+  };
+  harbor(0, 0)->set_reward(1);
+  harbor(0, 1)->set_failure(v1::HarborResult::FAILURE_MISSING);
+  eval.mutable_tasks(0)->mutable_samples(1)->set_verdict(v1::VERDICT_NO_REWARD);
+  harbor(1, 0)->set_reward(0.5);
+  harbor(1, 1)->set_reward(0);
+
+  const v1::EvalStatistics statistics = Tally(eval);
+  EXPECT_EQ(statistics.resolve_rate().value(), 0.5);
+  EXPECT_EQ(statistics.harbor().mean_reward(), 0.625);
+  EXPECT_EQ(statistics.harbor().mean_reward_with_zeros(), 0.375);
+  EXPECT_EQ(statistics.harbor().unrewarded_samples(), 1);
+  EXPECT_EQ(Compare(eval, EvalOf("+ -")).value().rate_a().value(), 0.25);
+}
+
 TEST(CompareTest, PairsOnlyTheTasksThatCountInBoth) {
   const v1::EvalComparison comparison = Compare(EvalOf("+ - + x +"), EvalOf("- + + + ! +")).value();
   EXPECT_EQ(comparison.paired_tasks(), 3);
@@ -125,11 +158,30 @@ std::string Times(int count, const std::string& word) {
   return absl::StrJoin(std::vector(count, word), " ");
 }
 
-TEST(CompareTest, TakesAsManySamplesOfOneSideAsOfTheOther) {
-  const v1::EvalComparison comparison =
-      Compare(EvalOf(Times(9, "+") + " -"), EvalOf(Times(10, "+++++++++-"))).value();
-  EXPECT_EQ(comparison.better_in_a_size(), 0);
-  EXPECT_FALSE(comparison.significant());
+TEST(CompareTest, EverySampleCountsWhateverItsPlace) {
+  const v1::Eval single = EvalOf("+ + + + - - - -");
+  for (const std::string& words : {Times(7, "+--") + " -++", Times(7, "--+") + " ++-"}) {
+    const v1::EvalComparison comparison = Compare(EvalOf(words), single).value();
+    EXPECT_NEAR(comparison.rate_a().value(), Tally(EvalOf(words)).resolve_rate().value(), kClose);
+    EXPECT_NEAR(comparison.difference().value(), 9.0 / 24 - 0.5, kClose);
+    EXPECT_FALSE(comparison.significant());
+  }
+}
+
+TEST(CompareTest, WinsThatMoreSamplesExplainAreNoEvidence) {
+  const v1::EvalComparison equal =
+      Compare(EvalOf(Times(90, "+") + " " + Times(10, "-")), EvalOf(Times(100, "+++++++++-")))
+          .value();
+  EXPECT_EQ(equal.better_in_a_size(), 90);
+  EXPECT_GT(equal.p_value(), 0.5);
+  EXPECT_THAT(Compare(EvalOf(Times(8, "-")), EvalOf(Times(8, "+++"))).value().conclusion(),
+              StartsWith("B is better"));
+}
+
+TEST(CompareTest, NamesTheRunsThatShowADifference) {
+  const v1::EvalComparison comparison = Compare(EvalOf("-++"), EvalOf("!+--")).value();
+  EXPECT_EQ(comparison.better_in_a(0).run_a(), "1.2");
+  EXPECT_EQ(comparison.better_in_a(0).run_b(), "1.3");
 }
 
 TEST(CompareTest, ManySmallWinsAgainstALargeLossAreNoLead) {
