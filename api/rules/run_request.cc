@@ -31,7 +31,7 @@ constexpr int kMaxGlobs = 1000;
 constexpr size_t kMaxGlobBytes = 1024;
 constexpr size_t kMaxVariables = 200;
 constexpr size_t kMaxVariableBytes = 32'768;
-constexpr size_t kMaxVersionBytes = 100;
+constexpr size_t kMaxVersionBytes = 1000;
 constexpr int kMaxSelected = 10'000;
 constexpr int kMaxHunks = 1000;
 constexpr size_t kMaxLabelBytes = 255;
@@ -233,7 +233,8 @@ class Checker {
                            absl::StrJoin(ToolchainNames(), ", ")));
       Require(IsMadeOf(version, ".-+_*<>=!~^,| ") && version.size() <= kMaxVersionBytes,
               "toolchains",
-              absl::StrCat("the version of ", Quoted(name), " must be such as 3.9 or >=3.9, not ",
+              absl::StrCat("the version of ", Quoted(name), " must be such as ",
+                           name == "conda" ? "'pandoc jq=1.7'" : "3.9 or >=3.9", ", not ",
                            Quoted(version)));
     }
   }
@@ -302,7 +303,8 @@ std::vector<FieldProblem> FindProblems(const v1::RunRequest& request) {
   checker.Require(!request.tolerate_failing() || request.targets().empty(), "tolerateFailing",
                   "tolerateFailing chooses the targets, so none can be given with it");
   checker.Require(!request.fail_fast() || !(request.tolerate_failing() || request.has_check()),
-                  "failFast", "failFast needs known targets, so it goes with neither a check nor "
+                  "failFast",
+                  "failFast needs known targets, so it goes with neither a check nor "
                   "tolerateFailing");
   checker.Require(request.patch_name().size() <= kMaxLabelBytes, "patchName",
                   absl::StrCat("patchName must have at most ", kMaxLabelBytes, " bytes"));

@@ -6,8 +6,9 @@
 namespace fixrunner {
 
 absl::Span<const absl::string_view> ToolchainNames() {
-  static constexpr absl::string_view kNames[] = {
-      "python", "uv", "node", "bun", "go", "rust", "java", "maven", "gradle", "cmake", "ninja"};
+  static constexpr absl::string_view kNames[] = {"python", "uv",    "node",  "bun",
+                                                 "go",     "rust",  "java",  "maven",
+                                                 "gradle", "cmake", "ninja", "conda"};
   return kNames;
 }
 

@@ -43,6 +43,13 @@ Channel::Catalog ParseListing(absl::string_view listing) {
   return catalog;
 }
 
+std::vector<std::string> SpecsOf(const ToolchainKind& kind, const std::string& version) {
+  if (kind.package.empty()) return absl::StrSplit(version, ' ', absl::SkipEmpty());
+  std::vector<std::string> specs = kind.companions;
+  specs.push_back(absl::StrCat(kind.package, "==", version));
+  return specs;
+}
+
 // A channel's address may hold a token, as `/t/TOKEN`.
 std::string WithoutTokens(std::string text) {
   RE2::GlobalReplace(&text, R"(([^/])/t/[^/\s]+)", R"(\1)");
@@ -89,6 +96,7 @@ Channel::Channel(const Settings& settings, const Account& account, InstalledTool
       storage_(storage),
       sandboxed_(std::move(sandboxed)) {
   for (const ToolchainKind& kind : ToolchainKinds()) fetching_[kind.name];
+  fetching_[PackagesKind().name];
   fetching_[RegistryClientKind().name];
 }
 
@@ -165,7 +173,8 @@ SnapshotHold Channel::Find(const ToolchainKind& kind, const std::string& version
 
 fs::path Channel::SeenAt(const ToolchainKind& kind, const std::string& version,
                          const fs::path& files) const {
-  return sandboxed_() ? fs::path(absl::StrCat("/toolchains/", kind.name, "-", version)) : files;
+  if (!sandboxed_()) return files;
+  return "/toolchains/" + kind.name + (kind.package.empty() ? "" : "-" + version);
 }
 
 absl::StatusOr<SnapshotHold> Channel::Fetch(const ToolchainKind& kind, const std::string& version,
@@ -179,11 +188,10 @@ absl::StatusOr<SnapshotHold> Channel::Fetch(const ToolchainKind& kind, const std
   request.set_note(request.key());
   const auto fill = [&](const fs::path& files) -> absl::Status {
     std::vector<std::string> arguments = {"install", files, SeenAt(kind, version, files),
-                                          kind.alone ? kind.package : "",
-                                          absl::StrCat(kind.package, "==", version)};
-    arguments.insert(arguments.end(), kind.companions.begin(), kind.companions.end());
+                                          kind.alone ? kind.package : ""};
+    std::ranges::copy(SpecsOf(kind, version), std::back_inserter(arguments));
     RETURN_IF_ERROR(RunClient(arguments, kFetchTimeout, stop).status());
-    if (ProgramIn(files / "bin", kind).empty()) {
+    if (!kind.programs.empty() && ProgramIn(files / "bin", kind).empty()) {
       return FailedPrecondition("the package has no ", kind.programs.front());
     }
     TrustAsTheMachineDoes(files);

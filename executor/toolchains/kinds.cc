@@ -136,6 +136,14 @@ const std::vector<ToolchainKind>& ToolchainKinds() {
   return kinds;
 }
 
+const ToolchainKind& PackagesKind() {
+  static const auto& kind = *new ToolchainKind{
+      .name = "conda", .activate = [](const Activation& packages, KeyValues& environment) {
+        environment["CONDA_PREFIX"] = packages.prefix;
+      }};
+  return kind;
+}
+
 const ToolchainKind& RegistryClientKind() {
   static const auto& kind =
       *new ToolchainKind{.name = "crane", .programs = {"crane"}, .package = "crane"};
@@ -143,6 +151,7 @@ const ToolchainKind& RegistryClientKind() {
 }
 
 const ToolchainKind* KindNamed(absl::string_view name) {
+  if (name == PackagesKind().name) return &PackagesKind();
   const auto found = std::ranges::find(ToolchainKinds(), name, &ToolchainKind::name);
   return found == ToolchainKinds().end() ? nullptr : &*found;
 }

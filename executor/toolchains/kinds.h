@@ -56,6 +56,8 @@ struct ToolchainKind {
 };
 
 const std::vector<ToolchainKind>& ToolchainKinds();
+// Any packages of the channel, in one installation. Its version is the list of them.
+const ToolchainKind& PackagesKind();
 // What pulls images. It is fetched like a toolchain, but no command gets it.
 const ToolchainKind& RegistryClientKind();
 // Null if there is none.

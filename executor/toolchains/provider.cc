@@ -6,9 +6,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "api/rules/finding.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "executor/machine/host_files.h"
 #include "executor/toolchains/choice.h"
 
 namespace fixrunner::executor {
@@ -72,6 +74,41 @@ class LocalSupply final : public ToolchainSupply {
   std::vector<SnapshotHold> holds_;
 };
 
+// Takes the packages that the request lists, and strikes from it the toolchains that they bring.
+absl::StatusOr<v1::ToolchainChoice> ChoosePackages(v1::ChooseToolchainsRequest& request,
+                                                   LocalSupply& supply) {
+  v1::ToolchainChoice choice;
+  auto& needs = *request.mutable_needs();
+  const auto list = std::ranges::find(needs, PackagesKind().name, &v1::ToolchainNeed::name);
+  if (list == needs.end() || list->version().empty()) return choice;
+  const absl::Status taken = supply.Take(PackagesKind(), list->version());
+  if (absl::IsCancelled(taken)) return taken;
+  if (!taken.ok()) {
+    choice.set_failure(absl::StrCat(list->origin(), " asks for conda packages, but ",
+                                    absl::StripSuffix(taken.message(), "."), "."));
+    return choice;
+  }
+  v1::Toolchain& packages = *choice.add_toolchains();
+  packages.set_name(list->name());
+  packages.set_version(list->version());
+  packages.set_fetched(true);
+  packages.set_reason(list->origin() + " asks for these packages");
+
+  const std::filesystem::path programs = supply.holds().back()->layers.front() / "bin";
+  const auto is_brought = [&](const v1::ToolchainNeed& need) {
+    const ToolchainKind* kind = KindNamed(need.name());
+    return kind != nullptr && !ProgramIn(programs, *kind).empty();
+  };
+  for (const v1::ToolchainNeed& need : needs) {
+    const auto range = VersionRange::Parse(need.version(), VersionRange::ShortVersions::kPadded);
+    if (!range || !range->pin() || !is_brought(need)) continue;
+    choice.add_warnings(absl::StrCat(need.origin(), " asks for ", need.name(), " ", need.version(),
+                                     ", but the run uses the one among its conda packages."));
+  }
+  needs.erase(std::remove_if(needs.begin(), needs.end(), is_brought), needs.end());
+  return choice;
+}
+
 std::vector<std::string> InOrder(std::vector<std::string> versions) {
   std::ranges::sort(versions, {},
                     [](const auto& text) { return std::pair(Version::Of(text), text); });
@@ -93,7 +130,11 @@ absl::StatusOr<ChosenToolchains> ToolchainProvider::Choose(
     const v1::ChooseToolchainsRequest& request, const FetchObserver& on_fetch,
     const std::stop_token& stop) {
   LocalSupply supply(installed_, channel_, on_fetch, stop, request.fetched_only());
-  ASSIGN_OR_RETURN(v1::ToolchainChoice choice, ChooseToolchains(request, supply));
+  v1::ChooseToolchainsRequest rest = request;
+  ASSIGN_OR_RETURN(const v1::ToolchainChoice packages, ChoosePackages(rest, supply));
+  if (!packages.failure().empty()) return ChosenToolchains{packages};
+  ASSIGN_OR_RETURN(v1::ToolchainChoice choice, ChooseToolchains(rest, supply));
+  choice.MergeFrom(packages);
   return ChosenToolchains{std::move(choice), supply.holds()};
 }
 
@@ -122,6 +163,12 @@ absl::Status ToolchainProvider::Add(const ToolchainKind& kind, const v1::Toolcha
     activation.prefix = channel_.SeenAt(kind, toolchain.version(), activation.real_prefix);
     additions.mounts.push_back({Mount::Kind::kReadOnly, activation.prefix, activation.real_prefix});
     active.holds.push_back(std::move(hold));
+    if (kind.package.empty()) {
+      // Fetched anew, the same list may give other versions.
+      for (const auto& record : EntriesOf(activation.real_prefix / "conda-meta", "")) {
+        active.fingerprint += record.filename();
+      }
+    }
   } else if (const auto usual = installed_.Default(kind);
              !usual || usual->version != toolchain.version()) {
     const std::vector<Installation> others = installed_.Others(kind);

@@ -28,6 +28,7 @@ Series SeriesOfRow(const v1::SwebenchRow& row, absl::string_view version_file,
 
 void Overlay(const toml::table& table, RepositoryFacts& facts) {
   for (const auto& [key, field] : {std::pair("python", &facts.python),
+                                   {"conda", &facts.conda},
                                    {"not_before", &facts.not_before},
                                    {"install", &facts.install},
                                    {"test", &facts.test},

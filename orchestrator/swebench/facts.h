@@ -16,6 +16,8 @@ absl::string_view SwebenchText(absl::string_view name);
 // What data/repositories.toml says of one version of a repository.
 struct RepositoryFacts {
   std::string python;
+  // Packages that only conda has. The Python then comes with them.
+  std::string conda;
   // No row takes dependencies from before this date.
   std::string not_before;
   // Command lines. The second is followed by the row's test files.

@@ -89,7 +89,12 @@ class RowSetUp {
   absl::Status AddEnvironment() {
     if (request_.as_of().empty()) request_.set_as_of(Date());
     if (!facts_) return absl::OkStatus();
-    request_.mutable_toolchains()->insert({"python", facts_->python});
+    auto& toolchains = *request_.mutable_toolchains();
+    if (facts_->conda.empty() || toolchains.contains("python")) {
+      toolchains.insert({"python", facts_->python});
+    } else {
+      toolchains.insert({"conda", absl::StrCat("python=", facts_->python, " ", facts_->conda)});
+    }
     if (commands_.has_install()) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Words install, SplitCommand("install", facts_->install, ""));
     SetWords(install, *commands_.mutable_install());

@@ -139,6 +139,20 @@ def test_a_machine_with_one_python_repairs_a_project_pinned_to_another(tmp_path)
     assert [one["name"] for one in again["toolchains"] if one["fetched"]] == ["python"]
 
 
+def test_a_python_among_conda_packages_sees_them_behind_the_installed_ones(cli, tmp_path):
+    files = {
+        "fixrunner.toml": '[toolchains]\nconda = "python=3.10 six"\n',
+        "requirements.txt": "packaging==24.0\n",
+        "test_it.py": (
+            "import os, sys, packaging, six\n\n\n"
+            "def test_it():\n"
+            "    assert (sys.version_info[:2], packaging.__version__) == ((3, 10), '24.0')\n"
+            "    assert six.__file__.startswith(os.environ['CONDA_PREFIX'])\n"
+        ),
+    }
+    assert cli.fix(write_files(tmp_path / "project", files))["verdict"] == "already_passing"
+
+
 def test_what_the_machine_has_needs_no_channel(channel, project, tmp_path):
     write_files(project, {".nvmrc": "lts/unheard-of\n", ".python-version": "2.1\n"})
     run = Cli(tmp_path / "home", TOOLCHAIN_CHANNEL=channel.url).fix(project)
@@ -163,6 +177,22 @@ def test_the_nearest_release_stands_in_and_is_fetched_once(channel, folder, tmp_
     assert channel.requests == []
     listed = r"ninja: .*fetched 90\.1\.3; can fetch 90\.1\.0 to 91\.0\.0"
     assert re.search(listed, cli.run("doctor").stdout)
+
+
+def test_any_packages_of_the_channel_come_first_on_path(channel, folder, tmp_path, sandbox):
+    cli = Cli(tmp_path / "home", TOOLCHAIN_CHANNEL=channel.url)
+    flags = ["--toolchain", "conda=ninja<91", "--toolchain", "ninja=91"]
+    run = cli.fix(folder, *flags, "--test", """sh -c 'ninja; ls "$CONDA_PREFIX/share"'""")
+    assert output(run) == "ninja 90.1.3 relocated\nword\n"
+    assert [(one["name"], one["version"]) for one in run["toolchains"]] == [("conda", "ninja<91")]
+    assert run["warnings"] == [
+        "--toolchain asks for ninja 91, but the run uses the one among its conda packages."
+    ]
+
+    run = cli.fix(folder, "--toolchain", "conda=ninja nonesuch", "--test", "ninja")
+    assert run["verdict"] == "install_failed"
+    assert re.search("asks for conda packages, but .*No candidates.*nonesuch", run["message"])
+    assert cli.run("fix", folder, "--toolchain", "conda=other::ninja").returncode == 2
 
 
 def test_a_toolchain_works_with_no_sandbox(channel, folder, tmp_path):

@@ -70,6 +70,7 @@ TEST(VersionRangeTest, ReadsPythonRanges) {
 TEST(ToolchainKindsTest, AreThoseThatRequestsMayName) {
   std::vector<absl::string_view> names;
   for (const ToolchainKind& kind : ToolchainKinds()) names.push_back(kind.name);
+  names.push_back(PackagesKind().name);
   EXPECT_THAT(names, ::testing::ElementsAreArray(ToolchainNames()));
 }
 

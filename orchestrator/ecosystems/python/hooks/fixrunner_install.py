@@ -119,7 +119,10 @@ def fetch_uv() -> None:
 
 
 def make_venv(folder: Path, python: str) -> None:
-    run("uv", "venv", "--quiet", "--no-config", "--no-project", "--python", python, folder)
+    flags = ["--quiet", "--no-config", "--no-project", "--python", python]
+    if folder == VENV and str(Path(python).parent.parent) == os.environ.get("CONDA_PREFIX"):
+        flags.append("--system-site-packages")  # The run asked for those.
+    run("uv", "venv", *flags, folder)
 
 
 def add_packages(folder: Path, *words: object, **variables: str) -> None:
