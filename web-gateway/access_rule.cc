@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/addresses.h"
 #include "common/ids.h"
@@ -23,6 +24,7 @@ namespace {
 
 constexpr char kCookieName[] = "app_token";
 constexpr absl::Duration kCookieLifetime = absl::Hours(30 * 24);
+constexpr size_t kMaxOtherPasses = 15;
 constexpr int kHttpPort = 80;
 constexpr int kHttpsPort = 443;
 
@@ -57,6 +59,35 @@ std::string BearerToken(const Request& request) {
   return std::string(absl::StripAsciiWhitespace(header.substr(kScheme.size())));
 }
 
+// A browser keeps one cookie of a name for all of a host's ports, so ours holds a pass for each
+// server there: `EXPIRY.SIGNATURE`, with colons between. Gives those that are so and have not
+// lapsed.
+std::vector<std::string> LivePasses(const Request& request, absl::Time now) {
+  Poco::Net::NameValueCollection cookies;
+  request.head.getCookies(cookies);
+  std::vector<std::string> passes;
+  for (const auto& [name, value] : cookies) {
+    if (name != kCookieName) continue;
+    for (const absl::string_view pass : absl::StrSplit(value, ':')) {
+      int64_t expiry = 0;
+      if (pass.find_first_not_of("0123456789abcdef.") == absl::string_view::npos &&
+          absl::SimpleAtoi(pass.substr(0, pass.find('.')), &expiry) &&
+          now < absl::FromUnixSeconds(expiry)) {
+        passes.emplace_back(pass);
+      }
+    }
+  }
+  return passes;
+}
+
+std::string CookieOf(const std::vector<std::string>& passes, const Request& request) {
+  // A chain of proxies lists the client's own scheme first.
+  const bool over_https = absl::StartsWithIgnoreCase(request.Header("X-Forwarded-Proto"), "https");
+  return absl::StrCat(kCookieName, "=", absl::StrJoin(passes, ":"), "; Path=/; Max-Age=",
+                      passes.empty() ? 0 : absl::ToInt64Seconds(kCookieLifetime),
+                      "; HttpOnly; SameSite=Lax", over_https ? "; Secure" : "");
+}
+
 }  // namespace
 
 std::optional<Reply> AccessRule::Refusal(const Request& request, absl::Time now) const {
@@ -79,20 +110,26 @@ bool AccessRule::IsToken(absl::string_view candidate) const {
 
 bool AccessRule::IsAuthenticated(const Request& request, absl::Time now) const {
   if (!NeedsToken() || IsToken(BearerToken(request))) return true;
-  Poco::Net::NameValueCollection cookies;
-  request.head.getCookies(cookies);
-  return std::any_of(cookies.begin(), cookies.end(), [&](const auto& cookie) {
-    return cookie.first == kCookieName && IsValidCookie(cookie.second, now);
-  });
+  return std::ranges::any_of(LivePasses(request, now),
+                             [&](const std::string& pass) { return IsOwnPass(pass); });
 }
 
 std::string AccessRule::NewCookie(const Request& request, absl::Time now) const {
   const std::string expiry = absl::StrCat(absl::ToUnixSeconds(now + kCookieLifetime));
-  // A chain of proxies lists the client's own scheme first.
-  const bool over_https = absl::StartsWithIgnoreCase(request.Header("X-Forwarded-Proto"), "https");
-  return absl::StrCat(kCookieName, "=", expiry, ".", Signature(expiry),
-                      "; Path=/; Max-Age=", absl::ToInt64Seconds(kCookieLifetime),
-                      "; HttpOnly; SameSite=Lax", over_https ? "; Secure" : "");
+  std::vector<std::string> passes = PassesOfOthers(request, now);
+  passes.insert(passes.begin(), absl::StrCat(expiry, ".", Signature(expiry)));
+  return CookieOf(passes, request);
+}
+
+std::string AccessRule::EndedCookie(const Request& request, absl::Time now) const {
+  return CookieOf(PassesOfOthers(request, now), request);
+}
+
+std::vector<std::string> AccessRule::PassesOfOthers(const Request& request, absl::Time now) const {
+  std::vector<std::string> passes = LivePasses(request, now);
+  std::erase_if(passes, [&](const std::string& pass) { return IsOwnPass(pass); });
+  passes.resize(std::min(passes.size(), kMaxOtherPasses));
+  return passes;
 }
 
 std::string AccessRule::Signature(absl::string_view expiry) const {
@@ -103,13 +140,10 @@ std::string AccessRule::Signature(absl::string_view expiry) const {
   return absl::BytesToHexString(mac);
 }
 
-bool AccessRule::IsValidCookie(absl::string_view value, absl::Time now) const {
+bool AccessRule::IsOwnPass(absl::string_view pass) const {
   const std::pair<absl::string_view, absl::string_view> parts =
-      absl::StrSplit(value, absl::MaxSplits('.', 1));
-  const auto [expiry, signature] = parts;
-  int64_t seconds = 0;
-  return SecretsEqual(signature, Signature(expiry)) && absl::SimpleAtoi(expiry, &seconds) &&
-         now < absl::FromUnixSeconds(seconds);
+      absl::StrSplit(pass, absl::MaxSplits('.', 1));
+  return SecretsEqual(parts.second, Signature(parts.first));
 }
 
 }  // namespace fixrunner::gateway

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "web-gateway/http.h"
@@ -29,10 +30,13 @@ class AccessRule {
   // A Set-Cookie value. The cookie is a signed expiry time: it does not give the token away, it
   // outlives a restart, and a new token voids it.
   std::string NewCookie(const Request& request, absl::Time now) const;
+  // One that signs out of this server, and of no other on its host.
+  std::string EndedCookie(const Request& request, absl::Time now) const;
 
  private:
   std::string Signature(absl::string_view expiry) const;
-  bool IsValidCookie(absl::string_view value, absl::Time now) const;
+  bool IsOwnPass(absl::string_view pass) const;
+  std::vector<std::string> PassesOfOthers(const Request& request, absl::Time now) const;
 
   std::string token_;
 };

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "common/status.h"
 #include "common/text.h"
 
@@ -132,8 +133,10 @@ absl::Status ReadFileForm(const Request& request, absl::string_view field,
     if (std::exchange(found, true) || disposition.Parameter("name") != field) {
       return Invalid("the form must have one file, in the field ", Quoted(field));
     }
-    RETURN_IF_ERROR(receiver.begin(
-        {ToValidUtf8(filename), ParameterizedHeader(headers, "Content-Type").value}));
+    // So browsers and curl write a quote in a file's name.
+    const std::string name = absl::StrReplaceAll(filename, {{"%22", "\""}});
+    RETURN_IF_ERROR(
+        receiver.begin({ToValidUtf8(name), ParameterizedHeader(headers, "Content-Type").value}));
     RETURN_IF_ERROR(scanner.ReadUntil(delimiter, receiver.append));
   }
   return found ? absl::OkStatus() : MissingFile();

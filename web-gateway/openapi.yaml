@@ -56,6 +56,12 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Ok" }
         "401": { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: logOut
+      summary: Take this server's pass out of the cookie
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Ok" }
   /api/openapi.json:
     get:
       operationId: getOpenApi
@@ -272,6 +278,19 @@ paths:
           description: The ended run. One that had ended stays as it is.
           content: { application/json: { schema: { $ref: "#/components/schemas/RunSummary" } } }
         default: { $ref: "#/components/responses/Refusal" }
+  /api/runs/{id}/request:
+    parameters: [{ $ref: "#/components/parameters/RunId" }]
+    get:
+      operationId: recallRun
+      summary: What a run was asked to do, to edit and start again
+      responses:
+        "200":
+          description: >-
+            A body for POST /api/runs, with no source if that is no longer stored. Of an
+            evaluation's run it has only the patch.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/RecalledRequest" } }
+        default: { $ref: "#/components/responses/Refusal" }
   /api/runs/{id}/repeat:
     parameters: [{ $ref: "#/components/parameters/RunId" }]
     post:
@@ -473,6 +492,7 @@ components:
         - isolation
         - allowedCommands
         - allowedImageRegistries
+        - defaultTimeouts
         - namedAgents
         - model
         - tensorlake
@@ -491,6 +511,9 @@ components:
         allowedImageRegistries:
           $ref: "#/components/schemas/Strings"
           description: The registries whose images a request may name. If empty, none.
+        defaultTimeouts:
+          $ref: "#/components/schemas/Timeouts"
+          description: What a run gets. A request may only ask for less.
         namedAgents:
           type: array
           description: The agents that `agent` takes by name, as its only word.
@@ -675,6 +698,12 @@ components:
       allOf:
         - type: object
           required: [source]
+          properties: { source: { $ref: "#/components/schemas/Source" } }
+        - $ref: "#/components/schemas/RunOptions"
+
+    RecalledRequest:
+      allOf:
+        - type: object
           properties: { source: { $ref: "#/components/schemas/Source" } }
         - $ref: "#/components/schemas/RunOptions"
 

@@ -59,6 +59,39 @@ inline Json TimeJson(const Timestamp& time) {
                           absl::UTCTimeZone());
 }
 
+// Sorted, which a map of protobuf's is not.
+inline Json TextsByName(const google::protobuf::Map<std::string, std::string>& texts) {
+  return std::map<std::string, std::string>(texts.begin(), texts.end());
+}
+
+inline Json SourceJson(const v1::Source& source) {
+  switch (source.kind_case()) {
+    case v1::Source::kFixtureId:
+      return Object().Add("type", "fixture").Add("fixtureId", source.fixture_id());
+    case v1::Source::kUploadId:
+      return Object().Add("type", "upload").Add("uploadId", source.upload_id());
+    case v1::Source::kLocalPath:
+      return Object().Add("type", "localPath").Add("path", source.local_path());
+    case v1::Source::kGit:
+      return Object()
+          .Add("type", "git")
+          .Add("url", source.git().url())
+          .Add("ref", TextOrNull(source.git().ref()));
+    case v1::Source::KIND_NOT_SET:
+      break;
+  }
+  return nullptr;
+}
+
+// Has those that are set.
+inline Json TimeoutsJson(const v1::Timeouts& timeouts) {
+  Json seconds = Json::object();
+  if (timeouts.has_install()) seconds["install"] = timeouts.install();
+  if (timeouts.has_test()) seconds["test"] = timeouts.test();
+  if (timeouts.has_build()) seconds["build"] = timeouts.build();
+  return seconds;
+}
+
 inline Object UsageOf(const v1::Usage& usage) {
   return Object()
       .Add("inputTokens", usage.input_tokens())

@@ -1,7 +1,6 @@
 #include "api/json/public_json.h"
 
 #include <algorithm>
-#include <map>
 
 #include "api/json/building.h"
 
@@ -16,25 +15,6 @@ bool EndedBadly(v1::RunStatus status) {
 
 Json FinalStatus(v1::RunStatus status) {
   return status == v1::RUN_STATUS_PASSED || EndedBadly(status) ? Name(status) : Json();
-}
-
-Json SourceJson(const v1::Source& source) {
-  switch (source.kind_case()) {
-    case v1::Source::kFixtureId:
-      return Object().Add("type", "fixture").Add("fixtureId", source.fixture_id());
-    case v1::Source::kUploadId:
-      return Object().Add("type", "upload").Add("uploadId", source.upload_id());
-    case v1::Source::kLocalPath:
-      return Object().Add("type", "localPath").Add("path", source.local_path());
-    case v1::Source::kGit:
-      return Object()
-          .Add("type", "git")
-          .Add("url", source.git().url())
-          .Add("ref", TextOrNull(source.git().ref()));
-    case v1::Source::KIND_NOT_SET:
-      break;
-  }
-  return nullptr;
 }
 
 Json CommandsJson(const v1::Commands& commands) {
@@ -235,11 +215,6 @@ Json EntryJson(const v1::TranscriptEntry& entry) {
                         : Json());
 }
 
-// Sorted, which a map of protobuf's is not.
-Json VariablesJson(const google::protobuf::Map<std::string, std::string>& variables) {
-  return std::map<std::string, std::string>(variables.begin(), variables.end());
-}
-
 Json ToolchainJson(const v1::Toolchain& toolchain) {
   return Object()
       .Add("name", toolchain.name())
@@ -270,7 +245,7 @@ Json RunJson(const v1::Run& run) {
       .AddUnlessNull("harbor", HarborJson(run))
       .Add("commands", CommandsJson(run.commands()))
       .Add("directory", TextOrNull(run.directory()))
-      .Add("env", VariablesJson(run.env()))
+      .Add("env", TextsByName(run.env()))
       .Add("toolchains", Each(run.toolchains(), ToolchainJson))
       .Add("image", TextOrNull(run.image()))
       .Add("imageId", TextOrNull(run.image_id()))
@@ -382,6 +357,7 @@ Json ConfigJson(const v1::Config& config) {
       .Add("isolation", Name(config.isolation()))
       .Add("allowedCommands", Texts(config.allowed_commands()))
       .Add("allowedImageRegistries", Texts(config.allowed_image_registries()))
+      .Add("defaultTimeouts", TimeoutsJson(config.default_timeouts()))
       .Add("namedAgents", Each(config.named_agents(), NamedAgentJson))
       .Add("model", ModelJson(config))
       .Add("tensorlake", TensorlakeJson(config));

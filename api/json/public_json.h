@@ -18,6 +18,8 @@ std::string ToJson(const v1::RunSummary& summary, JsonLayout layout = JsonLayout
 std::string ToJson(const v1::ListRunsResponse& page, JsonLayout layout = JsonLayout::kOneLine);
 std::string ToJson(const v1::RunEvent& event, JsonLayout layout = JsonLayout::kOneLine);
 std::string ToJson(const v1::Config& config, JsonLayout layout = JsonLayout::kOneLine);
+// A body for POST /api/runs, and so with only the keys that were given.
+std::string ToJson(const v1::RecallRunResponse& recalled, JsonLayout layout = JsonLayout::kOneLine);
 // {"fixtures": [...]}
 std::string ToJson(const v1::ListFixturesResponse& list, JsonLayout layout = JsonLayout::kOneLine);
 // {"tests": [...]}

@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "api/rules/image_name.h"
 #include "api/rules/revision.h"
 #include "api/rules/run_request.h"
@@ -106,6 +107,16 @@ v1::RunRequest RequestBehind(const Task& task) {
   if (task.install_detected()) request.mutable_commands()->clear_install();
   if (task.build_detected()) request.mutable_commands()->clear_build();
   return request;
+}
+
+// Names the client's folder in place of its upload, and the commit in place of a given base.
+void ReadFromItsFolder(v1::RunRequest& request) {
+  request.mutable_source()->set_local_path(request.source_folder());
+  if (!request.check().has_given_base()) return;
+  // As in `main (1a2b3c4)`.
+  const absl::string_view label =
+      absl::StripSuffix(request.check().given_base().names().base(), ")");
+  request.mutable_check()->set_base(std::string(label.substr(label.rfind('(') + 1)));
 }
 
 // A repository cannot know a server's limits, so its timeout is cut to them and not refused.
@@ -249,6 +260,28 @@ absl::StatusOr<v1::StartRunResponse> Intake::RepeatRun(const std::string& id, co
   }
   policy.ShortenTimeouts(*request.mutable_timeouts());
   return AcceptRun(start, policy, still_wanted);
+}
+
+absl::StatusOr<v1::RecallRunResponse> Intake::RecallRun(const std::string& id,
+                                                        const Policy& policy) {
+  ASSIGN_OR_RETURN(const Job job, store_.GetJob(id));
+  v1::RunRequest given = RequestBehind(job.task);
+  v1::RecallRunResponse recalled;
+  // The rest of a task names its hidden tests.
+  if (job.run.has_evaluation()) {
+    if (given.has_patch()) recalled.mutable_request()->set_patch(given.patch());
+    return recalled;
+  }
+  const v1::Source& source = given.source();
+  if (source.has_upload_id() && absl::IsNotFound(store_.GetUpload(source.upload_id()).status())) {
+    given.clear_source();
+    if (policy.allow_local_paths && !given.source_folder().empty()) ReadFromItsFolder(given);
+  }
+  given.clear_source_folder();
+  given.clear_revision();
+  if (given.has_check()) given.mutable_check()->clear_given_base();
+  *recalled.mutable_request() = std::move(given);
+  return recalled;
 }
 
 absl::StatusOr<FileChunks> Intake::GivenFilesOf(const Job& job) {

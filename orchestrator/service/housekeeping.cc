@@ -108,6 +108,7 @@ v1::Config DescribeConfig(const Backend& backend, bool for_owner) {
     }
   }
   const Policy policy = for_owner ? Policy::ForOwner() : Policy::ForNetwork(settings);
+  *config.mutable_default_timeouts() = policy.default_timeouts;
   for (const AgentRecipe& agent : AgentRecipes()) {
     v1::Config::NamedAgent& named = *config.add_named_agents();
     named.set_name(agent.name);

@@ -71,6 +71,13 @@ class OrchestratorService final : public v1::Orchestrator::Service {
     });
   }
 
+  grpc::Status RecallRun(ServerContext* context, const v1::RecallRunRequest* request,
+                         v1::RecallRunResponse* response) override {
+    return ServeRun(context, request->run_id(), [&](const std::string& id) {
+      return Fill(response, backend_.intake.RecallRun(id, policy_));
+    });
+  }
+
   grpc::Status GetRun(ServerContext* context, const v1::GetRunRequest* request,
                       v1::Run* response) override {
     return ServeRun(context, request->run_id(), [&](const std::string& id) {

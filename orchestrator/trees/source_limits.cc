@@ -1,6 +1,7 @@
 #include "orchestrator/trees/source_limits.h"
 
 #include "absl/strings/str_cat.h"
+#include "common/text.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -23,13 +24,13 @@ absl::Status SourceLimits::CheckEntries(int64_t count) const {
 
 absl::Status SourceLimits::CheckUnpackedBytes(uint64_t bytes) const {
   if (bytes <= static_cast<uint64_t>(unpacked_bytes)) return absl::OkStatus();
-  return Refusal(*this, absl::StrCat("the source unpacks to more than ", unpacked_bytes, " bytes"),
+  return Refusal(*this, "the source unpacks to more than " + ExactSize(unpacked_bytes),
                  "MAX_UNPACKED_BYTES");
 }
 
 absl::Status SourceLimits::CheckArchiveBytes(uint64_t bytes) const {
   if (bytes < static_cast<uint64_t>(archive_bytes)) return absl::OkStatus();
-  return Refusal(*this, absl::StrCat("the packed source must be under ", archive_bytes, " bytes"),
+  return Refusal(*this, "the packed source must be under " + ExactSize(archive_bytes),
                  "MAX_UPLOAD_BYTES");
 }
 

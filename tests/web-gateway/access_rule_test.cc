@@ -88,6 +88,20 @@ TEST(AccessRuleTest, FindsTheCookieAmongOthers) {
             kAllowed);
 }
 
+TEST(AccessRuleTest, ServersOfOneHostKeepEachOthersPasses) {
+  const auto value = [](const std::string& header) { return header.substr(0, header.find(';')); };
+  const AccessRule second("b");
+  const std::string both = value(second.NewCookie(
+      TestRequest("/", {{"Cookie", CookieFor("a") + ":1.lapsed:9999999999.%0d%0aodd"}}).get(),
+      kNow));
+  EXPECT_EQ(Check("a", "/api/runs", {{"Cookie", both}}), kAllowed);
+  EXPECT_EQ(Check("b", "/api/runs", {{"Cookie", both}}), kAllowed);
+  EXPECT_EQ(value(second.EndedCookie(TestRequest("/", {{"Cookie", both}}).get(), kNow)),
+            CookieFor("a"));
+  EXPECT_THAT(second.EndedCookie(TestRequest("/", {{"Cookie", CookieFor("b")}}).get(), kNow),
+              HasSubstr("Max-Age=0;"));
+}
+
 TEST(AccessRuleTest, ACookieLastsThirtyDays) {
   const absl::Time expiry = kNow + absl::Hours(30 * 24);
   EXPECT_EQ(Check("t", "/api/runs", {{"Cookie", CookieFor("t")}}, expiry - absl::Seconds(1)),

@@ -45,4 +45,10 @@ absl::StatusOr<Reply> LogIn(const Gateway& gateway, const Request& request) {
   return reply;
 }
 
+absl::StatusOr<Reply> LogOut(const Gateway& gateway, const Request& request) {
+  Reply reply = JsonReply(200, {{"ok", true}});
+  reply.headers.emplace_back("Set-Cookie", gateway.access.EndedCookie(request, absl::Now()));
+  return reply;
+}
+
 }  // namespace fixrunner::gateway::routes

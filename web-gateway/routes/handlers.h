@@ -25,13 +25,13 @@ Handler Page, Asset, OpenApi;
 // service.cc
 Handler Health, Ready, Metrics, GetConfig, ListFixtures;
 // auth.cc
-Handler AuthState, LogIn;
+Handler AuthState, LogIn, LogOut;
 // chat.cc
 Handler Chat, Interpret;
 // uploads.cc
 Handler Upload;
 // start_run.cc
-Handler StartRun, StartRunFromUpload, RepeatRun;
+Handler StartRun, StartRunFromUpload, RepeatRun, RecallRun;
 // runs.cc
 Handler ListRuns, GetRun, GetDiff, GetTrajectory, ListTests, CancelRun, DeleteRun;
 // evals.cc

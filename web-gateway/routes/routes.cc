@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "web-gateway/replies.h"
 #include "web-gateway/routes/handlers.h"
@@ -36,6 +37,8 @@ constexpr Route kRoutes[] = {
     {"GET", "/", routes::Page},
     {"GET", "/runs", routes::Page},
     {"GET", "/runs/:id", routes::Page},
+    {"GET", "/runs/:id/edit", routes::Page},
+    {"GET", "/history", routes::Page},
     {"GET", "/chat", routes::Page},
     {"GET", "/evals", routes::Page},
     {"GET", "/evals/:id", routes::Page},
@@ -47,6 +50,7 @@ constexpr Route kRoutes[] = {
     {"GET", "/metrics", routes::Metrics},
     {"GET", "/api/health", routes::AuthState},
     {"POST", "/api/auth", routes::LogIn},
+    {"DELETE", "/api/auth", routes::LogOut},
     {"POST", "/api/chat", routes::Chat},
     {"POST", "/api/interpret", routes::Interpret},
     {"GET", "/api/config", routes::GetConfig},
@@ -60,6 +64,7 @@ constexpr Route kRoutes[] = {
     {"GET", "/api/runs/:id/diff", ById<routes::GetDiff>},
     {"GET", "/api/runs/:id/attempts/:number/tests", ById<routes::ListTests>},
     {"GET", "/api/runs/:id/trajectory", ById<routes::GetTrajectory>},
+    {"GET", "/api/runs/:id/request", ById<routes::RecallRun>},
     {"POST", "/api/runs/:id/repeat", ById<routes::RepeatRun>},
     {"POST", "/api/runs/:id/cancel", ById<routes::CancelRun>},
     {"DELETE", "/api/runs/:id", ById<routes::DeleteRun>},
@@ -84,6 +89,12 @@ bool Matches(const char* pattern, const std::vector<std::string>& path, Request&
   return segment == path.end();
 }
 
+// Only a browser that goes to an address asks for HTML.
+bool AsksForPage(const std::vector<std::string>& path, const Request& request) {
+  return !path.empty() && path[0] != "api" && path[0] != "assets" &&
+         absl::StrContains(request.Header("Accept"), "text/html");
+}
+
 }  // namespace
 
 Reply Dispatch(const Gateway& gateway, Request request) {
@@ -93,6 +104,12 @@ Reply Dispatch(const Gateway& gateway, Request request) {
     if (route.method != method || !Matches(route.pattern, path, request)) continue;
     absl::StatusOr<Reply> reply = route.handler(gateway, request);
     return reply.ok() ? *std::move(reply) : ErrorReply(reply.status());
+  }
+  if (method == "GET" && AsksForPage(path, request)) {
+    if (absl::StatusOr<Reply> page = routes::Page(gateway, request); page.ok()) {
+      page->status = 404;
+      return *std::move(page);
+    }
   }
   return JsonReply(404, {{"error", "not found"}, {"path", request.Path()}});
 }

@@ -50,4 +50,8 @@ absl::StatusOr<Reply> RepeatRun(const Gateway& gateway, const Request& request) 
   return Accepted(started);
 }
 
+absl::StatusOr<Reply> RecallRun(const Gateway& gateway, const Request& request) {
+  return Answer(gateway.orchestrator.Call(rpc::kRecallRun, request.id()));
+}
+
 }  // namespace fixrunner::gateway::routes

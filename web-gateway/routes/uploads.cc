@@ -45,8 +45,8 @@ absl::StatusOr<v1::UploadSourceResponse> Receive(const Gateway& gateway, const R
   // The orchestrator holds the archive to the exact limit. This spares a transfer that cannot fit.
   if (request.head.getContentLength64() > gateway.max_upload_bytes + kFormOverheadBytes) {
     return absl::OutOfRangeError(absl::StrCat("the archive must be smaller than ",
-                                              gateway.max_upload_bytes,
-                                              " bytes (MAX_UPLOAD_BYTES)"));
+                                              ExactSize(gateway.max_upload_bytes),
+                                              " (MAX_UPLOAD_BYTES)"));
   }
   return gateway.orchestrator.Send(rpc::kUploadSource, std::bind_front(RelayZip, request));
 }
