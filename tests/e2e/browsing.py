@@ -1,6 +1,7 @@
 """What the browser tests share. Their fixtures are in conftest.py."""
 
 import os
+import re
 from pathlib import Path
 
 from harness import ROOT, SUM_PROJECT
@@ -23,7 +24,7 @@ def panel(page, name):
 def expect_verdict(page, label):
     """Fails as soon as the run ends in another way."""
     banner = panel(page, "Verdict")
-    expect(page.get_by_role("button", name="Run again")).to_be_visible()
+    expect(page.get_by_role("button", name="Run again")).to_be_enabled()
     assert banner.get_by_role("heading").inner_text() == label, banner.inner_text()
     return banner
 
@@ -32,6 +33,10 @@ def open_run(page, server, **request):
     run_id = server.start_run(**request)
     page.goto(f"{server.url}/runs/{run_id}")
     return run_id
+
+
+def run_id_of(page):
+    return re.search(r"/runs/([\w-]+)", page.url)[1]
 
 
 def own_form(page):

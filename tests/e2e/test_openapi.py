@@ -165,6 +165,7 @@ def test_an_evaluation(contract):
     run_id = report["results"][0]["runId"]
     assert contract.read_run(run_id)[0]["evaluation"]["id"] == eval_id
     contract.call("POST", "/api/runs/{id}/repeat", 400, id=run_id)
+    assert contract.call("GET", "/api/runs/{id}/request", 200, id=run_id) == {"patch": SUM_FIX}
     contract.call("GET", "/api/evals/{id}", 404, id=NO_SUCH_ID)
 
 
@@ -184,6 +185,7 @@ def test_a_model_run_behind_a_token(tmp_path):
         contract.call("GET", "/api/runs", 401, headers={"Authorization": "Bearer wrong"})
         contract.call("POST", "/api/auth", 401, {"token": "wrong"})
         contract.call("POST", "/api/auth", 200, {"token": "sesame"})
+        contract.call("DELETE", "/api/auth", 200)
         assert contract.call("GET", "/api/config", 200)["model"]["configured"]
 
         request = {"source": upload(server), "commands": SUM_COMMANDS, "instruction": "Add."}

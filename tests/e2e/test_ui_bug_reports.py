@@ -1,8 +1,9 @@
 """A bug report with several candidates, from the form to the run's page."""
 
+import re
 import shlex
 
-from browsing import expect_verdict, fill_in_zip, inspect, panel
+from browsing import PHONE, expect_verdict, fill_in_zip, inspect, panel, run_id_of
 from harness import Server
 from playwright.sync_api import expect
 from reported_bug import CALC, REPORT, RIVALS
@@ -26,11 +27,18 @@ def test_each_candidate_has_its_own_tests_diff_and_transcript(page, tmp_path):
         expect(panel(page, "Reproduction")).to_contain_text("bug.test.js > null")
         expect(panel(page, "Transcript")).to_contain_text("I am 2")
         inspect(page, "bug-report")
-        page.get_by_role("radio", name="Candidate 1").check()
+        cards = panel(page, "Candidates").get_by_role("article")
+        expect(cards).to_contain_text([re.compile(r"1 fixed.*xs\.length \|\| 1", re.DOTALL), "Chosen"])
+        first, second = (card.bounding_box() for card in cards.all())
+        assert first["y"] == second["y"]
+        page.set_viewport_size(PHONE)
+        first, second = (card.bounding_box() for card in cards.all())
+        assert first["x"] == second["x"]
+        page.get_by_role("radio", name="Candidate 2").press("ArrowUp")
         expect(panel(page, "Diff")).to_contain_text("xs.length || 1")
         expect(panel(page, "Transcript")).not_to_contain_text("I am 2")
 
-        contract, run_id = Contract(server), page.url.rpartition("/")[2]
+        contract, run_id = Contract(server), run_id_of(page)
         run = contract.call("GET", "/api/runs/{id}", 200, id=run_id)
         assert {attempt["candidate"] for attempt in run["attempts"]} == {None, 1, 2}
         contract.call("GET", "/api/runs/{id}/events", 200, id=run_id)

@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from browsing import drop, expect_verdict, fill_in_zip, inspect, open_run, own_form, panel
+from browsing import drop, expect_verdict, fill_in_zip, inspect, open_run, own_form, panel, run_id_of
 from harness import make_diff, write_files
 from playwright.sync_api import expect
 from rest_helpers import SUM_COMMANDS, upload
@@ -122,8 +122,14 @@ def test_a_branch_is_checked_and_its_diff_is_marked(page, server, tmp_path):
         expect(page.locator(":focus")).to_be_in_viewport()
     inspect(page, "check-fixed")
 
-    run, _ = Contract(server).read_run(re.search(r"/runs/([\w-]+)", page.url)[1])
+    run, _ = Contract(server).read_run(run_id_of(page))
     assert run["evidence"]["untested"][0] == {"path": SOURCE, "line": 5, "lines": 1}
+
+    # The command line sends its base as files, which the form has as their commit.
+    flags = ["--base", "stable", "--install", "node -e process.exit(1)"]
+    page.goto(f"{server.url}/runs/{server.cli.check(tmp_path, *flags)['id']}/edit")
+    commit = (tmp_path / ".git/refs/heads/stable").read_text()[:7]
+    expect(page.get_by_role("textbox", name="Base")).to_have_value(re.compile(f"^{commit}\\w*$"))
 
 
 def test_a_patch_that_no_test_needs_fails_if_proof_is_required(page, server):
@@ -132,6 +138,7 @@ def test_a_patch_that_no_test_needs_fails_if_proof_is_required(page, server):
     form.get_by_role("radio", name="Check a change").check()
     drop(form.get_by_role("textbox", name="Patch"), "tidy.diff", patch.encode())
     expect(form.get_by_role("textbox", name="Patch")).to_have_value(patch)
+    form.get_by_role("button", name="Advanced").click()
     form.get_by_label("Hunks").fill("0")
     form.get_by_role("checkbox", name="Require proof").check()
     form.get_by_role("button", name="Start check").click()

@@ -4,10 +4,10 @@ import os
 import re
 import signal
 
-from browsing import expect_verdict, fill_in_zip, inspect, open_run, panel
+from browsing import expect_verdict, fill_in_zip, inspect, open_run, panel, run_id_of
 from harness import SUM_FIX, SUM_PROJECT, Server, make_diff
 from playwright.sync_api import expect
-from rest_helpers import NO_SUCH_ID, PRINT_AND_HANG, SUM_COMMANDS, only_test, upload
+from rest_helpers import NO_SUCH_ID, PRINT_AND_HANG, SUM_COMMANDS, only_test, run_ids, upload
 
 from tests.fakes.model_server import Call, ModelServer, Turn
 
@@ -43,13 +43,21 @@ def test_cancel_and_run_again(page, server):
     first = open_run(page, server, source=upload(server), commands=PRINT_AND_HANG)
     expect(stdout(page)).to_have_text("up")
     inspect(page, "run-live")
-    page.get_by_role("button", name="Cancel").click()
+    cancel = page.get_by_role("button", name="Cancel")
+    cancel.press("Enter")
     expect_verdict(page, "Cancelled")
+    expect(cancel).to_be_focused()
+    page.reload()
     expect(stdout(page)).to_have_text("up")
 
-    page.get_by_role("button", name="Run again").click()
+    # The second click on the spot meets something else, as if that had taken the button's place.
+    page.get_by_role("button", name="Run again").evaluate("""(button) => {
+      for (const target of [button, button.previousElementSibling])
+        target.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, detail: 1}));
+    }""")
     expect(page).not_to_have_url(re.compile(first))
-    page.get_by_role("button", name="Cancel").click()
+    assert run_ids(server, "limit=2") == [run_id_of(page), first]
+    cancel.press("Enter")
     expect_verdict(page, "Cancelled")
 
 
@@ -157,6 +165,19 @@ def test_an_agents_output(page, server):
     form.get_by_role("button", name="Start run").click()
     expect_verdict(page, "Fixed")
     expect(page.get_by_role("group", name="Agent output")).to_have_text("on it")
+
+
+def test_a_restart_shows_in_the_transcript(page, tmp_path):
+    with Server(tmp_path) as server:
+        agent = PRINT_AND_HANG["test"]
+        open_run(page, server, source=upload(server), commands=SUM_COMMANDS, agent=agent)
+        outputs = page.get_by_role("group", name="Agent output")
+        expect(outputs).to_have_text(["up"])
+        os.kill(server.pid_of("orchestrator"), signal.SIGKILL)
+        expect(outputs).to_have_text(["up", "up"])
+        transcript = panel(page, "Transcript")
+        expect(transcript).to_contain_text("The run began again here: the orchestrator stopped")
+        expect(transcript.get_by_text("Task", exact=True)).to_have_count(2)
 
 
 def test_a_run_that_does_not_exist(page, server):

@@ -59,6 +59,31 @@ def test_the_token_gate_keeps_the_url_and_returns_when_the_cookie_lapses(page, t
         expect(token).to_be_visible()
 
 
+def test_two_servers_of_a_host_are_signed_in_to_and_out_of_apart(page, tmp_path):
+    token, sign_out = page.get_by_label("Access token"), page.get_by_role("button", name="Sign out")
+    with (
+        Server(tmp_path / "a", ACCESS_TOKEN="first") as first,
+        Server(tmp_path / "b", ACCESS_TOKEN="second") as second,
+    ):
+        for server in (first, second):
+            page.goto(f"{server.url}/history")
+            token.fill(server.token)
+            token.press("Enter")
+            expect(page).to_have_url(f"{server.url}/runs")
+            # The field has left the page, and the focus has stayed in it.
+            expect(page.locator("main")).to_be_focused()
+
+        assert page.goto(f"{first.url}/no/such/page").status == 404
+        expect(page.get_by_role("heading", name="No such page")).to_be_visible()
+        inspect(page, "signed-in")
+        page.set_viewport_size({"width": 320, "height": 600})
+        expect(page.get_by_role("link", name="Evaluations")).to_be_in_viewport(ratio=0.99)
+        sign_out.press("Enter")
+        expect(token).to_be_visible()
+        page.goto(second.url)
+        expect(sign_out).to_be_visible()
+
+
 def test_a_server_that_is_gone_is_said_to_be(page, tmp_path):
     with Server(tmp_path) as server:
         page.goto(f"{server.url}/runs")

@@ -7,6 +7,8 @@ from harness import SUM_FIX, SUM_PROJECT, Server, make_diff
 from playwright.sync_api import expect
 from rest_helpers import make_zip
 
+GREEN = "rgb(20, 108, 62)"
+
 
 def start(form):
     form.get_by_role("button", name="Start run").click()
@@ -20,6 +22,7 @@ def test_a_fixture_runs_to_its_verdict(page, server):
         expect(panel(page, "Timeline").get_by_text(step, exact=True)).to_be_visible()
     expect(panel(page, "Diff")).to_contain_text("src/calculateInvoice.ts")
     expect(panel(page, "Tests").get_by_role("img", name="passed after").first).to_be_visible()
+    expect(panel(page, "Verdict").locator("svg").first).to_have_css("color", GREEN)
     inspect(page, "run-fixed")
 
 
@@ -68,6 +71,10 @@ def test_a_rigged_patch_is_exposed(page, server):
     expect(panel(page, "Diff")).to_contain_text("not proven to be a fix")
     expect(panel(page, "Tests")).to_contain_text("adds")
     expect(panel(page, "Tests")).not_to_contain_text("fixed")
+    expect(banner).not_to_contain_text("0 unproven")
+    expect(panel(page, "Tests").get_by_role("img", name="unproven after")).to_have_count(2)
+    colours = "icons => icons.map((icon) => getComputedStyle(icon).color)"
+    assert GREEN not in page.locator("main svg").evaluate_all(colours)
     inspect(page, "run-tampered")
 
 
@@ -109,6 +116,7 @@ def test_each_refusal_names_its_cause(page, server):
     form.get_by_label("Repository URL").fill("file:///nowhere")
     start(form)
     expect_alert("https")
+    expect(form.get_by_label("Repository URL")).to_be_focused()
 
 
 def test_what_is_unavailable_says_how_to_turn_it_on(page, tmp_path):

@@ -4,7 +4,7 @@ import "./styles/base.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { lazy, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
-import { BrowserRouter, Route, Routes } from "react-router";
+import { BrowserRouter, Navigate, Route, Routes } from "react-router";
 import { queryClient } from "./api/queries";
 import { ignoreSecondClicks, keepFocus } from "./lib/presses";
 import { NotFound } from "./shell/NotFound";
@@ -12,6 +12,7 @@ import { Shell } from "./shell/Shell";
 
 const ChatPage = lazy(() => import("./pages/chat/ChatPage"));
 const DashboardPage = lazy(() => import("./pages/dashboard/DashboardPage"));
+const EditPage = lazy(() => import("./pages/dashboard/EditPage"));
 const ComparePage = lazy(() => import("./pages/evals/ComparePage"));
 const EvalPage = lazy(() => import("./pages/evals/EvalPage"));
 const EvalsPage = lazy(() => import("./pages/evals/EvalsPage"));
@@ -31,6 +32,8 @@ createRoot(document.getElementById("root") as HTMLElement).render(
             <Route path="/" element={<DashboardPage />} />
             <Route path="/runs" element={<HistoryPage />} />
             <Route path="/runs/:id" element={<RunPage />} />
+            <Route path="/runs/:id/edit" element={<EditPage />} />
+            <Route path="/history" element={<Navigate replace to="/runs" />} />
             <Route path="/chat" element={<ChatPage />} />
             <Route path="/evals" element={<EvalsPage />} />
             <Route path="/evals/:id" element={<EvalPage />} />

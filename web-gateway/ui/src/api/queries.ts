@@ -37,6 +37,13 @@ export const runQuery = (id: string) =>
     refetchOnWindowFocus: ({ state }) => !state.data?.finalStatus,
   });
 
+export const requestQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["request", id],
+    queryFn: () => bodyOf(api.GET("/api/runs/{id}/request", { params: { path: { id } } })),
+    refetchOnWindowFocus: false,
+  });
+
 export const testsQuery = ({ id, restarts }: Run, number: number) =>
   queryOptions({
     // An attempt's results never change, but a restart uses its number again.

@@ -25,6 +25,7 @@ export type Hunk = Schemas["Hunk"];
 export type Isolation = NonNullable<Schemas["Isolation"]>;
 export type ProgramFile = Schemas["ProgramFile"];
 export type ProgramResult = Schemas["ProgramResult"];
+export type RecalledRequest = Schemas["RecalledRequest"];
 export type Run = Schemas["Run"];
 export type RunEvent = Schemas["RunEvent"];
 export type RunHead = Schemas["RunHead"];

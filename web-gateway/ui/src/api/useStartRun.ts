@@ -3,9 +3,12 @@ import { useRef } from "react";
 import { useNavigate } from "react-router";
 
 /** A mutation that starts one run in the given way, and then opens its page. */
-export function useStartRun(request: () => Promise<{ runId: string }>) {
+export function useStartRun(
+  request: () => Promise<{ runId: string }>,
+  onRefused?: (error: Error) => void,
+) {
   const navigate = useNavigate();
-  const { mutate, isPending, isSuccess, error, reset } = useMutation({ mutationFn: request });
+  const { mutate, isPending, isSuccess, error } = useMutation({ mutationFn: request });
   // Two presses may come before the next render.
   const isTaken = useRef(false);
   function start() {
@@ -14,9 +17,12 @@ export function useStartRun(request: () => Promise<{ runId: string }>) {
     mutate(undefined, {
       // Given here, these are dropped if the user has left the page meanwhile.
       onSuccess: ({ runId }) => void navigate(`/runs/${runId}`),
-      onError: () => (isTaken.current = false),
+      onError: (refusal) => {
+        isTaken.current = false;
+        onRefused?.(refusal);
+      },
     });
   }
   // This page stays while the next one loads.
-  return { start, isPending: isPending || isSuccess, error, clearError: () => error && reset() };
+  return { start, isPending: isPending || isSuccess, error };
 }

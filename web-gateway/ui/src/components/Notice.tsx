@@ -6,14 +6,21 @@ import { ToneIcon } from "./ToneIcon";
 export function Notice({
   tone,
   action,
+  quiet,
   children,
 }: {
   tone: Tone;
   action?: ReactNode;
+  /** It is no news, so a screen reader does not interrupt for it. */
+  quiet?: boolean;
   children: ReactNode;
 }) {
   return (
-    <div className={css.notice} data-tone={tone} role={tone === "bad" ? "alert" : "status"}>
+    <div
+      className={css.notice}
+      data-tone={tone}
+      role={quiet ? "note" : tone === "bad" ? "alert" : "status"}
+    >
       <ToneIcon tone={tone} />
       <p>{children}</p>
       {action}

@@ -66,6 +66,24 @@ function linesOfHunk({ content, changes }: parseDiff.Chunk, path: string): CodeL
 export const linesOfFile = ({ hunks, path }: FileDiff) =>
   hunks.flatMap((hunk) => linesOfHunk(hunk, path));
 
+const SIGN_COLOURS: Record<string, string | undefined> = {
+  "+": "var(--green)",
+  "-": "var(--red)",
+  "@": "var(--blue)",
+};
+
+/** Text that may be no valid diff, as it is and numbered by its own lines, which errors cite. */
+export function linesOfPatch(patch: string): CodeLine[] {
+  return patch
+    .replace(/\n$/, "")
+    .split("\n")
+    .map((text, index) => ({
+      kind: "kept",
+      newNumber: index + 1,
+      spans: [{ text, style: { color: SIGN_COLOURS[text.charAt(0)] } }],
+    }));
+}
+
 /** A piece of the file at `path`, all of one kind and with no numbers. */
 export function linesOfText(text: string, path: string, kind: CodeLine["kind"]): CodeLine[] {
   if (text === "") return [];

@@ -8,7 +8,7 @@ export const counted = (count: number, noun: string) =>
 
 /** The API's reasons are clauses, which have no capital and no full stop. */
 export const asSentence = (clause: string) =>
-  `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+  `${clause.charAt(0).toUpperCase()}${clause.slice(1)}${clause.endsWith(".") ? "" : "."}`;
 
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.floor(ms))} ms`;

@@ -9,6 +9,15 @@ export function readStored(area: Area, key: string): string | undefined {
   }
 }
 
+/** Forgets what this tab has kept, such as drafts and the chat. */
+export function clearSession() {
+  try {
+    sessionStorage.clear();
+  } catch {
+    // Then it has kept nothing.
+  }
+}
+
 /** Says whether it was stored. If not, an older value is gone too, so that it cannot come back. */
 export function store(area: Area, key: string, text: string | undefined): boolean {
   try {

@@ -11,6 +11,7 @@ import { Loading } from "@/components/States";
 import { CrashGuard } from "./CrashGuard";
 import logo from "./logo.svg";
 import css from "./Shell.module.css";
+import { SignOutButton } from "./SignOutButton";
 import { ThemeButton } from "./ThemeButton";
 import { TokenGate } from "./TokenGate";
 
@@ -34,7 +35,10 @@ export function Shell() {
             <NavLink to="/chat">Chat</NavLink>
             <NavLink to="/evals">Evaluations</NavLink>
           </nav>
-          <ThemeButton />
+          <div className={css.tools}>
+            <SignOutButton />
+            <ThemeButton />
+          </div>
         </div>
       </header>
       <Content key={pathname} />

@@ -1,9 +1,10 @@
 import type { Config } from "@/api/types";
 import { Field, TextField } from "@/components/Field";
-import type { DraftProps } from "./draft";
+import { bind, type DraftProps } from "./draft";
 
 /** An agent that the server installs, with its model, or else a command. */
-export function AgentFields({ draft, onChange, config }: DraftProps & { config: Config }) {
+export function AgentFields({ config, ...form }: DraftProps & { config: Config }) {
+  const { draft, onChange } = form;
   const refusal = config.namedAgents.find(({ name }) => name === draft.agentName)?.refusal;
   return (
     <>
@@ -22,19 +23,13 @@ export function AgentFields({ draft, onChange, config }: DraftProps & { config: 
         )}
       </Field>
       {draft.agentName ? (
-        <TextField
-          label="Model name"
-          placeholder="Optional"
-          value={draft.model}
-          onChange={(model) => onChange({ model })}
-        />
+        <TextField label="Model name" placeholder="Optional" {...bind(form, "model")} />
       ) : (
         <TextField
           required
           label="Agent command"
           hint="It runs in a copy of the repository, and finds its task in the file that $FIXRUNNER_TASK names. Its edits are the patch."
-          value={draft.agent}
-          onChange={(agent) => onChange({ agent })}
+          {...bind(form, "agent")}
         />
       )}
     </>

@@ -1,17 +1,22 @@
+import { useState } from "react";
 import type { Config } from "@/api/types";
 import { TextField } from "@/components/Field";
 import css from "./Dashboard.module.css";
-import type { DraftProps } from "./draft";
+import { bind, type DraftProps } from "./draft";
 
-export function CommandFields({ draft, onChange, config }: DraftProps & { config: Config }) {
+export function CommandFields({ config, ...form }: DraftProps & { config: Config }) {
+  const { draft } = form;
+  const registries = config.allowedImageRegistries.join(", ");
+  // An earlier run may bring an image that this server does not take.
+  const [hadImage] = useState(draft.image !== "");
   const skipped = { install: draft.skipInstall, test: false, build: !draft.runBuild };
   const field = (label: string, step: keyof typeof skipped) => (
     <TextField
       label={label}
       disabled={skipped[step]}
       placeholder={skipped[step] ? "skipped" : "detect"}
+      {...bind(form, step)}
       value={skipped[step] ? "" : draft[step]}
-      onChange={(text) => onChange({ [step]: text })}
     />
   );
   return (
@@ -25,13 +30,16 @@ export function CommandFields({ draft, onChange, config }: DraftProps & { config
           `, and start with one of ${config.allowedCommands.join(", ")}`}
         .
       </p>
-      {config.allowedImageRegistries.length > 0 && (
+      {(registries !== "" || hadImage) && (
         <TextField
           label="Container image"
-          hint={`Commands run in it. It must come from ${config.allowedImageRegistries.join(", ")}.`}
+          hint={
+            registries
+              ? `Commands run in it. It must come from ${registries}.`
+              : "This server allows no registry."
+          }
           placeholder="none"
-          value={draft.image}
-          onChange={(image) => onChange({ image })}
+          {...bind(form, "image")}
         />
       )}
     </div>

@@ -5,8 +5,11 @@ import { Loaded } from "@/components/States";
 import { useTitle } from "@/lib/useTitle";
 import { Abilities } from "./Abilities";
 import css from "./Dashboard.module.css";
+import { newDraft } from "./draft";
 import { FixtureCard } from "./FixtureCard";
-import { OwnRepository } from "./OwnRepository";
+import { RunForm } from "./RunForm";
+
+const OWN = "Bring your own repository";
 
 export default function DashboardPage() {
   useTitle("New run");
@@ -33,7 +36,12 @@ export default function DashboardPage() {
                 </div>
               )}
             </Loaded>
-            <OwnRepository config={config} />
+            <h2 className={css.heading}>{OWN}</h2>
+            <RunForm
+              name={OWN}
+              config={config}
+              initial={newDraft(config.model.configured ? "model" : "patch", config.defaultRunner)}
+            />
           </>
         )}
       </Loaded>

@@ -1,51 +1,40 @@
 import type { Config } from "@/api/types";
-import { Field, TextField } from "@/components/Field";
+import { LinesField, TextField } from "@/components/Field";
 import { AgentFields } from "./AgentFields";
-import type { DraftProps } from "./draft";
+import { bind, type DraftProps } from "./draft";
 import { PatchField } from "./PatchField";
 
 /** What the chosen engine needs to be told. */
-export function EngineFields({ draft, onChange, config }: DraftProps & { config: Config }) {
+export function EngineFields({ config, ...form }: DraftProps & { config: Config }) {
   const task = (
     <>
-      <Field
+      <LinesField
+        prose
         label="Bug report"
         hint="For a bug that no test shows yet. A failing test is written first, and then the fix."
-      >
-        {(attributes) => (
-          <textarea
-            {...attributes}
-            rows={4}
-            placeholder="Optional: what happens, and what should"
-            value={draft.issue}
-            onChange={(event) => onChange({ issue: event.target.value })}
-          />
-        )}
-      </Field>
-      <Field label="Instruction">
-        {(attributes) => (
-          <textarea
-            {...attributes}
-            rows={2}
-            placeholder="Optional: what is wrong, and what you want"
-            value={draft.instruction}
-            onChange={(event) => onChange({ instruction: event.target.value })}
-          />
-        )}
-      </Field>
+        placeholder="Optional: what happens, and what should"
+        rows={4}
+        {...bind(form, "issue")}
+      />
+      <LinesField
+        prose
+        label="Instruction"
+        placeholder="Optional: what is wrong, and what you want"
+        rows={2}
+        {...bind(form, "instruction")}
+      />
     </>
   );
-  switch (draft.engine) {
+  switch (form.draft.engine) {
     case "patch":
-      return <PatchField draft={draft} onChange={onChange} />;
+      return <PatchField {...form} />;
     case "model":
       return (
         <>
           <TextField
             label="Model name"
             placeholder={config.model.configured ? config.model.name : undefined}
-            value={draft.model}
-            onChange={(model) => onChange({ model })}
+            {...bind(form, "model")}
           />
           {task}
         </>
@@ -53,7 +42,7 @@ export function EngineFields({ draft, onChange, config }: DraftProps & { config:
     case "agent":
       return (
         <>
-          <AgentFields draft={draft} onChange={onChange} config={config} />
+          <AgentFields {...form} config={config} />
           {task}
         </>
       );

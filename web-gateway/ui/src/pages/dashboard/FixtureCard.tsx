@@ -13,15 +13,16 @@ import { StartButton } from "./StartButton";
 import { useRunForm } from "./useRunForm";
 
 export function FixtureCard({ fixture, config }: { fixture: Fixture; config: Config }) {
-  const { fields, onSubmit, isPending, error } = useRunForm(
-    newDraft("reference", config.defaultRunner),
-    () => ({ type: "fixture", fixtureId: fixture.id }),
-  );
+  const { form, fields, isPending, error } = useRunForm(fixture.id, {
+    ...newDraft("reference", config.defaultRunner),
+    sourceType: "fixture",
+    fixtureId: fixture.id,
+  });
   const { draft, onChange } = fields;
   const commands = Object.values(fixture.defaultCommands).filter((argv) => argv.length > 0);
 
   return (
-    <form className={css.card} aria-label={fixture.name} onSubmit={onSubmit}>
+    <form className={css.card} aria-label={fixture.name} {...form}>
       <div className={css.about}>
         <header>
           <h3>{fixture.name}</h3>

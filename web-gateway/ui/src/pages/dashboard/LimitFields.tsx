@@ -12,9 +12,11 @@ export function LimitFields({ draft, onChange }: DraftProps) {
         <label className={css.option} title="How often the tests may run, the first time included">
           Attempts
           <select
+            name="maxAttempts"
             value={draft.maxAttempts}
             onChange={(event) => onChange({ maxAttempts: Number(event.target.value) })}
           >
+            {draft.maxAttempts === 1 && <option>1</option>}
             {ATTEMPT_COUNTS.map((count) => (
               <option key={count}>{count}</option>
             ))}

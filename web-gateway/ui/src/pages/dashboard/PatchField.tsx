@@ -1,13 +1,14 @@
 import { useState } from "react";
 import { Field } from "@/components/Field";
 import { ErrorNotice } from "@/components/Notice";
+import { counted } from "@/lib/format";
 import type { DraftProps } from "./draft";
 import { DropZone, FilePicker } from "@/components/DropZone";
 import { readPatch } from "./readPatch";
 
 const EXAMPLE = "--- a/src/sum.js\n+++ b/src/sum.js\n@@ -1 +1 @@\n-return a - b;\n+return a + b;";
 
-export function PatchField({ draft, onChange }: DraftProps) {
+export function PatchField({ draft, errors, onChange }: DraftProps) {
   const [error, setError] = useState<Error | null>(null);
   function accept(patch: string, patchName?: string) {
     setError(null);
@@ -20,10 +21,13 @@ export function PatchField({ draft, onChange }: DraftProps) {
     <>
       <Field
         label="Patch"
+        error={errors.patch}
         hint={
           <>
             Paste a unified diff, drop it here, or{" "}
             <FilePicker label="choose a patch file" onFile={take} />.
+            {draft.edits &&
+              ` If it is blank, the earlier run’s ${counted(draft.edits.length, "whole file")} will be sent.`}
           </>
         }
       >
@@ -31,7 +35,8 @@ export function PatchField({ draft, onChange }: DraftProps) {
           <DropZone onFile={take}>
             <textarea
               {...attributes}
-              required
+              name="patch"
+              required={!draft.edits}
               className="mono"
               rows={9}
               wrap="off"

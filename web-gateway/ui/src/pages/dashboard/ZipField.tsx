@@ -1,44 +1,40 @@
 import { FileZipIcon } from "@primer/octicons-react";
+import { DropZone, FilePicker } from "@/components/DropZone";
 import { ErrorNotice } from "@/components/Notice";
 import { ToneIcon } from "@/components/ToneIcon";
 import { formatBytes } from "@/lib/format";
 import css from "./Dashboard.module.css";
-import { DropZone, FilePicker } from "@/components/DropZone";
+import type { Draft } from "./draft";
 import type { ZipUpload } from "./useZipUpload";
 
-export function ZipField({ upload }: { upload: ZipUpload }) {
-  const { file, error, begin } = upload;
-  const chosen = error ? undefined : file;
+export function ZipField({ zip, stored }: { zip: ZipUpload; stored: Draft["upload"] }) {
+  const { sending, progress, error, begin } = zip;
+  const { filename, size } = sending
+    ? { filename: sending.name, size: sending.size }
+    : { ...stored };
+  const stage = progress < 1 ? `${Math.floor(progress * 100)}%` : "unpacking";
   return (
     <>
       <DropZone className={css.zip} onFile={begin}>
-        {chosen ? (
-          <Progress file={chosen} upload={upload} />
+        {filename ? (
+          <p className="row">
+            <ToneIcon tone={sending ? "busy" : "good"} />
+            <strong>{filename}</strong>
+            <span className="small muted" role="status">
+              {size !== undefined && `${formatBytes(size)} · `}
+              {sending ? stage : "uploaded"}
+            </span>
+          </p>
         ) : (
           <FileZipIcon size={24} className="muted" />
         )}
+        {sending && <progress aria-label="Upload" value={progress} />}
         <p className="muted">
-          {chosen ? "Drop another, or " : "Drop your repository here, or "}
+          {filename ? "Drop another, or " : "Drop your repository here, or "}
           <FilePicker label="choose a zip" accept=".zip,application/zip" onFile={begin} />.
         </p>
       </DropZone>
       <ErrorNotice error={error} />
-    </>
-  );
-}
-
-function Progress({ file, upload: { isPending, progress } }: { file: File; upload: ZipUpload }) {
-  const stage = progress < 1 ? `${Math.floor(progress * 100)}%` : "unpacking";
-  return (
-    <>
-      <p className="row">
-        <ToneIcon tone={isPending ? "busy" : "good"} />
-        <strong>{file.name}</strong>
-        <span className="small muted" role="status">
-          {formatBytes(file.size)} · {isPending ? stage : "uploaded"}
-        </span>
-      </p>
-      {isPending && <progress aria-label="Upload" value={progress} />}
     </>
   );
 }

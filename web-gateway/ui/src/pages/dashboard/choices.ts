@@ -1,7 +1,22 @@
-import type { Config, Engine, Runner } from "@/api/types";
+import type { Config, Engine, Runner, Source } from "@/api/types";
 import type { Choice } from "@/components/Segmented";
 import { asSentence } from "@/lib/format";
 import { ENGINES, RUNNERS } from "@/lib/vocabulary";
+
+export function sourceChoices(
+  { allowCustomRepoPaths }: Config,
+  { hasFixture }: { hasFixture: boolean },
+): Choice<Source["type"]>[] {
+  const unavailable = allowCustomRepoPaths
+    ? undefined
+    : "Local paths need ALLOW_CUSTOM_REPO_PATHS=true.";
+  return [
+    ...(hasFixture ? [{ value: "fixture" as const, label: "Sample" }] : []),
+    { value: "upload", label: "Zip" },
+    { value: "git", label: "Git URL" },
+    { value: "localPath", label: "Local path", unavailable },
+  ];
+}
 
 export function engineChoices(
   { model }: Config,

@@ -1,17 +1,48 @@
 // What the user has typed, and the request that it stands for.
-import { split } from "shlex";
-import type { Engine, Runner, RunOptions } from "@/api/types";
+import type { Engine, Runner, RunOptions, Source } from "@/api/types";
+import { readList, readNumber, readPairs, readText, readWords } from "./typed";
 
-export interface Draft {
+/** What lies under the fold, as it is at first. */
+export const ADVANCED = {
+  targets: "",
+  only: "",
+  junit: "",
+  tolerateFailing: false,
+  failFast: false,
+  protect: "",
+  allow: "",
+  confirm: "",
+  hunks: "",
+  directory: "",
+  toolchains: "",
+  env: "",
+  asOf: "",
+  cache: true,
+  installTimeout: "",
+  testTimeout: "",
+  buildTimeout: "",
+};
+
+type Advanced = typeof ADVANCED;
+
+export interface Draft extends Advanced {
+  sourceType: Source["type"];
+  fixtureId: string;
+  /** Once the server has it. */
+  upload?: { uploadId: string; filename: string; size?: number };
+  url: string;
+  ref: string;
+  path: string;
   goal: "fix" | "check";
   engine: Engine;
   patch: string;
   /** Of the file that the patch was read from. */
   patchName?: string;
+  /** Whole files that an earlier run was given. They stand in for a blank patch. */
+  edits?: RunOptions["edits"];
   /** Where a check finds its change. */
   change: "patch" | "commits";
   base: string;
-  hunks: string;
   requireProof: boolean;
   model: string;
   /** Of one that the server installs. Empty: `agent` is its command. */
@@ -30,19 +61,36 @@ export interface Draft {
   runner: Runner;
 }
 
+/** A control's `name` is its key in the draft. */
+export type FieldName = keyof Draft;
+
 export interface DraftProps {
   draft: Draft;
+  errors: Partial<Record<FieldName, string>>;
   onChange: (change: Partial<Draft>) => void;
 }
 
+/** The properties that tie a field to the draft. */
+export const bind = <Name extends FieldName>(form: DraftProps, name: Name) => ({
+  name,
+  value: form.draft[name],
+  error: form.errors[name],
+  onChange: (value: Draft[Name]) => form.onChange({ [name]: value }),
+});
+
 export const newDraft = (engine: Engine, runner: Runner): Draft => ({
+  ...ADVANCED,
+  sourceType: "upload",
+  fixtureId: "",
+  url: "",
+  ref: "",
+  path: "",
   goal: "fix",
   engine,
   runner,
   patch: "",
   change: "patch",
   base: "",
-  hunks: "20",
   requireProof: false,
   model: "",
   agentName: "",
@@ -59,69 +107,90 @@ export const newDraft = (engine: Engine, runner: Runner): Draft => ({
   maxAttempts: 3,
 });
 
-const SHELL_OPERATORS = ["&&", "||", "|", ";", ">", ">>", "2>&1"];
+export const hasHistory = (type: Source["type"]) => type === "git" || type === "localPath";
 
-/** The words of a command, or undefined if it is blank. Throws an Error that names the cause. */
-function wordsOf(name: string, text: string): string[] | undefined {
-  let words: string[];
-  try {
-    words = split(text);
-  } catch {
-    throw new Error(`The ${name} command has an unclosed quote, or ends in a backslash.`);
+export function sourceOf({ sourceType: type, fixtureId, upload, url, ref, path }: Draft): Source {
+  switch (type) {
+    case "fixture":
+      return { type, fixtureId };
+    case "git":
+      return { type, url: url.trim(), ref: readText(ref) };
+    case "localPath":
+      return { type, path: path.trim() };
+    case "upload":
+      if (!upload) throw new Error("Choose a zip of your repository first.");
+      return { type, uploadId: upload.uploadId };
   }
-  const unquoted = text.split(/\s+/);
-  const operator = SHELL_OPERATORS.find((word) => words.includes(word) && unquoted.includes(word));
-  if (operator) {
-    throw new Error(
-      `The ${name} command runs with no shell, so ${operator} cannot work in it. Put it in a script.`,
-    );
-  }
-  return words.length > 0 ? words : undefined;
 }
+
+const changeOptions = ({ patch, patchName, edits }: Draft): RunOptions =>
+  edits && !patch ? { edits } : { patch, patchName };
 
 /** Only what the chosen engine uses is sent, whatever was typed for another. */
 function engineOptions(draft: Draft): RunOptions {
   const task = {
-    instruction: draft.instruction.trim() || undefined,
-    issue: draft.issue.trim() || undefined,
+    instruction: readText(draft.instruction),
+    issue: readText(draft.issue),
     candidates: draft.candidates > 1 ? draft.candidates : undefined,
   };
   switch (draft.engine) {
     case "patch":
-      return { patch: draft.patch, patchName: draft.patchName };
+      return changeOptions(draft);
     case "model":
-      return { model: draft.model.trim() || undefined, ...task };
+      return { model: readText(draft.model), ...task };
     case "agent":
       return draft.agentName
-        ? { agent: [draft.agentName], model: draft.model.trim() || undefined, ...task }
-        : { agent: wordsOf("agent", draft.agent), ...task };
+        ? { agent: [draft.agentName], model: readText(draft.model), ...task }
+        : { agent: readWords("agent", draft.agent), ...task };
     case "reference":
     case "none":
       return {};
   }
 }
 
-function checkOptions({ change, patch, patchName, base, hunks, requireProof }: Draft): RunOptions {
-  return {
-    hunks: Number(hunks),
-    ...(change === "patch"
-      ? { check: { requireProof }, patch, patchName }
-      : { check: { requireProof, base: base.trim() || undefined } }),
-  };
+function goalOptions(draft: Draft): RunOptions {
+  const { engine, maxAttempts, tolerateFailing, failFast, requireProof } = draft;
+  if (draft.goal === "fix") {
+    return { engine, maxAttempts, tolerateFailing, failFast, ...engineOptions(draft) };
+  }
+  return draft.change === "patch"
+    ? { check: { requireProof }, ...changeOptions(draft) }
+    : { check: { requireProof, base: readText(draft.base) } };
 }
 
+function timeoutsOf(draft: Draft): RunOptions["timeouts"] {
+  const timeouts = {
+    install: readNumber("installTimeout", draft.installTimeout),
+    test: readNumber("testTimeout", draft.testTimeout),
+    build: readNumber("buildTimeout", draft.buildTimeout),
+  };
+  return Object.values(timeouts).some((seconds) => seconds !== undefined) ? timeouts : undefined;
+}
+
+/** What is blank is left out, so that the source's fixrunner.toml can give it. */
 export function optionsOf(draft: Draft): RunOptions {
   return {
-    ...(draft.goal === "check"
-      ? checkOptions(draft)
-      : { engine: draft.engine, maxAttempts: draft.maxAttempts, ...engineOptions(draft) }),
+    ...goalOptions(draft),
     commands: {
-      install: draft.skipInstall ? false : wordsOf("install", draft.install),
-      test: wordsOf("test", draft.test),
-      build: draft.runBuild ? wordsOf("build", draft.build) : false,
+      install: draft.skipInstall ? false : readWords("install", draft.install),
+      test: readWords("test", draft.test),
+      build: draft.runBuild ? readWords("build", draft.build) : false,
     },
-    image: draft.image.trim() || undefined,
+    image: readText(draft.image),
     runBuildAfterTestsPass: draft.runBuild,
     runner: draft.runner,
+    targets: readList(draft.targets),
+    only: readList(draft.only),
+    junit: readText(draft.junit),
+    protect: readList(draft.protect),
+    allow: readList(draft.allow),
+    confirm: readNumber("confirm", draft.confirm),
+    hunks: readNumber("hunks", draft.hunks),
+    directory: readText(draft.directory),
+    toolchains: readPairs("toolchains", draft.toolchains),
+    env: readPairs("env", draft.env),
+    asOf: readText(draft.asOf),
+    cache: draft.cache,
+    timeouts: timeoutsOf(draft),
   };
 }

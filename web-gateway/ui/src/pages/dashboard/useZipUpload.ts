@@ -5,10 +5,13 @@ import type { Upload } from "@/api/types";
 
 export type ZipUpload = ReturnType<typeof useZipUpload>;
 
-/** Uploads a zip as soon as it is chosen, while the rest of the form is being filled in. */
-export function useZipUpload() {
+/**
+ * Uploads a zip as soon as it is chosen, while the rest of the form is being filled in.
+ * `onUpload` gets undefined as one begins, and then what the server has stored.
+ */
+export function useZipUpload(onUpload: (upload?: Upload) => void) {
   const [progress, setProgress] = useState(0);
-  const latest = useRef<{ stop: AbortController; done: Promise<Upload> }>(undefined);
+  const latest = useRef<{ stop: AbortController; done: Promise<Upload | undefined> }>(undefined);
   useEffect(() => () => latest.current?.stop.abort(), []);
   const { mutateAsync, variables, isPending, error } = useMutation({
     mutationFn: ({ file, signal }: { file: File; signal: AbortSignal }) =>
@@ -18,17 +21,13 @@ export function useZipUpload() {
   function begin(file: File) {
     latest.current?.stop.abort();
     setProgress(0);
+    onUpload(undefined);
     const stop = new AbortController();
-    latest.current = { stop, done: mutateAsync({ file, signal: stop.signal }) };
+    const sent = mutateAsync({ file, signal: stop.signal }, { onSuccess: (it) => onUpload(it) });
     // A failure shows as `error`.
-    latest.current.done.catch(() => undefined);
+    latest.current = { stop, done: sent.catch(() => undefined) };
   }
 
-  async function finished(): Promise<Upload> {
-    const upload = await latest.current?.done.catch(() => undefined);
-    if (!upload) throw new Error("Choose a zip of your repository first.");
-    return upload;
-  }
-
-  return { file: variables?.file, progress, isPending, error, begin, finished };
+  const sending = isPending ? variables.file : undefined;
+  return { sending, progress, error, begin, done: async () => latest.current?.done };
 }

@@ -22,6 +22,9 @@ export function Details({ run }: { run: Run }) {
     <div className="stack">
       <Panel padded title="Details">
         <Facts>
+          <Fact name="Run" code>
+            {run.id}
+          </Fact>
           <Fact name="Source">{SOURCES[run.source.type]}</Fact>
           <Fact name="Engine">{!run.check && ENGINES[run.engine]}</Fact>
           <Fact name="Patch" code>
@@ -53,6 +56,16 @@ export function Details({ run }: { run: Run }) {
           </Fact>
           <Fact name="Build" code>
             {join(commands.build)}
+          </Fact>
+          <Fact name="Directory" code>
+            {run.directory}
+          </Fact>
+          <Fact name="Only" code>
+            {run.only.join(", ")}
+          </Fact>
+          <Fact name="As of">{run.asOf}</Fact>
+          <Fact name="Toolchains">
+            {run.toolchains.map(({ name, version }) => `${name} ${version}`).join(", ")}
           </Fact>
           <Fact name="Changed">
             {run.changedFiles.length > 0 && counted(run.changedFiles.length, "file")}

@@ -15,6 +15,7 @@ import { Candidates } from "./Candidates";
 import { Changes } from "./Changes";
 import { Details } from "./Details";
 import { Findings } from "./Findings";
+import { GivenPatch } from "./GivenPatch";
 import { Report } from "./Report";
 import { RunHeader } from "./RunHeader";
 import css from "./RunPage.module.css";
@@ -35,39 +36,44 @@ function RunView({ run: whole, reachable }: { run: Run; reachable: boolean }) {
   useTitle(`${standingOf(whole).label}: ${sourceName(whole)}`);
   const { output, transcript: all, activity, connected } = useRunFeed(whole);
   const [picked, setPicked] = useState<number>();
+  const chosen = whole.candidates.find((one) => one.chosen);
   const shown =
-    whole.candidates.find(({ number, chosen }) => (picked ? number === picked : chosen)) ??
-    whole.candidates.at(0);
+    whole.candidates.find(({ number }) => number === picked) ?? chosen ?? whole.candidates.at(0);
   const run = useMemo(() => (shown ? asCandidate(whole, shown) : whole), [whole, shown]);
   const transcript = useMemo(
-    () => all.filter(({ candidate }) => candidate === (shown?.number ?? null)),
+    () => all.filter((entry) => entry.isRestart ?? entry.candidate === (shown?.number ?? null)),
     [all, shown],
   );
   const files = useMemo(() => parseFiles(run.diff ?? ""), [run.diff]);
   // Where a check did not get to the end, its logs matter more.
   const diffLeads = (run.check ?? run.issue) && run.evidence && run.verdict !== "build_failed";
   const changes = <Changes run={run} files={files} />;
+  const givenPatch = run.engine === "patch" && run.finalStatus && !run.diff && (
+    <GivenPatch run={run} />
+  );
   return (
     <>
       <RunHeader run={whole} />
       {reachable && !connected && (
         <Notice tone="busy">The connection was lost. Reconnecting…</Notice>
       )}
-      {shown && <Candidates run={whole} shown={shown} onShow={setPicked} />}
-      <VerdictBanner run={run} activity={activity} />
+      <VerdictBanner run={whole} activity={activity} />
       {run.warnings.map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}
         </Notice>
       ))}
+      {shown && <Candidates run={whole} shown={shown} onShow={setPicked} />}
       <div className={css.columns}>
-        <div className="stack">
+        <div className="stack" data-doubted={run.verdict === "tampered" || undefined}>
+          {run.verdict === "patch_rejected" && givenPatch}
           {run.issue && <Report text={run.issue} />}
           <Findings run={run} files={files} />
           {diffLeads && changes}
           <Timeline run={run} output={output} />
           <Tests run={run} />
           {!diffLeads && changes}
+          {run.verdict !== "patch_rejected" && givenPatch}
           {hasTranscript(run) && transcript.length > 0 && (
             <Transcript run={run} entries={transcript} />
           )}

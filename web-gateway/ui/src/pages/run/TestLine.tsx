@@ -21,7 +21,7 @@ export function TestLine({ row, patched }: { row: TestRow; patched: boolean }) {
         </span>
       )}
       <Status when="before" result={before} />
-      {patched && <Status when="after" result={after} />}
+      {patched && <Status when="after" result={after} doubted={outcome === "unproven"} />}
     </>
   );
   if (!before?.message && !after?.message) return <div className={css.plainRow}>{cells}</div>;
@@ -35,12 +35,20 @@ export function TestLine({ row, patched }: { row: TestRow; patched: boolean }) {
   );
 }
 
-function Status({ when, result }: { when: string; result?: TestResult }) {
-  const label = `${result?.status ?? "absent"} ${when}`;
+function Status({
+  when,
+  result,
+  doubted,
+}: {
+  when: string;
+  result?: TestResult;
+  doubted?: boolean;
+}) {
+  const label = `${doubted ? "unproven" : (result?.status ?? "absent")} ${when}`;
   return (
     <span className={css.status} title={label}>
       {result ? (
-        <ToneIcon tone={TONES[result.status]} label={label} />
+        <ToneIcon tone={doubted ? "warn" : TONES[result.status]} label={label} />
       ) : (
         <span role="img" aria-label={label}>
           –

@@ -1,5 +1,5 @@
 import { memo, useMemo } from "react";
-import type { Run, TranscriptEntry, Usage } from "@/api/types";
+import type { Run, Usage } from "@/api/types";
 import { Disclosure } from "@/components/Disclosure";
 import { DownloadButton } from "@/components/DownloadButton";
 import { Log } from "@/components/Log";
@@ -8,17 +8,16 @@ import { formatCost, formatCount, formatDuration, shortId } from "@/lib/format";
 import { showsChosen } from "./asCandidate";
 import { ToolUseRow } from "./ToolUseRow";
 import css from "./Transcript.module.css";
-import { turnsOf, type Turn } from "./turns";
+import { turnsOf, type Entry, type Turn } from "./turns";
 
 export const Transcript = memo(function Transcript({
   run,
   entries,
 }: {
   run: Run;
-  entries: TranscriptEntry[];
+  entries: Entry[];
 }) {
   const turns = useMemo(() => turnsOf(entries), [entries]);
-  const task = turns.find(({ kind }) => kind === "user");
   const download = showsChosen(run) && (
     <DownloadButton
       url={`/api/runs/${run.id}/trajectory`}
@@ -36,11 +35,7 @@ export const Transcript = memo(function Transcript({
       <ol className={css.turns}>
         {turns.map((turn, index) => (
           <li key={index}>
-            <TurnView
-              turn={turn}
-              isTask={turn === task || turn.text.startsWith("# Phase ")}
-              live={!run.finalStatus}
-            />
+            <TurnView turn={turn} live={!run.finalStatus} />
           </li>
         ))}
       </ol>
@@ -54,16 +49,20 @@ function describeUsage(usage: Usage & { cachedTokens?: number }): string {
   return `${formatCount(usage.inputTokens)} tokens in${cached}, ${formatCount(usage.outputTokens)} out${cost}`;
 }
 
-function TurnView({ turn, isTask, live }: { turn: Turn; isTask: boolean; live: boolean }) {
+function TurnView({ turn, live }: { turn: Turn; live: boolean }) {
   switch (turn.kind) {
     case "system":
       return <Folded title="System prompt" text={turn.text} />;
     case "user":
-      return <Folded title={isTask ? "Task" : "Feedback"} text={turn.text} />;
+      return <Folded title={turn.isTask ? "Task" : "Feedback"} text={turn.text} />;
     case "tool_result":
       return <Folded title="Tool result" text={turn.text} />;
     case "notice":
-      return <p className={css.notice}>{turn.text}</p>;
+      return (
+        <p className={css.notice} data-tone={turn.isRestart && "warn"}>
+          {turn.text}
+        </p>
+      );
     case "agent_output":
       return (
         <div className={css.reply}>

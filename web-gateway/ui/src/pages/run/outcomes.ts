@@ -54,6 +54,9 @@ export function compareTests(before: TestResult[], after: TestResult[], run: Jud
     rows.set(id, { ...rows.get(id), id, ...part });
   for (const test of before) merge(test.id, { before: test, outcome: test.status });
   for (const test of after) merge(test.id, { after: test, outcome: test.status });
+  for (const { id, status } of run.verdict === "tampered" ? after : []) {
+    if (status === "passed") merge(id, { outcome: "unproven" });
+  }
   for (const id of run.evidence?.vacuous ?? []) merge(id, { outcome: "vacuous" });
   for (const id of run.evidence?.removed ?? []) merge(id, { outcome: "removed" });
   for (const { before } of run.evidence?.renamed ?? []) merge(before, { outcome: "renamed" });

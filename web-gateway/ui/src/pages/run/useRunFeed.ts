@@ -2,7 +2,8 @@ import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { followRun } from "@/api/followRun";
 import { runQuery } from "@/api/queries";
-import type { Run, RunEvent, TranscriptEntry } from "@/api/types";
+import type { Run, RunEvent } from "@/api/types";
+import { restartAfter, type Entry } from "./turns";
 
 export interface Output {
   stdout: string;
@@ -13,7 +14,7 @@ export interface Output {
 export interface Feed {
   /** By attempt number. */
   output: Record<number, Output | undefined>;
-  transcript: TranscriptEntry[];
+  transcript: Entry[];
   /** What the run last said that it is doing, until its next attempt begins. */
   activity: string | null;
 }
@@ -25,9 +26,13 @@ export const hasTranscript = ({ engine }: Run) => engine === "model" || engine =
 function withEvents(feed: Feed, events: RunEvent[]): Feed {
   let output = { ...feed.output };
   let { activity } = feed;
-  const entries: TranscriptEntry[] = [];
+  const entries: Entry[] = [];
   for (const event of events) {
-    if (event.type === "status" && event.status === "queued") output = {};
+    if (event.type === "status" && event.status === "queued") {
+      output = {};
+      const last = entries.at(-1) ?? feed.transcript.at(-1);
+      if (last) entries.push(restartAfter(last, event.message));
+    }
     if (event.type === "status") activity = event.message;
     if (event.type === "attempt" && event.attempt.commands.length === 0) activity = null;
     if (event.type === "transcript") entries.push(event.entry);
@@ -54,7 +59,11 @@ export function useRunFeed(run: Run): Feed & { connected: boolean } {
   const queryClient = useQueryClient();
   const [feed, setFeed] = useState(EMPTY);
   const [connected, setConnected] = useState(true);
-  const wanted = !run.finalStatus || hasTranscript(run);
+  // A command that was cut short has no result, so only the events have what it printed.
+  const wasCutShort = run.attempts.some(
+    ({ status, commands }) => status === "error" && commands.length === 0,
+  );
+  const wanted = !run.finalStatus || hasTranscript(run) || wasCutShort;
 
   useEffect(() => {
     if (!wanted) return;
