@@ -22,6 +22,7 @@ export const VERDICTS: Record<Verdict, Standing> = {
   patch_rejected: { label: "Patch rejected", tone: "bad" },
   install_failed: { label: "Install failed", tone: "bad" },
   build_failed: { label: "Build failed", tone: "bad" },
+  no_reward: { label: "No reward", tone: "warn" },
   infra_error: { label: "Infrastructure error", tone: "warn" },
   cancelled: { label: "Cancelled", tone: "plain" },
 };

@@ -14,6 +14,9 @@ const CLEANUPS = {
   failed: <Badge tone="bad">May still be running</Badge>,
 };
 
+const engineOf = ({ harbor, engine }: Run) =>
+  harbor && engine === "reference" ? "The task’s solution" : ENGINES[engine];
+
 export function Details({ run }: { run: Run }) {
   const { commands, usage, tensorlake } = run;
   const isolation = run.isolation && ISOLATIONS[run.isolation];
@@ -25,8 +28,8 @@ export function Details({ run }: { run: Run }) {
           <Fact name="Run" code>
             {run.id}
           </Fact>
-          <Fact name="Source">{SOURCES[run.source.type]}</Fact>
-          <Fact name="Engine">{!run.check && ENGINES[run.engine]}</Fact>
+          <Fact name="Source">{run.harbor ? "Harbor task" : SOURCES[run.source.type]}</Fact>
+          <Fact name="Engine">{!run.check && engineOf(run)}</Fact>
           <Fact name="Patch" code>
             {run.patchName}
           </Fact>
@@ -40,7 +43,7 @@ export function Details({ run }: { run: Run }) {
           <Fact name="Output">{hasUsage && counted(usage.outputTokens, "token")}</Fact>
           <Fact name="Cost">{usage.costUsd !== null && formatCost(usage.costUsd)}</Fact>
           <Fact name="Attempts">
-            {!run.check &&
+            {!run.check && !run.harbor &&
               `Up to ${counted(run.maxAttempts, "test run")}${run.issue ? " a phase" : ""}`}
           </Fact>
           <Fact name="SWE-bench">

@@ -32,6 +32,7 @@ const EXIT_CODE_ONLY: Standing = {
 
 /** What a verdict rests on. If `brief`, without the counts that are 0. */
 export function Grounds({ run, brief }: { run: Run; brief?: boolean }) {
+  if (run.harbor) return <Rewards {...run.harbor} />;
   if (!run.evidence) return null;
   const { kind, control, controlReason, setAside, unsteadyBefore } = run.evidence;
   const isForged = run.verdict === "tampered";
@@ -78,6 +79,29 @@ export function Grounds({ run, brief }: { run: Run; brief?: boolean }) {
           <span>
             Protected, and so not applied: <code>{setAside.join(", ")}</code>
           </span>
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** A Harbor task is judged by its own verifier alone. */
+function Rewards({ rewards, agentTimedOut }: NonNullable<Run["harbor"]>) {
+  const named = Object.entries(rewards);
+  return (
+    <div className={css.grounds}>
+      {named.length > 0 && (
+        <ul className={css.tallies} aria-label="Rewards">
+          {named.map(([name, value]) => (
+            <li key={name} data-tone={value >= 1 ? "good" : "bad"} className={css.counted}>
+              <b>{value}</b> {name}
+            </li>
+          ))}
+        </ul>
+      )}
+      {agentTimedOut && (
+        <p className={css.remark}>
+          <ToneIcon tone="warn" size={12} /> The agent was stopped at its timeout.
         </p>
       )}
     </div>

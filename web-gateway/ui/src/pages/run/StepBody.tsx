@@ -54,7 +54,7 @@ function describeEnd({ outcome, exitCode, signal, detail, durationMs }: Command)
 function remarkOn(step: Step, hasOutput: boolean): string | undefined {
   const { argv, patch, cached, state, remark, attempt } = step;
   if (patch) return undefined;
-  if (!argv) return "The transcript below has the details.";
+  if (!argv) return remark ?? (hasOutput ? undefined : "The transcript below has the details.");
   if (cached && attempt?.phase === "initial_test")
     return "The same code was tested before. This is the log of that run.";
   if (cached) return "A snapshot was reused. This is the log of the run that made it.";

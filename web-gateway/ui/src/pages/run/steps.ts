@@ -54,6 +54,8 @@ const PHASES = {
     activity: "Running the tests with the patch.",
   },
   build: { title: "Build", command: "build", activity: "Running the build." },
+  solution: { title: "Solution", command: undefined, activity: "Working on the task." },
+  verifier: { title: "Verifier", command: undefined, activity: "Running the task’s verifier." },
 } as const;
 
 const SIDES: Partial<Record<Attempt["phase"], string>> = {
@@ -89,6 +91,11 @@ const TRIALS: Partial<Record<Check["kind"], string>> = {
   other_candidate: "The fix that passes most of the candidates' reproducing tests is chosen.",
 };
 
+const REMARKS: Partial<Record<Attempt["phase"], string>> = {
+  reproduce: "The new tests must fail here, and because of the bug.",
+  verifier: "Its reward decides, whatever its exit code.",
+};
+
 const THINKERS: Partial<Record<Engine, string>> = { model: "The model", agent: "The agent" };
 
 const isTest = ({ phase }: Attempt) => PHASES[phase].command === "test";
@@ -113,16 +120,16 @@ function attemptStep(run: Run, attempt: Attempt): Step {
     title: (run.check && SIDES[attempt.phase]) ?? title,
     state: attempt.status,
     tests: attempt.tests,
-    remark:
-      attempt.phase === "reproduce"
-        ? "The new tests must fail here, and because of the bug."
-        : undefined,
+    remark: REMARKS[attempt.phase],
     attempt,
   };
   if (command) return { ...step, ...ranPart(command, attempt, attempt.cached) };
-  const begun = { ...step, argv: run.commands[name], start: Date.parse(attempt.createdAt) };
-  if (attempt.status === "failed") return { ...begun, end: begun.start, remark: "It did not run." };
-  return { ...begun, end: run.finalStatus ? Date.parse(run.updatedAt) : undefined };
+  const begun = { ...step, argv: name && run.commands[name], start: Date.parse(attempt.createdAt) };
+  if (name && attempt.status === "failed") return { ...begun, end: begun.start, remark: "It did not run." };
+  // A Harbor task's model or agent has no command, and works until the verifier begins.
+  const next = name ? undefined : run.attempts[run.attempts.indexOf(attempt) + 1];
+  const until = next?.createdAt ?? (run.finalStatus && run.updatedAt);
+  return { ...begun, end: until ? Date.parse(until) : undefined };
 }
 
 function checkSteps(attempt: Attempt): Step[] {
@@ -149,7 +156,7 @@ function checkSteps(attempt: Attempt): Step[] {
 
 /** Whether a model or an agent is, or was last, at work on this attempt's failure. */
 function engineWasAsked(run: Run, attempt: Attempt): boolean {
-  if (!(run.engine in THINKERS) || attempt !== run.attempts.at(-1)) return false;
+  if (run.harbor || !(run.engine in THINKERS) || attempt !== run.attempts.at(-1)) return false;
   if (attempt.phase === "install" || attempt.status === "running") return false;
   const phase = asksForTests(run, attempt) ? "reproduce" : "after_patch";
   const isPrompt = attempt.status === "failed" || (run.issue !== null && isBeforeFix(attempt));
