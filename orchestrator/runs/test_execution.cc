@@ -33,12 +33,12 @@ Change RemovalOfOldReports(const Project& project) {
 // patch counts.
 absl::StatusOr<Tree> ReadWrittenReports(Workspace& workspace, const FolderView& view,
                                         const std::set<std::string>& touched) {
+  if (touched.empty()) return Tree();
   const Project& project = view.project();
   const std::vector<const Framework*> frameworks = FrameworksOf(project);
   std::set<absl::string_view> paths;
   std::set<std::string> places;
   for (const std::string& path : touched) {
-    const Project& project = view.project();
     const std::optional<absl::string_view> inner = PathUnder(view.folder(), path);
     const auto reads = [&](const Framework* one) { return one->IsReport(project, *inner); };
     if (!inner || std::ranges::none_of(frameworks, reads)) continue;

@@ -38,13 +38,16 @@ Tree WithChange(Tree tree, const Change& change) {
 
 Change ChangeBetween(const Tree& before, const Tree& after) {
   Change change;
-  for (const auto& [path, file] : before) {
-    if (!after.contains(path)) change.emplace(path, std::nullopt);
-  }
+  // Both are sorted, so one pass over each will do.
+  auto old = before.begin();
   for (const auto& [path, file] : after) {
-    const File* old = FindFile(before, path);
-    if (old == nullptr || *old != file) change.emplace(path, file);
+    for (; old != before.end() && old->first < path; ++old)
+      change.emplace(old->first, std::nullopt);
+    const bool is_new = old == before.end() || old->first != path;
+    if (is_new || old->second != file) change.emplace(path, file);
+    if (!is_new) ++old;
   }
+  for (; old != before.end(); ++old) change.emplace(old->first, std::nullopt);
   return change;
 }
 
