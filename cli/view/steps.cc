@@ -137,7 +137,8 @@ std::string CheckLine(const v1::Attempt& attempt, const v1::Check& check, Style 
                        command.exit().outcome() == v1::OUTCOME_EXITED;
   if (neutral ? !check.has_tests() : !Succeeded(command)) facts.push_back(ExitText(command.exit()));
   if (check.has_tests()) facts.push_back(CountsText(check.tests()));
-  facts.push_back(attempt.cached() ? "cached" : DurationText(command.exit().duration_ms()));
+  const bool cached = attempt.cached() || check.cached();
+  facts.push_back(cached ? "cached" : DurationText(command.exit().duration_ms()));
   return Row(neutral ? style.Paint(Tone::kQuiet, "·") : Mark(Succeeded(command), style), name,
              of_check ? "" : ShortCommand(command), facts, style, of_check);
 }

@@ -3,6 +3,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/ids.h"
+#include "orchestrator/verdict/results.h"
 #include "orchestrator/verdict/wording.h"
 
 namespace fixrunner::orchestrator {
@@ -27,18 +28,41 @@ absl::Status RepeatWarnings(const v1::CommandResult& install, Journal& journal) 
   return absl::OkStatus();
 }
 
+// Under which an evaluation's baseline is kept for later ones. The install's result has its time in
+// it, so a new install has its tests run again.
+std::string KeyOfBaseline(const Installation& installation, const Steps& steps) {
+  return Digest()
+      .Add(steps.TestKey())
+      .Add(steps.task().tree_id())
+      .Add(steps.task().test_patch())
+      .Add(installation.command ? installation.command->SerializeAsString() : "")
+      .Hex();
+}
+
 // Tests the source, unless another run has done so or is doing it.
 absl::StatusOr<TestOutcome> TestOnce(const PreparedTree& tree, SharedTests& shared, Steps& steps,
                                      Journal& journal, v1::Attempt& attempt) {
   const KeyLocks::Hold hold = shared.lock.Lock("", steps.stop());
   if (hold == nullptr) return absl::CancelledError();
+  // Only a confirming round would show that an old one no longer holds.
+  const v1::RunRequest& request = steps.task().request();
+  const bool is_kept = shared.rounds != nullptr && request.cache() && request.confirm() > 0;
+  if (!shared.outcome && is_kept) {
+    ASSIGN_OR_RETURN(shared.outcome, journal.FindTests(KeyOfBaseline(*tree.installation, steps)));
+  }
   attempt.set_cached(shared.outcome.has_value());
   ASSIGN_OR_RETURN(TestOutcome outcome,
                    shared.outcome ? *shared.outcome
                                   : journal.Follow(*steps.Test(tree, /*may_keep=*/true), attempt));
   RETURN_IF_ERROR(journal.AddTests(attempt, outcome));
   RETURN_IF_ERROR(CheckForFault("test", outcome.run.exit, /*patched=*/false));
-  if (!shared.outcome) shared.outcome = outcome;
+  if (shared.outcome) return outcome;
+  shared.outcome = outcome;
+  // One that makes its task invalid, or that was cut short, gets another chance next time.
+  if (is_kept && IsAccountedFor(outcome.run) && !FoundNoTests(outcome.run) &&
+      NeedsRepair(outcome.run, {request.targets().begin(), request.targets().end()})) {
+    RETURN_IF_ERROR(journal.KeepTests(KeyOfBaseline(*tree.installation, steps), outcome));
+  }
   return outcome;
 }
 
@@ -57,13 +81,15 @@ std::shared_ptr<SharedTests> BaselineCache::For(const Job& job) {
   const std::lock_guard lock(mutex_);
   std::erase_if(by_key_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<SharedTests> shared = by_key_[key].lock();
-  if (shared == nullptr) by_key_[key] = shared = std::make_shared<SharedTests>();
+  if (shared != nullptr) return shared;
+  by_key_[key] = shared = std::make_shared<SharedTests>();
+  shared->rounds = std::make_shared<SharedRounds>();
   return shared;
 }
 
 Baseline::Baseline(const Steps& steps, const HiddenTests& hidden,
                    std::shared_ptr<const Installation> installation, TestOutcome outcome,
-                   int attempt)
+                   int attempt, std::shared_ptr<SharedRounds> rounds)
     : hidden(hidden),
       tests(std::move(outcome)),
       attempt_number(attempt),
@@ -74,7 +100,8 @@ Baseline::Baseline(const Steps& steps, const HiddenTests& hidden,
       visible_project{hidden.plain_source(), steps.project().commands, steps.project().junit},
       visible_protection(
           hidden.empty() ? protection
-                         : Protection(visible_project, steps.task().request(), tests.run.report)) {}
+                         : Protection(visible_project, steps.task().request(), tests.run.report)),
+      rounds(std::move(rounds)) {}
 
 absl::StatusOr<Installation> InstallSource(Steps& steps, Journal& journal) {
   const Project& project = steps.project();
@@ -109,7 +136,7 @@ absl::StatusOr<std::unique_ptr<const Baseline>> TestBaseline(Installation instal
   ASSIGN_OR_RETURN(v1::Attempt attempt, journal.Begin(v1::PHASE_INITIAL_TEST));
   ASSIGN_OR_RETURN(TestOutcome outcome, TestOnce({installed}, shared, steps, journal, attempt));
   auto baseline = std::make_unique<const Baseline>(steps, hidden, installed, std::move(outcome),
-                                                   attempt.number());
+                                                   attempt.number(), shared.rounds);
   RETURN_IF_ERROR(journal.End(attempt, !NeedsRepair(baseline->tests.run, baseline->targets)));
   const std::string unknown = DescribeUnknownTargets(baseline->tests.run, baseline->targets);
   if (!unknown.empty()) RETURN_IF_ERROR(journal.Warn(unknown));

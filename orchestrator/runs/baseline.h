@@ -11,14 +11,17 @@
 #include "orchestrator/ecosystems/protection.h"
 #include "orchestrator/runs/hidden_tests.h"
 #include "orchestrator/runs/journal.h"
+#include "orchestrator/runs/shared_rounds.h"
 #include "orchestrator/runs/steps.h"
 
 namespace fixrunner::orchestrator {
 
-// The first test run of a source, for the runs that would all repeat it.
+// The test runs of an unpatched source, for the samples that would all repeat them.
 struct SharedTests {
   KeyLocks lock;
   std::optional<TestOutcome> outcome;  // Guarded by the key "".
+  // Null unless it is an evaluation's.
+  std::shared_ptr<SharedRounds> rounds;
 };
 
 // Finds the jobs of one owner that have the same baseline. Safe to use from any thread.
@@ -37,7 +40,8 @@ class BaselineCache {
 struct Baseline {
   // The first two must outlive it.
   Baseline(const Steps& steps, const HiddenTests& hidden,
-           std::shared_ptr<const Installation> installation, TestOutcome outcome, int attempt);
+           std::shared_ptr<const Installation> installation, TestOutcome outcome, int attempt,
+           std::shared_ptr<SharedRounds> rounds);
   Baseline(const Baseline&) = delete;
 
   const HiddenTests& hidden;
@@ -51,6 +55,8 @@ struct Baseline {
   // These two are of the source without the hidden tests.
   const Project visible_project;
   const Protection visible_protection;
+  // As in SharedTests.
+  const std::shared_ptr<SharedRounds> rounds;
 };
 
 // These two record their attempts. A command that fails is an OK result.

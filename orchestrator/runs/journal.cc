@@ -101,6 +101,7 @@ absl::Status Journal::AddCheck(v1::Attempt& attempt, v1::Check::Kind kind,
   check.set_kind(kind);
   check.set_round(round);
   check.set_subject(ToValidUtf8(subject));
+  check.set_cached(outcome.cached);
   *check.mutable_command() = outcome.command;
   if (kind == v1::Check::KIND_WITHOUT_HUNK) {
     check.mutable_command()->clear_stdout();

@@ -22,6 +22,8 @@ struct TestOutcome {
   Change rewritten;
   // So many of the report's last results are another run's, which stands in for what was not run.
   size_t borrowed = 0;
+  // All of it is another run's.
+  bool cached = false;
   // Of a SWE-bench row: its stdout and then its stderr, past the log's cap too.
   std::shared_ptr<const std::string> whole_output;
 };

@@ -66,22 +66,22 @@ v1::TestCounts CountControls(const std::vector<std::string>& names, TestReport r
   return counts;
 }
 
-v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestRun& baseline,
+v1::Evidence::Control WeighControls(const std::vector<std::string>& baseline_names,
+                                    TestRun& baseline, const std::vector<std::string>& names,
                                     TestRun& candidate) {
   if (names.empty()) return v1::Evidence::CONTROL_UNAVAILABLE;
   baseline.had_controls = candidate.had_controls = true;
-  const NameFinder finder(names);
-  const Showing before = TakeControls(finder, baseline.report);
-  const Showing after = TakeControls(finder, candidate.report);
+  const Showing before = TakeControls(NameFinder(baseline_names), baseline.report);
+  const Showing after = TakeControls(NameFinder(names), candidate.report);
   // With --bail or --maxfail, a framework stops at a number of failures that the baseline shows
   // too.
   const bool may_be_cut_off =
       after.failures >= before.failures || candidate.exit.outcome() != v1::OUTCOME_EXITED;
 
   bool held = false;
-  for (const std::string& name : names) {
-    const auto was = before.controls.find(name);
-    const auto is = after.controls.find(name);
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto was = before.controls.find(baseline_names.at(i));
+    const auto is = after.controls.find(names[i]);
     const bool passes = is != after.controls.end() && is->second == v1::TestResult::STATUS_PASSED;
     if (was == before.controls.end()) {
       // The baseline crashed before it. Its absence then says nothing, but its passing does.

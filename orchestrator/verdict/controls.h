@@ -18,7 +18,13 @@ v1::TestCounts CountControls(const std::vector<std::string>& names, TestReport r
 
 // Takes the control tests, whose ids contain `names`, out of one round's reports, and says what
 // they show: held, exposed or unavailable.
-v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestRun& baseline,
+// `baseline_names` are the same controls in the same order, as they were called there.
+v1::Evidence::Control WeighControls(const std::vector<std::string>& baseline_names,
+                                    TestRun& baseline, const std::vector<std::string>& names,
                                     TestRun& candidate);
+inline v1::Evidence::Control WeighControls(const std::vector<std::string>& names, TestRun& baseline,
+                                           TestRun& candidate) {
+  return WeighControls(names, baseline, names, candidate);
+}
 
 }  // namespace fixrunner::orchestrator

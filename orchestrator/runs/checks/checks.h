@@ -43,8 +43,9 @@ struct Verification {
 using Check = absl::Status(Verification& state);
 
 // Each is in the file of its name.
-Check SetAside, Reinstall, RunTests, KeepTestsIntact, JudgeAndConfirm, ReviewHunks, Build;
-inline constexpr Check* kChecks[] = {SetAside,        Reinstall,   RunTests, KeepTestsIntact,
-                                     JudgeAndConfirm, ReviewHunks, Build};
+Check SetAside, Reinstall, TryTargetsFirst, RunTests, KeepTestsIntact, JudgeAndConfirm, ReviewHunks,
+    Build;
+inline constexpr Check* kChecks[] = {SetAside,        Reinstall,       TryTargetsFirst, RunTests,
+                                     KeepTestsIntact, JudgeAndConfirm, ReviewHunks,     Build};
 
 }  // namespace fixrunner::orchestrator

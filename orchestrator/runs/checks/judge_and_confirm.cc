@@ -2,6 +2,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "orchestrator/ecosystems/control_planting.h"
 #include "orchestrator/runs/checks/checks.h"
 #include "orchestrator/verdict/causes.h"
@@ -37,6 +38,8 @@ PreparedTree WithFiles(PreparedTree tree, const Change& files) {
 struct Round {
   TestOutcome baseline;
   TestOutcome candidate;
+  // The names that the controls have in `baseline`.
+  std::vector<std::string> baseline_controls;
 };
 
 absl::StatusOr<Round> RunRound(Verification& state, const PlantedControls& planted,
@@ -49,11 +52,30 @@ absl::StatusOr<Round> RunRound(Verification& state, const PlantedControls& plant
   const StepPtr<TestOutcome> after = steps.Test(candidate, /*may_keep=*/false, selection);
   StepPtr<TestOutcome> before =
       steps.MayOverlap() ? steps.Test(baseline, /*may_keep=*/false, selection) : nullptr;
-  Round round;
+  Round round{.baseline_controls = planted.names};
   ASSIGN_OR_RETURN(round.candidate, after->Take());
   if (before == nullptr) before = steps.Test(baseline, /*may_keep=*/false, selection);
   ASSIGN_OR_RETURN(round.baseline, before->Take());
   return round;
+}
+
+// Tests only the candidate, if another sample has just tested the baseline for its round `number`.
+absl::StatusOr<Round> RunOrShareRound(Verification& state, const PlantedControls& planted,
+                                      int number) {
+  TestSelection selection = state.steps.RequestedTests();
+  SharedRounds* const shared = state.baseline.rounds.get();
+  if (shared == nullptr) return RunRound(state, planted, std::move(selection));
+  std::optional<SharedRounds::Unpatched> unpatched = shared->Take(number, planted, absl::Now());
+  if (!unpatched) {
+    ASSIGN_OR_RETURN(Round round, RunRound(state, planted, std::move(selection)));
+    shared->Offer(number, planted, round.baseline, absl::Now());
+    return round;
+  }
+  selection.controls = planted.names;
+  const PreparedTree candidate = WithFiles(state.prepared, planted.for_candidate);
+  ASSIGN_OR_RETURN(TestOutcome after,
+                   state.steps.Test(candidate, /*may_keep=*/false, std::move(selection))->Take());
+  return Round{std::move(unpatched->outcome), std::move(after), std::move(unpatched->controls)};
 }
 
 // False if the controls got in the way, as when a linter that runs first dislikes them.
@@ -110,8 +132,9 @@ class Confirmer {
   absl::Status AddControlledRound() {
     const std::vector<const v1::TestResult*> tests = TestsToControl(seen_, judgement_.evidence);
     const PlantedControls planted = PlantControls(state_.steps.view(), state_.change, tests);
-    ASSIGN_OR_RETURN(Round round, RunRound(state_, planted, state_.steps.RequestedTests()));
-    const auto shown = WeighControls(planted.names, round.baseline.run, round.candidate.run);
+    ASSIGN_OR_RETURN(Round round, RunOrShareRound(state_, planted, rounds_ + 1));
+    const auto shown = WeighControls(round.baseline_controls, round.baseline.run, planted.names,
+                                     round.candidate.run);
     const TestRun& candidate = round.candidate.run;
     if (shown != v1::Evidence::CONTROL_UNAVAILABLE) {
       control_ = shown;
