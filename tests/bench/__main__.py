@@ -9,7 +9,17 @@ import tempfile
 from pathlib import Path
 
 # Modules of this folder. Each has `measure(scratch, rounds)`, which gives the rows of a table.
-PARTS = ["repairs", "checks", "forks", "interpreters", "numpy", "evals", "load", "tokens"]
+PARTS = [
+    "repairs",
+    "checks",
+    "forks",
+    "interpreters",
+    "numpy",
+    "evals",
+    "scoring",
+    "load",
+    "tokens",
+]
 HEAD = "| Work | Median | Against | Median | Ratio |\n|---|---|---|---|---|"
 
 

@@ -18,7 +18,9 @@ int main(int argc, char** argv) {
   const std::filesystem::path root = self.parent_path().parent_path();
   // A link to the loader in bin. So the process has the program's name, and /proc/self/exe, by
   // which programs find each other, is in bin.
-  const std::filesystem::path loader = root / "lib/loaders" / self.filename();
+  std::filesystem::path loader = root / "lib/loaders" / self.filename();
+  // A wheel holds no links, so it has copies in bin.
+  if (!exists(loader, error)) loader = root / "bin" / (self.filename() += ".ld");
   const std::filesystem::path program = root / "lib" / self.filename();
   std::vector<const char*> words = {loader.c_str(), "--inhibit-cache", "--library-path", "$ORIGIN",
                                     "--argv0",      argv[0],           program.c_str()};
