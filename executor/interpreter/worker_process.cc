@@ -69,7 +69,7 @@ v1::Placement WorkerPlacement() {
 absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(Backend& backend,
                                                                     const WorkerOptions& options,
                                                                     v1::Language language,
-                                                                    SnapshotHold snapshot) {
+                                                                    const SnapshotHold& snapshot) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     return ErrnoError("cannot make a socket pair");
@@ -77,15 +77,16 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(Backend& bac
   std::unique_ptr<WorkerProcess> worker(new WorkerProcess(options, UniqueFd(ends[0])));
   const UniqueFd their_end(ends[1]);
 
+  ASSIGN_OR_RETURN(worker->workspace_, backend.Create(WorkerPlacement(), snapshot, {}));
   const std::string name(LanguageName(language));
-  const std::string folder = snapshot != nullptr ? name : (options.folder / name).native();
-  ASSIGN_OR_RETURN(worker->workspace_, backend.Create(WorkerPlacement(), std::move(snapshot), {}));
+  const std::filesystem::path folder =
+      snapshot != nullptr ? worker->workspace_->Describe().repo_path() : options.folder.native();
   const json limits = {{"memoryMb", options.memory_mb},  {"keptOutputBytes", kKeptOutputBytes},
                        {"outputBytes", kMaxOutputBytes}, {"frameBytes", kMaxFrameBytes},
                        {"files", kMaxProgramFiles},      {"fileBytes", kMaxProgramFileBytes}};
   const BackgroundCommand command = {
       .argv = {"node", kNodeStackOption, "--expose-gc", "--max-semi-space-size=2",
-               options.folder / "worker.mjs", name, limits.dump(), folder},
+               options.folder / "worker.mjs", name, limits.dump(), folder / name},
       .folder = options.folder,
       .memory_mb = options.memory_mb + kOverheadMb,
       .input = their_end.get()};

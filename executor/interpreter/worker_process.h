@@ -55,7 +55,7 @@ class WorkerProcess {
   static absl::StatusOr<std::unique_ptr<WorkerProcess>> Start(Backend& backend,
                                                               const WorkerOptions& options,
                                                               v1::Language language,
-                                                              SnapshotHold snapshot);
+                                                              const SnapshotHold& snapshot);
 
   // Adds the output and the files to `result`, also when it fails, and the error if the program has
   // one. CANCELLED: the host gave up. INTERNAL: the worker failed.

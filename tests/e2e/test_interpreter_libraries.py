@@ -33,7 +33,7 @@ def with_numpy(code, **more):
         ("print(np.fft.rfft([1, 0, -1, 0]).real)", "[0. 2. 0.]"),
         ("print(np.random.default_rng(0).random())", "0.6369616873214543"),
         ("np.random.seed(0); print(np.random.rand())", "0.5488135039273248"),
-        ("print(np.genfromtxt(['a,b', '1,'], delimiter=',', names=True))", "(1., nan)"),
+        ("print(np.genfromtxt(['a,b', '1,'], delimiter=',', names=True))", "(1.0, nan)"),
         ("np.save('a', np.arange(3)); print(np.load('a.npy'))", "[0 1 2]"),
         ("print(np.ones(3_000_000).sum(), np.arange(1).dtype)", "3000000.0 int32"),
     ],
@@ -135,20 +135,20 @@ def test_a_module_that_a_program_has_is_not_linked(server):
 
 
 def make_wheel(folder, name, files, tag="py3-none-any"):
-    """Gives its line of a requirements file."""
-    info = f"{name}-1.0.dist-info"
+    """Gives its line of a requirements file. No registry has such a version."""
+    info = f"{name}-1+a.dist-info"
     files = {
         **files,
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1+a\n",
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
     }
     files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
     folder.mkdir(exist_ok=True)
-    wheel = folder / f"{name}-1.0-{tag}.whl"
+    wheel = folder / f"{name}-1+a-{tag}.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
         for path, text in files.items():
             archive.writestr(path, text)
-    return f"{name}==1.0 --hash=sha256:{hashlib.sha256(wheel.read_bytes()).hexdigest()}"
+    return f"{name}==1+a --hash=sha256:{hashlib.sha256(wheel.read_bytes()).hexdigest()}"
 
 
 def test_the_operators_wheels_are_installed_once_and_offered(tmp_path):
@@ -176,16 +176,17 @@ def test_the_operators_wheels_are_installed_once_and_offered(tmp_path):
         chat.script("Hello.")
         assert chat.ask()[-1]["t"] == "done"
         told = str(chat.model.requests[0])
-        assert all(name in told for name in ["greeting 1.0", "msgspec 0.23.0", "tabulate 1.0"])
+        assert all(name in told for name in ["greeting 1+a", "msgspec 0.23.0", "tabulate 1+a"])
         assert printed(chat.server, use) == "hi [1] [1.] True\n"
         assert "greeting" in interpret(chat.server, python("import pandas"))["error"]
         throw = python("import dice; print(dice.own.random())")
         assert printed(chat.server, throw) != printed(chat.server, throw)
 
-    for wheel in wheels.iterdir():
-        wheel.unlink()
+    snapshots = tmp_path / "home" / "workspaces" / "snapshots"
+    [installed] = snapshots.iterdir()
     with Server(tmp_path / "home", **PATIENT, **settings) as server:
         assert printed(server, use) == "hi [1] [1.] True\n"
+        assert list(snapshots.iterdir()) == [installed]
 
 
 def test_a_wrong_requirement_is_named(tmp_path):
@@ -200,10 +201,10 @@ def test_a_wrong_requirement_is_named(tmp_path):
     ) as server:
         assert "wheels.txt: No such file" in interpret(server, HELLO["python"])["error"]
         for line, cause in [
-            ("pure==1.0", "must have a hash, but none were provided for: pure"),
-            (pure[:-8] + "0" * 8, "Hash mismatch for `pure==1.0`"),
+            ("pure==1+a", "must have a hash, but none were provided for: pure"),
+            (pure[:-8] + "0" * 8, "Hash mismatch for `pure==1+a`"),
             (foreign, "must be pure Python, or built for pyemscripten_2026_0_wasm32"),
-            (needy, "needy 1.0 cannot be imported: ModuleNotFoundError: No module named 'pure'"),
+            (needy, "needy 1+a cannot be imported: ModuleNotFoundError: No module named 'pure'"),
         ]:
             requirements.write_text(line)
             error = interpret(server, HELLO["python"])["error"]

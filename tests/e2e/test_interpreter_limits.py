@@ -114,7 +114,7 @@ def test_programs_reach_no_file_process_or_variable(server, tmp_path):
     for call, cause in [
         (python(f"print(open('{secret}').read())"), "FileNotFoundError"),
         (python(f"open('{secret}', 'w')"), "FileNotFoundError"),
-        (python("import os; open(os.__file__.partition('.zip')[0] + '.zip', 'w')"), "Read-only"),
+        (python("import sys; open(sys.path[0], 'w')"), "Read-only file system"),
         (python("import os; os.rename('/lib/site-packages', 'a')"), "Read-only file system"),
         (python(f"import os; print(os.listdir('{tmp_path}'))"), "FileNotFoundError"),
         (
