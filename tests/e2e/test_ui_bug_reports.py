@@ -28,7 +28,9 @@ def test_each_candidate_has_its_own_tests_diff_and_transcript(page, tmp_path):
         expect(panel(page, "Transcript")).to_contain_text("I am 2")
         inspect(page, "bug-report")
         cards = panel(page, "Candidates").get_by_role("article")
-        expect(cards).to_contain_text([re.compile(r"1 fixed.*xs\.length \|\| 1", re.DOTALL), "Chosen"])
+        expect(cards).to_contain_text(
+            [re.compile(r"1 fixed.*xs\.length \|\| 1", re.DOTALL), "Chosen"]
+        )
         first, second = (card.bounding_box() for card in cards.all())
         assert first["y"] == second["y"]
         page.set_viewport_size(PHONE)

@@ -3,7 +3,16 @@
 import re
 import subprocess
 
-from browsing import drop, expect_verdict, fill_in_zip, inspect, open_run, own_form, panel, run_id_of
+from browsing import (
+    drop,
+    expect_verdict,
+    fill_in_zip,
+    inspect,
+    open_run,
+    own_form,
+    panel,
+    run_id_of,
+)
 from harness import make_diff, write_files
 from playwright.sync_api import expect
 from rest_helpers import SUM_COMMANDS, upload

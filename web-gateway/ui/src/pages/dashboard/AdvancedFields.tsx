@@ -35,8 +35,8 @@ export function AdvancedFields({
           <JudgingFields {...form} />
           <SetUpFields {...form} config={config} />
           <p className="small muted">
-            Lists take one item a line, and timeouts seconds. What is blank comes from the repository’s fixrunner.toml, if
-            that gives it.
+            Lists take one item a line, and timeouts seconds. What is blank comes from the
+            repository’s fixrunner.toml, if that gives it.
           </p>
         </div>
       </Disclosure>

@@ -43,7 +43,8 @@ export function Details({ run }: { run: Run }) {
           <Fact name="Output">{hasUsage && counted(usage.outputTokens, "token")}</Fact>
           <Fact name="Cost">{usage.costUsd !== null && formatCost(usage.costUsd)}</Fact>
           <Fact name="Attempts">
-            {!run.check && !run.harbor &&
+            {!run.check &&
+              !run.harbor &&
               `Up to ${counted(run.maxAttempts, "test run")}${run.issue ? " a phase" : ""}`}
           </Fact>
           <Fact name="SWE-bench">

@@ -125,7 +125,8 @@ function attemptStep(run: Run, attempt: Attempt): Step {
   };
   if (command) return { ...step, ...ranPart(command, attempt, attempt.cached) };
   const begun = { ...step, argv: name && run.commands[name], start: Date.parse(attempt.createdAt) };
-  if (name && attempt.status === "failed") return { ...begun, end: begun.start, remark: "It did not run." };
+  if (name && attempt.status === "failed")
+    return { ...begun, end: begun.start, remark: "It did not run." };
   // A Harbor task's model or agent has no command, and works until the verifier begins.
   const next = name ? undefined : run.attempts[run.attempts.indexOf(attempt) + 1];
   const until = next?.createdAt ?? (run.finalStatus && run.updatedAt);
