@@ -151,6 +151,16 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Limit"
         - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
+        - name: cancelled
+          in: query
+          description: Only the runs that were cancelled, or only the others.
+          schema: { type: boolean }
+        - $ref: "#/components/parameters/Search"
+        - { name: evalId, in: query, schema: { type: string, format: uuid } }
+        - name: foldEvals
+          in: query
+          description: Of each evaluation, only the first run that matches.
+          schema: { type: boolean, default: false }
         - $ref: "#/components/parameters/Cursor"
       responses:
         "200":
@@ -159,10 +169,11 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [runs, nextCursor]
+                required: [runs, nextCursor, previousCursor]
                 properties:
                   runs: { type: array, items: { $ref: "#/components/schemas/RunSummary" } }
                   nextCursor: { type: [string, "null"] }
+                  previousCursor: { type: [string, "null"], description: Of the newer page. }
         default: { $ref: "#/components/responses/Refusal" }
     post:
       operationId: startRun
@@ -304,6 +315,7 @@ paths:
       operationId: listEvals
       summary: A page of evaluations, newest first
       parameters:
+        - $ref: "#/components/parameters/Search"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -333,11 +345,33 @@ paths:
     parameters: [{ $ref: "#/components/parameters/EvalId" }]
     get:
       operationId: getEval
-      summary: An evaluation, with a result for each sample
+      summary: An evaluation, with all its results, a page of them, or their changes
+      parameters:
+        - name: results
+          in: query
+          description: False gives only the summary.
+          schema: { type: boolean, default: true }
+        - name: offset
+          in: query
+          description: The tasks to skip.
+          schema: { type: integer, minimum: 0 }
+        - name: limit
+          in: query
+          description: The most tasks or, with since, the most changes.
+          schema: { type: integer, minimum: 1 }
+        - name: since
+          in: query
+          description: An earlier reply's revision. The lists then have only what has changed.
+          schema: { type: integer, minimum: 0 }
       responses:
         "200":
           description: The evaluation as it stands.
-          content: { application/json: { schema: { $ref: "#/components/schemas/Eval" } } }
+          content:
+            application/json:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Eval"
+                  - $ref: "#/components/schemas/EvalSummary"
         default: { $ref: "#/components/responses/Refusal" }
   /api/evals/{id}/compare/{other}:
     parameters:
@@ -363,6 +397,19 @@ paths:
         default: { $ref: "#/components/responses/Refusal" }
   /api/evals/{id}/resume:
     parameters: [{ $ref: "#/components/parameters/EvalId" }]
+    get:
+      operationId: mayResumeEval
+      summary: Whether a network client may resume it
+      responses:
+        "200":
+          description: If not, `fixrunner eval --resume` on the server's machine still can.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [allowed, reason]
+                properties: { allowed: { type: boolean }, reason: { type: [string, "null"] } }
+        default: { $ref: "#/components/responses/Refusal" }
     post:
       operationId: resumeEval
       summary: Go on with the samples that have not been judged
@@ -389,6 +436,11 @@ components:
         schema: { type: string },
         description: The last page's nextCursor.,
       }
+    Search:
+      name: search
+      in: query
+      description: Words that must all be in its id or its names.
+      schema: { type: string }
     IdempotencyKey:
       name: Idempotency-Key
       in: header
@@ -880,9 +932,10 @@ components:
         patchName: { type: [string, "null"] }
         evaluation:
           type: [object, "null"]
-          required: [id, taskId, sample]
+          required: [id, name, taskId, sample]
           properties:
             id: { type: string, format: uuid }
+            name: { type: [string, "null"] }
             taskId: { type: string }
             sample: { type: [integer, "null"], description: Null for the check of a reference fix. }
         engine: { $ref: "#/components/schemas/Engine" }
@@ -1013,8 +1066,19 @@ components:
     EvalRequest:
       allOf: [{ $ref: "#/components/schemas/Environment" }]
       type: object
-      required: [tasks]
+      description: It needs either tasks or files.
       properties:
+        files:
+          type: object
+          description: A suite and its predictions, as `fixrunner eval` takes them.
+          properties:
+            uploadId: { type: string, description: It has what the suite names. }
+            suite: { $ref: "#/components/schemas/UploadedFile" }
+            predictions: { type: array, items: { $ref: "#/components/schemas/UploadedFile" } }
+        commands:
+          $ref: "#/components/schemas/GivenCommands"
+          description: With files, for the tasks that leave them out.
+        timeouts: { $ref: "#/components/schemas/Timeouts" }
         tasks:
           type: array
           minItems: 1
@@ -1036,6 +1100,12 @@ components:
         runBuildAfterTestsPass: { type: boolean, default: true }
         failFast: { type: boolean, default: false }
         cache: { type: boolean, default: true }
+
+    UploadedFile:
+      type: object
+      properties:
+        uploadId: { type: string, description: By default that of files. }
+        path: { type: string, description: "By default its only file, or its only suite." }
 
     EvalTask:
       allOf: [{ $ref: "#/components/schemas/ProjectKeys" }]
@@ -1154,9 +1224,10 @@ components:
         progress:
           type: object
           description: In samples.
-          required: [ended, total, secondsLeft]
+          required: [ended, judged, total, secondsLeft]
           properties:
             ended: { type: integer }
+            judged: { type: integer, description: Less those that resuming would run again. }
             total: { type: integer }
             secondsLeft: { type: [integer, "null"] }
         tasks: { type: integer }
@@ -1193,8 +1264,13 @@ components:
     Eval:
       allOf: [{ $ref: "#/components/schemas/EvalSummary" }]
       type: object
-      required: [invalidTasks, differences, results]
+      required: [warnings, revision, more, invalidTasks, differences, results]
       properties:
+        warnings:
+          $ref: "#/components/schemas/Strings"
+          description: From the reading of its files. Empty in later pages and in changes.
+        revision: { type: integer, description: For since. }
+        more: { type: boolean, description: The limit kept some out. }
         differences:
           type: array
           description: The samples that are fixed or resolved by SWE-bench's rule, but not both.
@@ -1246,8 +1322,13 @@ components:
     Flip:
       type: object
       description: A task, with the share of its samples that each side fixed.
-      required: [taskId, a, b]
-      properties: { taskId: { type: string }, a: { type: number }, b: { type: number } }
+      required: [taskId, a, b, runA, runB]
+      properties:
+        taskId: { type: string }
+        a: { type: number }
+        b: { type: number }
+        runA: { type: [string, "null"], description: A run that shows the difference. }
+        runB: { type: [string, "null"] }
 
     EvalComparison:
       type: object
@@ -1277,7 +1358,7 @@ components:
         difference: { $ref: "#/components/schemas/Estimate", description: A less B. }
         betterInA: { type: array, items: { $ref: "#/components/schemas/Flip" } }
         betterInB: { type: array, items: { $ref: "#/components/schemas/Flip" } }
-        pValue: { type: number, description: Of the exact McNemar test. }
+        pValue: { type: number, description: Of the exact sign test. }
         significant:
           { type: boolean, description: Whether that is under 0.05 and the interval agrees. }
         conclusion: { type: string }

@@ -86,6 +86,7 @@ absl::StatusOr<v1::EvalPlan> AdmitEval(v1::EvalPlan plan, const std::vector<v1::
 
 absl::Status CheckRunsAlike(const v1::EvalPlan& plan, const v1::EvalTask& task,
                             const Policy& policy, Intake& intake) {
+  if (!task.harbor().fault().empty()) return absl::OkStatus();
   const v1::RunRequest request = RequestOf(plan, task);
   const auto check = [&]() -> absl::Status {
     // Vet lets these three pass: they would fail later, or be done without.

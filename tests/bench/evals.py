@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -20,11 +21,12 @@ from tests.bench.measuring import (
     peak_memory,
     timed,
 )
-from tests.e2e.harness import Server, write_files
+from tests.e2e.harness import Server, wait_for, write_files
 from tests.e2e.json_lines import jsonl
 
 JOBS = 2
 CANDIDATES = 20
+POLLS = 7
 
 
 def eval_command(folder, samples):
@@ -103,6 +105,52 @@ def run_trivially(folder, runs):
     return seconds / runs, memory, disk
 
 
+def poll_while_running(folder, tasks):
+    """Gives the time and size of the whole reply, and of the poll after a task's 100 results."""
+    hang = {"install": False, "test": ["node", "-e", "setInterval(() => {}, 1000)"]}
+    source = {"type": "localPath", "path": str(write_files(folder / "project", {"file": ""}))}
+    row = {"source": source, "commands": hang, "predictions": [None]}
+    rows = [{**row, "id": str(n)} for n in range(tasks)]
+    for last in rows[-POLLS - 1 :]:
+        last["predictions"] = [""]
+    with Server(
+        folder / "home", ALLOW_CUSTOM_REPO_PATHS="true", TEST_TIMEOUT_SECONDS="999"
+    ) as server:
+        started = server.request("POST", "/api/evals", {"tasks": rows, "samples": 100, "jobs": 1})
+        path = f"/api/evals/{started.json()['id']}"
+
+        def next_run():
+            running = wait_for(
+                lambda: server.read("/api/runs?status=running")["runs"], "a run", 900
+            )
+            return running[0]["id"]
+
+        def get(query):
+            start = time.perf_counter()
+            answer = server.request("GET", path + query)
+            return time.perf_counter() - start, len(answer.body)
+
+        polls = []
+        for _ in range(POLLS):
+            run_id = next_run()
+            revision = server.read(f"{path}?limit=1")["revision"]
+            server.request("POST", f"/api/runs/{run_id}/cancel")
+            server.wait_run(run_id)
+            next_run()
+            polls.append(get(f"?since={revision}"))
+        return statistics.median_low(get("") for _ in range(3)), statistics.median_low(polls)
+
+
+def measure_polls(scratch):
+    _, small = poll_while_running(scratch / "small", 10)
+    whole, large = poll_while_running(scratch / "large", 1000)
+    return [
+        as_long("Poll for changes, of 100,000 samples", large[0], "of 1,000", small[0], 2),
+        as_large("Its reply", large[1], "of 1,000", small[1], 1.1),
+        faster("The same poll", large[0], "the whole reply", whole[0], 20),
+    ]
+
+
 def measure(scratch, rounds):
     few, many = (run_trivially(scratch / str(runs), runs) for runs in (200, 2000))
     return [
@@ -110,4 +158,5 @@ def measure(scratch, rounds):
         as_long("Time per run, of 2,000", many[0], "of 200", few[0], 1.5),
         as_large("Peak memory, with 2,000 runs", many[1], "200", few[1], 1.5),
         as_large("Peak of workspaces, with 2,000 runs", many[2], "200", few[2], 1.5),
+        *measure_polls(scratch),
     ]

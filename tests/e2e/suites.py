@@ -1,6 +1,8 @@
 """Suites of the tiny `sum` project, and `fixrunner eval` on them."""
 
+import contextlib
 import json
+import signal
 
 from harness import SUM_FIX, SUM_PROJECT, make_diff, wait_for, write_files
 from json_lines import jsonl
@@ -71,3 +73,35 @@ def wait_eval(server, eval_id, until=lambda report: report["state"] != "running"
         return answer.json() if answer.status == 200 and until(answer.json()) else None
 
     return wait_for(poll, f"evaluation {eval_id}", seconds=300)
+
+
+# The patch that makes QUICK pass. Such a run takes a few milliseconds.
+MARK = "--- /dev/null\n+++ b/fixed\n@@ -0,0 +1 @@\n+yes\n"
+QUICK = {"install": "", "test": "test -e fixed"}
+
+
+def judge_marks(cli, folder, name, *samples):
+    """Has `fixrunner eval` judge a predictions file for each sample, and gives its report.
+
+    A sample has a sign for each task: + fixes it, - does not, and a space is no prediction.
+    """
+    ids = [f"task-{number}" for number in range(len(samples[0]))]
+    suite = write_suite(folder, [task(one, commands=QUICK) for one in ids])
+    flags = []
+    for number, signs in enumerate(samples):
+        patches = [
+            (one, MARK if sign == "+" else IDLE)
+            for one, sign in zip(ids, signs, strict=True)
+            if sign != " "
+        ]
+        flags += ["--predictions", write_predictions(folder / f"{number}.jsonl", patches)]
+    return evaluate(cli, suite, *flags, "--name", name, "--confirm", 0)
+
+
+@contextlib.contextmanager
+def evaluating(server, *args):
+    """Gives the short id of an evaluation that the command line begins and follows."""
+    with server.cli.start("eval", *args) as command:
+        yield command.stderr.readline().split()[1].rstrip(":")
+        command.send_signal(signal.SIGINT)
+        command.communicate()

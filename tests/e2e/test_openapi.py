@@ -156,6 +156,9 @@ def test_an_evaluation(contract):
     wait_eval(contract.server, eval_id)
     report = contract.call("GET", "/api/evals/{id}", 200, id=eval_id)
     assert (report["resolved"], report["invalid"]) == (1, 1)
+    for query in ("?since=0", "?offset=1&limit=1", "?results=false"):
+        contract.call("GET", "/api/evals/{id}", 200, query=query, id=eval_id)
+    assert contract.call("GET", "/api/evals/{id}/resume", 200, id=eval_id)["allowed"]
     assert contract.call("GET", "/api/evals", 200)["evals"]
     contract.call("GET", "/api/evals/{id}/compare/{other}", 200, id=eval_id, other=eval_id)
     for verb in ("cancel", "resume"):

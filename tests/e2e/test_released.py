@@ -38,6 +38,8 @@ def test_its_data_opens_whole_and_its_unfinished_work_goes_on(release, tmp_path)
     with Server(home) as server:
         for path, then in kept["answers"].items():
             assert still_has(server.read(path), then), path
+        for run_id in run_ids(server):
+            assert run_ids(server, f"search={run_id}") == [run_id]
         assert server.wait_run(kept["queuedRun"])["verdict"] == "fixed"
         source = {"type": "upload", "uploadId": kept["upload"]}
         assert server.wait_run(server.start_run(source=source, patch=SUM_FIX))["verdict"] == "fixed"

@@ -30,6 +30,8 @@ def test_the_history_is_live_filtered_and_paged(page, tmp_path):
 
         page.get_by_role("link", name="Older").click()
         expect(rows).to_have_text([re.compile(oldest[:8])])
+        page.get_by_role("link", name="Newer").click()
+        expect(rows).to_have_count(25)
         page.get_by_role("radio", name="Passed").click()
         expect(page).to_have_url(f"{server.url}/runs?status=passed")
         page.reload()

@@ -17,6 +17,7 @@ const ComparePage = lazy(() => import("./pages/evals/ComparePage"));
 const EvalPage = lazy(() => import("./pages/evals/EvalPage"));
 const EvalsPage = lazy(() => import("./pages/evals/EvalsPage"));
 const HistoryPage = lazy(() => import("./pages/history/HistoryPage"));
+const NewEvalPage = lazy(() => import("./pages/evals/start/NewEvalPage"));
 const RunPage = lazy(() => import("./pages/run/RunPage"));
 
 ignoreSecondClicks();
@@ -36,6 +37,7 @@ createRoot(document.getElementById("root") as HTMLElement).render(
             <Route path="/history" element={<Navigate replace to="/runs" />} />
             <Route path="/chat" element={<ChatPage />} />
             <Route path="/evals" element={<EvalsPage />} />
+            <Route path="/evals/new" element={<NewEvalPage />} />
             <Route path="/evals/:id" element={<EvalPage />} />
             <Route path="/evals/:id/compare/:other" element={<ComparePage />} />
             <Route path="*" element={<NotFound what="page" />} />

@@ -1,6 +1,6 @@
 import { MutationCache, QueryCache, QueryClient, queryOptions } from "@tanstack/react-query";
 import { api, ApiError, bodyOf, hasStatus } from "./client";
-import type { Run, Status } from "./types";
+import type { paths, Run } from "./types";
 
 const RUNS_PER_PAGE = 25;
 
@@ -19,7 +19,9 @@ export const fixturesQuery = queryOptions({
   queryFn: async () => (await bodyOf(api.GET("/api/fixtures"))).fixtures,
 });
 
-export const runsQuery = (filter: { status?: Status; cursor?: string }) =>
+export type RunFilter = NonNullable<paths["/api/runs"]["get"]["parameters"]["query"]>;
+
+export const runsQuery = (filter: RunFilter) =>
   queryOptions({
     queryKey: ["runs", filter],
     queryFn: () =>

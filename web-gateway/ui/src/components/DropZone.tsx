@@ -2,15 +2,16 @@ import clsx from "clsx";
 import { useState, type DragEvent, type ReactNode } from "react";
 import css from "./DropZone.module.css";
 
-interface TakesFile {
-  onFile: (file: File) => void;
-}
-
 export function DropZone({
   onFile,
   className,
   children,
-}: TakesFile & { className?: string; children: ReactNode }) {
+}: {
+  /** It gets the first file, and all that was dropped. */
+  onFile: (file: File, transfer: DataTransfer) => void;
+  className?: string;
+  children: ReactNode;
+}) {
   const [hovered, setHovered] = useState(false);
   function hover(event: DragEvent) {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -22,7 +23,7 @@ export function DropZone({
     const [file] = event.dataTransfer.files;
     if (!file) return;
     event.preventDefault();
-    onFile(file);
+    onFile(file, event.dataTransfer);
   }
   return (
     <div
@@ -40,8 +41,16 @@ export function DropZone({
 export function FilePicker({
   label,
   accept,
+  multiple,
+  folder,
   onFile,
-}: TakesFile & { label: string; accept?: string }) {
+}: {
+  label: string;
+  accept?: string;
+  multiple?: boolean;
+  folder?: boolean;
+  onFile: (file: File, all: File[]) => void;
+}) {
   return (
     <label className={css.picker}>
       {label}
@@ -49,9 +58,11 @@ export function FilePicker({
         type="file"
         className="unseen"
         accept={accept}
+        multiple={multiple}
+        {...(folder && { webkitdirectory: "" })}
         onChange={({ target }) => {
-          const file = target.files?.[0];
-          if (file) onFile(file);
+          const all = [...(target.files ?? [])];
+          if (all[0]) onFile(all[0], all);
           // Or choosing the same file again, after editing it, would do nothing.
           target.value = "";
         }}

@@ -17,6 +17,8 @@ interface Props<Item> {
   items: Item[];
   /** An item's usual height, in pixels. Real ones are measured. */
   itemHeight: number;
+  /** Lower it for items that are costly to render. */
+  maxWhole?: number;
   /** Starts at the end, and stays there as items come, unless the user scrolls up. */
   followEnd?: boolean;
   reveal?: Reveal;
@@ -30,6 +32,7 @@ export function LongList<Item>({
   label,
   items,
   itemHeight,
+  maxWhole = MAX_WHOLE,
   followEnd,
   reveal,
   className,
@@ -37,7 +40,7 @@ export function LongList<Item>({
 }: Props<Item>) {
   const scroller = useRef<HTMLDivElement>(null);
   const atEnd = useRef(true);
-  const windowed = items.length > MAX_WHOLE;
+  const windowed = items.length > maxWhole;
   const virtualizer = useVirtualizer({
     enabled: windowed,
     count: items.length,

@@ -9,38 +9,61 @@ import { Notice } from "@/components/Notice";
 import { PageHeader } from "@/components/PageHeader";
 import { Panel } from "@/components/Panel";
 import { Empty, Loaded } from "@/components/States";
-import { counted, shortId } from "@/lib/format";
+import { asSentence, counted, shortId } from "@/lib/format";
 import { useTitle } from "@/lib/useTitle";
 import { NotFound } from "@/shell/NotFound";
 import { Axis, IntervalChart } from "./Charts";
 import css from "./Evals.module.css";
 import { comparisonQuery } from "./queries";
 import { StateBadge } from "./StateBadge";
+import { WholeIds } from "./WholeIds";
 import { engineName, evalName, interval, percent } from "./words";
 
 const points = (share: number) => `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
 
 export default function ComparePage() {
   useTitle("Comparison");
+  return (
+    <WholeIds path="/evals/:id/compare/:other">
+      <LoadedComparison />
+    </WholeIds>
+  );
+}
+
+function LoadedComparison() {
   const { id = "", other = "" } = useParams();
   const query = useQuery(comparisonQuery(id, other));
   if (hasStatus(query.error, 404)) return <NotFound what="evaluation" />;
-  const swap = (
-    <LinkButton icon={ArrowSwitchIcon} to={`/evals/${other}/compare/${id}`}>
-      Swap A and B
-    </LinkButton>
+  const unpaired = hasStatus(query.error, 409) ? query.error : null;
+  const actions = (
+    <div className="row">
+      <LinkButton to={`/evals?compare=${id}`}>Choose another B</LinkButton>
+      {!unpaired && (
+        <LinkButton icon={ArrowSwitchIcon} to={`/evals/${other}/compare/${id}`}>
+          Swap A and B
+        </LinkButton>
+      )}
+    </div>
   );
   return (
     <>
-      <PageHeader title="Comparison" actions={swap}>
-        Paired by task, and tested with the exact McNemar test.
+      <PageHeader title="Comparison" actions={actions}>
+        Paired by task, over all their samples, and tested with an exact sign test.
       </PageHeader>
-      <Loaded query={query}>{(comparison) => <Comparison {...comparison} />}</Loaded>
+      {unpaired ? (
+        <Notice tone="warn">
+          {asSentence(unpaired.message)} Open <Link to={`/evals/${id}`}>A</Link> or{" "}
+          <Link to={`/evals/${other}`}>B</Link>.
+        </Notice>
+      ) : (
+        <Loaded query={query}>{(comparison) => <Comparison {...comparison} />}</Loaded>
+      )}
     </>
   );
 }
 
 function Comparison({ difference, unpairedTasks, ...comparison }: EvalComparison) {
+  const sides = { idA: comparison.a.id, idB: comparison.b.id };
   const unpaired =
     unpairedTasks > 0 ? `, and not the ${unpairedTasks} that one side lacks or left out` : "";
   return (
@@ -48,12 +71,12 @@ function Comparison({ difference, unpairedTasks, ...comparison }: EvalComparison
       <Notice tone={comparison.significant ? "good" : "warn"}>{comparison.conclusion}</Notice>
       <Panel
         title="Resolve rates"
-        note={`over ${counted(comparison.pairedTasks, "task")}${unpaired}`}
+        note={`paired on ${counted(comparison.pairedTasks, "task")}${unpaired}`}
         padded
       >
         <div className={css.sides}>
-          <Side letter="A" summary={comparison.a} rate={comparison.rateA} />
-          <Side letter="B" summary={comparison.b} rate={comparison.rateB} />
+          <Side letter="A" summary={comparison.a} paired={comparison.rateA} />
+          <Side letter="B" summary={comparison.b} paired={comparison.rateB} />
           <div>
             <strong>A less B: {points(difference.value ?? 0)} points</strong>
             <p className="small muted">
@@ -67,14 +90,24 @@ function Comparison({ difference, unpairedTasks, ...comparison }: EvalComparison
         </div>
       </Panel>
       <div className={css.halves}>
-        <Flips title="Better in A" flips={comparison.betterInA} />
-        <Flips title="Better in B" flips={comparison.betterInB} />
+        <Flips title="Better in A" flips={comparison.betterInA} {...sides} />
+        <Flips title="Better in B" flips={comparison.betterInB} {...sides} />
       </div>
     </>
   );
 }
 
-function Side({ letter, summary, rate }: { letter: string; summary: EvalSummary; rate: Estimate }) {
+/** Its rate is the one on its own page. Over the paired tasks alone it may be another. */
+function Side({
+  letter,
+  summary,
+  paired,
+}: {
+  letter: string;
+  summary: EvalSummary;
+  paired: Estimate;
+}) {
+  const rate = summary.resolveRate;
   return (
     <>
       <div>
@@ -84,7 +117,9 @@ function Side({ letter, summary, rate }: { letter: string; summary: EvalSummary;
         <Link to={`/evals/${summary.id}`}>{evalName(summary)}</Link>{" "}
         {summary.state !== "finished" && <StateBadge state={summary.state} />}
         <p className="small muted">
-          95% interval {interval(rate)} · {engineName(summary)} · {shortId(summary.id)}
+          {percent(paired.value) !== percent(rate.value) && `${percent(paired.value)} as paired · `}
+          95% interval {interval(rate)} · {counted(summary.samples, "sample")} a task ·{" "}
+          {engineName(summary)} · {shortId(summary.id)}
         </p>
       </div>
       <div>
@@ -95,18 +130,33 @@ function Side({ letter, summary, rate }: { letter: string; summary: EvalSummary;
   );
 }
 
-function Flips({ title, flips }: { title: string; flips: Flip[] }) {
+interface FlipsProps {
+  title: string;
+  flips: Flip[];
+  idA: string;
+  idB: string;
+}
+
+function Flips({ title, flips, idA, idB }: FlipsProps) {
+  /** A sample with no patch has no run, so that side leads to the task's row. */
+  const side = (letter: string, share: number, taskId: string, id: string, run: string | null) => (
+    <Link to={run ? `/runs/${run}` : `/evals/${id}?task=${encodeURIComponent(taskId)}`}>
+      <span className="unseen">{taskId} in </span>
+      {letter} {Math.round(100 * share)}%
+    </Link>
+  );
   return (
     <Panel title={title} note={counted(flips.length, "task")}>
       {flips.length === 0 ? (
         <Empty title="None" />
       ) : (
         <LongList label={`Tasks ${title}`} items={flips} itemHeight={32} className={css.flips}>
-          {({ taskId, a, b }) => (
+          {({ taskId, a, b, runA, runB }) => (
             <div className={css.flip}>
-              <code className="ellipsis">{taskId}</code>
-              <span className="small muted">
-                A {Math.round(100 * a)}% · B {Math.round(100 * b)}%
+              <code>{taskId}</code>
+              <span className={css.runs}>
+                {side("A", a, taskId, idA, runA)}
+                {side("B", b, taskId, idB, runB)}
               </span>
             </div>
           )}

@@ -6,7 +6,7 @@ import { VERDICTS } from "@/lib/vocabulary";
 import css from "./Evals.module.css";
 
 /** The samples that are fixed, or resolved by SWE-bench's rule, but not both. */
-export function Differences({ evaluation: { differences, samples } }: { evaluation: Eval }) {
+export function Differences({ differences, samples }: Pick<Eval, "differences" | "samples">) {
   if (differences.length === 0) return null;
   return (
     <Panel title="The two results differ">

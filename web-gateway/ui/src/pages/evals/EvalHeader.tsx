@@ -1,45 +1,55 @@
-import { PlayIcon, StopIcon } from "@primer/octicons-react";
+import { GitCompareIcon, PlayIcon, StopIcon } from "@primer/octicons-react";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import { useNavigate } from "react-router";
 import { api, bodyOf } from "@/api/client";
 import type { EvalSummary } from "@/api/types";
-import { Button } from "@/components/Button";
-import { ErrorNotice } from "@/components/Notice";
+import { Button, LinkButton } from "@/components/Button";
+import { CopyButton } from "@/components/CopyButton";
+import { ErrorNotice, Notice } from "@/components/Notice";
 import { PageHeader } from "@/components/PageHeader";
 import { TimeAgo } from "@/components/TimeAgo";
-import { counted, shortId } from "@/lib/format";
+import { asSentence, counted, shortId } from "@/lib/format";
 import css from "./Evals.module.css";
-import { evalQuery, evalsQuery } from "./queries";
+import { gridQuery, mayResumeQuery } from "./queries";
 import { StateBadge } from "./StateBadge";
 import { engineName, evalName } from "./words";
 
+interface Steering {
+  verb: "cancel" | "resume";
+  /** The `updatedAt` of the state in which it was asked. A failure shows only in that state. */
+  from: string;
+}
+
 export function EvalHeader({ summary }: { summary: EvalSummary }) {
-  const { id, state, verdicts } = summary;
+  const { id, state, progress, updatedAt } = summary;
   const queryClient = useQueryClient();
   const steer = useMutation({
-    mutationFn: (verb: "cancel" | "resume") =>
+    mutationFn: ({ verb }: Steering) =>
       bodyOf(api.POST(`/api/evals/{id}/${verb}`, { params: { path: { id } } })),
-    onSuccess: () => queryClient.invalidateQueries(evalQuery(id)),
+    onSettled: () => queryClient.invalidateQueries(gridQuery(id)),
   });
-  const isWhole = state === "finished" && !verdicts.infra_error && !verdicts.cancelled;
+  const isRunning = state === "running";
+  const hasMoreToDo = !isRunning && (state !== "finished" || progress.judged < progress.total);
+  const resuming = useQuery({ ...mayResumeQuery(summary), enabled: hasMoreToDo });
+  const refusal = hasMoreToDo ? resuming.data?.reason : undefined;
+  const press = (verb: Steering["verb"]) => ({
+    busy: steer.isPending && steer.variables.verb === verb,
+    onClick: () => steer.mutate({ verb, from: updatedAt }),
+  });
 
   const actions = (
     <div className="row">
-      <CompareWith id={id} />
-      {state === "running" && (
-        <Button
-          variant="danger"
-          icon={StopIcon}
-          busy={steer.isPending}
-          onClick={() => steer.mutate("cancel")}
-        >
-          Cancel
-        </Button>
-      )}
-      {state !== "running" && !isWhole && (
-        <Button icon={PlayIcon} busy={steer.isPending} onClick={() => steer.mutate("resume")}>
-          Resume
-        </Button>
+      <LinkButton icon={GitCompareIcon} to={`/evals?compare=${id}`}>
+        Compare with…
+      </LinkButton>
+      {(isRunning || hasMoreToDo) && (
+        <div className="row">
+          <Button variant="danger" icon={StopIcon} disabled={!isRunning} {...press("cancel")}>
+            Cancel
+          </Button>
+          <Button icon={PlayIcon} disabled={isRunning || Boolean(refusal)} {...press("resume")}>
+            Resume
+          </Button>
+        </div>
       )}
     </div>
   );
@@ -50,29 +60,18 @@ export function EvalHeader({ summary }: { summary: EvalSummary }) {
         {counted(summary.tasks, "task")} × {counted(summary.samples, "sample")} ·{" "}
         <TimeAgo time={summary.createdAt} />
       </PageHeader>
-      <ErrorNotice error={steer.error} />
+      {refusal && <ResumeCommand id={id} reason={refusal} />}
+      {!refusal && steer.variables?.from === updatedAt && <ErrorNotice error={steer.error} />}
     </>
   );
 }
 
-function CompareWith({ id }: { id: string }) {
-  const navigate = useNavigate();
-  const { data } = useQuery({ ...evalsQuery(), refetchInterval: false });
-  const others = data?.evals.filter((other) => other.id !== id) ?? [];
-  if (others.length === 0) return null;
+function ResumeCommand({ id, reason }: { id: string; reason: string }) {
+  const command = `fixrunner eval --resume ${shortId(id)}`;
   return (
-    <select
-      className={css.against}
-      aria-label="Compare with"
-      value=""
-      onChange={(event) => void navigate(`/evals/${id}/compare/${event.target.value}`)}
-    >
-      <option value="">Compare with…</option>
-      {others.map((other) => (
-        <option key={other.id} value={other.id}>
-          {shortId(other.id)} {evalName(other)}
-        </option>
-      ))}
-    </select>
+    <Notice tone="plain" action={<CopyButton what="the command" text={() => command} />}>
+      To resume it, run <code className={css.command}>{command}</code> on the server’s machine.{" "}
+      <span className="muted">{asSentence(reason)}</span>
+    </Notice>
   );
 }

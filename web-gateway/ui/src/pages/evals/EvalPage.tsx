@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "react-router";
 import { hasStatus } from "@/api/client";
-import type { Eval, EvalSummary } from "@/api/types";
+import type { EvalSummary } from "@/api/types";
 import { Fact, Facts } from "@/components/Facts";
+import { Notice } from "@/components/Notice";
 import { Panel } from "@/components/Panel";
 import { Loaded } from "@/components/States";
 import { counted, formatCost, formatCount, formatDuration } from "@/lib/format";
@@ -12,43 +13,78 @@ import { Axis, IntervalChart, VerdictChart } from "./Charts";
 import { Differences } from "./Differences";
 import { EvalHeader } from "./EvalHeader";
 import css from "./Evals.module.css";
-import { evalQuery } from "./queries";
+import type { Grid } from "./grid";
+import { gridQuery } from "./queries";
 import { TaskGrid } from "./TaskGrid";
-import { evalName, interval, percent } from "./words";
+import { WholeIds } from "./WholeIds";
+import { evalName, interval, percent, reward } from "./words";
 
 export default function EvalPage() {
-  const { id = "" } = useParams();
-  const query = useQuery(evalQuery(id));
-  if (hasStatus(query.error, 404)) return <NotFound what="evaluation" />;
-  return <Loaded query={query}>{(evaluation) => <EvalView evaluation={evaluation} />}</Loaded>;
+  return (
+    <WholeIds path="/evals/:id">
+      <LoadedEval />
+    </WholeIds>
+  );
 }
 
-function EvalView({ evaluation }: { evaluation: Eval }) {
-  useTitle(evalName(evaluation));
+function LoadedEval() {
+  const { id = "" } = useParams();
+  const query = useQuery(gridQuery(id));
+  if (hasStatus(query.error, 404)) return <NotFound what="evaluation" />;
+  return <Loaded query={query}>{(grid) => <EvalView grid={grid} />}</Loaded>;
+}
+
+function EvalView({ grid }: { grid: Grid }) {
+  const { summary } = grid;
+  useTitle(evalName(summary));
   return (
     <>
-      <EvalHeader summary={evaluation} />
-      {evaluation.state !== "finished" && <Progress {...evaluation.progress} />}
+      <EvalHeader summary={summary} />
+      {grid.warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      {summary.state !== "finished" && <Progress {...summary.progress} />}
       <div className={css.halves}>
-        <Rate summary={evaluation} />
+        <Rate summary={summary} />
         <Panel title="Verdicts" note="of the valid tasks' samples" padded>
-          <VerdictChart verdicts={evaluation.verdicts} />
+          <VerdictChart verdicts={summary.verdicts} />
         </Panel>
       </div>
-      <SwebenchScore summary={evaluation} />
-      <Differences evaluation={evaluation} />
-      <TaskGrid evaluation={evaluation} />
+      <Rewards summary={summary} />
+      <SwebenchScore summary={summary} />
+      <Differences differences={grid.differences} samples={summary.samples} />
+      <TaskGrid grid={grid} />
     </>
   );
 }
 
-function Progress({ ended, total, secondsLeft }: EvalSummary["progress"]) {
+function Progress({ judged, total, secondsLeft }: EvalSummary["progress"]) {
   return (
     <label className={css.progress}>
-      {formatCount(ended)} of {counted(total, "sample")} done
+      {formatCount(judged)} of {counted(total, "sample")} judged
       {secondsLeft ? `, about ${formatDuration(secondsLeft * 1000)} left` : ""}
-      <progress value={ended} max={total} />
+      <progress value={judged} max={total} />
     </label>
+  );
+}
+
+function Rewards({ summary: { harbor } }: { summary: EvalSummary }) {
+  if (!harbor) return null;
+  const { meanReward, unrewardedSamples, meanRewardWithZeros } = harbor;
+  return (
+    <Panel title="Reward" note="the mean over tasks, as their verifiers gave it" padded>
+      <p className={css.headline}>
+        <strong>{reward(meanReward)}</strong>
+        {unrewardedSamples > 0 && (
+          <span className="muted">
+            {reward(meanRewardWithZeros)} with a 0 for the {counted(unrewardedSamples, "sample")}{" "}
+            with no reward
+          </span>
+        )}
+      </p>
+    </Panel>
   );
 }
 
@@ -74,10 +110,15 @@ function Rate({ summary }: { summary: EvalSummary }) {
   const passAtK = Object.entries(summary.passAtK)
     .filter(([k], index, all) => index < 5 || k === "10" || index === all.length - 1)
     .map(([k, chance]) => `@${k} ${percent(chance)}`);
-  const leftOut = [
-    summary.invalid > 0 && counted(summary.invalid, "invalid task"),
-    summary.infraErrors > 0 && counted(summary.infraErrors, "infrastructure error"),
-  ];
+  const { verdicts, progress } = summary;
+  const unfinished = summary.state === "running" ? 0 : progress.total - progress.ended;
+  const leftOut = Object.entries({
+    "invalid task": summary.invalid,
+    "infrastructure error": summary.infraErrors,
+    "unrewarded sample": verdicts.no_reward,
+    "cancelled sample": verdicts.cancelled,
+    "unfinished sample": unfinished,
+  }).flatMap(([noun, count]) => (count ? counted(count, noun) : []));
   return (
     <Panel title="Resolve rate" note={samples > 1 && "the mean over tasks"} padded>
       <div className="stack">
@@ -99,7 +140,7 @@ function Rate({ summary }: { summary: EvalSummary }) {
             {samples > 1 && ", at least once"}
           </Fact>
           <Fact name="pass@k">{samples > 1 && passAtK.join(" · ")}</Fact>
-          <Fact name="Left out">{leftOut.filter(Boolean).join(", ")}</Fact>
+          <Fact name="Left out">{leftOut.join(", ")}</Fact>
           <Fact name="Tokens">
             {usage.inputTokens > 0 &&
               `${formatCount(usage.inputTokens)} in, ${formatCount(usage.outputTokens)} out`}

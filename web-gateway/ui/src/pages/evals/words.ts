@@ -12,6 +12,9 @@ export const STATES: Record<EvalSummary["state"], Standing> = {
 export const percent = (share: number | null) =>
   share === null ? "–" : `${(100 * share).toFixed(1)}%`;
 
+export const reward = (value: number | null) =>
+  value === null ? "–" : value.toLocaleString("en", { maximumFractionDigits: 3 });
+
 export const interval = ({ low, high }: Estimate) => `${percent(low)} to ${percent(high)}`;
 
 export const evalName = ({ name, id }: EvalSummary) => name ?? `Evaluation ${shortId(id)}`;
