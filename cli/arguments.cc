@@ -152,17 +152,21 @@ void DescribeSource(CLI::App& command, FixOptions& options) {
   source.Text("--fixture", "ID", options.fixture, "A built-in broken repository instead.");
 }
 
-void DescribeVerdictAndResult(CLI::App& command, FixOptions& options, const std::string& targets) {
+void DescribeVerdict(CLI::App& command, FixOptions& options) {
   const Flags verdict{command, "The verdict"};
   verdict.Repeated("--only", "TESTS", options.only,
                    "Run only these tests: a file, a folder or an id.");
-  verdict.Repeated("--target", "ID", options.targets, targets);
   verdict.Repeated("--protect", "GLOB", options.protect, "Paths that a patch may not change.");
   verdict.Repeated("--allow", "GLOB", options.allow, "Protected paths that it may change.");
   verdict.Text("--junit", "PATH", options.junit, "The JUnit XML report that the tests write.");
   verdict.Number("--hunks", "N", options.hunks,
                  "The most source hunks to undo, to see whether a test needs them. Default 20 "
                  "where a change is judged with its own tests.");
+}
+
+void DescribeVerdictAndResult(CLI::App& command, FixOptions& options, const std::string& targets) {
+  Flags{command, "The verdict"}.Repeated("--target", "ID", options.targets, targets);
+  DescribeVerdict(command, options);
 
   const Flags result{command, "The result"};
   result.Path("-o,--output", "FILE", options.output, "Write the diff here, if it is verified.");
@@ -207,6 +211,31 @@ void Describe(CLI::App& command, CheckOptions& options) {
   DescribeVerdictAndResult(command, options, "A test that must pass with the change.");
   Flags{command, "The verdict"}.Switch("--require-proof", options.require_proof,
                                        "Exit with 1 if no test needs the change.");
+}
+
+void Describe(CLI::App& command, MineOptions& options) {
+  Flags{command}.Path("SOURCE", "", options.source,
+                      "A clone or a git URL. Default: the working directory.");
+  const Flags commits{command, "The commits"};
+  commits.Text("--ref", "REF", options.ref, "Walk back from this branch, tag or commit.");
+  commits.Text("--since", "DATE", options.since, "Pass over the commits from before this date.");
+  commits.Number("-n,--tasks", "N", options.tasks, "Stop at this many tasks. Default 20.");
+  commits.Number("--min-lines", "N", options.min_lines,
+                 "The fewest lines of code that a fix may add and remove. Default 1.");
+  commits.Number("--max-lines", "N", options.max_lines, "The most. Default 1000.");
+  commits.Switch("--unmarked", options.unmarked, "Keep only the tasks that get no mark.");
+  commits.Switch("--retry", options.retry,
+                 "Look again at the commits that the machine or a registry may have failed.");
+  commits.Number("-j,--jobs", "N", options.jobs, "Commits to check at once. Default 1.");
+  DescribeRun(command, options);
+  DescribeVerdict(command, options);
+
+  const Flags result{command, "The result"};
+  result.Path("-o,--out", "DIR", options.output, "The suite's folder. One that was begun goes on.");
+  result.Text("--format", "NAME", options.format,
+              "suite, or harbor to write each task as a Harbor task too. Default: suite.");
+  result.Switch("--dry-run", options.dry_run, "Only list the commits that would be checked.");
+  result.Switch("--json", options.json, "Print the summary as JSON, and nothing else, on stdout.");
 }
 
 void Describe(CLI::App& command, InitOptions& options) {
@@ -378,6 +407,7 @@ class Parser {
                       "Say whether a change breaks anything, and whether its tests prove it.");
     Add<FixOptions>("fix", "Repair a repository whose tests fail, or judge a given fix.");
     Add<InitOptions>("init", "Write a fixrunner.toml that says how a repository is tested.");
+    Add<MineOptions>("mine", "Make a suite of tasks from a repository's own history.");
     Add<EvalOptions>("eval", "Run a suite of tasks on one engine, and report how it did.");
     Add<CompareOptions>("compare", "Say whether one evaluation is really better than another.");
     Add<RunsOptions>("runs", "List runs, newest first.");

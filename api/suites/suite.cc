@@ -67,6 +67,14 @@ absl::Status ReadTask(const Value& row, const SuiteFolder& folder, Suite& suite,
                                     source[source["url"] ? "url" : "path"].NonEmptyText(),
                                     ref && !ref.IsNull() ? std::optional(ref.Text()) : std::nullopt,
                                     *task.mutable_source()));
+  if (const Value earlier = source["installRef"];
+      earlier && earlier.Require(task.source().has_git(), "needs a url or a ref")) {
+    task.mutable_source()->mutable_git()->set_install_ref(earlier.Text());
+  }
+  if (const Value revision = row["revision"]; revision.IsObject() && revision["tag"]) {
+    task.mutable_revision()->set_tag(revision["tag"].Text());
+    if (revision["distance"]) task.mutable_revision()->set_distance(revision["distance"].Integer());
+  }
   json::ReadKeys(row, json::kEnvironmentKeys<v1::EvalTask>, task);
   json::ReadKeys(row, json::kStepKeys<v1::EvalTask>, task);
   if (row["referencePatch"]) {

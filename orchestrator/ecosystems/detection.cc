@@ -162,6 +162,7 @@ InstallPlan PlanInstall(const Tree& tree, const v1::Argv& install, const v1::Run
   const InstallNeeds needs = NeedsIn(tree, root, layout, install);
   InstallPlan plan{
       .inputs = needs.sources == SourceUse::kNone ? needs.manifests : tree,
+      .manifests = needs.manifests,
       .pinned = needs.pinned,
       .builds_from_sources = needs.sources == SourceUse::kBuilds,
       .directory = BelongsAtRoot(root, layout, install) ? layout.root : layout.directory,

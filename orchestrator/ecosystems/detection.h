@@ -38,6 +38,8 @@ struct InstallPlan {
   // settings where that is safe, and else the whole tree. It may hold empty stand-ins for source
   // files, so ChangeBetween(inputs, tree) is what a fork of the snapshot lacks.
   Tree inputs;
+  // The files that decide what is installed, as in InstallNeeds.
+  Tree manifests;
   // A lockfile fixes what is installed. Otherwise the snapshot must expire.
   bool pinned = false;
   InstallSetup setup;

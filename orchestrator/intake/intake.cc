@@ -159,6 +159,22 @@ void WarnOfNewSettings(const Tree& base, const Tree& head, Task& task) {
           " is not used, as a check takes its settings from the base. Flags override those."));
 }
 
+absl::Status AddNeighbour(v1::GitSource source, GitOptions options, const Tree& tree, Task& task) {
+  // Each run stores the files that differ.
+  constexpr size_t kMaxBytes = 8 << 20;
+  if (source.install_ref().empty()) return absl::OkStatus();
+  source.set_ref(source.install_ref());
+  options.find_revision = false;
+  const absl::StatusOr<FetchedCommit> neighbour = FetchGit(source, options);
+  if (!neighbour.ok()) return WithContext(neighbour.status(), "installRef");
+  const Change change = ChangeBetween(tree, neighbour->tree);
+  size_t bytes = 0;
+  for (const auto& [path, file] : change) bytes += file ? file->content().size() : 0;
+  task.set_shares_install(bytes <= kMaxBytes);
+  if (task.shares_install()) *task.mutable_install_files() = ChunksOf(change);
+  return absl::OkStatus();
+}
+
 // Any of these can make a fixture's own commands run something else.
 bool ShapesCommands(const v1::RunRequest& request) {
   return !request.directory().empty() || !request.env().empty() || !request.toolchains().empty() ||
@@ -410,6 +426,20 @@ absl::StatusOr<Tree> Intake::ReadSource(const v1::Source& source, const Policy& 
   return std::move(draft.tree);
 }
 
+absl::StatusOr<SidesOfCheck> Intake::ReadSides(const v1::RunRequest& request, const Policy& policy,
+                                               const StillWanted& still_wanted) {
+  v1::StartRunRequest start;
+  *start.mutable_run() = request;
+  RETURN_IF_ERROR(CheckFields(start));
+  if (!request.has_check()) return Invalid("check must be set");
+  Draft draft(WithDefaults(request));
+  RETURN_IF_ERROR(LoadSource(draft, request.source(), policy, still_wanted));
+  RETURN_IF_ERROR(SettleSides(draft, request.check(), policy));
+  if (!draft.head) return Invalid("the patch does not apply");
+  RETURN_IF_ERROR(Complete(draft, policy));
+  return SidesOfCheck{std::move(draft.job.task), std::move(draft.tree), *std::move(draft.head)};
+}
+
 absl::Status Intake::CheckAvailable(Job& job, const Policy& policy) {
   const v1::RunRequest& request = job.task.request();
   const v1::DescribeResponse described = describe_({}).value_or(v1::DescribeResponse());
@@ -528,7 +558,8 @@ absl::Status Intake::LoadGitSource(Draft& draft, const v1::GitSource& source, co
                            .limits = policy.limits,
                            .scratch = trees_.scratch(),
                            .timeout = absl::Seconds(policy.default_timeouts.install()),
-                           .keep_going = still_wanted};
+                           .keep_going = still_wanted,
+                           .find_revision = !draft.request().has_revision()};
   const v1::RunRequest& request = draft.request();
   FetchedCommit fetched;
   if (request.has_check() && !request.check().has_given_base() && !HasChange(request)) {
@@ -543,7 +574,7 @@ absl::Status Intake::LoadGitSource(Draft& draft, const v1::GitSource& source, co
   }
   SetDefaultRevision(fetched.revision, draft.request());
   draft.job.task.set_source_warning(absl::StrJoin(fetched.warnings, " "));
-  return absl::OkStatus();
+  return AddNeighbour(source, options, draft.tree, draft.job.task);
 }
 
 absl::Status Intake::CheckExecutor(const Task& task, const Tree& tree) {

@@ -40,6 +40,12 @@ struct PreparedJob {
   std::shared_ptr<const std::string> pin;
 };
 
+struct SidesOfCheck {
+  Task task;
+  Tree base;
+  Tree head;
+};
+
 // What a prepared job is made with, besides its request.
 struct JobExtras {
   // They say what project is meant.
@@ -99,6 +105,9 @@ class Intake {
                                       const StillWanted& still_wanted, const JobExtras& extras);
   absl::StatusOr<Tree> ReadSource(const v1::Source& source, const Policy& policy,
                                   const StillWanted& still_wanted);
+  // What a check would begin with. It stores nothing.
+  absl::StatusOr<SidesOfCheck> ReadSides(const v1::RunRequest& request, const Policy& policy,
+                                         const StillWanted& still_wanted);
   // Removes the stored trees that no upload, unfinished run or prepared job needs, but for the
   // `spare` newest. Gives their size.
   absl::StatusOr<int64_t> RemoveUnusedTrees(size_t spare = 0);

@@ -113,11 +113,34 @@ class Installer {
       installation.snapshot = std::move(installed.snapshot);
       return installation;
     }
-    ASSIGN_OR_RETURN(Layer whole, CachedOr(SourceKey(installed, tree_, plan_.precompile,
-                                                     order_.committed_id, order_.run.revision()),
-                                           [&](const std::string& key) {
-                                             return AddSource(key, installed.snapshot);
-                                           }));
+    installation.snapshot = std::move(installed.snapshot);
+    return WithSource(std::move(installation), plan_.inputs, InstallHasRepository());
+  }
+
+  // Whether the other's snapshot is fit for this tree, and saves an install or a whole compile.
+  bool CanBuildOn(const Installer& other) const {
+    const auto key_of_setup = [](const Installer& one) {
+      InstallPlan plan = one.plan_;
+      plan.inputs.clear();
+      return InstallKey(plan, one.order_.argv, one.tree_, {});
+    };
+    return order_.use_cache && (InstallHasRepository() || !plan_.precompile.words().empty()) &&
+           (other.tree_ != tree_ || tree_ != order_.committed) &&
+           !MustRepeatInstall(other.tree_, tree_, order_.argv, order_.run.directory()) &&
+           key_of_setup(*this) == key_of_setup(other) &&
+           WatchesUnlessInCi(tree_, order_.run.commands().test()) ==
+               WatchesUnlessInCi(other.tree_, order_.run.commands().test());
+  }
+
+  // Puts the source over a snapshot that holds `present`, and maybe a repository of that.
+  absl::StatusOr<Installation> WithSource(Installation installation, const Tree& present,
+                                          bool is_committed) {
+    std::string key = SourceKey({.command = installation.command}, tree_, plan_.precompile,
+                                order_.committed_id, order_.run.revision());
+    if (&present == order_.neighbour) key = Digest().Add(key).Add(TreeId(present)).Hex();
+    ASSIGN_OR_RETURN(Layer whole, CachedOr(key, [&](const std::string& kept_as) {
+                       return AddSource(kept_as, installation.snapshot, present, is_committed);
+                     }));
     installation.snapshot = std::move(whole.snapshot);
     installation.precompile = std::move(whole.command);
     return installation;
@@ -192,12 +215,12 @@ class Installer {
     return Freeze(std::move(workspace), key, std::move(layer));
   }
 
-  absl::StatusOr<Layer> AddSource(const std::string& key, const Lease& installed) {
+  absl::StatusOr<Layer> AddSource(const std::string& key, const Lease& installed,
+                                  const Tree& present, bool is_committed) {
     ASSIGN_OR_RETURN(Workspace workspace,
-                     workspaces_.Fork(installed, ChangeBetween(plan_.inputs, tree_), stop_));
-    if (!InstallHasRepository() || tree_ != order_.committed) {
-      RETURN_IF_ERROR(
-          Commit(workspace, order_.committed, InstallHasRepository() ? &tree_ : nullptr));
+                     workspaces_.Fork(installed, ChangeBetween(present, tree_), stop_));
+    if (!is_committed || present != order_.committed) {
+      RETURN_IF_ERROR(Commit(workspace, order_.committed, is_committed ? &present : nullptr));
     }
     Layer layer;
     if (!plan_.precompile.words().empty()) {
@@ -265,7 +288,24 @@ std::string FirstSnapshotKey(const Tree& tree, const std::string& committed_id,
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
                                      WorkspaceFactory& workspaces, KeyLocks& locks, CommandLog& log,
                                      std::stop_token stop) {
-  return Installer(tree, order, workspaces, locks, std::move(stop)).Install(log);
+  Installer own(tree, order, workspaces, locks, stop);
+  if (order.neighbour == nullptr) return own.Install(log);
+
+  const Tree& neighbour = *order.neighbour;
+  const InstallOrder for_neighbour{.argv = order.argv,
+                                   .run = order.run,
+                                   .committed = neighbour,
+                                   .committed_id = TreeId(neighbour),
+                                   .timeout_seconds = order.timeout_seconds,
+                                   .detected = order.detected,
+                                   .unlocked_seconds = order.unlocked_seconds,
+                                   .log_cap = order.log_cap};
+  Installer shared(neighbour, for_neighbour, workspaces, locks, std::move(stop));
+  if (!own.CanBuildOn(shared)) return own.Install(log);
+  ASSIGN_OR_RETURN(Installation installation, shared.Install(log));
+  // The neighbour's sources may be why it failed.
+  if (installation.failed()) return own.Install(log);
+  return own.WithSource(std::move(installation), neighbour, /*is_committed=*/true);
 }
 
 }  // namespace fixrunner::orchestrator

@@ -24,6 +24,8 @@ struct InstallOrder {
   // How long an install that no lockfile pins is reused.
   int64_t unlocked_seconds = 0;
   size_t log_cap = 0;
+  // The tree of the source's `install_ref`, or null. It must outlive the install.
+  const Tree* neighbour = nullptr;
 };
 
 struct Installation {
@@ -57,6 +59,7 @@ std::string FirstSnapshotKey(const Tree& tree, const std::string& committed_id,
 
 // Makes the snapshot that tests and builds fork from, in two cached layers: the install, keyed by
 // all that it saw, and the rest of the source on top. Runs that share `locks` share one install.
+// Where the order's neighbour would install alike, the layers are that one's, under a third.
 // A command that fails is an OK result.
 absl::StatusOr<Installation> Install(const Tree& tree, const InstallOrder& order,
                                      WorkspaceFactory& workspaces, KeyLocks& locks, CommandLog& log,

@@ -63,7 +63,11 @@ Steps::Steps(const Task& task, const Tree& source, const Tree& committed,
       settings_(settings),
       workspaces_(workspaces),
       install_locks_(install_locks),
-      stop_(std::move(stop)) {}
+      stop_(std::move(stop)) {
+  if (task.shares_install()) {
+    neighbour_ = std::make_shared<Tree>(WithChange(committed, ChangeOf(task.install_files())));
+  }
+}
 
 bool Steps::HasBuild() const {
   return task_.request().run_build_after_tests_pass() && !project_.commands.build().words().empty();
@@ -105,7 +109,8 @@ StepPtr<Installation> Steps::Install(Tree tree) {
                            .detected = task_.install_detected(),
                            .use_cache = task_.request().cache(),
                            .unlocked_seconds = settings_.unlocked_install_seconds,
-                           .log_cap = settings_.log_cap};
+                           .log_cap = settings_.log_cap,
+                           .neighbour = neighbour_.get()};
   return Start<Installation>([this, order, tree = std::move(tree)](CommandLog& log,
                                                                    std::stop_token stop) {
     return fixrunner::orchestrator::Install(tree, order, workspaces_, install_locks_, log, stop);

@@ -51,7 +51,9 @@ class Steps {
   // With the same settings, for another task whose own tree is `source`.
   Steps(const Steps& other, const Task& task, const Tree& source, WorkspaceFactory& workspaces)
       : Steps(task, source, source, other.settings_, workspaces, other.install_locks_,
-              other.stop_) {}
+              other.stop_) {
+    neighbour_ = other.neighbour_;
+  }
 
   const Task& task() const { return task_; }
   const Project& project() const { return project_; }
@@ -96,6 +98,8 @@ class Steps {
   const Task& task_;
   const Project project_;
   const Tree& committed_;
+  // As in InstallOrder.
+  std::shared_ptr<const Tree> neighbour_;
   const FolderView view_;
   const RunSettings& settings_;
   WorkspaceFactory& workspaces_;

@@ -1,5 +1,6 @@
 #include "common/stop_when.h"
 #include "fixrunner/v1/project.grpc.pb.h"
+#include "orchestrator/runs/change/task_draft.h"
 #include "orchestrator/service/services.h"
 #include "orchestrator/setup/initializer.h"
 #include "rpc/serving.h"
@@ -23,6 +24,19 @@ class ProjectsService final : public v1::Projects::Service {
       ASSIGN_OR_RETURN(*last.mutable_outcome(),
                        InitializeProject(*request, parts, emit, cancel.token()));
       emit(last);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status DraftTask(grpc::ServerContext* context, const v1::DraftTaskRequest* request,
+                         v1::TaskDraft* draft) override {
+    return ServeWithToken(*context, policy_.token, [&]() -> absl::Status {
+      const auto still_wanted = [context] {
+        return context->IsCancelled() ? absl::CancelledError() : absl::OkStatus();
+      };
+      ASSIGN_OR_RETURN(const SidesOfCheck sides,
+                       backend_.intake.ReadSides(request->run(), policy_, still_wanted));
+      *draft = DraftOfChange(sides.task, sides.base, sides.head);
       return absl::OkStatus();
     });
   }

@@ -310,7 +310,7 @@ absl::StatusOr<FetchedCommit> FetchGit(const v1::GitSource& source, const GitOpt
   RETURN_IF_ERROR(CheckRef(source.ref()));
   ASSIGN_OR_RETURN(const TempFolder downloads, TempFolder::Create(options.scratch));
   absl::StatusOr<FetchedCommit> fetched =
-      Fetcher::Run(source.url(), RefOf(source), /*dated=*/true, downloads.path(), options,
+      Fetcher::Run(source.url(), RefOf(source), options.find_revision, downloads.path(), options,
                    absl::Now() + options.timeout);
   if (!fetched.ok()) return CannotFetch(source, fetched.status());
   return fetched;
@@ -331,7 +331,7 @@ absl::StatusOr<FetchedSides> FetchSides(const v1::GitSource& source, const std::
   const auto fetch = [&](const NamedCommit& commit, bool dated) {
     return Fetcher::Run(source.url(), commit.id, dated, downloads.path(), options, deadline);
   };
-  absl::StatusOr<FetchedCommit> head = fetch(commits->head, /*dated=*/true);
+  absl::StatusOr<FetchedCommit> head = fetch(commits->head, options.find_revision);
   if (!head.ok()) return CannotFetch(source, head.status());
   absl::StatusOr<FetchedCommit> before = fetch(commits->base, /*dated=*/false);
   if (!before.ok()) return CannotFetch(source, before.status());

@@ -27,6 +27,8 @@ struct GitOptions {
   absl::Duration timeout = absl::Minutes(10);
   // Optional, and asked about ten times a second. An error stops the fetch and is returned.
   std::function<absl::Status()> keep_going;
+  // That takes a second fetch, of the history.
+  bool find_revision = true;
 };
 
 struct FetchedCommit {
