@@ -1,1 +1,1 @@
-fixrunner_library(cli_mine . cli_commands cli_evals PkgConfig::re2)
+fixrunner_library(cli_mine . cli_commands cli_evals http_client PkgConfig::re2)

@@ -41,9 +41,9 @@ class AddedLines {
  public:
   explicit AddedLines(absl::string_view diff) {
     static const LazyRE2 kDocument = {
-      R"((?i)(\.(md|rst|txt|adoc)|/(change\w*|news|history|authors|readme))"
-      ?\s * $) ", RE2::Latin1};
-       static const LazyRE2 kComment = {R"(^.\s*(#\s|//|/\*|\* ))", RE2::Latin1};
+        R"((?i)(\.(md|rst|txt|adoc)|/(change\w*|news|history|authors|readme))\x22?\s*$)",
+        RE2::Latin1};
+    static const LazyRE2 kComment = {R"(^.\s*(#\s|//|/\*|\* ))", RE2::Latin1};
     bool is_document = false;
     for (const absl::string_view line : absl::StrSplit(diff, '\n', absl::SkipEmpty())) {
       const std::string text(line);
