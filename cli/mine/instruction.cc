@@ -80,7 +80,7 @@ bool IsBoilerplate(const std::string& line) {
   static const LazyRE2 kLine = {
       R"((?i)^(Merge (pull request|(remote-tracking )?branch(es)?|tag|commit) (#|'|from fork|[[:xdigit:]]{7}))"
       R"(|Merged? in \S+ \(pull request|See merge request|\(cherry picked from|-{5,}$)"
-      R"(|\s*(\w+-(by|id|to|on|url|session)|cc|refs?|references|link|see-also|pr|differential revision):)"
+      R"(|\s*([\w-]+-(by|id|to|on|url|session)|cc|refs?|references|link|see-also|pr|differential revision):)"
       R"(|(close|fixe|resolve)[sd]?:? *(\S*#\d+[, ]*|https?://\S+)+\.?$|#? ?Conflicts:|#\t))"};
   return RE2::PartialMatch(line, *kLine);
 }

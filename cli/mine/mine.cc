@@ -6,6 +6,7 @@
 #include "cli/commands/fix_plan.h"
 #include "cli/commands/interrupts.h"
 #include "cli/commands/session.h"
+#include "cli/mine/harbor_tasks.h"
 #include "cli/mine/miner.h"
 #include "cli/view/printable.h"
 #include "common/ids.h"
@@ -109,6 +110,9 @@ absl::StatusOr<Findings> MineOrSurvey(const MineOptions& options, const GlobalOp
   Miner miner({options, history, walk, examiner, folder, *client, status},
               DigestOfFlags(flags, options), stop.get_token());
   ASSIGN_OR_RETURN(Findings findings, miner.Mine());
+  if (options.format == "harbor" && findings.ending != Ending::kStopped) {
+    RETURN_IF_ERROR(WriteHarborTasks(folder, *client, status, stop.get_token()));
+  }
   status.Print("\n");
   return findings;
 }

@@ -175,6 +175,10 @@ absl::Status MinedFolder::AddPending(const Outcome& outcome, Row row, const v1::
   RETURN_IF_ERROR(WriteFile(fix, draft.reference_patch()));
   RETURN_IF_ERROR(WriteFile(folder_ / TextIn(row, "testPatch"), draft.test_patch()));
   pending_.push_back(std::move(row));
+  // Checks that run side by side end in any order.
+  std::ranges::stable_sort(pending_, {}, [&](const Row& one) {
+    return std::ranges::find(history_.commits(), TextIn(one, "commit"), &Commit::id);
+  });
   RETURN_IF_ERROR(WritePending());
   return Record(outcome);
 }

@@ -237,12 +237,16 @@ def test_neighbours_share_an_install_that_shows_an_agent_nothing_later(cli, sand
         "import unittest, app, six\nclass Check(unittest.TestCase):\n"
         "    def test(self): assert (app.{}, six.__version__) == ('SECRET_{}', '1.16.0')\n"
     )
-    commit(folder, "Begin", {"pyproject.toml": manifest, "src/app.py": "a = 0\nb = 0\n"})
+    commit(
+        folder,
+        "Begin",
+        {"pyproject.toml": manifest, "src/app.py": "a = 0\nb = 0\n", "tests/__init__.py": ""},
+    )
     for date, name, text in [
         ("2024-04-02", "a", "a = 'SECRET_a'\nb = 0\n"),
         ("2024-06-20", "b", "a = 'SECRET_a'\nb = 'SECRET_b'\n"),
     ]:
-        files = {"src/app.py": text, f"test_{name}.py": check.format(name, name)}
+        files = {"src/app.py": text, f"tests/test_{name}.py": check.format(name, name)}
         commit(folder, f"Give {name} its value", files, f"{date}T12:00:00Z")
     flags = ("--test", "python3 -m unittest", "--confirm", 0, "--hunks", 0)
 
