@@ -107,7 +107,7 @@ absl::StatusOr<Findings> MineOrSurvey(const MineOptions& options, const GlobalOp
                             Counted(options.tasks, "task"), ", among ",
                             Counted(std::ssize(walk.places), "commit"),
                             found == 0 ? "" : absl::StrCat("; ", found, " found before"), ".\n"));
-  Miner miner({options, history, walk, examiner, folder, *client, status},
+  Miner miner({options, history, walk, examiner, folder, *client, session->settings(), status},
               DigestOfFlags(flags, options), stop.get_token());
   ASSIGN_OR_RETURN(Findings findings, miner.Mine());
   if (options.format == "harbor" && findings.ending != Ending::kStopped) {

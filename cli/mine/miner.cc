@@ -69,8 +69,9 @@ absl::Status Miner::Dig() {
     }
     parts_.status.Print(absl::StrCat("Trying ", Counted(std::ssize(folder.pending()), "task"),
                                      " as `eval --engine reference` will.\n"));
-    ASSIGN_OR_RETURN(const std::vector<Outcome> tried,
-                     TryPending(folder, parts_.options, parts_.client, parts_.status, stop_));
+    ASSIGN_OR_RETURN(
+        const std::vector<Outcome> tried,
+        TryPending(folder, parts_.options, parts_.client, parts_.settings, parts_.status, stop_));
     for (const Outcome& outcome : tried) {
       if (outcome.state != kKept) parts_.status.Print(OutcomeLine(outcome, style_));
     }

@@ -35,6 +35,7 @@ class Miner {
     const Examiner& examiner;
     MinedFolder& folder;
     Client& client;
+    const Settings& settings;
     StatusLine& status;
   };
 

@@ -13,7 +13,8 @@ namespace {
 
 // Gives the evaluation's id.
 absl::StatusOr<std::string> BeginTrial(MinedFolder& folder, const MineOptions& options,
-                                       Client& client, StatusLine& status) {
+                                       Client& client, const Settings& settings,
+                                       StatusLine& status) {
   if (!folder.trial().empty()) {
     const absl::Status resumed = client.Call(rpc::kResumeEval, folder.trial()).status();
     if (resumed.ok()) return folder.trial();
@@ -31,7 +32,7 @@ absl::StatusOr<std::string> BeginTrial(MinedFolder& folder, const MineOptions& o
   trial.confirm = options.confirm;
   trial.no_cache = options.no_cache;
   ASSIGN_OR_RETURN(Submission submission, Submission::Plan(trial));
-  ASSIGN_OR_RETURN(const v1::Eval started, std::move(submission).Start(client, status));
+  ASSIGN_OR_RETURN(const v1::Eval started, std::move(submission).Start(client, settings, status));
   RETURN_IF_ERROR(folder.SetTrial(started.id()));
   return started.id();
 }
@@ -56,9 +57,9 @@ absl::Status JudgeTrial(const v1::TaskResult& task, Client& client, Outcome& out
 }  // namespace
 
 absl::StatusOr<std::vector<Outcome>> TryPending(MinedFolder& folder, const MineOptions& options,
-                                                Client& client, StatusLine& status,
-                                                const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(const std::string id, BeginTrial(folder, options, client, status));
+                                                Client& client, const Settings& settings,
+                                                StatusLine& status, const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const std::string id, BeginTrial(folder, options, client, settings, status));
   const std::stop_callback cancel(stop, [&] { client.Call(rpc::kCancelEval, id).IgnoreError(); });
   RETURN_IF_ERROR(FollowEval(client, id, [&](const v1::Eval& eval) {
     status.Show("trying the reference fixes", EvalProgress(eval));
