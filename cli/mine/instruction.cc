@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "common/text.h"
 
 namespace fixrunner::cli {
@@ -136,7 +137,8 @@ std::string Cleaned(const std::string& message, const AddedLines& fix) {
     if (!IsBoilerplate(written) && !fix.AreIn(line)) absl::StrAppend(&kept, line, "\n");
   }
   RE2::GlobalReplace(&kept, *kGap, "\n\n");
-  return std::string(absl::StripAsciiWhitespace(kept));
+  // A squash lists its commits.
+  return std::string(absl::StripPrefix(absl::StripAsciiWhitespace(kept), "* "));
 }
 
 }  // namespace

@@ -155,12 +155,13 @@ def test_the_same_command_goes_on_and_checks_nothing_twice(cli, tmp_path, how):
     sign = '"pending"' if how == signal.SIGINT else '"trial"'
     log = out / "mining.jsonl"
     wait_for(lambda: log.exists() and sign in log.read_text(), "the first check")
-    second = (
-        cli.run("mine", tmp_path / "parts", "-o", out, *flags) if how == signal.SIGINT else None
-    )
+    if how == signal.SIGINT:
+        process.send_signal(signal.SIGSTOP)
+        second = cli.run("mine", tmp_path / "parts", "-o", out, *flags)
+        process.send_signal(signal.SIGCONT)
+        assert "another command is mining" in second.stderr
     process.send_signal(how)
     process.communicate()
-    assert second is None or "another command is mining" in second.stderr
 
     mine(cli, tmp_path / "parts", out, *flags)
 
