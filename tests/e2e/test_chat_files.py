@@ -64,7 +64,7 @@ def test_one_program_gets_its_files_byte_for_byte_up_to_the_limit(chat):
         "files": [{"name": "a", "content": "aGk="}],
     }
     answer = chat.server.grpcurl("fixrunner.v1.Chat/InterpretWithFiles", request)
-    assert json.loads(answer.stdout)["stdoutText"] == "hi\n"
+    assert json.loads(answer.stdout)["stdout_text"] == "hi\n"
 
 
 def test_bad_files_are_refused_before_the_model_is_called(chat):

@@ -187,7 +187,7 @@ def test_a_model_that_fails_and_a_server_that_stops_are_told_in_plain_words(page
         ask(page, "Go.")
         expect(page.get_by_role("status")).to_contain_text(re.compile("Retrying.*out of order"))
         os.kill(chat.server.pid_of("orchestrator"), signal.SIGTERM)
-        expect(page.get_by_role("alert")).to_contain_text("The server stopped before the answer")
+        expect(page.get_by_role("alert")).to_contain_text("The server stopped, or was lost")
 
 
 def test_without_a_model_the_page_says_how_to_get_one(page, tmp_path):

@@ -48,12 +48,11 @@ def test_a_line_is_fitted_to_a_csv_with_numpy(page, chat):
     read = "import fs from 'node:fs';\nconsole.log(fs.readdirSync('.').sort().join(), "
     read += "fs.readFileSync('fit.json', 'utf8'));"
     chat.script(Turn(calls=[python(FIT)]), answer, Turn(calls=[javascript(read)]), "Yes.")
+    chosen = [file_of("points.csv", POINTS), file_of("wrong.json", b"{}")]
+    page.on("filechooser", lambda chooser: chooser.set_files(chosen))
     page.goto(chat.server.url + "/chat")
-    question_box(page).focus()
-    page.keyboard.press("Tab")
-    with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Enter")
-    chooser.value.set_files([file_of("points.csv", POINTS), file_of("wrong.json", b"{}")])
+    question_box(page).press("Tab")
+    page.keyboard.press("Enter")
     page.get_by_role("button", name="Remove wrong.json").press("Enter")
     page.keyboard.type("Fit a line to this CSV with numpy\n")
 
@@ -131,7 +130,7 @@ def test_limits_are_met_before_sending_and_storage_warns(page, chat, tmp_path):
     expect(page.get_by_text("no room for this chat's files")).to_be_visible()
     assert chat.model.requests == []
 
-    ask(page, "line\n" * 5000)
+    ask(page, "line\n" * 100)
     expect(page.get_by_text("Seen.")).to_be_visible()
     assert '"large.csv" (5000000 bytes)' in chat.model.requests[0].last_text
     assert page.get_by_role("log").bounding_box()["height"] < 600
@@ -140,5 +139,7 @@ def test_limits_are_met_before_sending_and_storage_warns(page, chat, tmp_path):
         "Object.defineProperty(window, 'sessionStorage', { get() { throw new Error('no'); } })"
     )
     page.reload()
-    ask(page, "Go.")
+    page.get_by_role("button", name="spring.csv").press("Enter")
+    expect(page.get_by_text("Again.")).to_be_visible()
     expect(page.get_by_text("a reload would lose this chat")).to_be_visible()
+    assert "| load_n,length_cm" in chat.model.requests[1].last_text

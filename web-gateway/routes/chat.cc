@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "api/chat/chat_json.h"
 #include "api/chat/program.h"
 #include "common/lenient_json.h"
@@ -75,6 +76,14 @@ absl::StatusOr<v1::InterpretRequest> ReadProgram(const Gateway& gateway, const R
   return run;
 }
 
+// gRPC's words for a server that stops, such as "Cancelling all calls", tell a user nothing. The
+// orchestrator's own, on a missing executor, come under the same code.
+absl::Status InPlainWords(const absl::Status& end) {
+  if (!IsLostContact(end) || absl::StrContains(end.message(), "executor")) return end;
+  spdlog::warn("a chat broke off: {}", std::string(end.message()));
+  return absl::UnavailableError("the server stopped, or was lost, before the answer was whole");
+}
+
 // Returning early drops the stream, which stops the model.
 void Relay(MessageStream<v1::ChatEvent>& events, std::ostream& out,
            const std::function<bool()>& client_left) {
@@ -86,11 +95,7 @@ void Relay(MessageStream<v1::ChatEvent>& events, std::ostream& out,
       return;
     }
   }
-  if (!events.end()) return;
-  // With the client still here, only a server that stops cancels the call.
-  out << ErrorLine(absl::IsCancelled(*events.end())
-                       ? absl::CancelledError("the server stopped before the answer was whole")
-                       : *events.end());
+  if (events.end()) out << ErrorLine(InPlainWords(*events.end()));
 }
 
 }  // namespace

@@ -1,11 +1,27 @@
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { ProgramFile } from "@/api/types";
 import css from "./Files.module.css";
 import { pictureSource } from "./pictures";
 
-// Sharp on a dense screen, and when zoomed.
-const PIXELS_PER_POINT = 3;
-const MAX_SIDE_PIXELS = 3000;
+const MAX_HEIGHT_PX = 640;
+
+interface Loaded {
+  image: HTMLImageElement;
+  width: number;
+}
+
+/** At the size that it is shown in, since a browser that shrinks a canvas drops thin lines. */
+function draw(canvas: HTMLCanvasElement, image: HTMLImageElement) {
+  const pen = canvas.getContext("2d");
+  if (!pen) return;
+  const density = Math.max(devicePixelRatio, 2);
+  canvas.width = canvas.clientWidth * density;
+  canvas.height = canvas.clientHeight * density;
+  pen.fillStyle = "white";
+  pen.fillRect(0, 0, canvas.width, canvas.height);
+  pen.imageSmoothingQuality = "high";
+  pen.drawImage(image, 0, 0, canvas.width, canvas.height);
+}
 
 /**
  * Only its pixels reach the page. An `img` would offer "Open image in new tab", where an SVG is a
@@ -13,37 +29,32 @@ const MAX_SIDE_PIXELS = 3000;
  */
 export function Picture({ file }: { file: ProgramFile }) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const [width, setWidth] = useState<number | "broken">();
+  const [loaded, setLoaded] = useState<Loaded | "broken">();
   useEffect(() => {
-    const source = pictureSource(file);
+    const { url, width } = pictureSource(file);
     const image = new Image();
-    image.onerror = () => setWidth("broken");
-    image.onload = () => {
-      const target = canvas.current;
-      const pen = target?.getContext("2d");
-      if (!target || !pen || !image.width || !image.height) {
-        setWidth("broken");
-        return;
-      }
-      const shown = source.width ?? image.width;
-      const scale = Math.min(
-        (PIXELS_PER_POINT * shown) / image.width,
-        MAX_SIDE_PIXELS / Math.max(image.width, image.height),
-      );
-      target.width = Math.ceil(image.width * scale);
-      target.height = Math.ceil(image.height * scale);
-      pen.fillStyle = "white";
-      pen.fillRect(0, 0, target.width, target.height);
-      pen.drawImage(image, 0, 0, target.width, target.height);
-      setWidth(shown);
-    };
-    image.src = source.url;
+    image.onerror = () => setLoaded("broken");
+    image.onload = () =>
+      setLoaded(image.width && image.height ? { image, width: width ?? image.width } : "broken");
+    image.src = url;
   }, [file]);
 
-  if (width === "broken") return <p className={css.remark}>It is not a valid picture.</p>;
+  useLayoutEffect(() => {
+    const target = canvas.current;
+    if (!target || typeof loaded !== "object") return;
+    draw(target, loaded.image);
+    const resizing = new ResizeObserver(() => draw(target, loaded.image));
+    resizing.observe(target);
+    return () => resizing.disconnect();
+  }, [loaded]);
+
+  if (!loaded) return null;
+  if (loaded === "broken") return <p className={css.remark}>It is not a valid picture.</p>;
+  const aspectRatio = loaded.image.width / loaded.image.height;
+  const width = Math.min(loaded.width, MAX_HEIGHT_PX * aspectRatio);
   return (
-    <div className={css.picture} hidden={!width}>
-      <canvas ref={canvas} role="img" aria-label={file.name} style={{ width }} />
+    <div className={css.picture}>
+      <canvas ref={canvas} role="img" aria-label={file.name} style={{ width, aspectRatio }} />
     </div>
   );
 }
