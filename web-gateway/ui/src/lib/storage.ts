@@ -9,8 +9,11 @@ export function readStored(area: Area, key: string): string | undefined {
   }
 }
 
-/** Forgets what this tab has kept, such as drafts and the chat. */
+let isSessionOver = false;
+
+/** Forgets what this tab has kept, such as drafts and the chat, and what it saves as it unloads. */
 export function clearSession() {
+  isSessionOver = true;
   try {
     sessionStorage.clear();
   } catch {
@@ -20,6 +23,7 @@ export function clearSession() {
 
 /** Says whether it was stored. If not, an older value is gone too, so that it cannot come back. */
 export function store(area: Area, key: string, text: string | undefined): boolean {
+  if (isSessionOver && area === "sessionStorage") return false;
   try {
     window[area].removeItem(key);
     if (text !== undefined) window[area].setItem(key, text);
