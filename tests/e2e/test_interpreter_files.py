@@ -101,6 +101,14 @@ def test_files_come_back_under_safe_names_and_are_then_gone(server, make, write,
     assert printed(server, make(look)) == "0 True\n"
 
 
+def test_inode_numbers_tell_nothing_of_the_last_program(server):
+    look = python("import os; print(*(os.stat(path).st_ino for path in ('/', '.', '/lib')))")
+    first = printed(server, look)
+    assert len(set(first.split())) == 3
+    written(server, python("open('a', 'w')"))
+    assert printed(server, look) == first
+
+
 def test_files_left_open_are_finished(server):
     code = "import gzip\na = open('a', 'w'); a.write('1')\nb = gzip.open('b', 'wt'); b.write('2')"
     files = written(server, python(code))

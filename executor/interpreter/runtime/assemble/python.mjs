@@ -63,6 +63,7 @@ _start.start()`,
 );
 const edited = new EditedModule(wasm);
 edited.leaveMemoryToImage(writeStart(system, output, "plain", SPARE_BYTES));
+edited.closeValueTables();
 write("python.wasm", edited.bytes());
 write("exports.json", JSON.stringify(edited.exports));
 write("site.bin", "");

@@ -2,8 +2,9 @@
 
 import { GLOBAL_PREFIX } from "../worker/python_linker.mjs";
 
-const [MEMORY, GLOBAL, EXPORT, ELEMENT, DATA, DATA_COUNT] = [5, 6, 7, 9, 11, 12];
+const [TABLE, MEMORY, GLOBAL, EXPORT, ELEMENT, DATA, DATA_COUNT] = [4, 5, 6, 7, 9, 11, 12];
 const [FUNCTION_KIND, GLOBAL_KIND] = [0, 3];
+const [EXTERNREF, HAS_MAXIMUM] = [0x6f, 1];
 const [END, GLOBAL_GET, I32_CONST, I64_CONST, F32_CONST, F64_CONST, REF_NULL, REF_FUNC] = [
   0x0b, 0x23, 0x41, 0x42, 0x43, 0x44, 0xd0, 0xd2,
 ];
@@ -101,6 +102,19 @@ export class EditedModule {
   leaveMemoryToImage(memoryBytes) {
     this.#replace(MEMORY, Buffer.concat([Buffer.of(1, 0), number(memoryBytes >>> 16)]));
     this.#sections = this.#sections.filter(({ id }) => id !== DATA && id !== DATA_COUNT);
+  }
+
+  /** Leaves no room in its tables of JavaScript values, which no image could put back. */
+  closeValueTables() {
+    const section = readerOf(this.#sections, TABLE);
+    const tables = section.list(() => {
+      const [type, flags] = section.take(2);
+      const limits = [section.number()];
+      if (flags & HAS_MAXIMUM) limits.push(section.number());
+      if (type === EXTERNREF) return Buffer.of(type, HAS_MAXIMUM, 0, 0);
+      return Buffer.concat([Buffer.of(type, flags), ...limits.map(number)]);
+    });
+    this.#replace(TABLE, Buffer.concat([number(tables.length), ...tables]));
   }
 
   bytes() {

@@ -24,18 +24,21 @@ export class FileError extends Error {
   }
 }
 
-let entriesMade = 0;
+// Inode numbers. Each program's own begin anew, or they would count the last program's files.
+const made = { fixed: 0, own: 0 };
+/** @param {boolean} isFixed */
+const newId = (isFixed) => (isFixed ? 2 * ++made.fixed : 2 * ++made.own + 1);
 const now = () => performance.timeOrigin + performance.now();
 
 export class Folder {
   /** @type {Map<string, Entry>} */
   entries = new Map();
-  id = ++entriesMade;
   modified = 0;
   size = 0;
 
   constructor({ isFixed = false } = {}) {
     this.isFixed = isFixed;
+    this.id = newId(isFixed);
   }
 
   /** Adds a file, and the folders above it. @param {string} path @param {FixedFile} file */
@@ -56,7 +59,7 @@ export class Folder {
 
 /** A part of an interpreter's library, which all programs share. */
 export class FixedFile {
-  id = ++entriesMade;
+  id = newId(true);
   isFixed = true;
   modified = 0;
 
@@ -75,7 +78,7 @@ export class FixedFile {
 }
 
 export class MemoryFile {
-  id = ++entriesMade;
+  id = newId(false);
   isFixed = false;
   modified = now();
   /** Its name and each time that it is open. */
@@ -96,8 +99,8 @@ export class MemoryFile {
 /** Its methods take paths as a program gives them, and throw FileError. */
 export class FileTree {
   current = WORKING_FOLDER;
-  #root = new Folder();
-  #work = new Folder();
+  #root;
+  #work;
   /** Those that count against the limits. @type {Set<MemoryFile>} */
   #changed = new Set();
   #foldersMade = 0;
@@ -105,6 +108,9 @@ export class FileTree {
 
   /** @param {NamedFile[]} given @param {FileLimits} limits @param {Folder} [library] As /lib. */
   constructor(given, limits, library) {
+    made.own = 0;
+    this.#root = new Folder();
+    this.#work = new Folder();
     this.#limits = limits;
     for (const { name, content } of given) this.#work.entries.set(name, new MemoryFile(content));
     this.#work.modified = now();
