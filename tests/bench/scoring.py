@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 from clients.python import fixrunner
+from tests.bench import checks
 from tests.bench.measuring import BUILD, ROOT, Row, call, faster, milliseconds, timed
+from tests.e2e.harness import make_diff, write_files
 
-BUG = "sqlparse-lexer"
+BUG = "parse-microseconds"
 JOBS = 2
 PATCHES = 100
 # Every fifth patch is right, and so is also confirmed.
@@ -20,11 +22,13 @@ RIGHT_EVERY = 5
 LEAST_SHARE = 0.9
 
 
-def candidates(fix):
-    """All differ. The wrong ones have only the fix's last file, which is not enough."""
-    part = fix[fix.rindex("diff --git") :]
-    note = "--- /dev/null\n+++ b/sqlparse/note.py\n@@ -0,0 +1 @@\n+NUMBER = {}\n"
-    return [(part if n % RIGHT_EVERY else fix) + note.format(n) for n in range(PATCHES)]
+def candidates(bug, scratch):
+    """All differ: each is the fix or no fix, and a line of its own."""
+    fixed = shutil.copytree(bug / "repo", scratch / "fixed")
+    call(["git", "apply", bug / "fix.diff"], cwd=fixed)
+    before, after = ((folder / "parse.py").read_text() for folder in (bug / "repo", fixed))
+    texts = [f"{before if n % RIGHT_EVERY else after}NUMBER = {n}\n" for n in range(PATCHES)]
+    return [make_diff({"parse.py": before}, {"parse.py": text}) for text in texts]
 
 
 def script(project, patches, scratch):
@@ -64,13 +68,12 @@ def covered(spans):
     return seconds
 
 
-def score(project, patches, home, **options):
+def score(task, patches, wanted, scratch, **options):
     """Gives the time from an empty data folder to the scores, and the runs behind them."""
-    start = time.perf_counter()
+    home, start = tempfile.mkdtemp(dir=scratch), time.perf_counter()
     with fixrunner.Client(home=home, program=BUILD / "bin/fixrunner") as client:
-        scores = client.score(fixrunner.Task(project), patches, jobs=JOBS, **options)
+        scores = client.score(task, patches, jobs=JOBS, **options)
         seconds = time.perf_counter() - start
-        wanted = ["not_fixed" if n % RIGHT_EVERY else "fixed" for n in range(len(patches))]
         assert [one.verdict for one in scores] == wanted, scores
         return seconds, [client.run(one.run_id).read().raw for one in scores]
 
@@ -90,19 +93,27 @@ def profile(seconds, runs):
     return testing + installing, text
 
 
+def measure_failing_fast(scratch, count=10):
+    """On the project of checks.py, where the target's file has a tenth of the tests."""
+    hidden = make_diff(checks.BASE, checks.with_new_tests([1]))
+    task = fixrunner.Task(write_files(scratch / "steps", checks.BASE), test_patch=hidden)
+    wrong = [make_diff(checks.BASE, {"src/m1.js": checks.source(1, n + 1)}) for n in range(count)]
+    whole, fast = (
+        score(task, wrong, ["not_fixed"] * count, scratch, fail_fast=on)[0] for on in (False, True)
+    )
+    return faster(f"{count} wrong patches, `fail_fast`", fast, "without it", whole, 1.5)
+
+
 def measure(scratch, rounds):
     call([sys.executable, "-m", "tools.corpus", "build", BUG, "--out", scratch], cwd=ROOT)
-    project = scratch / BUG / "repo"
-    patches = candidates((scratch / BUG / "fix.diff").read_text())
+    project, patches = scratch / BUG / "repo", candidates(scratch / BUG, scratch)
     # The script is too slow for all, and costs the same for each.
     some = patches[: RIGHT_EVERY * JOBS * max(1, rounds // 7)]
     theirs = timed(script, project, some, scratch) * PATCHES / len(some)
-    rows = []
-    for work, options in {"": {}, ", `fail_fast`": {"fail_fast": True}}.items():
-        ours, runs = score(project, patches, tempfile.mkdtemp(dir=scratch), **options)
-        share, text = profile(ours, runs)
-        row = faster(f"Score {PATCHES} patches{work}", ours, "a script", theirs, 10)
-        if row.miss:
-            row.miss = None if share >= LEAST_SHARE else f"{row.miss}, or {LEAST_SHARE:.0%} tests"
-        rows += [row, Row("Its time", text)]
-    return rows
+    wanted = ["not_fixed" if n % RIGHT_EVERY else "fixed" for n in range(PATCHES)]
+    ours, runs = score(fixrunner.Task(project), patches, wanted, scratch)
+    share, text = profile(ours, runs)
+    row = faster(f"Score {PATCHES} patches", ours, "a script", theirs, 10)
+    if row.miss:
+        row.miss = None if share >= LEAST_SHARE else f"{row.miss}, or {LEAST_SHARE:.0%} tests"
+    return [row, Row("Where that time goes", text), measure_failing_fast(scratch)]

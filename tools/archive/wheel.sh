@@ -15,7 +15,8 @@ for link in "$package"/lib/loaders/*; do
   cp --dereference "$link" "$package/bin/${link##*/}.ld"
 done
 rm -r "$package/lib/loaders" "$package/bin/.fixrunner-loader"
-if find "$package" -type l | grep .; then
+# Other links to files are packed as copies.
+if find "$package" -type l ! -xtype f | grep .; then
   echo "A wheel cannot hold these links." >&2
   exit 1
 fi
