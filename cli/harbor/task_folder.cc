@@ -56,26 +56,14 @@ absl::StatusOr<SentFiles> ListSentFiles(const fs::path& task, const v1::HarborTa
 // False if the stream broke.
 absl::StatusOr<bool> SendTaskFile(int task, const std::string& name, const std::string& real,
                                   FileChunker& chunker) {
-  const bool is_script = name == "tests/test.sh" || name == "solution/solve.sh";
-  std::string script;
   bool is_open = true;
   bool is_first = true;
   RETURN_IF_ERROR(ReadPieces(task, real, [&](v1::FileKind kind, absl::string_view piece) {
-    if (is_script) {
-      absl::StrAppend(&script, piece);
-    } else {
-      is_open =
-          std::exchange(is_first, false) ? chunker.Add(name, kind, piece) : chunker.Continue(piece);
-    }
+    is_open =
+        std::exchange(is_first, false) ? chunker.Add(name, kind, piece) : chunker.Continue(piece);
     return is_open;
   }));
-  if (!is_script) return is_open;
-  // A script with Unix's line ends may hold a diff that has others.
-  const size_t end = script.find('\n');
-  const bool is_from_windows = end != script.npos && end > 0 && script[end - 1] == '\r';
-  return chunker.Add(name, v1::FILE_KIND_EXECUTABLE,
-                     is_from_windows ? AsUnixText(script)
-                                     : std::string(absl::StripPrefix(script, "\xEF\xBB\xBF")));
+  return is_open;
 }
 
 }  // namespace
@@ -116,6 +104,9 @@ absl::StatusOr<std::string> DigestOfFolder(const fs::path& folder) {
 }
 
 absl::Status CheckTaskLinks(const fs::path& task, const v1::HarborTask& harbor) {
+  // It reaches a model and the task's own scripts, so it must be no other file of this machine.
+  SentFiles instruction;
+  RETURN_IF_ERROR(AddSentFiles(task, "instruction.md", instruction));
   return ListSentFiles(task, harbor).status();
 }
 

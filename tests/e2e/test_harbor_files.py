@@ -65,10 +65,12 @@ def test_all_that_cannot_run_is_named_at_once_and_the_rest_can_be_run(cli, tmp_p
         "untested": ({"tests/test.sh": None}, "it has no tests/test.sh"),
         "wide": ({"instruction.md": "a".encode("utf-16")}, "instruction.md is not UTF-8"),
         "leak": ({}, "tests/key is a link out of the task's folder"),
+        "told": ({"instruction.md": None}, "instruction.md is a link out of the task's folder"),
     }
     for name, (files, _) in causes.items():
         write_task(folder / name, files)
     (folder / "leak/tests/key").symlink_to(write_files(tmp_path, {"key": "secret"}) / "key")
+    (folder / "told/instruction.md").symlink_to(tmp_path / "key")
     prebuilt(folder / "plain", base)
 
     refused = cli.run("eval", folder.parent)
@@ -76,7 +78,7 @@ def test_all_that_cannot_run_is_named_at_once_and_the_rest_can_be_run(cli, tmp_p
     assert refused.returncode == 2
     for name, (_, cause) in causes.items():
         assert f"\n  {name}: {cause}" in refused.stderr
-    assert "8 of 9 tasks" in refused.stderr and "--skip-unsupported" in refused.stderr
+    assert "9 of 10 tasks" in refused.stderr and "--skip-unsupported" in refused.stderr
     assert json.loads(cli.run("evals", "--json").stdout)["evals"] == []
     assert not (cli.home / "built-images").exists()
     assert built(cli, folder, "--skip-unsupported") == ({"plain": 1}, [])

@@ -148,6 +148,8 @@ def is_solved(task: Dict[str, Any]) -> bool:
 
 def main() -> None:
     reward = is_solved(json.loads((HERE / "task.json").read_bytes().decode()))
+    # The code under test may have written one, and it would win.
+    remove(Path(sys.argv[1]).with_suffix(".json"))
     prepare(Path(sys.argv[1]))
     Path(sys.argv[1]).write_text(str(int(reward)) + "\n")
 
