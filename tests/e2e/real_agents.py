@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, SUM_PROJECT, Cli, Server, write_files
+from imaging import Layout, busybox
+from suites import evaluate, show
 from traces import assert_stored_nowhere
 
 from tests.fakes.model_server import Call, HttpError, ModelServer, Turn, Usage
@@ -197,3 +199,18 @@ def test_the_repair_rate_counts_a_right_and_an_idle_agent_and_resumes(cli, tmp_p
     assert resumed.returncode == 0, resumed.stderr
     assert "50.0% (95% interval 9.5% to 90.5%)" in resumed.stdout
     assert "4000 tokens in, 200 out, $0.01" in resumed.stdout
+
+
+def test_an_agent_works_on_a_harbor_task_that_has_no_network(cli, tmp_path):
+    image = Layout(tmp_path / "layout").add("x", [busybox()], WorkingDir="/app")
+    files = {
+        "task.toml": f'[environment]\ndocker_image = "{image}"\nnetwork_mode = "no-network"\n',
+        "instruction.md": "Write 1 to /etc/answer.\n",
+        "tests/test.sh": "cat /etc/answer > /logs/verifier/reward.txt\n",
+    }
+    task = write_files(tmp_path / "task", files)
+    with ModelServer(running("codex", "echo 1 > /etc/answer"), key=KEY) as model:
+        flags = ["--agent", "codex", "--model", "gpt-6.2-sol"]
+        (result,) = evaluate(cli, task, *flags, **at(model, "openai"))["results"]
+    assert result["verdict"] == "fixed", transcript_of(cli, show(cli, result["runId"]))
+    assert result["usage"]["outputTokens"] == 2 * USAGE.output

@@ -111,3 +111,24 @@ def test_apt_installs_into_the_snapshot(cli, tmp_path):
     source = write_files(tmp_path, PYTHON)
     run = shell(cli, source, IMAGE, "plocate --version; getent group plocate", "--install", install)
     assert "plocate:x:" in output(run)
+
+
+def test_a_harbor_verifier_installs_with_apt_pip_and_uv_and_calls_its_own_server(cli, tmp_path):
+    verifier = """#!/bin/bash
+set -ex
+apt-get update
+apt-get install -y curl
+pip install humanize
+python3 -m http.server 8000 &
+curl --retry 20 --retry-connrefused --retry-delay 1 -fo /tmp/answer http://localhost:8000/answer
+uv run --no-project --with cowsay python -c 'import cowsay; print(open("/tmp/answer").read())' \\
+  > /logs/verifier/reward.txt
+"""
+    files = {
+        "task.toml": f'[environment]\ndocker_image = "oci:{os.path.abspath(IMAGE)}:latest"\n',
+        "instruction.md": "Write 1 to the file answer.\n",
+        "solution/solve.sh": "#!/bin/bash\necho 1 > answer\n",
+        "tests/test.sh": verifier,
+    }
+    (result,) = evaluate(cli, write_files(tmp_path, files), "--engine", "reference")["results"]
+    assert result["verdict"] == "fixed", show(cli, result["runId"])["attempts"]
