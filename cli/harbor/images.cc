@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "cli/harbor/builder.h"
 #include "cli/harbor/task_folder.h"
@@ -25,7 +26,8 @@ std::string EndOfBuildLog(const fs::path& log) {
   std::string text;
   for (auto line = lines.end() - std::min(kShownLogLines, std::ssize(lines)); line != lines.end();
        ++line) {
-    absl::StrAppend(&text, "  ", PrintableLog(Shortened(*line, kShownLineBytes)), "\n");
+    const absl::string_view bare = absl::StripTrailingAsciiWhitespace(*line);
+    absl::StrAppend(&text, "  ", PrintableLog(Shortened(bare, kShownLineBytes)), "\n");
   }
   return text;
 }

@@ -34,9 +34,9 @@ std::string WithoutCanary(std::string text) {
 }
 
 absl::Status CheckSupported(const fs::path& folder, std::vector<std::string> needs) {
-  for (const char* name : {"environment/docker-compose.yaml", "environment/docker-compose.yml"}) {
-    if (HasTaskEntry(folder, name))
-      needs.push_back(absl::StrCat("Compose's services (", name, ")"));
+  // To Harbor, a `.yml` is only one of the task's files.
+  if (HasTaskEntry(folder, "environment/docker-compose.yaml")) {
+    needs.emplace_back("Compose's services (environment/docker-compose.yaml)");
   }
   if (HasTaskEntry(folder, "trajectory.json")) {
     needs.emplace_back("an agent's earlier conversation (trajectory.json)");

@@ -71,7 +71,7 @@ def test_all_that_cannot_run_is_named_at_once_and_the_rest_can_be_run(cli, tmp_p
         write_task(folder / name, files)
     (folder / "leak/tests/key").symlink_to(write_files(tmp_path, {"key": "secret"}) / "key")
     (folder / "told/instruction.md").symlink_to(tmp_path / "key")
-    prebuilt(folder / "plain", base)
+    prebuilt(folder / "plain", base, **{"environment/docker-compose.yml": "A file to mend."})
 
     refused = cli.run("eval", folder.parent)
 
