@@ -86,9 +86,9 @@ v1::RunRequest RequestOfMined(const MinedTask& mined) {
 }
 
 // The files of one task's folder.
-class MinedFolder {
+class MinedTaskFiles {
  public:
-  MinedFolder(const MinedTask& mined, Tree source, Tree fixed, Tree tested)
+  MinedTaskFiles(const MinedTask& mined, Tree source, Tree fixed, Tree tested)
       : mined_(mined),
         run_(RequestOfMined(mined)),
         source_(std::move(source)),
@@ -244,7 +244,7 @@ absl::Status WriteHarborTask(const MinedTask& mined, const fs::path& source,
   ASSIGN_OR_RETURN(Tree tested, ApplyWithGit(mined.task.test_patch(), source));
   ASSIGN_OR_RETURN(
       const Tree files,
-      MinedFolder(mined, std::move(before), std::move(fixed), std::move(tested)).Files());
+      MinedTaskFiles(mined, std::move(before), std::move(fixed), std::move(tested)).Files());
   // A stop halfway must not leave what looks like a task.
   std::error_code error;
   fs::create_directories(folder.parent_path(), error);
