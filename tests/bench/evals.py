@@ -146,7 +146,15 @@ def measure_polls(scratch):
     whole, large = poll_while_running(scratch / "large", 1000)
     return [
         as_long("Poll for changes, of 100,000 samples", large[0], "of 1,000", small[0], 2),
-        as_large("Its reply", large[1], "of 1,000", small[1], 1.1),
+        as_long(
+            "Reply to a poll for changes, of 100,000 samples",
+            large[1],
+            "of 1,000",
+            small[1],
+            1.1,
+            "{:,} B".format,
+            "large",
+        ),
         faster("The same poll", large[0], "the whole reply", whole[0], 20),
     ]
 

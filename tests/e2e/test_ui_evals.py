@@ -4,7 +4,7 @@ import re
 
 import pytest
 from browsing import inspect, panel
-from harness import SUM_FIX, Server
+from harness import SUM_FIX, Server, wait_for
 from playwright.sync_api import expect
 from rest_helpers import upload
 from suites import (
@@ -22,6 +22,10 @@ from suites import (
 from swebench_rows import CALC, GOLD, STAND_IN, calc_row
 
 MARKUP = "<img src=x>"
+SCROLL_AND_DRAW = """async (list) => {
+  list.scrollBy(0, 500);
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+}"""
 
 
 def test_from_the_list_to_a_run_and_a_comparison(page, server):
@@ -122,6 +126,8 @@ def test_a_large_grid_comes_in_pages_then_changes_and_keeps_its_place(page, serv
     search.fill("name-1")
     expect(grid).to_contain_text("41 of 130 tasks")
     square = page.get_by_role("link", name=f"{ids[111]}, sample 30: Regressed")
+    rows = page.get_by_role("group", name="Tasks by samples")
+    wait_for(lambda: square.count() or rows.evaluate(SCROLL_AND_DRAW), "the row")
     square.click()
     expect(panel(page, "Verdict")).to_contain_text("Regressed")
     page.go_back()

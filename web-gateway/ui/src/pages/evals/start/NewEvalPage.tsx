@@ -53,7 +53,7 @@ function Form({ config, fixtures }: { config: Config; fixtures: Fixture[] }) {
   }
   const isPredicted = run.draft.engine === "patch";
   return (
-    <form className={card.own} aria-label="New evaluation" onSubmit={form.submit}>
+    <form className={card.own} aria-label="New evaluation" onSubmit={(event) => form.submit(event)}>
       <div className={card.half}>
         <Segmented label="Tasks" choices={TASKS} value={plan.tasks} onChange={chooseTasks} />
         {plan.tasks === "suite" ? (

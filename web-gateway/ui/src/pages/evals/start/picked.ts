@@ -99,6 +99,6 @@ export async function zipOf(picked: Picked): Promise<File> {
     const mode = String.fromCharCode(...bytes.subarray(0, 2)) === "#!" ? 0o100755 : 0o100644;
     members[`./${entry.path}`] = [bytes, { os: UNIX, attrs: mode * 2 ** 16 }];
   }
-  const zip = zipSync(members, { level: 1 }) as Uint8Array<ArrayBuffer>;
+  const zip = zipSync(members, { level: 1 });
   return new File([zip], name, { type: "application/zip" });
 }

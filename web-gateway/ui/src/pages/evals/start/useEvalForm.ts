@@ -93,8 +93,8 @@ function useUploads() {
     try {
       const zip = await zipOf(picked);
       signal.throwIfAborted();
-      const { uploadId } = await uploadZip(zip, show, signal).catch((error: Error) => {
-        throw new Error(`${picked.name}: ${error.message}`);
+      const { uploadId } = await uploadZip(zip, show, signal).catch((error: unknown) => {
+        throw new Error(`${picked.name}: ${(error as Error).message}`);
       });
       ids.current.set(picked, uploadId);
       return uploadId;
