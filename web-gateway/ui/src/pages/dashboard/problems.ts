@@ -1,7 +1,7 @@
 // Which field a refusal is about.
 import { ApiError } from "@/api/client";
 import { asSentence } from "@/lib/format";
-import type { Draft, FieldName } from "./draft";
+import { ADVANCED, type Draft, type FieldName } from "./draft";
 import { Refusal } from "./typed";
 
 export interface Problem {
@@ -44,7 +44,9 @@ export function problemsOf(error: Error, draft: Draft): Problem[] {
   }
   return byKey.map(([key, messages]) => ({
     field: key in draft ? key : fieldByWords(messages[0] ?? "", draft),
-    // The field's label says what the key would.
-    message: messages.map((one) => asSentence(one.replace(new RegExp(`^${key} `), ""))).join(" "),
+    // An advanced field's label says what the key would.
+    message: messages
+      .map((one) => asSentence(key in ADVANCED ? one.replace(new RegExp(`^${key} `), "") : one))
+      .join(" "),
   }));
 }
