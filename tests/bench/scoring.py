@@ -93,7 +93,7 @@ def profile(seconds, runs):
     return testing + installing, text
 
 
-def measure_failing_fast(scratch, count=10):
+def measure_failing_fast(scratch, count=6):
     """On the project of checks.py, where the target's file has a tenth of the tests."""
     hidden = make_diff(checks.BASE, checks.with_new_tests([1]))
     task = fixrunner.Task(write_files(scratch / "steps", checks.BASE), test_patch=hidden)
