@@ -92,7 +92,7 @@ const Row = memo(function Row({ task, from, state }: { task: Task; from: number;
         {task.samples.length > SAMPLES_PER_ROW && (
           <span className="small muted">
             {" "}
-            {from + 1} to {from + samples.length}
+            samples {from + 1} to {from + samples.length}
           </span>
         )}
       </div>
