@@ -1,5 +1,6 @@
 #include "api/json/swebench_row.h"
 
+#include <algorithm>
 #include <initializer_list>
 #include <string>
 
@@ -35,7 +36,15 @@ google::protobuf::RepeatedPtrField<std::string> IdsOf(const Value& row, Spelling
     const Value value = row[key];
     if (!IsGiven(value)) continue;
     if (!value.IsText()) return value.Texts();
-    const auto inner = nlohmann::json::parse(value.Text(), nullptr, /*allow_exceptions=*/false);
+    // Parsed, each of these signs costs up to 80 bytes.
+    constexpr int kMaxSigns = 2'000'000;
+    const std::string text = value.Text();
+    const auto is_sign = [](char sign) { return sign == ',' || sign == '[' || sign == '{'; };
+    if (std::ranges::count_if(text, is_sign) > kMaxSigns) {
+      value.Require(false, "names too many tests");
+      return {};
+    }
+    const auto inner = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
     std::string problem;
     auto ids = Value(inner, problem).Texts();
     value.Require(problem.empty(), "must be an array of strings, or one written as JSON");

@@ -55,20 +55,21 @@ class RecordParser {
   }
 
  private:
-  // Parses the value again, since only then can its records' positions be had.
+  // Parses the value again, since only then can its records' positions be had. It is valid JSON.
+  // A parser with a callback would take the square of a list's length.
   absl::Status ReadInner(size_t start, size_t end) {
-    std::istringstream stream{std::string(text_.substr(start, end - start))};
-    absl::Status status;
-    size_t offset = start;
-    std::ignore = Json::parse(stream, [&](int depth, Json::parse_event_t event, Json& parsed) {
-      using Event = Json::parse_event_t;
-      if (depth != 1 || event == Event::key) return true;
-      if (event != Event::object_end) offset = start + static_cast<size_t>(stream.tellg()) - 1;
-      if (event == Event::object_start) return true;
-      if (status.ok()) status = Visit(parsed, offset);
-      return false;
-    });
-    return status;
+    const size_t first = text_.find_first_of("[{", start) + 1;
+    const bool has_keys = text_[first - 1] == '{';
+    std::istringstream stream{std::string(text_.substr(first, end - first))};
+    if ((stream >> std::ws).peek() == (has_keys ? '}' : ']')) return absl::OkStatus();
+    for (char sign = ','; sign == ','; stream >> sign) {
+      Json record;
+      if (has_keys) stream >> record >> sign;
+      const size_t offset = first + static_cast<size_t>((stream >> std::ws).tellg());
+      stream >> record;
+      RETURN_IF_ERROR(Visit(record, offset));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Visit(Json& record, size_t offset) {

@@ -25,10 +25,38 @@ struct NamedFile {
   File file;
 };
 
+// Parsed, a value of one byte costs up to 80, so a small zip could take all the memory.
+constexpr int kMaxValuesAtOnce = 2'000'000;
+
+// At least as many as the largest of the JSON texts in it has within it.
+int64_t MostValuesAtOnce(absl::string_view text) {
+  int64_t most = 0;
+  int64_t values = 0;
+  int64_t depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char sign = text[i];
+    if (sign == '"') in_string = !in_string;
+    if (in_string) {
+      if (sign == '\\') ++i;
+    } else if (sign == ']' || sign == '}') {
+      if (--depth == 0) values = 0;
+    } else if (sign == '[' || sign == '{' || sign == ',') {
+      if (sign != ',') ++depth;
+      most = std::max(most, ++values);
+    }
+  }
+  return most;
+}
+
 absl::Status ReadRecords(const NamedFile& named, const RecordReader& read) {
   const std::string name = ToValidUtf8(named.path);
   if (IsParquet(name, named.file.content())) {
     return Invalid(name, ": Parquet is read only by `fixrunner eval`; upload its rows as JSON");
+  }
+  if (MostValuesAtOnce(named.file.content()) > kMaxValuesAtOnce) {
+    return Invalid(name, ": a row, or a list of rows, may hold ", kMaxValuesAtOnce,
+                   " values; put each row on a line of its own, with no list around them");
   }
   return ForEachJsonRecord(name, named.file.content(), read);
 }

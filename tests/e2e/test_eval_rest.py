@@ -79,6 +79,17 @@ def test_a_bad_row_of_an_uploaded_suite_is_named(server, second, message):
     assert (answer.status, answer.json()["error"][: len(message)]) == (400, message)
 
 
+def test_large_json_in_an_upload_is_passed_over_or_refused(server):
+    data = json.dumps([{"points": [{}] * 300_000}])
+    files = {**IN_SUM, "data.json": data, "suite.json": json.dumps([task("a")], indent=1)}
+    eval_id = start_eval(server, engine="none", files={"uploadId": upload_id(server, files)})
+    assert len(wait_eval(server, eval_id)["results"]) == 1
+
+    huge = upload_id(server, {"suite.json": "[" + "0," * 2_000_000 + "0]"})
+    answer = server.request("POST", "/api/evals", {"files": {"uploadId": huge}})
+    assert (answer.status, "may hold 2000000 values" in answer.json()["error"]) == (400, True)
+
+
 def test_an_uploaded_suite_reaches_nothing_on_the_disk(server, tmp_path):
     folder = write_suite(tmp_path, []).parent
     for keys in (
