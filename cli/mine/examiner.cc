@@ -42,7 +42,7 @@ bool BaseInstalls(const v1::Run& run) {
   });
 }
 
-// Later dependencies than the commit had can lead to these.
+// Earlier dependencies than the commit had can lead to these.
 bool MayBlameDate(const v1::Run& run) {
   return !BaseInstalls(run) || run.verdict() == v1::VERDICT_INSTALL_FAILED ||
          run.verdict() == v1::VERDICT_NOT_FIXED || run.verdict() == v1::VERDICT_BUILD_FAILED;
@@ -111,22 +111,23 @@ absl::StatusOr<Examination> Examiner::Screen(size_t index) const {
 // Commits share a date by the quarter, and where no date matters, an install by the year.
 absl::Status Examiner::ShareInstall(size_t index, Prospect& prospect) const {
   const absl::TimeZone utc = absl::UTCTimeZone();
-  const absl::Time time = history_.commits()[index].time;
+  const std::vector<Commit>& commits = history_.commits();
+  const absl::Time time = commits[index].time;
   const bool by_date = prospect.draft.is_dated() && flags_.as_of().empty();
   const int months = by_date ? 3 : 12;
   absl::CivilMonth first = absl::ToCivilMonth(time, utc);
   first -= (first.month() - 1) % months;
-  if (by_date) {
-    // What will be released by a date to come is not known yet.
-    const absl::Time newest = std::max(time, history_.commits().front().time);
-    const absl::Time end = absl::FromCivil(first + months, utc) - absl::Seconds(1);
-    prospect.request.set_as_of(TimeText(std::min(end, newest)));
+  absl::Time date = absl::FromCivil(first, utc);
+  if (const auto& inputs = prospect.draft.install_inputs(); !inputs.empty()) {
+    ASSIGN_OR_RETURN(const std::string alike,
+                     history_.OldestAlike(index, date, {inputs.begin(), inputs.end()}));
+    prospect.request.mutable_source()->mutable_git()->set_install_ref(alike);
+    // Its manifests may ask for what was new then.
+    const auto found = std::ranges::find(commits, alike, &Commit::id);
+    if (found != commits.end()) date = std::max(date, found->time);
   }
-  const auto& inputs = prospect.draft.install_inputs();
-  if (inputs.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(
-      *prospect.request.mutable_source()->mutable_git()->mutable_install_ref(),
-      history_.OldestAlike(index, absl::FromCivil(first, utc), {inputs.begin(), inputs.end()}));
+  // Never a later one: a dependency could then bring a release of this project, with the fix.
+  if (by_date) prospect.request.set_as_of(TimeText(std::min(date, time)));
   return absl::OkStatus();
 }
 
@@ -151,7 +152,14 @@ absl::Status Examiner::Check(size_t index, Examination& examination,
   Outcome& outcome = examination.outcome;
   const std::string own_date = prospect.request.as_of();
   RETURN_IF_ERROR(ShareInstall(index, prospect));
-  ASSIGN_OR_RETURN(v1::Run run, RunCheck(prospect.request, stop));
+  absl::StatusOr<v1::Run> first = RunCheck(prospect.request, stop);
+  v1::GitSource& git = *prospect.request.mutable_source()->mutable_git();
+  if (IsRefusal(first.status()) && !git.install_ref().empty()) {
+    // That commit may be past a limit, or have a submodule that is gone.
+    git.clear_install_ref();
+    first = RunCheck(prospect.request, stop);
+  }
+  ASSIGN_OR_RETURN(v1::Run run, std::move(first));
   outcome.Note(run);
   if (prospect.request.as_of() != own_date && MayBlameDate(run)) {
     prospect.request.set_as_of(own_date);

@@ -242,6 +242,7 @@ def test_neighbours_share_an_install_that_shows_an_agent_nothing_later(cli, sand
         folder,
         "Begin",
         {"pyproject.toml": manifest, "src/app.py": "a = 0\nb = 0\n", "tests/__init__.py": ""},
+        "2024-03-20T12:00:00Z",
     )
     for date, name, text in [
         ("2024-04-02", "a", "a = 'SECRET_a'\nb = 0\n"),
@@ -255,7 +256,8 @@ def test_neighbours_share_an_install_that_shows_an_agent_nothing_later(cli, sand
 
     assert (len(summary["tasks"]), summary["runs"], summary["installs"]) == (2, 4, 1)
     newer, older = rows_of(out)
-    assert newer["asOf"] == older["asOf"] == "2024-06-20T12:00:00Z"
+    # A later date than a commit's could install a release that has its fix.
+    assert newer["asOf"] == older["asOf"] == "2024-04-01T00:00:00Z"
     everything = (
         "grep -rahs SECRET_ . ~/.venv/lib/*/*/app*; git cat-file --batch-all-objects --batch"
     )
