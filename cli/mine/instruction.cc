@@ -54,25 +54,28 @@ class AddedLines {
       if (line[0] == '-' || line[0] == ' ') absl::StrAppend(&old_, code, "\n");
       if (line[0] == '+' && IsTellingCode(code)) added_.insert(code);
     }
-    std::erase_if(added_, [&](const std::string& code) { return absl::StrContains(old_, code); });
   }
 
   // Whether the text has one of them whole.
   bool AreIn(absl::string_view text) const {
     const std::string squeezed = Squeezed(text);
-    return std::ranges::any_of(
-        added_, [&](const std::string& code) { return absl::StrContains(squeezed, code); });
+    return std::ranges::any_of(added_, [&](const std::string& code) {
+      return absl::StrContains(squeezed, code) && IsNew(code);
+    });
   }
 
   // Whether a piece of code is a part of one.
   bool Hold(absl::string_view piece) const {
     const std::string squeezed = Squeezed(piece);
-    return IsTellingCode(squeezed) && !absl::StrContains(old_, squeezed) &&
+    return IsTellingCode(squeezed) && IsNew(squeezed) &&
            std::ranges::any_of(
                added_, [&](const std::string& code) { return absl::StrContains(code, squeezed); });
   }
 
  private:
+  // Asked only of what a message quotes, as a diff may have very many lines.
+  bool IsNew(const std::string& code) const { return !absl::StrContains(old_, code); }
+
   std::set<std::string> added_;
   std::string old_;
 };
@@ -81,9 +84,14 @@ bool IsBoilerplate(const std::string& line) {
   static const LazyRE2 kLine = {
       R"((?i)^(Merge (pull request|(remote-tracking )?branch(es)?|tag|commit) (#|'|from fork|[[:xdigit:]]{7}))"
       R"(|Merged? in \S+ \(pull request|See merge request|\(cherry picked from|-{5,}$)"
-      R"(|\s*([\w-]+-(by|id|to|on|url|session)|cc|refs?|references|link|see-also|pr|differential revision):)"
       R"(|(close|fixe|resolve)[sd]?:? *(\S*#\d+[, ]*|https?://\S+)+\.?$|#? ?Conflicts:|#\t))"};
   return RE2::PartialMatch(line, *kLine);
+}
+
+bool IsTrailer(const std::string& line) {
+  static const LazyRE2 kTrailer = {
+      R"((?i)^\s*([\w-]+-(by|id|to|on|url|session)|cc|refs?|references|link|see-also|pr|differential revision):)"};
+  return RE2::PartialMatch(line, *kTrailer);
 }
 
 std::string WithoutLinksToChange(std::string line) {
@@ -133,6 +141,8 @@ std::string Cleaned(const std::string& message, const AddedLines& fix) {
       continue;
     }
     const std::string& written = lines[at++];
+    // A subject may begin as a trailer does: `group-by: keep nulls`.
+    if (at > 1 && IsTrailer(written)) continue;
     const std::string line = WithoutQuotedPieces(WithoutLinksToChange(written), fix);
     if (!IsBoilerplate(written) && !fix.AreIn(line)) absl::StrAppend(&kept, line, "\n");
   }

@@ -30,6 +30,11 @@ TEST(InstructionTest, LeavesOutTrailersAndLinksToTheChange) {
             "Show the last page\n\nNote: it was lost.\nSee");
 }
 
+TEST(InstructionTest, KeepsASubjectThatBeginsAsATrailerDoes) {
+  EXPECT_EQ(Told("link: resolve relative URLs\n\nLink: https://example.com/1\n"),
+            "link: resolve relative URLs");
+}
+
 TEST(InstructionTest, LeavesOutWhatQuotesTheFix) {
   EXPECT_EQ(Told("Round up\n\nSo: return Math.ceil(items/size)\nDone."), "Round up\n\nDone.");
   EXPECT_EQ(Told("Use `Math.ceil(items / size)` in `pageCount`"), "Use `…` in `pageCount`");
