@@ -266,3 +266,24 @@ def test_the_verdicts_and_the_fields_are_the_apis():
     records = [kind for kind in kinds if issubclass(kind, _results.Record)]
     keys = {_results.camel_case(f.name) for kind in records for f in dataclasses.fields(kind)}
     assert [key for key in keys - {"raw"} if not re.search(rf"\b{key}:", text)] == []
+
+
+@pytest.mark.parametrize(("output", "cancelled"), [("an-id", "an-id\n"), ("Run cancelled", "")])
+def test_an_interrupt_while_work_starts_cancels_it(tmp_path, output, cancelled):
+    log, program = tmp_path / "log", tmp_path / "program"
+    log.touch()
+    program.write_text(
+        "#!/bin/sh\ncase $1 in\n"
+        "hold) echo ready; cat >/dev/null ;;\n"
+        f"fix) echo {output}; sleep 0.2; kill -USR1 $PPID; exec sleep 1 ;;\n"
+        f"cancel) echo \"$2\" >>'{log}' ;;\n"
+        "esac\n"
+    )
+    program.chmod(0o755)
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with fixrunner.Client(program=program) as client, pytest.raises(KeyboardInterrupt):
+            client.fix()
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert log.read_text() == cancelled

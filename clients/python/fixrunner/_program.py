@@ -16,7 +16,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
-from ._errors import Cancelled, InputError, ServiceError
+from ._errors import Cancelled, Error, InputError, ServiceError
 from ._inputs import StrPath
 
 _log = logging.getLogger("fixrunner")
@@ -111,9 +111,11 @@ class Program:
                 output, errors = process.communicate(stdin)
             except BaseException:
                 process.send_signal(signal.SIGINT)
-                assert process.stdout
-                if starts and not process.stdout.closed and (id := process.stdout.read().strip()):
-                    self._call("cancel", id.decode())
+                # This has what was read before, too. A run that the command cancelled itself has a
+                # report in place of its id.
+                if starts and len(words := process.communicate()[0].split()) == 1:
+                    with contextlib.suppress(Error):
+                        self._call("cancel", words[0].decode())
                 raise
         _check(process, errors)
         if starts and errors:
