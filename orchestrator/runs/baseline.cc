@@ -49,6 +49,8 @@ absl::StatusOr<TestOutcome> TestOnce(const PreparedTree& tree, SharedTests& shar
   const bool is_kept = shared.rounds != nullptr && request.cache() && request.confirm() > 0;
   if (!shared.outcome && is_kept) {
     ASSIGN_OR_RETURN(shared.outcome, journal.FindTests(KeyOfBaseline(*tree.installation, steps)));
+    // A discarded one is empty.
+    if (shared.outcome && !IsAccountedFor(shared.outcome->run)) shared.outcome.reset();
   }
   attempt.set_cached(shared.outcome.has_value());
   ASSIGN_OR_RETURN(TestOutcome outcome,
@@ -102,6 +104,11 @@ Baseline::Baseline(const Steps& steps, const HiddenTests& hidden,
           hidden.empty() ? protection
                          : Protection(visible_project, steps.task().request(), tests.run.report)),
       rounds(std::move(rounds)) {}
+
+absl::Status DiscardKeptBaseline(const Baseline& baseline, const Steps& steps, Journal& journal) {
+  if (baseline.rounds == nullptr) return absl::OkStatus();
+  return journal.KeepTests(KeyOfBaseline(*baseline.prepared.installation, steps), {});
+}
 
 absl::StatusOr<Installation> InstallSource(Steps& steps, Journal& journal) {
   const Project& project = steps.project();

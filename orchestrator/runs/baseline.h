@@ -66,4 +66,7 @@ absl::StatusOr<std::unique_ptr<const Baseline>> TestBaseline(Installation instal
                                                              SharedTests& shared, Steps& steps,
                                                              Journal& journal);
 
+// Makes later evaluations test the source anew.
+absl::Status DiscardKeptBaseline(const Baseline& baseline, const Steps& steps, Journal& journal);
+
 }  // namespace fixrunner::orchestrator

@@ -12,7 +12,7 @@
 
 namespace fixrunner::orchestrator {
 
-// The unpatched side of recent confirming rounds. No patch has a say in it, so the next few samples
+// The unpatched side of recent confirming rounds. No patch is part of it, so the next few samples
 // of the task take it as their own. Safe to use from any thread.
 class SharedRounds {
  public:

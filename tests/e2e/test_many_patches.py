@@ -1,8 +1,10 @@
 """What the samples of one task share, and --fail-fast."""
 
+import json
+
 import pytest
 from harness import SUM_FIX, SUM_PROJECT, make_diff, write_files
-from suites import COMMANDS, IDLE, evaluate, prediction, show, task, write_suite
+from suites import COMMANDS, IDLE, evaluate, prediction, show, task, write_predictions, write_suite
 
 from tests.e2e.json_lines import jsonl
 
@@ -40,6 +42,22 @@ def test_a_shared_confirming_run_still_exposes_a_rigged_patch(cli, tmp_path):
     names = [set(after["command"]["stdout"].split()) for _, after in rounds]
     controls = [word for word in names[0] if word.isalpha() and word.islower() and len(word) >= 12]
     assert set(controls) - names[2]
+
+
+def test_a_chance_failure_is_not_kept_for_the_next_evaluation(cli, tmp_path):
+    mark = json.dumps(str(tmp_path / "has-failed"))
+    once = f"const fs = require('fs'); if (!fs.existsSync({mark})) fs.writeFileSync({mark}, '');"
+    unlucky = {"sum/other.js": f"{once} else module.exports = 1;\n"}
+    files = {f"sum/{name}": text for name, text in WIDE.items()} | unlucky
+    suite = write_suite(tmp_path, [task("sum", targets=["sum.test.js > adds"])], files)
+    breaking = make_diff({"other.js": unlucky["sum/other.js"]}, {"other.js": "\n"})
+
+    def verdict(patch):
+        predictions = write_predictions(tmp_path / "patches", [("sum", patch)])
+        report = evaluate(cli, suite, "--predictions", predictions, LOCAL_ISOLATION="none")
+        return report["results"][0]["verdict"]
+
+    assert [verdict(SUM_FIX), verdict(SUM_FIX + breaking)] == ["fixed", "regressed"]
 
 
 @pytest.mark.parametrize(

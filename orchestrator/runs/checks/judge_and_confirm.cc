@@ -7,6 +7,7 @@
 #include "orchestrator/runs/checks/checks.h"
 #include "orchestrator/verdict/causes.h"
 #include "orchestrator/verdict/controls.h"
+#include "orchestrator/verdict/results.h"
 #include "orchestrator/verdict/varying_ids.h"
 #include "orchestrator/verdict/wording.h"
 
@@ -216,6 +217,12 @@ absl::Status JudgeAndConfirm(Verification& state) {
                               task.has_swebench()});
   RETURN_IF_ERROR(confirmer.Confirm(task.request().confirm()));
   state.conclusion = confirmer.Conclude();
+  // A chance failure in a kept baseline would excuse every later patch that breaks that test.
+  Ids unsteady;
+  AddUnsteady(confirmer.seen().baseline, unsteady);
+  if (!unsteady.empty()) {
+    RETURN_IF_ERROR(DiscardKeptBaseline(state.baseline, state.steps, state.journal));
+  }
   if (const std::vector<std::string>& unknown = confirmer.unknown_names(); !unknown.empty()) {
     RETURN_IF_ERROR(state.journal.Warn(
         absl::StrCat("PASS_TO_PASS lists ", NameSome(unknown),
