@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import Cli, make_diff, wait_for, write_files
+from harness import Cli, free_port, make_diff, wait_for, write_files
 from suites import all_runs, evaluate, verdicts, write_predictions
 
 QUICK = ("--install", "", "--test", "node --test", "--confirm", 0)
@@ -286,3 +286,24 @@ def test_the_tests_inside_a_rust_file_are_hidden_and_its_code_is_the_fix(cli, tm
     fix, tests = ((out / row[key]).read_text() for key in ("referencePatch", "testPatch"))
     assert ("+    1\n" in fix, "gives_one" in fix) == (True, False)
     assert ("+    1\n" in tests, "gives_one" in tests) == (False, True)
+
+
+def test_a_url_is_cloned_and_its_tasks_are_written_for_harbor_too(cli, tmp_path):
+    small_history(tmp_path / "served/parts.git", 1)
+    port, out = free_port(), tmp_path / "out"
+    listen = ("--listen=127.0.0.1", f"--port={port}", f"--base-path={tmp_path / 'served'}")
+    program = f"{git(tmp_path, '--exec-path')}/git-daemon"
+    url = f"git://127.0.0.1:{port}/parts.git"
+    with subprocess.Popen([program, "--export-all", *listen]) as daemon:
+        try:
+            answers = ["git", "ls-remote", url]
+            wait_for(lambda: subprocess.call(answers, stderr=subprocess.DEVNULL) == 0, "the daemon")
+            missing = cli.run("mine", url.replace("parts", "other"), "-o", out)
+            mine(cli, url, out, *QUICK, "--hunks", 0, "--format", "harbor")
+        finally:
+            daemon.terminate()
+
+    assert (missing.returncode, "cannot clone" in missing.stderr) == (2, True)
+    (row,) = rows_of(out)
+    assert row["id"].startswith("parts-")
+    assert row["instruction"] in (out / "harbor" / row["id"] / "instruction.md").read_text()
