@@ -31,8 +31,14 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // One small sheet keeps the order of rules the same, whichever page was opened first.
     cssCodeSplit: false,
-    // The gateway ignores the letter case of a path.
-    rollupOptions: { output: { hashCharacters: "base36" } },
+    rollupOptions: {
+      output: {
+        // The gateway ignores the letter case of a path.
+        hashCharacters: "base36",
+        // A smaller one costs more in its request than it saves.
+        experimentalMinChunkSize: 3000,
+      },
+    },
   },
   // The Host header stays the browser's, or the gateway would take it for another origin.
   server: { proxy: { "/api": { target: "http://127.0.0.1:8787", changeOrigin: false } } },

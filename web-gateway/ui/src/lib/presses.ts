@@ -25,8 +25,10 @@ export function ignoreSecondClicks() {
     }
   }
   window.addEventListener("click", onClick, true);
-  // Whoever has typed since means the next click.
-  window.addEventListener("input", () => (first = undefined), true);
+  // Whoever has typed or dropped something since means the next click.
+  for (const type of ["input", "drop"]) {
+    window.addEventListener(type, () => (first = undefined), true);
+  }
 }
 
 /** When the focused element leaves the page, the nearest one around it that stays takes the focus. */

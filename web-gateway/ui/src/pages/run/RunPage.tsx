@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useMemo, useState } from "react";
+import { lazy, Suspense, useMemo, useState } from "react";
 import { useParams } from "react-router";
 import { hasStatus } from "@/api/client";
 import { runQuery } from "@/api/queries";
@@ -11,7 +11,6 @@ import { useTitle } from "@/lib/useTitle";
 import { sourceName, standingOf } from "@/lib/vocabulary";
 import { NotFound } from "@/shell/NotFound";
 import { asCandidate } from "./asCandidate";
-import { Candidates } from "./Candidates";
 import { Changes } from "./Changes";
 import { Details } from "./Details";
 import { Findings } from "./Findings";
@@ -21,9 +20,12 @@ import { RunHeader } from "./RunHeader";
 import css from "./RunPage.module.css";
 import { Tests } from "./Tests";
 import { Timeline } from "./Timeline";
-import { Transcript } from "./Transcript";
 import { hasTranscript, useRunFeed } from "./useRunFeed";
 import { VerdictBanner } from "./VerdictBanner";
+
+// Only a model's or an agent's run has these.
+const Candidates = lazy(async () => ({ default: (await import("./Candidates")).Candidates }));
+const Transcript = lazy(async () => ({ default: (await import("./Transcript")).Transcript }));
 
 export default function RunPage() {
   const { id = "" } = useParams();
@@ -63,7 +65,7 @@ function RunView({ run: whole, reachable }: { run: Run; reachable: boolean }) {
           {warning}
         </Notice>
       ))}
-      {shown && <Candidates run={whole} shown={shown} onShow={setPicked} />}
+      <Suspense>{shown && <Candidates run={whole} shown={shown} onShow={setPicked} />}</Suspense>
       <div className={css.columns}>
         <div className="stack" data-doubted={run.verdict === "tampered" || undefined}>
           {run.verdict === "patch_rejected" && givenPatch}
@@ -75,7 +77,9 @@ function RunView({ run: whole, reachable }: { run: Run; reachable: boolean }) {
           {!diffLeads && changes}
           {run.verdict !== "patch_rejected" && givenPatch}
           {hasTranscript(run) && transcript.length > 0 && (
-            <Transcript run={run} entries={transcript} />
+            <Suspense>
+              <Transcript run={run} entries={transcript} />
+            </Suspense>
           )}
         </div>
         <Details run={whole} />
