@@ -86,7 +86,8 @@ TEST(SummaryJsonTest, TheDurationIsTheDifferenceOfTheTimesAsShown) {
 }
 
 TEST(SummaryJsonTest, TheLastPageHasNoCursor) {
-  EXPECT_EQ(JsonOf<v1::ListRunsResponse>(""), Json::parse(R"({"runs": [], "nextCursor": null})"));
+  EXPECT_EQ(JsonOf<v1::ListRunsResponse>(""),
+            Json::parse(R"({"runs": [], "nextCursor": null, "previousCursor": null})"));
 }
 
 TEST(EventJsonTest, OutputStaysOnOneLine) {
@@ -107,7 +108,7 @@ TEST(ConfigJsonTest, LeavesOutTheOwnersSettings) {
       "allowCustomRepoPaths": false, "keepWorkspaces": false, "maxStdioBytes": 2048,
       "defaultRunner": "local", "availableRunners": ["local"], "isolation": "sandbox",
       "allowedImageRegistries": [],
-      "allowedCommands": [], "namedAgents": [],
+      "allowedCommands": [], "namedAgents": [], "defaultTimeouts": {},
       "model": {"configured": false, "reason": "how"},
       "tensorlake": {"configured": false, "reason": "why"}})"));
 }
