@@ -46,9 +46,18 @@ TEST(RowSetUpTest, EveryVersionOfEveryRepositoryHasItsFacts) {
       const v1::RunRequest request = RequestOfRow(task);
       EXPECT_THAT(LineOf(request.commands().install()), HasSubstr("-e .")) << repo;
       EXPECT_THAT(LineOf(request.commands().test()), HasSubstr("test")) << repo;
-      EXPECT_THAT(request.toolchains().at("python"), testing::StartsWith("3.")) << repo;
+      ASSERT_EQ(request.toolchains().size(), 1) << repo;
+      const auto& [name, wanted] = *request.toolchains().begin();
+      EXPECT_THAT(wanted, testing::StartsWith(name == "conda" ? "python=3." : "3.")) << repo;
     }
   }
+}
+
+TEST(RowSetUpTest, AGivenPythonSetsTheCondaPackagesAside) {
+  stored::Task task = RowOf("pydata/xarray");
+  EXPECT_THAT(RequestOfRow(task).toolchains().at("conda"), HasSubstr("python=3.10 cdms2"));
+  (*task.mutable_request()->mutable_toolchains())["python"] = "3.9";
+  EXPECT_FALSE(RequestOfRow(task).toolchains().contains("conda"));
 }
 
 TEST(RowSetUpTest, TheVersionIsTheRowsOrItsSourcesOrItsTags) {
