@@ -230,7 +230,7 @@ absl::Status MinedFolder::Settle(const Outcome& outcome) {
   const auto is_its = [&](const Row& row) { return TextIn(row, "commit") == outcome.commit; };
   const auto found = std::ranges::find_if(pending_, is_its);
   if (found == pending_.end()) return absl::OkStatus();
-  const Row row = *found;
+  const Row& row = *found;
   if (outcome.state == kKept && std::ranges::none_of(rows_, is_its)) {
     RETURN_IF_ERROR(AppendLine(suite_file(), LineOf(row)));
     rows_.push_back(row);

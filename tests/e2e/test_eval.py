@@ -178,7 +178,9 @@ def test_compare_names_the_flips_and_says_whether_it_is_noise(cli, tmp_path):
     )
     close = json.loads(cli.run("compare", weak, fair, "--json").stdout)
     assert (close["pValue"], close["significant"]) == (1, False)
-    assert close["betterInB"] == [{"taskId": "t1", "a": 0, "b": 1}]
+    [flip] = close["betterInB"]
+    assert flip == {"taskId": "t1", "a": 0, "b": 1, "runA": None, "runB": flip["runB"]}
+    assert show(cli, flip["runB"])["verdict"] == "fixed"
     assert cli.run("compare", strong, "none").returncode == 2
 
 
