@@ -11,9 +11,7 @@ using ::testing::UnorderedElementsAre;
 using Result = v1::HarborResult;
 
 TEST(RewardsTest, TakesOneFiniteNumberAsEditorsAndShellsWriteIt) {
-  for (const char* text : {"0.5", "0.5\n", " +.5\r\n", "5e-1",
-                           "\xEF\xBB\xBF"
-                           "0.5"}) {
+  for (const char* text : {"0.5", "0.5\n", " +.5\r\n", "5e-1", "\uFEFF0.5"}) {
     EXPECT_THAT(ParseRewardText(text).result.rewards(), UnorderedElementsAre(Pair("reward", 0.5)))
         << text;
   }
