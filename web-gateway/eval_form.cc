@@ -37,16 +37,16 @@ void ReadTask(const Value& row, v1::EvalTask& task) {
   }
 }
 
-void ReadFile(const Value& value, v1::SuiteFiles::File& file) {
+void ReadSuiteFile(const Value& value, v1::SuiteFiles::File& file) {
   if (const Value path = value["path"]) file.set_path(path.Text());
   if (const Value id = value["uploadId"]) file.set_upload_id(id.NonEmptyText());
 }
 
 void ReadFiles(const Value& value, v1::SuiteFiles& files) {
   if (const Value id = value["uploadId"]) files.set_upload_id(id.NonEmptyText());
-  if (const Value suite = value["suite"]) ReadFile(suite, *files.mutable_suite());
+  if (const Value suite = value["suite"]) ReadSuiteFile(suite, *files.mutable_suite());
   if (const Value predictions = value["predictions"]) {
-    predictions.ForEach([&](const Value& one) { ReadFile(one, *files.add_predictions()); });
+    predictions.ForEach([&](const Value& one) { ReadSuiteFile(one, *files.add_predictions()); });
   }
 }
 

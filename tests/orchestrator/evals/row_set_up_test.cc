@@ -56,6 +56,7 @@ TEST(RowSetUpTest, EveryVersionOfEveryRepositoryHasItsFacts) {
 TEST(RowSetUpTest, AGivenPythonSetsTheCondaPackagesAside) {
   stored::Task task = RowOf("pydata/xarray");
   EXPECT_THAT(RequestOfRow(task).toolchains().at("conda"), HasSubstr("python=3.10 cdms2"));
+  task = RowOf("pydata/xarray");
   (*task.mutable_request()->mutable_toolchains())["python"] = "3.9";
   EXPECT_FALSE(RequestOfRow(task).toolchains().contains("conda"));
 }
