@@ -101,6 +101,24 @@ def test_nothing_is_left_of_the_source_that_it_is_laid_over(cli, large):
     assert run["attempts"][0]["commands"][0]["exitCode"] == 1
 
 
+def test_a_file_that_is_no_longer_tracked_is_the_installs_again(cli, large):
+    manifest = '{"dependencies": {"ms": "2.1.3"}}'
+    write_files(large, {"package.json": manifest, "node_modules/ms/index.js": "exports.own = 1"})
+    commit(large)
+    flags = ("--install", "npm install", "--test", """node -p 'typeof require("ms")'""")
+    assert output_of(cli.fix(large, *flags), "initial_test") == "object\n"
+    whole = size_of(cli.home)
+
+    (large / "d1/f1").unlink()
+    commit(large)
+    assert output_of(cli.fix(large, *flags), "initial_test") == "object\n"
+    assert size_of(cli.home) - whole < whole / 4
+
+    shutil.rmtree(large / "node_modules")
+    commit(large)
+    assert output_of(cli.fix(large, *flags), "initial_test") == "function\n"
+
+
 def test_in_an_evaluation_no_time_shows_what_a_later_commit_changed(cli, large, tmp_path):
     write_files(large, {"look.sh": "test ! d0/f0 -nt .git/config\n"})
     commit(large, day=1)
