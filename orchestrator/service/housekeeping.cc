@@ -27,24 +27,16 @@ constexpr absl::Duration kStartTimeout = absl::Seconds(5);
 // Enough for the first probe, which makes the connections.
 constexpr absl::Duration kReadinessTimeout = absl::Milliseconds(500);
 
-// Why sources cannot be taken in just now.
-std::vector<absl::Status> IntakeFaults(const Backend& backend) {
-  const absl::Status temporary = TemporaryPlace().Look();
-  std::vector<absl::Status> faults = {
-      UploadsOf(backend).Check(),
-      // Many runs need none, so it may be read-only on purpose.
-      absl::IsResourceExhausted(temporary) ? temporary : absl::OkStatus()};
-  std::erase_if(faults, [](const absl::Status& fault) { return fault.ok(); });
-  return faults;
-}
-
 // Only the owner may have the whole database read.
 std::vector<v1::Finding> CheckStorage(const Backend& backend, bool for_owner) {
   Database& database = backend.store.database();
   absl::Status stored = database.CheckWritable();
   if (stored.ok() && for_owner) stored = database.CheckIntegrity();
-  std::vector<absl::Status> faults = IntakeFaults(backend);
-  if (!stored.ok()) faults.insert(faults.begin(), stored);
+  std::vector<absl::Status> faults = {stored, UploadsOf(backend).Check()};
+  // Only the command line needs it, and not for each run, so it may be read-only on purpose.
+  const absl::Status temporary = TemporaryPlace().Look();
+  if (for_owner && absl::IsResourceExhausted(temporary)) faults.push_back(temporary);
+  std::erase_if(faults, [](const absl::Status& fault) { return fault.ok(); });
   std::vector<v1::Finding> findings;
   findings.reserve(faults.size());
   for (const absl::Status& fault : faults) {
@@ -130,9 +122,8 @@ v1::Readiness CheckReadiness(const Backend& backend) {
   v1::Readiness readiness;
   const absl::Status database = backend.store.database().CheckWritable();
   readiness.set_database(database.ok());
-  if (!database.ok()) readiness.add_problems(std::string(database.message()));
-  for (const absl::Status& fault : IntakeFaults(backend)) {
-    readiness.add_problems(std::string(fault.message()));
+  for (const absl::Status& fault : {database, UploadsOf(backend).Check()}) {
+    if (!fault.ok()) readiness.add_problems(std::string(fault.message()));
   }
   const auto executors = backend.executors.Answering(kReadinessTimeout);
   readiness.set_executors(executors.ok());

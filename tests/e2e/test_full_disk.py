@@ -154,6 +154,7 @@ def test_a_full_tmpdir_is_named(disk, tmp_path):
     cli = Cli(tmp_path / "home", disk.prefix, TMPDIR=str(disk.path))
     result = cli.run("fix", *repair(tmp_path))
     assert (result.returncode, "the disk that holds TMPDIR is full" in result.stderr) == (3, True)
+    assert "the disk that holds TMPDIR is full" in cli.run("doctor").stdout
 
 
 def test_an_evaluation_stops_on_a_full_disk_and_is_resumed(cli, disk, tmp_path):

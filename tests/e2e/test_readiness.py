@@ -81,6 +81,13 @@ def test_uploads_that_cannot_be_written(tmp_path, sandbox):
         assert_recovers(cluster)
 
 
+def test_the_services_need_no_room_in_tmpdir(tmp_path, sandbox):
+    with SmallDisk(tmp_path / "disk") as disk, Cluster(tmp_path) as cluster:
+        disk.fill()
+        cluster.serve([cluster.add("executor")], *disk.prefix, TMPDIR=str(disk.path))
+        assert_recovers(cluster)
+
+
 def test_an_executor_whose_disk_is_full_from_its_start(tmp_path, sandbox):
     with SmallDisk(tmp_path / "disk") as disk, Cluster(tmp_path) as cluster:
         executor = cluster.add("executor", *disk.prefix, WORKSPACE_ROOT=str(disk.path / "work"))
