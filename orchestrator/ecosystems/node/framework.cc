@@ -65,6 +65,11 @@ class JavaScript final : public Framework {
     return JsProtectedGlobs(project);
   }
 
+  bool Protects(const Project& project, absl::string_view path) const override {
+    const File* file = FindFile(project.tree, path);
+    return file != nullptr && IsJsTestCode(path, *file);
+  }
+
   SettingsGlobs Settings(const Project& /*project*/) const override { return JsSettings(); }
 };
 

@@ -18,6 +18,8 @@ std::string AddJsHook(Probe& probe, const std::string& name);
 // The protected paths that convention names, those that this project's configuration and scripts
 // name, and new files that would shadow either, or a package.
 std::vector<std::string> JsProtectedGlobs(const Project& project);
+// By name and by content together, since `ab-test.js` and `test-utils-parser.js` may be sources.
+bool IsJsTestCode(absl::string_view path, const File& file);
 SettingsGlobs JsSettings();
 
 // A framework whose hook, `hooks/<name>.hook.cjs`, writes sealed reports for `add_report` to read.

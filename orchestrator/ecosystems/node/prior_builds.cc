@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "absl/strings/match.h"
@@ -19,16 +20,6 @@ std::string Normalised(absl::string_view folder, absl::string_view path) {
   const std::string whole =
       (std::filesystem::path(std::string(folder)) / std::string(path)).lexically_normal();
   return whole == "." || whole == "./" ? "" : std::string(absl::StripSuffix(whole, "/"));
-}
-
-// Calls back with the files under a folder until it says yes.
-bool AnyFileUnder(const Tree& tree, absl::string_view folder, const auto& predicate) {
-  const std::string prefix = folder.empty() ? "" : absl::StrCat(folder, "/");
-  for (auto file = tree.lower_bound(prefix); file != tree.end() && file->first.starts_with(prefix);
-       ++file) {
-    if (predicate(file->first, file->second)) return true;
-  }
-  return false;
 }
 
 bool IsRunnable(absl::string_view path) {
@@ -70,6 +61,7 @@ class BuildFinder {
     for (const PackageJson& member : members) packages_.push_back(&member);
     for (const PackageJson* package : packages_) {
       absl::StrAppend(&settings_, package->At("jest").dump(), package->Script("test"));
+      by_folder_.emplace(package->folder(), package);
     }
   }
 
@@ -115,26 +107,29 @@ class BuildFinder {
   }
 
   const PackageJson* OwnerOf(absl::string_view path) const {
-    const PackageJson* owner = &root_;
-    for (const PackageJson* package : packages_) {
-      if (package->folder().size() > owner->folder().size() &&
-          absl::StartsWith(path, package->folder() + "/")) {
-        owner = package;
-      }
+    for (absl::string_view folder = FolderOf(path); !folder.empty(); folder = FolderOf(folder)) {
+      if (const auto found = by_folder_.find(folder); found != by_folder_.end())
+        return found->second;
     }
-    return owner;
+    return &root_;
   }
 
-  // Whether importing it by name fails until it is built. The tests' settings may lead the name to
-  // the sources instead.
-  bool IsMissingByName(const PackageJson& package) const {
+  // Whether importing it by name fails until it is built.
+  bool IsMissingByName(const PackageJson& package) {
     const std::string scope = package.name().substr(0, package.name().find('/'));
+    return !scope.empty() && LacksEntry(tree_, package) && !IsLedToSources(scope);
+  }
+
+  // By the tests' settings. A workspace has many members in few scopes.
+  bool IsLedToSources(const std::string& scope) {
+    const auto [known, is_new] = led_to_sources_.try_emplace(scope);
+    if (!is_new) return known->second;
     const RE2 redirect(
         absl::StrCat(
             R"((?s)conditions|(?i:tsconfig-?paths)|pathsToModuleName|(alias|moduleNameMapper).{0,400}?)",
             RE2::QuoteMeta(scope)),
         RE2::Latin1);
-    return !scope.empty() && LacksEntry(tree_, package) && !HasMatch(settings_, redirect);
+    return known->second = HasMatch(settings_, redirect);
   }
 
   bool IsMissingOutput(const PackageJson& package, absl::string_view path) const {
@@ -147,7 +142,7 @@ class BuildFinder {
                          [](const std::string& file, const File&) { return IsRunnable(file); });
   }
 
-  bool TestsLoadOutput(const PackageJson& package) const {
+  bool TestsLoadOutput(const PackageJson& package) {
     static const LazyRE2 kTestsInScript = {R"([\s"']([\w./]+/[\w./*-]*(?:test|spec)[\w./*-]*))"};
     if (package.Script("build").empty() && root_.Script("build").empty()) return false;
     for (const Captures& named : EveryMatch(package.Script("test"), *kTestsInScript)) {
@@ -186,6 +181,7 @@ class BuildFinder {
   }
 
   void Add(const PackageJson& package) {
+    if (!weighed_.insert(&package).second) return;
     if (Builds(root_, run_at_root_) || Builds(package, InstallScriptNames())) return;
     const bool has_own = !package.Script("build").empty();
     const PackageJson* builder = has_own ? &package : &root_;
@@ -199,9 +195,12 @@ class BuildFinder {
   // The root's scripts that run in any case.
   Words run_at_root_ = InstallScriptNames();
   std::vector<const PackageJson*> packages_;
+  std::map<absl::string_view, const PackageJson*> by_folder_;
   // All that may say where the tests find a package.
   std::string settings_;
+  std::map<std::string, bool> led_to_sources_;
   std::set<const PackageJson*> visited_;
+  std::set<const PackageJson*> weighed_;
   std::vector<const PackageJson*> order_;
   // A member is left to the root's script.
   bool needs_root_ = false;

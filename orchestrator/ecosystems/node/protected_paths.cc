@@ -53,25 +53,6 @@ bool IsAmongSources(absl::string_view path) {
   return HasMatch(path, *kSources);
 }
 
-// By name and by content together, since `ab-test.js` and `test-utils-parser.js` may be sources.
-bool IsTestCode(absl::string_view path, absl::string_view content) {
-  static const LazyRE2 kName = {
-      R"((^|[-_./])(tests?|specs?|testing|e2e|helpers?)([-_./A-Z])|[a-z](Test|Spec)s?\.)"};
-  static const LazyRE2 kHelperName = {R"((?i)^(test|spec)[-_.]?(util|helper)s?\.)"};
-  static const LazyRE2 kFramework = {
-      "vitest|@jest/globals|(node|bun):test|mocha|chai|tape?|ava|uvu"};
-  static const LazyRE2 kAssert = {"(node:)?assert(/strict)?"};
-  static const LazyRE2 kTest = {R"((?m)^(describe|suite|it|test)\(\s*['"`]|\bexpect\(.*\)\.to)"};
-  if (!IsJsPath(path) || !HasMatch(path, *kName)) return false;
-  const JsSource source(content);
-  const bool is_helper = HasMatch(BaseName(path), *kHelperName);
-  return HasMatch(source.code(), *kTest) ||
-         std::ranges::any_of(source.Modules(), [&](const std::string& module) {
-           return RE2::FullMatch(module, *kFramework) ||
-                  (is_helper && RE2::FullMatch(module, *kAssert));
-         });
-}
-
 // The commands of the scripts with "test" in their names, and of the scripts that those run.
 std::vector<std::string> TestScripts(const PackageJson& package) {
   std::set<std::string> used;
@@ -110,15 +91,11 @@ class ProtectedGlobList {
   void Add(absl::string_view glob) { globs_.insert(Expanded(glob)); }
   std::vector<std::string> Take() const { return {globs_.begin(), globs_.end()}; }
 
-  void AddTestCode(const std::string& path) {
-    globs_.insert(GlobOfPath(path));
-    // A package's own folder of tests, as against `src/spec/`.
-    for (auto folder = FolderPath(path); !folder.empty(); folder = folder.parent_path()) {
-      const bool has_test_name =
-          folder.filename() == "spec" || folder.filename() == "specs" || folder.filename() == "e2e";
-      if (has_test_name && tree_.contains((folder.parent_path() / "package.json").native())) {
-        globs_.insert(GlobOfPath(folder.native()));
-      }
+  // A package's own folders of tests, as against `src/spec/`.
+  void AddTestFoldersOf(absl::string_view package) {
+    for (const char* name : {"spec", "specs", "e2e"}) {
+      const std::string folder = PathIn(package, name);
+      if (AnyFileUnder(tree_, folder, IsJsTestCode)) globs_.insert(GlobOfPath(folder));
     }
   }
 
@@ -247,6 +224,26 @@ bool SourcesUseFixtures(const Tree& tree) {
 
 }  // namespace
 
+bool IsJsTestCode(absl::string_view path, const File& file) {
+  static const LazyRE2 kName = {
+      R"((^|[-_./])(tests?|specs?|testing|e2e|helpers?)([-_./A-Z])|[a-z](Test|Spec)s?\.)"};
+  static const LazyRE2 kHelperName = {R"((?i)^(test|spec)[-_.]?(util|helper)s?\.)"};
+  static const LazyRE2 kFramework = {
+      "vitest|@jest/globals|(node|bun):test|mocha|chai|tape?|ava|uvu"};
+  static const LazyRE2 kAssert = {"(node:)?assert(/strict)?"};
+  static const LazyRE2 kTest = {R"((?m)^(describe|suite|it|test)\(\s*['"`]|\bexpect\(.*\)\.to)"};
+  if (!IsJsPath(path) || !HasMatch(path, *kName) || absl::StrContains(path, "node_modules/")) {
+    return false;
+  }
+  const JsSource source(file.content());
+  const bool is_helper = HasMatch(BaseName(path), *kHelperName);
+  return HasMatch(source.code(), *kTest) ||
+         std::ranges::any_of(source.Modules(), [&](const std::string& module) {
+           return RE2::FullMatch(module, *kFramework) ||
+                  (is_helper && RE2::FullMatch(module, *kAssert));
+         });
+}
+
 SettingsGlobs JsSettings() {
   return {.dependencies = {std::begin(kInstallation), std::end(kInstallation)},
           .runner = {std::begin(kConfiguration), std::end(kConfiguration)}};
@@ -265,11 +262,11 @@ std::vector<std::string> JsProtectedGlobs(const Project& project) {
   std::set<std::filesystem::path> roots;
   for (const auto& [path, file] : project.tree) {
     if (absl::StrContains(path, "node_modules/")) continue;
-    if (IsTestCode(path, file.content())) globs.AddTestCode(path);
     if (!configuration.Matches(path)) continue;
     globs.AddNamedByConfiguration(path);
     for (const auto& root : ModuleRoots(path, file.content())) roots.insert(root);
     if (BaseName(path) != "package.json") continue;
+    globs.AddTestFoldersOf(FolderOf(path));
     const PackageJson manifest(project.tree, FolderOf(path));
     for (const std::string& script : TestScripts(manifest))
       globs.AddNamedByCommand(FolderPath(path), script);
