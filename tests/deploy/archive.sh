@@ -4,8 +4,7 @@
 set -euo pipefail
 source tests/deploy/roots.sh
 
-scratch=$(mktemp -d /var/tmp/fixrunner-archive.XXXXXX)
-trap 'rm -rf --one-file-system "$scratch"' EXIT
+make_scratch archive
 for suite in bullseye trixie; do
   bootstrap "$suite" "$suite" --include=ca-certificates
   unpack "$suite" "$scratch/$suite"

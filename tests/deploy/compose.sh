@@ -24,13 +24,7 @@ fill() {
 bootstrap_debian
 bootstrap docker trixie \
   --include=docker.io,docker-cli,docker-compose,docker-buildx,dnsmasq-base,curl,jq
-scratch=$(mktemp -d /var/tmp/fixrunner-compose-XXXXXX)
-cgroup=$(basename "$scratch")
-clear_away() {
-  find /sys/fs/cgroup -depth -type d -path "*/$cgroup*" -delete 2>/dev/null || true
-  rm -rf --one-file-system "$scratch"
-}
-trap clear_away EXIT
+make_scratch compose
 unpack docker "$scratch/root"
 fill "$scratch/root" "$1"
 isolated with_own_network in_engine_root "$scratch/root" \

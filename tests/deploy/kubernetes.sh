@@ -63,13 +63,7 @@ bootstrap node forky --include=containerd,runc,containernetworking-plugins,iptab
   --include=conntrack,iproute2,mount,dnsmasq-base,prometheus,ca-certificates,curl,jq,zip
 # With what the Dockerfile would first install.
 bootstrap pod bookworm --include=ca-certificates,curl,git,nodejs,npm,python3-pip,python3-venv,tini
-scratch=$(mktemp -d /var/tmp/fixrunner-kubernetes-XXXXXX)
-cgroup=$(basename "$scratch")
-clear_away() {
-  find /sys/fs/cgroup -depth -type d -path "*/$cgroup*" -delete 2>/dev/null || true
-  rm -rf --one-file-system "$scratch"
-}
-trap clear_away EXIT
+make_scratch kubernetes
 echo "Building the image"
 isolated make_images "$1" "$scratch/images" "$ARCHIVES" >/dev/null
 unpack node "$scratch/root"

@@ -4,8 +4,7 @@ set -euo pipefail
 source tests/deploy/roots.sh
 
 bootstrap_debian
-scratch=$(mktemp -d /var/tmp/fixrunner-package.XXXXXX)
-trap 'rm -rf --one-file-system "$scratch"' EXIT
+make_scratch package
 unpack debian "$scratch/root"
 install -D -m 644 -t "$scratch/root/check" "$1" tests/deploy/{expect,rest,user,package_inside}.sh
 isolated enter "$scratch/root" bash /check/package_inside.sh

@@ -17,6 +17,18 @@ bootstrap() {
   mv "$archive.part" "$archive"
 }
 
+# make_scratch NAME: sets $scratch to a new folder, and $cgroup to a name for cgroups. Both go at exit.
+make_scratch() {
+  scratch=$(mktemp -d "/var/tmp/fixrunner-$1-XXXXXX")
+  cgroup=$(basename "$scratch")
+  trap clear_scratch EXIT
+}
+
+clear_scratch() {
+  find /sys/fs/cgroup -depth -type d -path "*/$cgroup*" -delete 2>/dev/null || true
+  rm -rf --one-file-system "$scratch"
+}
+
 # unpack NAME FOLDER
 unpack() {
   mkdir -m 755 "$2"
