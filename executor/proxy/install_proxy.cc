@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <spdlog/spdlog.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -11,6 +12,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <system_error>
 #include <thread>
 
@@ -22,13 +24,14 @@
 #include "executor/proxy/login_exchange.h"
 #include "executor/proxy/login_tls.h"
 #include "executor/proxy/route.h"
+#include "executor/proxy/shared_lookups.h"
 
 namespace fixrunner::executor {
 namespace {
 
 // Further clients wait in the sockets' queues.
 constexpr int kMaxClients = 128;
-constexpr size_t kMaxRefusedHosts = 20;
+constexpr size_t kMaxNoted = 20;
 
 struct Listener {
   UniqueFd socket;
@@ -183,7 +186,7 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
       return StandInFor(login->registry, client, greeting);
     }
     absl::StatusOr<Connection> server = OpenTunnel(options_, host, stop_.get());
-    RETURN_IF_ERROR(NoteRefusal(server.status(), host));
+    RETURN_IF_ERROR(NoteFailure(server.status(), host));
     if (client.Write(greeting).ok()) client.Join(*server).IgnoreError();
     return absl::OkStatus();
   }
@@ -206,7 +209,7 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
 
   absl::Status Forward(Connection& client, const ProxyRequest& request) {
     absl::StatusOr<Route> route = RouteTo(*request.url);
-    RETURN_IF_ERROR(NoteRefusal(route.status(), request.server));
+    RETURN_IF_ERROR(NoteFailure(route.status(), request.server));
     if (const Login* login = LoginFor(options_.logins, request)) {
       return ExchangeWithLogin(request, *login, *route, client);
     }
@@ -216,11 +219,16 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
     return absl::OkStatus();
   }
 
-  absl::Status NoteRefusal(const absl::Status& status, const HostPort& host) {
-    if (!absl::IsPermissionDenied(status)) return status;
+  absl::Status NoteFailure(const absl::Status& status, const HostPort& host) {
+    if (status.ok() || absl::IsCancelled(status)) return status;
     const std::lock_guard lock(mutex_);
-    if (refused_hosts_.size() < kMaxRefusedHosts &&
-        std::ranges::count(refused_hosts_, host.ToString()) == 0) {
+    if (!absl::IsPermissionDenied(status)) {
+      // Of the answer, most clients show only the 502.
+      if (!stopping_ && logged_.size() < kMaxNoted && logged_.emplace(status.message()).second) {
+        spdlog::warn("install proxy: {}", std::string(status.message()));
+      }
+    } else if (refused_hosts_.size() < kMaxNoted &&
+               std::ranges::count(refused_hosts_, host.ToString()) == 0) {
       refused_hosts_.push_back(host.ToString());
     }
     return status;
@@ -236,6 +244,7 @@ class InstallProxy::Server : public std::enable_shared_from_this<Server> {
   bool stopping_ = false;
   int clients_ = 0;
   std::vector<std::string> refused_hosts_;
+  std::set<std::string> logged_;
 };
 
 absl::StatusOr<std::unique_ptr<InstallProxy>> InstallProxy::Start(
@@ -248,8 +257,11 @@ absl::StatusOr<std::unique_ptr<InstallProxy>> InstallProxy::Start(
   }
   UniqueFd stop(eventfd(0, EFD_CLOEXEC));
   if (!stop.valid()) return ErrnoError("cannot start the install proxy");
-  return std::unique_ptr<InstallProxy>(
-      new InstallProxy(std::make_shared<Server>(options, std::move(listeners), std::move(stop))));
+  ProxyOptions own = options;
+  own.rule.resolver = WithSharedLookups(own.rule.resolver);
+  if (own.granted) own.granted->resolver = WithSharedLookups(own.granted->resolver);
+  return std::unique_ptr<InstallProxy>(new InstallProxy(
+      std::make_shared<Server>(std::move(own), std::move(listeners), std::move(stop))));
 }
 
 InstallProxy::InstallProxy(std::shared_ptr<Server> server) : server_(std::move(server)) {

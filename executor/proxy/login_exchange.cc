@@ -87,7 +87,7 @@ class BodyCopier {
     while (true) {
       ASSIGN_OR_RETURN(const std::string line, registry_.ReadThrough("\r\n"));
       size_t size = 0;
-      if (!absl::SimpleHexAtoi(line.substr(0, line.find(';')), &size)) {
+      if (!absl::SimpleHexAtoi(line.substr(0, line.find_first_of(";\r")), &size)) {
         return absl::UnavailableError("a chunk has no size");
       }
       if (size == 0) return absl::OkStatus();

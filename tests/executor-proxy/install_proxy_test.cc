@@ -121,7 +121,9 @@ TEST_F(InstallProxyTest, ResolvesOnceAndTriesEachAddress) {
     ++*calls;
     return std::vector<std::string>{"not an address", "127.0.0.1"};
   };
-  EXPECT_THAT(AskForTunnel(mirror_).ReadHead(), StartsWith("HTTP/1.1 200"));
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_THAT(AskForTunnel(mirror_).ReadHead(), StartsWith("HTTP/1.1 200"));
+  }
   EXPECT_EQ(*calls, 1);
 }
 
