@@ -171,6 +171,7 @@ std::string TellingOutput(const v1::CommandResult& command) {
       R"((?i)^\s*(npm (warn|notice)|warning\b|warn\b|\[(warning|notice)\]|info Visit|)"
       R"(npm (error|ERR!) (code|errno|syscall|path|command|A complete log|workspace|location)\b|)"
       R"(error Command failed|error: subprocess-exited-with-error|\W*ELIFECYCLE|go: downloading|)"
+      R"(\W*YN00(0[24-8]|13|32|6[0-289]|76|8[56]):|)"
       R"(ERROR: Could not find a version that satisfies|ERROR: Ignored the following|$))"};
   std::string all = absl::StrCat(command.stdout(), "\n", command.stderr());
   RE2::GlobalReplace(&all, *kColour, "");

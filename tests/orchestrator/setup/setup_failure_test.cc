@@ -60,6 +60,13 @@ const Case kCases[] = {
      "protoc: not found", R"(Install "protoc")"},
     {"/bin/sh: 1: cargo: not found\nerror Command failed with exit code 127.\n", "cargo: not found",
      R"(rust = "*")"},
+    {"➤ YN0000: ┌ Post-resolution validation\n"
+     "➤ YN0002: │ a@workspace:. doesn't provide rollup (pd38a67), requested by b.\n"
+     "➤ YN0060: │ c is listed by your project with version 1.0.0 (p1), which doesn't satisfy 2.\n"
+     "➤ YN0013: │ d@npm:1.0.0 can't be found in the cache and will be fetched\n"
+     "➤ YN0001: │ RequestError: Bad response: 502\n    at ClientRequest.emit (node:events:526:24)\n"
+     "➤ YN0000: · Failed with errors in 1m 1s\n",
+     "RequestError: Bad response: 502"},
     {" ERR_PNPM_NO_MATCHING_VERSION  No matching version found for ms@99.0.0\n\nThe latest release "
      "of ms is \"2.1.3\".\n",
      "No matching version found for ms@99.0.0"},
