@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <shared_mutex>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
@@ -89,6 +91,8 @@ struct TreeStore::State {
 
   ContentFolder folder;
   const int64_t max_bytes;
+  // Of the contents that are being written.
+  std::atomic<int64_t> incoming_bytes = 0;
   // Held alone to remove files, and shared to rely on them.
   std::shared_mutex files_mutex;
   bool may_hold_unneeded = true;  // Guarded by files_mutex.
@@ -118,7 +122,9 @@ absl::StatusOr<TreeStore::Pin> TreeStore::Put(const Tree& tree) const {
   ASSIGN_OR_RETURN(const std::optional<ContentFile> listing, folder.Open(manifest.id));
   int64_t bytes = 0;
   for (const ContentFile::Content& content : missing) bytes += std::ssize(content.bytes);
-  if (bytes > 0 && bytes > state_->max_bytes - folder.bytes()) {
+  const int64_t incoming = state_->incoming_bytes += bytes;
+  const absl::Cleanup written = [&] { state_->incoming_bytes -= bytes; };
+  if (bytes > 0 && incoming > state_->max_bytes - folder.bytes()) {
     return absl::ResourceExhaustedError(
         absl::StrCat("the stored sources would take more than ", ExactSize(state_->max_bytes),
                      ". `fixrunner gc` removes old uploads, and UPLOAD_ROOT_MB raises the limit"));

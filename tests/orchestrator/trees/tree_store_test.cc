@@ -1,5 +1,6 @@
 #include "orchestrator/trees/tree_store.h"
 
+#include <future>
 #include <random>
 
 #include "absl/strings/str_cat.h"
@@ -137,6 +138,16 @@ TEST_F(TreeStoreTest, PastItsCapItRefusesOnlyWhatNeedsRoom) {
   EXPECT_OK(store_.Put(Edited(ManyFiles("a"), "new")));
   ASSERT_OK(store_.RemoveUnused(in_use_));
   EXPECT_OK(store_.Put(ManyFiles("b")));
+}
+
+TEST_F(TreeStoreTest, TreesThatComeAtOnceStayWithinTheCap) {
+  Reopen(3 << 20);
+  std::vector<std::future<bool>> stored;
+  for (const char* seed : {"a", "b", "c", "d", "e", "f"}) {
+    stored.push_back(
+        std::async(std::launch::async, [this, seed] { return store_.Put(ManyFiles(seed)).ok(); }));
+  }
+  EXPECT_EQ(std::ranges::count_if(stored, &std::future<bool>::get), 1);
 }
 
 TEST_F(TreeStoreTest, ACutOrLostFileIsReportedAndMendedByTheNextPut) {
