@@ -17,8 +17,8 @@ def make_repository(folder, files):
     shutil.copytree(FIXTURE / "repo", folder)
     words = random.Random(files)
     for number in range(files - sum(path.is_file() for path in folder.rglob("*"))):
-        kind = "test" if number % 2 else "src"
-        path = folder / f"packages/part{number // 1000}/{kind}/module{number // 100}/file{number}.js"
+        part = folder / f"packages/part{number // 1000}" / ("test" if number % 2 else "src")
+        path = part / f"module{number // 100}/file{number}.js"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"// {words.randbytes(948).hex()}\n")
     for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "All"]:
