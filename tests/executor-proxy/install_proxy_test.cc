@@ -1,5 +1,8 @@
 #include "executor/proxy/install_proxy.h"
 
+#include <spdlog/sinks/ringbuffer_sink.h>
+#include <spdlog/spdlog.h>
+
 #include <future>
 #include <thread>
 
@@ -131,6 +134,18 @@ TEST_F(InstallProxyTest, AHostThatDoesNotResolveIsNotRefused) {
   EXPECT_THAT(AskForTunnel("a.absent:443").ReadToEnd(),
               AllOf(StartsWith("HTTP/1.1 502"), HasSubstr("cannot resolve a.absent")));
   EXPECT_THAT(proxy_->RefusedHosts(), IsEmpty());
+}
+
+TEST_F(InstallProxyTest, LogsOnceWhyAHostWasNotReached) {
+  const auto log = std::make_shared<spdlog::sinks::ringbuffer_sink_mt>(10);
+  spdlog::default_logger()->sinks().push_back(log);
+  for (const char* host : {"a.absent:443", "a.absent:443", "b.absent:443"}) {
+    AskForTunnel(host).ReadToEnd();
+  }
+  spdlog::default_logger()->sinks().pop_back();
+
+  EXPECT_THAT(log->last_formatted(), ElementsAre(HasSubstr("cannot resolve a.absent"),
+                                                 HasSubstr("cannot resolve b.absent")));
 }
 
 TEST_F(InstallProxyTest, ForwardsOnePlainRequestAndNothingAfterIt) {
