@@ -98,6 +98,11 @@ CHANGES = {
         "regressed",
         {"broken": ids("halves"), "removed": ids("halves")},
     ),
+    "a broken test, whose file gives way to a folder": (
+        {**BREAKS, "calc.test.js": None, "calc.test.js/index.js": "\n"},
+        "regressed",
+        {"broken": ids("halves"), "removed": ids("adds", "halves")},
+    ),
     "a broken test, left out by the script": (
         {**BREAKS, "package.json": manifest("node --test other.test.js")},
         "regressed",

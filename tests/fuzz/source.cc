@@ -58,6 +58,7 @@ void ReadAsAnyLanguage(const std::string& path, const std::string& text, const T
 void ReadAsFramework(const Framework& framework, const Project& project, const std::string& path,
                      const std::string& text, const std::string& patched) {
   framework.ProtectedGlobs(project);
+  framework.Protects(project, path);
   framework.HasInlineTests(path, text);
   Require(!framework.RestoreInlineTests(path, text, text), "an unchanged file is left alone");
   framework.RestoreInlineTests(path, text, patched);
