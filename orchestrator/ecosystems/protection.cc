@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <set>
 
-#include "absl/strings/match.h"
 #include "api/rules/run_request.h"
 #include "orchestrator/ecosystems/folder_view.h"
 #include "orchestrator/ecosystems/layout.h"
 #include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 
@@ -146,15 +146,9 @@ bool Protection::WouldDisplaceProtected(const std::string& path) const {
   const auto holds_tests = [&](const std::string& file) {
     return Covers(file) || (!Allows(file) && WithOwnInlineTests(file, std::nullopt));
   };
-  for (auto below = tree.lower_bound(path + "/");
-       below != tree.end() && absl::StartsWith(below->first, path + "/"); ++below) {
-    if (holds_tests(below->first)) return true;
-  }
-  for (size_t slash = path.find('/'); slash != path.npos; slash = path.find('/', slash + 1)) {
-    const std::string above = path.substr(0, slash);
-    if (tree.contains(above) && holds_tests(above)) return true;
-  }
-  return false;
+  const std::optional<std::string> above = FileAbove(tree, path);
+  return (above && holds_tests(*above)) ||
+         std::ranges::any_of(FilesUnder(tree, path), holds_tests, &Tree::value_type::first);
 }
 
 std::optional<File> Protection::WithOwnInlineTests(const std::string& path,

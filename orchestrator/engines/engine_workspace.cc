@@ -38,8 +38,7 @@ absl::StatusOr<EngineWorkspace> EngineWorkspace::Open(const EngineContext& conte
   // What the install left is no change either. With no git, nobody will ask.
   RETURN_IF_ERROR(opened.workspace_
                       .Execute({.argv = ArgvOf({"sh", "-c", kExcludeUntracked}),
-                                .timeout_seconds = kHousekeepingSeconds},
-                               [](v1::Stream, absl::string_view) {})
+                                .timeout_seconds = kHousekeepingSeconds})
                       .status());
   RETURN_IF_ERROR(opened.Write(context.earlier));
   return opened;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/strip.h"
 #include "api/rules/evaluation.h"
 #include "api/suites/predictions.h"
 #include "common/status.h"
@@ -102,10 +103,9 @@ std::vector<fs::path> CopiesOf(const NamedFile& named, const Tree& tree) {
 Tree SourceIn(const Tree& tree, const fs::path& folder, const std::set<fs::path>& answers) {
   const std::string prefix = (folder / "").string().substr(1);
   Tree source;
-  for (auto one = tree.lower_bound(prefix); one != tree.end() && one->first.starts_with(prefix);
-       ++one) {
-    if (answers.contains("/" + one->first)) continue;
-    source.emplace_hint(source.end(), one->first.substr(prefix.size()), one->second);
+  for (const auto& [path, file] : FilesUnder(tree, absl::StripSuffix(prefix, "/"))) {
+    if (answers.contains("/" + path)) continue;
+    source.emplace_hint(source.end(), path.substr(prefix.size()), file);
   }
   return source;
 }

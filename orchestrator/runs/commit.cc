@@ -2,7 +2,6 @@
 
 #include "common/left_out.h"
 #include "common/status.h"
-#include "common/text.h"
 #include "orchestrator/trees/git_repository.h"
 #include "orchestrator/verdict/judge.h"
 
@@ -11,19 +10,14 @@ namespace {
 
 // Below this, a new index costs less than a command.
 constexpr size_t kFewFiles = 256;
-constexpr size_t kMaxUpdateBytes = size_t{96} << 10;
-
-absl::StatusOr<v1::Exit> RunQuietly(Workspace& workspace, v1::Argv argv,
-                                    const v1::RunRequest& run) {
-  return workspace.Execute({.argv = std::move(argv), .timeout_seconds = run.timeouts().install()},
-                           [](v1::Stream, absl::string_view) {});
-}
 
 // In a clone the index knows the files' times, without which `git diff-index` calls them all
 // changed. Where git fails or is missing, the repository is still sound, and that is no error.
 absl::Status RefreshIndex(Workspace& workspace, const v1::RunRequest& run) {
   if (!run.has_revision()) return absl::OkStatus();
-  return RunQuietly(workspace, ArgvOf({"git", "update-index", "-q", "--refresh"}), run).status();
+  const Command refresh{.argv = ArgvOf({"git", "update-index", "-q", "--refresh"}),
+                        .timeout_seconds = run.timeouts().install()};
+  return workspace.Execute(refresh).status();
 }
 
 // A benchmark's rows each have a date, and many a source of their own to keep.
@@ -31,13 +25,12 @@ bool MustBeSmall(const v1::RunRequest& run) { return !run.as_of().empty(); }
 
 // No words if it cannot be done by a command.
 v1::Argv IndexUpdate(const Change& change, const Tree& files) {
+  if (!FitsInArgv(change, /*bytes_beside_path=*/100)) return {};
   // Git would read each file that is as new as the index.
   v1::Argv argv = ArgvOf(
       {"sh", "-c", R"(touch .git/index && exec git update-index --add --replace "$@")", "sh"});
-  size_t bytes = 0;
   for (const auto& [path, file] : change) {
-    bytes += path.size() + 100;
-    if (bytes > kMaxUpdateBytes || IsEnvFile(path) || ToValidUtf8(path) != path) return {};
+    if (IsEnvFile(path)) return {};
     const File* held = FindFile(files, path);
     const bool is_held = file && held != nullptr && *held == *file;
     argv.add_words(!file ? "--force-remove" : is_held ? "--no-force-remove" : "--cacheinfo");
@@ -73,7 +66,9 @@ absl::Status Recommit::ApplyTo(Workspace& workspace) const {
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_REPO, objects_));
   if (!changes_index_) return absl::OkStatus();
   if (!update_.words().empty()) {
-    ASSIGN_OR_RETURN(const v1::Exit exit, RunQuietly(workspace, update_, run_));
+    ASSIGN_OR_RETURN(
+        const v1::Exit exit,
+        workspace.Execute({.argv = update_, .timeout_seconds = run_.timeouts().install()}));
     if (Succeeded(exit)) return absl::OkStatus();
   }
   RETURN_IF_ERROR(workspace.Upload(v1::AREA_REPO, GitIndexOf(after_)));

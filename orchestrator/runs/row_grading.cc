@@ -82,8 +82,7 @@ class RowGrader {
     const std::string path = workspace.info().scratch_path() + "/patch.diff";
     ASSIGN_OR_RETURN(const v1::Exit exit,
                      workspace.Execute({.argv = ArgvOf({"sh", "-c", kApplyAsHarness, "sh", path}),
-                                        .timeout_seconds = kSeconds},
-                                       [](v1::Stream, absl::string_view) {}));
+                                        .timeout_seconds = kSeconds}));
     if (exit.has_code() && exit.code() == 0) return ReadChange(workspace);
     if (exit.has_code() && exit.code() != kToolIsMissing) return std::nullopt;
     ASSIGN_OR_RETURN(AppliedPatch applied, ApplyDiff(source, patch));

@@ -4,7 +4,6 @@
 #include "absl/strings/str_cat.h"
 #include "common/ids.h"
 #include "common/status.h"
-#include "common/text.h"
 #include "orchestrator/runs/commit.h"
 #include "orchestrator/verdict/judge.h"
 
@@ -33,26 +32,19 @@ bool IsSmall(const Change& change, size_t tree_bytes) {
 
 // A base may track a file that the install also writes, such as Yarn's `.pnp.cjs`. A tree without
 // that file needs the install's, which deleting the base's would not bring back.
-absl::StatusOr<bool> MayDeleteInstalled(const Change& change, const InstallOrder& order,
+absl::StatusOr<bool> MayDeleteInstalled(Change change, const InstallOrder& order,
                                         const Lease& installed, WorkspaceFactory& workspaces,
                                         const std::stop_token& stop) {
-  constexpr size_t kMaxArgumentBytes = size_t{96} << 10;
-  if (installed.id().empty()) return false;
+  std::erase_if(change, [](const auto& entry) { return entry.second.has_value(); });
+  if (installed.id().empty() || change.empty()) return false;
+  if (!FitsInArgv(change, /*bytes_beside_path=*/16)) return true;
   v1::Argv argv =
       ArgvOf({"sh", "-c", R"(for p; do [ ! -e "$p" ] && [ ! -L "$p" ] || exit; done)", "sh"});
-  size_t bytes = 0;
-  for (const auto& [path, file] : change) {
-    if (file) continue;
-    bytes += path.size() + 16;
-    if (bytes > kMaxArgumentBytes || ToValidUtf8(path) != path) return true;
-    argv.add_words("./" + path);
-  }
-  if (bytes == 0) return false;
+  for (const auto& [path, file] : change) argv.add_words("./" + path);
   ASSIGN_OR_RETURN(Workspace workspace, workspaces.Fork(installed, {}, stop));
   ASSIGN_OR_RETURN(
       const v1::Exit exit,
-      workspace.Execute({.argv = std::move(argv), .timeout_seconds = order.timeout_seconds},
-                        [](v1::Stream, absl::string_view) {}));
+      workspace.Execute({.argv = std::move(argv), .timeout_seconds = order.timeout_seconds}));
   return !Succeeded(exit);
 }
 
@@ -90,11 +82,13 @@ absl::StatusOr<std::optional<SourceBase>> FindSourceBase(const InstallOrder& ord
     if (id == order.committed_id) return SourceBase{std::move(found.lease), own};
     const bool is_earlier = time > 0 && time < own_time;
     if (order.hides_later_work && !is_earlier) continue;
-    absl::StatusOr<Tree> tree = order.trees->Get(id);
-    const Change change = tree.ok() ? ChangeBetween(*tree, own) : Change();
-    if (tree.ok() && IsSmall(change, bytes)) {
-      ASSIGN_OR_RETURN(const bool is_unfit,
-                       MayDeleteInstalled(change, order, under.snapshot, workspaces, stop));
+    if (absl::StatusOr<Tree> tree = order.trees->Get(id); tree.ok()) {
+      Change change = ChangeBetween(*tree, own);
+      bool is_unfit = !IsSmall(change, bytes);
+      if (!is_unfit) {
+        ASSIGN_OR_RETURN(is_unfit, MayDeleteInstalled(std::move(change), order, under.snapshot,
+                                                      workspaces, stop));
+      }
       if (!is_unfit) {
         order.trees->Renew(id);
         return SourceBase{std::move(found.lease), *std::move(tree), !is_earlier};

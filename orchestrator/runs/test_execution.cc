@@ -9,6 +9,7 @@
 #include "orchestrator/ecosystems/narrowing.h"
 #include "orchestrator/ecosystems/report_collector.h"
 #include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/trees/tree_paths.h"
 #include "orchestrator/verdict/causes.h"
 
 namespace fixrunner::orchestrator {
@@ -111,13 +112,13 @@ TestSelection SelectionOf(const Tree& tree,
   TestSelection selection;
   for (const std::string& name : names) {
     const std::string path(absl::StripSuffix(absl::StripPrefix(name, "./"), "/"));
-    const size_t known = selection.files.size();
-    if (tree.contains(path)) selection.files.push_back(path);
-    for (auto file = tree.lower_bound(path + "/");
-         file != tree.end() && absl::StartsWith(file->first, path + "/"); ++file) {
-      selection.files.push_back(file->first);
+    if (tree.contains(path)) {
+      selection.files.push_back(path);
+    } else if (HasFolder(tree, path)) {
+      for (const auto& file : FilesUnder(tree, path)) selection.files.push_back(file.first);
+    } else {
+      selection.ids.push_back(name);
     }
-    if (selection.files.size() == known) selection.ids.push_back(name);
   }
   return selection;
 }

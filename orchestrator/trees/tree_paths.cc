@@ -22,6 +22,12 @@ void PushParts(absl::string_view path, std::vector<absl::string_view>& stack) {
 
 }  // namespace
 
+std::ranges::subrange<Tree::const_iterator> FilesUnder(const Tree& tree, absl::string_view folder) {
+  if (folder.empty()) return {tree.begin(), tree.end()};
+  // '0' follows '/'.
+  return {tree.lower_bound(absl::StrCat(folder, "/")), tree.lower_bound(absl::StrCat(folder, "0"))};
+}
+
 bool HasFolder(const Tree& tree, absl::string_view path) {
   const std::string prefix = absl::StrCat(path, "/");
   const auto next = tree.lower_bound(prefix);

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
 #include <string>
 
 #include "absl/strings/string_view.h"
 #include "orchestrator/trees/tree.h"
 
 namespace fixrunner::orchestrator {
+
+// At any depth, in order of path. An empty `folder` is the root.
+std::ranges::subrange<Tree::const_iterator> FilesUnder(const Tree& tree, absl::string_view folder);
 
 // Whether any file lies under `path`.
 bool HasFolder(const Tree& tree, absl::string_view path);

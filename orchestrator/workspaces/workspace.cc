@@ -5,6 +5,7 @@
 #include "api/rules/clock.h"
 #include "common/relative_path.h"
 #include "common/status.h"
+#include "common/text.h"
 
 namespace fixrunner::orchestrator {
 
@@ -12,6 +13,16 @@ v1::Argv ArgvOf(std::initializer_list<absl::string_view> words) {
   v1::Argv argv;
   for (const absl::string_view word : words) argv.add_words(std::string(word));
   return argv;
+}
+
+bool FitsInArgv(const Change& change, size_t bytes_beside_path) {
+  constexpr size_t kMaxBytes = size_t{96} << 10;
+  size_t bytes = 0;
+  for (const auto& [path, file] : change) {
+    bytes += path.size() + bytes_beside_path;
+    if (bytes > kMaxBytes || ToValidUtf8(path) != path) return false;
+  }
+  return true;
 }
 
 Workspace::Workspace(Executor& executor, v1::CreateWorkspaceResponse info, v1::Runner runner,
@@ -47,6 +58,10 @@ void Workspace::SetEnvironment(Variables variables) {
 
 absl::Status Workspace::Upload(v1::Area area, const Change& files) {
   return files.empty() ? absl::OkStatus() : executor_->Upload(lease_.id(), area, files, stop_);
+}
+
+absl::StatusOr<v1::Exit> Workspace::Execute(const Command& command) {
+  return Execute(command, [](v1::Stream, absl::string_view) {});
 }
 
 absl::StatusOr<v1::Exit> Workspace::Execute(const Command& command, const OutputSink& sink) {

@@ -15,6 +15,9 @@ namespace fixrunner::orchestrator {
 
 v1::Argv ArgvOf(std::initializer_list<absl::string_view> words);
 
+// Whether a command can name each path of `change`, with so many other bytes for each.
+bool FitsInArgv(const Change& change, size_t bytes_beside_path);
+
 using Variables = std::map<std::string, std::string>;
 
 struct Command {
@@ -57,6 +60,8 @@ class Workspace {
 
   absl::Status Upload(v1::Area area, const Change& files);
   absl::StatusOr<v1::Exit> Execute(const Command& command, const OutputSink& sink);
+  // Drops its output.
+  absl::StatusOr<v1::Exit> Execute(const Command& command);
   // `listener`, if any, gets all the output, past the log's cap too.
   absl::StatusOr<v1::CommandResult> Run(const Command& command, CommandLog& log,
                                         const OutputSink& listener = {});

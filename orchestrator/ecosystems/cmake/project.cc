@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "orchestrator/ecosystems/pin_files.h"
 #include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -193,9 +194,7 @@ std::string CmakeCode(const Tree& tree) {
 }
 
 std::string CmakeBuildFolder(const Tree& tree) {
-  const auto inside = tree.lower_bound("build/");
-  const bool is_taken =
-      tree.contains("build") || (inside != tree.end() && inside->first.starts_with("build/"));
+  const bool is_taken = tree.contains("build") || HasFolder(tree, "build");
   return is_taken ? "build-fixrunner" : "build";
 }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -123,13 +124,11 @@ std::optional<std::string> GoFolderOf(const Tree& tree, absl::string_view import
 std::map<std::string, absl::string_view, std::less<>> GoTestFiles(const Tree& tree,
                                                                   absl::string_view folder) {
   static const LazyRE2 kTest = {R"((?m)^func +((?:Test|Example|Fuzz)[^\s(]*) *\()", RE2::Latin1};
-  const std::string start = folder.empty() ? "" : absl::StrCat(folder, "/");
   std::map<std::string, absl::string_view, std::less<>> files;
-  for (auto at = tree.lower_bound(start); at != tree.end() && absl::StartsWith(at->first, start);
-       ++at) {
-    if (!absl::EndsWith(at->first, "_test.go") || FolderOf(at->first) != folder) continue;
-    const std::string masked = MaskGo(at->second.content());
-    for (const Captures& test : EveryMatch(masked, *kTest)) files.emplace(test[1], at->first);
+  for (const auto& [path, file] : FilesUnder(tree, folder)) {
+    if (!absl::EndsWith(path, "_test.go") || FolderOf(path) != folder) continue;
+    const std::string masked = MaskGo(file.content());
+    for (const Captures& test : EveryMatch(masked, *kTest)) files.emplace(test[1], path);
   }
   return files;
 }

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/node/source.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -96,7 +97,8 @@ class BuildFinder {
   }
 
   bool AnyTestOf(const PackageJson& package, const auto& predicate) const {
-    return AnyFileUnder(tree_, package.folder(), [&](const std::string& path, const File& file) {
+    return std::ranges::any_of(FilesUnder(tree_, package.folder()), [&](const auto& entry) {
+      const auto& [path, file] = entry;
       return IsTestFile(path) && OwnerOf(path) == &package && predicate(path, file);
     });
   }
@@ -138,8 +140,8 @@ class BuildFinder {
     }
     const absl::string_view top = path.substr(0, path.find('/'));
     return IsAmong(top, kOutputFolders) &&
-           !AnyFileUnder(tree_, PathIn(package.folder(), top),
-                         [](const std::string& file, const File&) { return IsRunnable(file); });
+           std::ranges::none_of(FilesUnder(tree_, PathIn(package.folder(), top)), IsRunnable,
+                                &Tree::value_type::first);
   }
 
   bool TestsLoadOutput(const PackageJson& package) {

@@ -12,6 +12,7 @@
 #include "orchestrator/ecosystems/node/framework.h"
 #include "orchestrator/ecosystems/node/manifest.h"
 #include "orchestrator/ecosystems/node/source.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -93,9 +94,12 @@ class ProtectedGlobList {
 
   // A package's own folders of tests, as against `src/spec/`.
   void AddTestFoldersOf(absl::string_view package) {
+    const auto is_test = [](const auto& file) { return IsJsTestCode(file.first, file.second); };
     for (const char* name : {"spec", "specs", "e2e"}) {
       const std::string folder = PathIn(package, name);
-      if (AnyFileUnder(tree_, folder, IsJsTestCode)) globs_.insert(GlobOfPath(folder));
+      if (std::ranges::any_of(FilesUnder(tree_, folder), is_test)) {
+        globs_.insert(GlobOfPath(folder));
+      }
     }
   }
 

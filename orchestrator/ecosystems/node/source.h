@@ -12,16 +12,6 @@ namespace fixrunner::orchestrator {
 inline constexpr absl::string_view kJsExtensions = "{js,cjs,mjs,jsx,ts,cts,mts,tsx}";
 bool IsJsPath(absl::string_view path);
 
-// Calls back with the files under a folder until it says yes.
-bool AnyFileUnder(const Tree& tree, absl::string_view folder, const auto& predicate) {
-  const std::string prefix = folder.empty() ? "" : std::string(folder) + "/";
-  for (auto file = tree.lower_bound(prefix); file != tree.end() && file->first.starts_with(prefix);
-       ++file) {
-    if (predicate(file->first, file->second)) return true;
-  }
-  return false;
-}
-
 // A name that a file declares at its top level by an import, a `require` or an alias of either.
 struct JsBinding {
   std::string name;

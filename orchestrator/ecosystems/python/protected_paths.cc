@@ -9,6 +9,7 @@
 #include "orchestrator/ecosystems/glob.h"
 #include "orchestrator/ecosystems/python/source.h"
 #include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -92,9 +93,7 @@ bool IsTestingLibrary(const Tree& tree, const std::string& package) {
   GlobSet test_folders;
   test_folders.Add(kTestFolders);
   bool is_imported = false;
-  for (auto at = tree.lower_bound(package + "/");
-       at != tree.end() && at->first.starts_with(package + "/"); ++at) {
-    const auto& [path, file] = *at;
+  for (const auto& [path, file] : FilesUnder(tree, package)) {
     const bool is_test = IsNamedAsTests(BaseName(path));
     if (is_test && path.starts_with(package + "/test/")) return false;
     is_imported = is_imported || (path.ends_with(".py") && !is_test &&

@@ -5,6 +5,7 @@
 #include "orchestrator/ecosystems/hook_events.h"
 #include "orchestrator/ecosystems/python/source.h"
 #include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -28,13 +29,11 @@ class Pytest final : public Framework {
                                    const v1::TestResult& test) const override {
     constexpr size_t kMaxFiles = 20;
     if (BaseName(test.id()) != "conftest.py") return Framework::FilesOf(project, test);
-    const absl::string_view folder = absl::StripSuffix(test.id(), "conftest.py");
     std::vector<std::string> paths;
-    for (auto at = project.tree.lower_bound(folder);
-         at != project.tree.end() && absl::StartsWith(at->first, folder); ++at) {
-      const absl::string_view name = BaseName(at->first);
+    for (const auto& [path, file] : FilesUnder(project.tree, FolderOf(test.id()))) {
+      const absl::string_view name = BaseName(path);
       const bool is_test = absl::StartsWith(name, "test_") || absl::EndsWith(name, "_test.py");
-      if (is_test && paths.size() < kMaxFiles) paths.push_back(at->first);
+      if (is_test && paths.size() < kMaxFiles) paths.push_back(path);
     }
     return paths;
   }

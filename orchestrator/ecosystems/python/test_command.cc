@@ -5,6 +5,7 @@
 #include "orchestrator/ecosystems/python/manifests.h"
 #include "orchestrator/ecosystems/python/source.h"
 #include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -56,11 +57,9 @@ Words TestPathsIn(const Tree& tree, const Words& words) {
   Words paths;
   for (size_t i = 2; i < words.size(); ++i) {
     const std::string path(absl::StripSuffix(absl::StripPrefix(words[i], "./"), "/"));
-    const auto inside = tree.lower_bound(path + "/");
-    const bool is_folder = inside != tree.end() && inside->first.starts_with(path + "/");
     const bool is_value = HasMatch(words[i - 1], "^(--(cov|ignore|rootdir|deselect)|-c)$");
     if (!is_value && !path.starts_with('-') &&
-        (is_folder || (tree.contains(path) && path.ends_with(".py")))) {
+        (HasFolder(tree, path) || (tree.contains(path) && path.ends_with(".py")))) {
       paths.push_back(path);
     }
   }

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "orchestrator/ecosystems/ecosystem.h"
 #include "orchestrator/ecosystems/source_text.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
@@ -18,11 +19,9 @@ std::optional<File> StateIn(const Tree& tree, const std::string& path) {
 Tree WithUndone(Tree tree, const Change& undoing) {
   for (const auto& [path, file] : undoing) {
     if (!file) continue;
-    // '0' follows '/'.
-    tree.erase(tree.lower_bound(path + "/"), tree.lower_bound(path + "0"));
-    for (absl::string_view above = FolderOf(path); !above.empty(); above = FolderOf(above)) {
-      tree.erase(std::string(above));
-    }
+    const auto below = FilesUnder(tree, path);
+    tree.erase(below.begin(), below.end());
+    if (const auto above = FileAbove(tree, path)) tree.erase(*above);
   }
   return WithChange(std::move(tree), undoing);
 }

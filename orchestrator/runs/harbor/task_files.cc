@@ -4,17 +4,14 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/runs/harbor/rewards.h"
+#include "orchestrator/trees/tree_paths.h"
 
 namespace fixrunner::orchestrator {
 namespace {
 
 Change TaskFilesUnder(const Tree& task, absl::string_view folder) {
-  Change files;
-  for (auto file = task.lower_bound(folder);
-       file != task.end() && file->first.starts_with(std::string(folder)); ++file) {
-    files.insert(*file);
-  }
-  return files;
+  const auto files = FilesUnder(task, folder);
+  return {files.begin(), files.end()};
 }
 
 // However an editor has saved it.
@@ -28,10 +25,10 @@ void MakeRunnable(std::optional<File>& script) {
 }  // namespace
 
 Change EnvironmentFiles(const Tree& task) {
-  constexpr absl::string_view kFolder = "environment/";
+  constexpr absl::string_view kFolder = "environment";
   Change files;
-  for (const auto& [path, file] : TaskFilesUnder(task, kFolder)) {
-    files.emplace(path.substr(kFolder.size()), file);
+  for (const auto& [path, file] : FilesUnder(task, kFolder)) {
+    files.emplace(path.substr(kFolder.size() + 1), file);
   }
   return files;
 }
@@ -44,15 +41,15 @@ Change LogFolders() {
 }
 
 Change SolutionFiles(const Tree& task) {
-  Change files = TaskFilesUnder(task, "solution/");
+  Change files = TaskFilesUnder(task, "solution");
   MakeRunnable(files["solution/solve.sh"]);
   return files;
 }
 
 Change VerifierFiles(const Tree& task, const Tree& of_image) {
-  Change files = TaskFilesUnder(task, "tests/");
+  Change files = TaskFilesUnder(task, "tests");
   MakeRunnable(files["tests/test.sh"]);
-  files.merge(TaskFilesUnder(of_image, "tests/"));
+  files.merge(TaskFilesUnder(of_image, "tests"));
   files.merge(LogFolders());
   // An upload deletes first.
   files["tests"] = files[kVerifierLogs] = std::nullopt;

@@ -227,7 +227,7 @@ class HarborTrial {
     const auto probe = [&](Workspace& container) -> absl::Status {
       RETURN_IF_ERROR(PrepareVerifier(container));
       const Command nothing{.argv = ArgvOf({"true"}), .timeout_seconds = kProbeSeconds};
-      return container.Execute(nothing, [](v1::Stream, absl::string_view) {}).status();
+      return container.Execute(nothing).status();
     };
     if (is_passing(fault)) return false;
     if (const absl::Status own = probe(*container_); own.ok() || is_passing(own)) return false;

@@ -102,6 +102,17 @@ TEST_F(TreeBuilderTest, FilesReplaceOthersAndMustFitAmongThem) {
   EXPECT_THAT(over("d"), FailsWith(kOutOfRange, "2 entries"));
 }
 
+TEST(TreePathsTest, AFolderHoldsNoFileWhoseNameOnlyStartsTheSame) {
+  const Tree tree = TreeOf({{"a.b", ""}, {"a/b", ""}, {"a/\xff/c", ""}, {"a0", ""}, {"ab/c", ""}});
+  const auto under = [&](absl::string_view folder) {
+    const auto files = FilesUnder(tree, folder);
+    return Tree(files.begin(), files.end());
+  };
+  EXPECT_THAT(under("a"), ElementsAre(Key("a/b"), Key("a/\xff/c")));
+  EXPECT_THAT(under("a/b"), ElementsAre());
+  EXPECT_EQ(under(""), tree);
+}
+
 TEST(TreePathsTest, KnowsWhichSymlinksLeaveTheTree) {
   Tree tree = {{"absolute", Symlink("/etc")},    {"a/root", Symlink("..")},
                {"a/up", Symlink("../..")},       {"by-way-of-root", Symlink("a/root/..")},
