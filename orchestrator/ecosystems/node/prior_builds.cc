@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "orchestrator/ecosystems/node/source.h"
 #include "orchestrator/trees/tree_paths.h"
@@ -152,7 +153,13 @@ class BuildFinder {
     }
     const bool lacks_entry = LacksEntry(tree_, package);
     const bool is_missing_by_name = IsMissingByName(package);
+    // A search for what such an import must spell is many times faster than listing imports.
+    const RE2 mention(absl::StrCat("/(", absl::StrReplaceAll(kOutputFolders, {{" ", "|"}}),
+                                   R"()[/'"])", lacks_entry ? R"(|['"]\.)" : "",
+                                   is_missing_by_name ? "|" + RE2::QuoteMeta(package.name()) : ""),
+                      RE2::Latin1);
     return AnyTestOf(package, [&](const std::string& path, const File& file) {
+      if (!HasMatch(file.content(), mention)) return false;
       return std::ranges::any_of(JsSource(file.content()).Modules(), [&](const std::string& name) {
         if (!name.starts_with('.')) {
           return is_missing_by_name && (name + "/").starts_with(package.name() + "/");

@@ -178,6 +178,19 @@ TEST(NodeTestCommandTest, TheBuildComesFirstOnlyIfTheTestsLoadWhatItMakes) {
               HasSubstr("run build"));
 }
 
+TEST(NodeTestCommandTest, APackageWithNoEntryIsBuiltOnlyForAnImportOfItsOutput) {
+  const auto command_for = [](const std::string& test) {
+    return NodeTestOf({{"package.json", R"({"scripts": {"build": "tsc", "test": "mocha"}})"},
+                       {"test/a.js", test}});
+  };
+  for (const char* test : {"require('../dist')", R"(import "../out")", "import('./../lib/a.js')"}) {
+    EXPECT_EQ(command_for(test), "sh -c npm run build && npm test") << test;
+  }
+  for (const char* test : {"// require('../dist')", "require('./dist')", "require('other/dist')"}) {
+    EXPECT_EQ(command_for(test), "npm test") << test;
+  }
+}
+
 TEST(NodeTestCommandTest, AWorkspaceRunsItsMembersTestsAfterTheBuildsThatTheyNeed) {
   const std::string built = R"("main": "dist/i.js", "scripts": {"build": "tsc"}})";
   NodeFiles files = {{"package.json", R"({"workspaces": ["p/*", "!p/old"]})"},
