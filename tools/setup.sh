@@ -93,7 +93,7 @@ install_python_package() {
 # client of a build's kit fetches where the machine's is older.
 install_harbor() {
   local folder=$TOOLS/harbor python=python3 version=0.26.0
-  [[ $(cat "$folder/installed" 2>/dev/null) == "$version" ]] && return
+  [[ -x $folder/bin/python && $(cat "$folder/installed" 2>/dev/null) == "$version" ]] && return
   rm -rf "$folder"
   if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then
     CHANNEL=${TOOLCHAIN_CHANNEL:-conda-forge} python3 -B "$1/conda_client.py" "$folder/cache" \
