@@ -1,5 +1,6 @@
 #include <random>
 
+#include "absl/strings/str_split.h"
 #include "cli/arguments.h"
 #include "cli/commands/fix_plan.h"
 #include "cli/commands/values.h"
@@ -97,8 +98,10 @@ TEST(ArgumentsTest, ListsEverySettingInTheHelpOfSettingsOnly) {
   const auto help = [](const char* command) {
     return std::get<std::string>(ParseArguments({command, "--help"}).value());
   };
+  const std::vector<std::string> words =
+      absl::StrSplit(help("settings"), absl::ByAnyChar(" \n,[]="), absl::SkipEmpty());
   for (const SettingInfo& info : AllSettings()) {
-    EXPECT_THAT(help("settings"), testing::ContainsRegex(info.FlagName() + "[^-a-z]"));
+    EXPECT_THAT(words, testing::Contains(info.FlagName()));
   }
   EXPECT_THAT(help("fix"), Not(HasSubstr("--lease-seconds")));
 }

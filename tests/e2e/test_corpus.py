@@ -1,20 +1,9 @@
-"""Real bugs from published packages. `./dev corpus` checks all of them."""
+"""The builder of the corpus. `./dev corpus` checks its verdicts."""
 
 import dataclasses
-import subprocess
-import sys
-
-from harness import ROOT
 
 from tools.corpus import assemble
 from tools.corpus.task import Task
-
-
-def test_the_quick_tasks_get_the_expected_verdicts(sandbox):
-    argv = [sys.executable, "-m", "tools.corpus", "check", "--quick"]
-    result = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert result.stdout.endswith("\n7 of 7 as expected\n")
 
 
 def test_a_task_is_built_again_only_when_its_recipe_or_the_builder_changes(tmp_path, monkeypatch):
