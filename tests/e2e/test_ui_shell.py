@@ -72,6 +72,7 @@ def test_two_servers_of_a_host_are_signed_in_to_and_out_of_apart(page, tmp_path)
             token.fill(server.token)
             token.press("Enter")
             expect(page).to_have_url(f"{server.url}/runs")
+            expect(page.get_by_role("heading", name="History")).to_be_visible()
             # The field has left the page, and the focus has stayed in it.
             expect(page.locator("main")).to_be_focused()
 

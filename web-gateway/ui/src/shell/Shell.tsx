@@ -1,4 +1,4 @@
-import { Suspense, useEffect, useRef } from "react";
+import { Suspense, useEffect, useRef, type RefObject } from "react";
 import {
   Link,
   NavLink,
@@ -18,6 +18,7 @@ import { TokenGate } from "./TokenGate";
 /** What surrounds every page. */
 export function Shell() {
   const { pathname } = useLocation();
+  const main = useRef<HTMLElement>(null);
   return (
     <>
       <header className={css.top}>
@@ -41,30 +42,29 @@ export function Shell() {
           </div>
         </div>
       </header>
-      <Content key={pathname} />
+      <main id="content" ref={main} className={css.main} tabIndex={-1}>
+        <Content key={pathname} main={main} />
+      </main>
     </>
   );
 }
 
 /** Made anew for each path, so that no state passes from one run's page to another's. */
-function Content() {
-  const main = useRef<HTMLElement>(null);
+function Content({ main }: { main: RefObject<HTMLElement | null> }) {
   const cameByLink = useRef(useNavigationType() === NavigationType.Push);
   useEffect(() => {
     if (!cameByLink.current) return;
     window.scrollTo(0, 0);
     main.current?.focus({ preventScroll: true });
-  }, []);
+  }, [main]);
 
   return (
-    <main id="content" ref={main} className={css.main} tabIndex={-1}>
-      <CrashGuard>
-        <TokenGate>
-          <Suspense fallback={<Loading />}>
-            <Outlet />
-          </Suspense>
-        </TokenGate>
-      </CrashGuard>
-    </main>
+    <CrashGuard>
+      <TokenGate>
+        <Suspense fallback={<Loading />}>
+          <Outlet />
+        </Suspense>
+      </TokenGate>
+    </CrashGuard>
   );
 }
