@@ -12,6 +12,25 @@ from tests.fakes.tensorlake.server import TensorlakeServer
 for name in [name for name in os.environ if name.startswith(("TENSORLAKE_", "RUNNER_DEFAULT"))]:
     del os.environ[name]
 
+# Nearly all of their time goes to other makers' programs.
+TOOLCHAIN_MODULES = {
+    "test_agreement_go",
+    "test_agreement_rust",
+    "test_cmake",
+    "test_gradle",
+    "test_maven",
+    "test_node_agreement",
+    "test_node_projects",
+    "test_package_managers",
+    "test_python_agreement",
+    "test_python_installs",
+}
+
+
+def pytest_itemcollected(item):
+    if item.path.stem in TOOLCHAIN_MODULES:
+        item.add_marker("toolchains")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def has_sandbox(tmp_path_factory):
